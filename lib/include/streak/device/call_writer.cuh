@@ -1,0 +1,63 @@
+// The writer behind expand: calls a function for each position.
+#pragma once
+
+#include <cstdint>
+
+#include <streak/device/arithmetic.cuh>
+#include <streak/device/memory.cuh>
+
+namespace streak::device::detail {
+
+template <class Op>
+class CallWriter {
+ public:
+  static constexpr int item_bytes = 8;  // A guess at the cost of a call.
+  static constexpr int staged_bytes = sizeof(int64_t) + sizeof(uint16_t);
+  static constexpr int pack_items = 1;
+
+  template <int tile_runs>
+  struct Storage {
+    int64_t first_run;
+    int64_t starts[tile_runs];  // From the tile's start.
+    uint16_t runs[tile_runs];   // From `first_run`.
+  };
+
+  explicit CallWriter(Op op) : op_{op} {}
+
+  // Most functions store at their position, in an array that is aligned.
+  __device__ static int line_start() { return 0; }
+
+  __device__ static void prefetch_runs(int64_t /*first*/, int /*size*/) {}
+
+  template <class Storage, class Runs>
+  __device__ void stage(Storage& storage, const Runs& runs) const {
+    if (thread_index() == 0) storage.first_run = runs.first_run();
+    runs.for_each_live(0, [&](int k, int slot, int64_t start) {
+      storage.starts[slot] = start;
+      storage.runs[slot] = thread_index() * Runs::per_thread + k;
+    });
+  }
+
+  template <class Storage>
+  __device__ void write_item(const Storage& storage, int64_t tile_start, int64_t position, int slot) {
+    op_(int64_t{storage.first_run + storage.runs[slot]}, int64_t{position - tile_start - storage.starts[slot]},
+        int64_t{position});
+  }
+
+ private:
+  Op op_;
+};
+
+// Decode as a case of expand, for the values and outputs that ValueWriter cannot take.
+template <class ValueIt, class OutIt>
+struct CopyValue {
+  ValueIt values;
+  OutIt out;
+
+  __device__ void operator()(int64_t run, int64_t /*rank*/, int64_t position) {
+    const ValueOf<ValueIt> value = values[run];
+    out[position] = value;
+  }
+};
+
+}  // namespace streak::device::detail

@@ -1,0 +1,187 @@
+// The chain of tiles: a prefix sum across blocks in one pass, by decoupled look-back (Merrill and Garland, 2016).
+#pragma once
+
+#include <cub/warp/warp_reduce.cuh>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <streak/device/arithmetic.cuh>
+#include <streak/device/memory.cuh>
+
+namespace streak::device::detail {
+
+// What a tile has told the others. `Sum` is a struct of two uint64_t, the second below 2^60.
+//
+// Both words carry the status, so a reader can tell a torn pair from a whole one. That needs no fence, and no 16-byte
+// atomics.
+template <class Sum>
+class alignas(vector_bytes) TileState {
+ public:
+  enum class Status : uint8_t {
+    pending,
+    own_sum,  // Of this tile alone.
+    prefix,   // Of every tile up to and including this one.
+  };
+
+  __device__ TileState(Status status, Sum sum) {
+    const auto [wide, narrow] = sum;
+    low_ = wide << 2 | static_cast<uint64_t>(status);
+    high_ = narrow << 4 | wide >> 62 << 2 | static_cast<uint64_t>(status);
+  }
+  TileState() = default;
+
+  __device__ Status status() const { return (low_ ^ high_) % 4 == 0 ? static_cast<Status>(low_ % 4) : Status::pending; }
+  __device__ Sum sum() const { return {low_ >> 2 | high_ >> 2 << 62, high_ >> 4}; }
+
+  __device__ static TileState load(const TileState* from) {
+    TileState state;
+    asm volatile("ld.relaxed.gpu.v2.u64 {%0, %1}, [%2];" : "=l"(state.low_), "=l"(state.high_) : "l"(from) : "memory");
+    return state;
+  }
+  __device__ void store(TileState* to) const {
+    asm volatile("st.relaxed.gpu.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(low_), "l"(high_) : "memory");
+  }
+
+ private:
+  uint64_t low_;
+  uint64_t high_;
+};
+
+// A view of the caller's scratch: a state for each tile, and the kernel's `Counters`. All start as zeros.
+// `Sum` has a commutative operator+, for which Sum{} is the identity.
+template <class Sum, class Counters>
+class Chain {
+  using State = TileState<Sum>;
+  using Status = State::Status;
+
+ public:
+  struct Storage {
+    cub::WarpReduce<Sum>::TempStorage reduce;
+    Sum broadcast;
+  };
+
+  static constexpr int64_t max_tiles = int64_t{1} << 30;
+
+  static size_t scratch_bytes(int64_t tiles) { return line_bytes - 1 + used_bytes(tiles); }
+
+  Chain(void* scratch, int tiles) : tiles_{tiles} {
+    size_t room = scratch_bytes(tiles);
+    counters_ = static_cast<Counters*>(std::align(line_bytes, used_bytes(tiles), scratch, room));
+  }
+
+  // Queues a kernel that takes this chain first, and whose blocks begin with join().
+  template <class... Arguments>
+  cudaError_t launch(void (*kernel)(Chain, Arguments...), int blocks, int threads, cudaStream_t stream,
+                     std::type_identity_t<Arguments>... arguments) const {
+    if (blocks > 1) {
+      const cudaError_t status = cudaMemsetAsync(counters_, 0, used_bytes(tiles_), stream);
+      if (status != cudaSuccess) return status;
+    }
+    cudaLaunchConfig_t config{};
+    config.gridDim = blocks;
+    config.blockDim = threads;
+    config.stream = stream;
+    return cudaLaunchKernelEx(&config, kernel, *this, arguments...);
+  }
+
+  // A lone block reads only states that it wrote. It clears the counters itself, which saves a small job a launch.
+  __device__ void join() const {
+    if (gridDim.x == 1 && thread_index() == 0) *counters_ = {};
+  }
+
+  __device__ int tiles() const { return tiles_; }
+  __device__ Counters& counters() const { return *counters_; }
+
+  // Lets later tiles look past this one. The sooner, the better: they all wait for it.
+  __device__ void announce(int tile, Sum own) const {
+    if (thread_index() == 0) State{Status::own_sum, own}.store(states() + tile);
+  }
+
+  // Returns the sum of all earlier tiles, and publishes this tile's prefix. Ends with a barrier.
+  __device__ Sum look_back(Storage& storage, int tile, Sum own) const {
+    if (warp_index() == 0) {
+      const Sum before = cub::WarpReduce<Sum>{storage.reduce}.Reduce(lane_share_before(tile), Plus{});
+      if (lane_index() == 0) {
+        State{Status::prefix, before + own}.store(states() + tile);
+        storage.broadcast = before;
+      }
+    }
+    __syncthreads();
+    return storage.broadcast;
+  }
+
+  // The sum up to and including a tile. Some running block must have drawn that tile, or this never returns.
+  __device__ Sum await_prefix(int tile) const {
+    State state = peek(tile);
+    while (state.status() != Status::prefix) {
+      __nanosleep(poll_nanoseconds);
+      state = peek(tile);
+    }
+    return state.sum();
+  }
+
+  // The same for the last tile. Whole blocks may wait long for this one, so only one thread polls. Ends with a barrier.
+  __device__ Sum await_total(Storage& storage) const {
+    if (thread_index() == 0) storage.broadcast = await_prefix(tiles_ - 1);
+    __syncthreads();
+    return storage.broadcast;
+  }
+
+ private:
+  static constexpr int poll_nanoseconds = 100;
+  static constexpr int depth = 2;
+
+  static size_t used_bytes(int64_t tiles) { return sizeof(Counters) + tiles * sizeof(State); }
+
+  __device__ State* states() const { return reinterpret_cast<State*>(counters_ + 1); }
+
+  __device__ State peek(int tile) const {
+    return tile < 0 ? State{Status::prefix, Sum{}} : State::load(states() + tile);
+  }
+
+  // Walks back, a tile a lane, to the nearest prefix. The lanes' results add up to the sum before `tile`.
+  __device__ Sum lane_share_before(int tile) const {
+    const uint32_t nearer_lanes = (1U << lane_index()) - 1;
+    Sum share{};
+    for (int watched = tile - 1 - lane_index();;) {
+      State ahead[depth];
+#pragma unroll
+      for (int k = 0; k < depth; ++k) ahead[k] = peek(watched - k * warp_threads);
+#pragma unroll
+      for (State state : ahead) {
+        while (__any_sync(all_lanes, state.status() == Status::pending) != 0) {
+          __nanosleep(poll_nanoseconds);
+          state = peek(watched);
+        }
+        const uint32_t prefixes = __ballot_sync(all_lanes, state.status() == Status::prefix);
+        if ((prefixes & nearer_lanes) == 0) share = share + state.sum();
+        if (prefixes != 0) return share;
+        watched -= warp_threads;
+      }
+    }
+  }
+
+  Counters* counters_;
+  int tiles_;
+};
+
+// Hands out 0, 1, 2, ... to blocks, in the order in which they ask.
+//
+// Tiles go by ticket and not by blockIdx, so a block only ever waits for blocks that are already running. Hence the
+// kernels finish however few of their blocks fit on the device at once.
+class alignas(line_bytes) Tickets {
+ public:
+  // Ends with a barrier. Another must follow before `slot` is used again.
+  __device__ int64_t draw(int64_t& slot) {
+    if (thread_index() == 0) slot = static_cast<int64_t>(atomicAdd(&next_, 1));
+    __syncthreads();
+    return slot;
+  }
+
+ private:
+  unsigned long long next_;
+};
+
+}  // namespace streak::device::detail

@@ -1,0 +1,227 @@
+// The kernel behind decode and expand. streak(3) explains the algorithm.
+//
+// A `Writer` says what becomes of each position: see ValueWriter and CallWriter.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <streak/device/arithmetic.cuh>
+#include <streak/device/chain.cuh>
+#include <streak/device/head_map.cuh>
+#include <streak/device/memory.cuh>
+#include <streak/device/policy.cuh>
+#include <streak/device/tile_runs.cuh>
+
+namespace streak::device::detail {
+
+// The output of some tiles. A light tile's is written at once, by the block that scanned it. The heavy tiles' outputs,
+// laid end to end, are the backlog, which all blocks share afterwards.
+struct Extent {
+  uint64_t items;
+  uint64_t light_items;
+
+  __device__ Extent operator+(const Extent& other) const {
+    return {add_sizes(items, other.items), light_items + other.light_items};
+  }
+  __device__ bool valid() const { return items < invalid_size; }
+  __device__ int64_t end() const { return static_cast<int64_t>(items); }
+  __device__ int64_t backlog() const { return static_cast<int64_t>(items - light_items); }
+};
+
+struct ExpandCounters {
+  Tickets tiles;
+  Tickets shares;
+};
+
+using ExpandChain = Chain<Extent, ExpandCounters>;
+
+template <class CountIt, class TotalIt>
+struct ExpandJob {
+  CountIt counts;
+  int64_t runs;
+  int64_t capacity;
+  TotalIt total;
+};
+
+// One block's work. All of its threads call each step together.
+template <class Policy, class Job, class Writer>
+class Expander {
+  using Runs = TileRuns<ValueOf<decltype(Job::counts)>, Policy::threads, Policy::runs_per_thread>;
+  using Map = HeadMap<Policy::threads>;
+
+ public:
+  struct Storage {
+    Writer::template Storage<Policy::tile_runs> staged;
+    Map::Storage map;
+    Runs::Storage scan;
+    ExpandChain::Storage chain;
+    int64_t ticket;
+  };
+
+  __device__ Expander(Storage& storage, const ExpandChain& chain, const Job& job, Writer& writer)
+      : storage_{storage}, chain_{chain}, job_{job}, writer_{writer}, map_{storage.map} {}
+
+  // Gives tiles their places in the output, and writes the light ones, until none is left to draw.
+  __device__ void place_tiles() {
+    for (int64_t tile = draw(chain_.counters().tiles); tile < chain_.tiles(); tile = draw(chain_.counters().tiles)) {
+      place(static_cast<int>(tile));
+    }
+  }
+
+  // Every tile is now with a running block, so the wait for the last one ends.
+  __device__ void share_backlog() {
+    const Extent all = chain_.await_total(storage_.chain);
+    const int64_t backlog = all.valid() ? lesser(all.backlog(), job_.capacity) : 0;
+    if (backlog == 0) return;
+    const int64_t share = clamp(divide_up(backlog, gridDim.x), Policy::min_share_items, Policy::max_share_items);
+    while (true) {
+      const int64_t from = draw(chain_.counters().shares) * share;
+      if (from >= backlog || !write_backlog(from, lesser(from + share, backlog))) return;
+    }
+  }
+
+ private:
+  __device__ int64_t draw(Tickets& tickets) { return tickets.draw(storage_.ticket); }
+
+  __device__ void place(int tile) {
+    prefetch_tile(tile + Policy::prefetch_tiles);
+    const Runs runs{storage_.scan, job_.counts, job_.runs, tile};
+    const bool light = runs.tile_items() <= Policy::light_items;
+    const Extent own{runs.tile_items(), light ? runs.tile_items() : 0};
+    chain_.announce(tile, own);
+
+    const bool write_now = light && job_.capacity > 0;
+    if (write_now) writer_.stage(storage_.staged, runs);  // Meanwhile, earlier tiles announce theirs.
+    const Extent before = chain_.look_back(storage_.chain, tile, own);
+    const Extent after = before + own;
+    if (tile == chain_.tiles() - 1 && thread_index() == 0) {
+      auto total = job_.total;
+      *total = after.valid() ? after.end() : int64_t{-1};
+    }
+    if (write_now && after.valid()) write(runs, before.end(), before.end(), after.end());
+  }
+
+  __device__ void prefetch_tile(int tile) const {
+    if (thread_index() != 0) return;
+    const int64_t first = int64_t{tile} * Policy::tile_runs;
+    prefetch(job_.counts, first, Policy::tile_runs, job_.runs);
+    if (job_.capacity > 0) writer_.prefetch_runs(first, Policy::tile_runs);
+  }
+
+  // Writes [from, to) of the backlog. False once that lies past the capacity, as all later shares then do.
+  __device__ bool write_backlog(int64_t from, int64_t to) {
+    while (from < to) {
+      const int tile = find_heavy_tile(from);
+      const Extent before = chain_.await_prefix(tile - 1);
+      const int64_t position = before.end() + (from - before.backlog());
+      if (position >= job_.capacity) return false;
+
+      const Runs runs{storage_.scan, job_.counts, job_.runs, tile};
+      writer_.stage(storage_.staged, runs);
+      const int64_t size = lesser(to, before.backlog() + static_cast<int64_t>(runs.tile_items())) - from;
+      write(runs, before.end(), position, position + size);
+      from += size;
+    }
+    return true;
+  }
+
+  // The first tile whose backlog passes `offset`. The chain's prefixes are the index, and each thread probes one.
+  // Holds a barrier.
+  __device__ int find_heavy_tile(int64_t offset) const {
+    int first = 0;
+    int span = chain_.tiles();
+    do {
+      const int step = (span + Policy::threads - 1) / Policy::threads;
+      const int probe = (thread_index() + 1) * step - 1;
+      const bool passed = probe < span && chain_.await_prefix(first + probe).backlog() <= offset;
+      const int skipped = __syncthreads_count(passed ? 1 : 0) * step;
+      first += skipped;
+      span = lesser(step, span - skipped);
+    } while (span > 1);
+    return first;
+  }
+
+  // Writes positions [from, to) of a staged tile, as far as the capacity allows, a window at a time.
+  __device__ void write(const Runs& runs, int64_t tile_start, int64_t from, int64_t to) {
+    to = lesser(to, job_.capacity);
+    if (from >= to) return;
+    // Windows begin on cache lines, whatever the item's size, so that a warp's stores fill them.
+    int skip = static_cast<int>((from - writer_.line_start()) & (line_bytes - 1));
+    for (int64_t window = from - skip; window < to; window += Map::positions, skip = 0) {
+      const int size = static_cast<int>(lesser(to - window, Map::positions));
+      map_.build(runs, tile_start - window, size);
+      write_window(tile_start, window, skip, size);
+    }
+  }
+
+  // Whole packs where it can, and single items at the ragged ends.
+  __device__ void write_window(int64_t tile_start, int64_t window, int from, int to) {
+    int packs_from = to;
+    int packs_to = to;
+    if constexpr (requires { writer_.can_pack(); }) {
+      constexpr int pack = Writer::pack_items;
+      if (writer_.can_pack()) {
+        packs_from = lesser((from + pack - 1) & -pack, to);
+        packs_to = greater(to & -pack, packs_from);
+      }
+#pragma unroll 2
+      for (int at = (from & -line_bytes) + thread_index() * pack; at < packs_to; at += Policy::threads * pack) {
+        __builtin_assume(at % pack == 0);
+        if (at >= packs_from) writer_.write_pack(storage_.staged, window + at, map_.cover(at));
+      }
+    }
+    const int packed = packs_to - packs_from;
+    for (int item = from + thread_index(); item < to - packed; item += Policy::threads) {
+      const int at = item < packs_from ? item : item + packed;
+      writer_.write_item(storage_.staged, tile_start, window + at, map_.cover(at).slot);
+    }
+  }
+
+  Storage& storage_;
+  const ExpandChain& chain_;
+  const Job& job_;
+  Writer& writer_;
+  Map map_;
+};
+
+template <class Policy, class Job, class Writer>
+__global__ void __launch_bounds__(Policy::threads, Policy::blocks_per_multiprocessor)
+    expand_kernel(ExpandChain chain, Job job, Writer writer) {
+  using Block = Expander<Policy, Job, Writer>;
+  __shared__ typename Block::Storage storage;
+  chain.join();
+  Block block{storage, chain, job, writer};
+  block.place_tiles();
+  block.share_backlog();
+}
+
+inline cudaError_t count_multiprocessors(int& multiprocessors) {
+  int device = 0;
+  if (const cudaError_t status = cudaGetDevice(&device); status != cudaSuccess) return status;
+  return cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+}
+
+template <class CountIt, class Writer>
+using ExpandPolicyFor = ExpandPolicy<sizeof(ValueOf<CountIt>), Writer::staged_bytes, Writer::item_bytes>;
+
+template <class CountIt, class TotalIt, class Writer, class Policy = ExpandPolicyFor<CountIt, Writer>>
+cudaError_t launch_expand(void* temp, size_t& temp_bytes, ExpandJob<CountIt, TotalIt> job, Writer writer,
+                          cudaStream_t stream) {
+  const int64_t tiles = greater(divide_up(job.runs, Policy::tile_runs), 1);  // Even no runs have a total.
+  if (job.runs < 0 || job.capacity < 0 || tiles > ExpandChain::max_tiles) return cudaErrorInvalidValue;
+  if (temp == nullptr) {
+    temp_bytes = ExpandChain::scratch_bytes(tiles);
+    return cudaSuccess;
+  }
+  if (temp_bytes < ExpandChain::scratch_bytes(tiles)) return cudaErrorInvalidValue;
+
+  int multiprocessors = 0;
+  if (const cudaError_t status = count_multiprocessors(multiprocessors); status != cudaSuccess) return status;
+  const int64_t shares = job.capacity > Policy::light_items ? job.capacity / Policy::min_share_items : 0;
+  const int64_t blocks = lesser(greater(tiles, shares), multiprocessors * Policy::blocks_per_multiprocessor);
+  return ExpandChain{temp, static_cast<int>(tiles)}.launch(
+      expand_kernel<Policy, decltype(job), Writer>, static_cast<int>(blocks), Policy::threads, stream, job, writer);
+}
+
+}  // namespace streak::device::detail

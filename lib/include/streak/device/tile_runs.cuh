@@ -1,0 +1,79 @@
+// One tile of counts, scanned: where each run starts, and its place among the runs that are not empty.
+#pragma once
+
+#include <cub/block/block_scan.cuh>
+
+#include <cstdint>
+#include <type_traits>
+
+#include <streak/device/arithmetic.cuh>
+#include <streak/device/memory.cuh>
+
+namespace streak::device::detail {
+
+// A size with this bit set is invalid. A negative count has it, and so does a sum that passes 2^63.
+inline constexpr uint64_t invalid_size = uint64_t{1} << 63;
+
+// Once invalid, a sum stays so. One scan thus finds both the offsets and every error.
+__device__ inline uint64_t add_sizes(uint64_t a, uint64_t b) { return (a + b) | ((a | b) & invalid_size); }
+
+// One thread's part of a tile: `size` neighbouring runs. A run that is not empty is live, and its slot is the number
+// of live runs before it in the tile.
+template <class Count, int threads, int size>
+class TileRuns {
+  static_assert(std::is_integral_v<Count> && sizeof(Count) <= sizeof(uint64_t), "counts must be integers");
+
+  struct Tally {
+    uint64_t items;
+    int live;
+    __device__ Tally operator+(const Tally& other) const { return {add_sizes(items, other.items), live + other.live}; }
+  };
+  using Scan = cub::BlockScan<Tally, threads, cub::BLOCK_SCAN_WARP_SCANS>;
+
+ public:
+  using Storage = Scan::TempStorage;
+  static constexpr int per_thread = size;
+
+  // The whole block constructs together. Holds a barrier.
+  template <class CountIt>
+  __device__ TileRuns(Storage& storage, CountIt counts, int64_t runs, int tile)
+      : first_run_{(int64_t{tile} * threads + thread_index()) * size} {
+    load_blocked(counts, first_run_, runs, counts_);
+#pragma unroll
+    for (int k = 0; k < size; ++k) own_ = own_ + Tally{count(k), count(k) == 0 ? 0 : 1};
+    Tally tile_tally;
+    Scan{storage}.ExclusiveScan(own_, before_, Tally{}, Plus{}, tile_tally);
+    tile_items_ = tile_tally.items;
+  }
+
+  __device__ uint64_t tile_items() const { return tile_items_; }
+  __device__ int64_t first_run() const { return first_run_; }
+  __device__ int live_runs() const { return own_.live; }
+
+  // The output of this thread's runs, from the tile's start. Like all below, only for a tile whose size is valid.
+  __device__ int64_t begin() const { return static_cast<int64_t>(before_.items); }
+  __device__ int64_t end() const { return static_cast<int64_t>(before_.items + own_.items); }
+
+  // Calls visit(k, slot, start) for each live run. It is this thread's k-th, and `start` counts from `tile_start`.
+  template <class Visit>
+  __device__ void for_each_live(int64_t tile_start, Visit visit) const {
+    int slot = before_.live;
+    int64_t start = tile_start + begin();
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      if (count(k) != 0) visit(k, slot++, start);
+      start += static_cast<int64_t>(count(k));
+    }
+  }
+
+ private:
+  __device__ uint64_t count(int k) const { return static_cast<uint64_t>(static_cast<Count>(counts_[k].words[0])); }
+
+  Bits<sizeof(Count)> counts_[size];
+  int64_t first_run_;
+  Tally own_{};
+  Tally before_{};
+  uint64_t tile_items_;
+};
+
+}  // namespace streak::device::detail
