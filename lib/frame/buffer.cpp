@@ -1,0 +1,56 @@
+#include "frame/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <bit>
+#include <new>
+#include <tuple>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
+namespace streak {
+namespace {
+
+constexpr size_t cache_line = 64;
+constexpr size_t huge_page = 2 * MiB;
+// Clearing one huge page takes about as long as the faults of this many bytes in small ones.
+constexpr size_t huge_page_threshold = 256 * KiB;
+
+constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+// Lets AddressSanitizer catch an access that is past the reserved part, but inside the allocation.
+void fence_off([[maybe_unused]] std::span<std::byte> memory, [[maybe_unused]] size_t reserved) {
+#ifdef __SANITIZE_ADDRESS__
+  __asan_poison_memory_region(memory.data(), memory.size());
+  __asan_unpoison_memory_region(memory.data(), reserved);
+#endif
+}
+
+}  // namespace
+
+std::span<std::byte> Buffer::reserve(size_t size) {
+  if (!preferred_.empty() && size <= preferred_.size()) return preferred_.first(size);
+  if (!owned_ || size > capacity_) grow(size);
+  fence_off({owned_.get(), capacity_}, size);
+  return {owned_.get(), size};
+}
+
+void Buffer::grow(size_t size) {
+  const bool huge = size > huge_page_threshold;
+  capacity_ = huge ? round_up(size, huge_page) : std::bit_ceil(std::max(size, cache_line));
+  owned_.reset();  // First, so that the old and the new memory are never held together.
+  owned_.reset(static_cast<std::byte*>(std::aligned_alloc(huge ? huge_page : cache_line, capacity_)));
+  if (!owned_) throw std::bad_alloc{};
+  if (huge) std::ignore = madvise(owned_.get(), capacity_, MADV_HUGEPAGE);  // Only a hint.
+}
+
+RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity) : width{item_width} {
+  const size_t length_bytes = capacity * sizeof(uint32_t);
+  const auto memory = buffer.reserve(length_bytes + capacity * width);
+  lengths = {reinterpret_cast<uint32_t*>(memory.data()), capacity};
+  values = memory.subspan(length_bytes);
+}
+
+}  // namespace streak

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+
+#include "frame/frame.hpp"
+
+namespace streak {
+
+// Memory that is reused from frame to frame. It is never cleared, so a page costs nothing until it is written.
+class Buffer {
+ public:
+  Buffer() = default;
+  // Serves from `preferred`, such as pinned memory, whatever fits there.
+  explicit Buffer(std::span<std::byte> preferred) : preferred_{preferred} {}
+
+  // `size` bytes on a cache line's start. What an earlier call returned may be lost.
+  std::span<std::byte> reserve(size_t size);
+
+  template <class T>
+  std::span<T> reserve_array(size_t count) {
+    return {reinterpret_cast<T*>(reserve(count * sizeof(T)).data()), count};
+  }
+
+ private:
+  struct Free {
+    void operator()(std::byte* memory) const noexcept { std::free(memory); }
+  };
+
+  void grow(size_t size);
+
+  std::span<std::byte> preferred_;
+  std::unique_ptr<std::byte, Free> owned_;
+  size_t capacity_ = 0;
+};
+
+// Room for a RunList, in one buffer.
+struct RunRoom {
+  RunRoom(Buffer& buffer, size_t item_width, size_t capacity);
+
+  RunList first(size_t count) const { return {width, values.first(count * width), lengths.first(count)}; }
+
+  size_t width;
+  std::span<std::byte> values;
+  std::span<uint32_t> lengths;
+};
+
+}  // namespace streak

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+namespace streak {
+
+using ByteView = std::span<const std::byte>;
+
+inline constexpr size_t KiB = size_t{1} << 10;
+inline constexpr size_t MiB = size_t{1} << 20;
+
+inline constexpr size_t max_width = 16;
+
+// The encoder cuts its input on this grid, whatever the engine or the source, so that the output is always the same.
+inline constexpr size_t grid_bytes = 4 * MiB;
+
+// For every frame but a Fill: the most plain bytes, and the most bytes of values and lengths.
+inline constexpr size_t max_frame_bytes = 64 * MiB;
+
+// What a file offset can hold.
+inline constexpr uint64_t max_plain_bytes = std::numeric_limits<int64_t>::max();
+
+}  // namespace streak

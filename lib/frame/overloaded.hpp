@@ -1,0 +1,14 @@
+#pragma once
+
+namespace streak {
+
+// A visitor for std::visit, made of one lambda for each alternative.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace streak

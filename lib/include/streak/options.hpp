@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace streak {
+
+// The engine that finds and expands runs. All of them give the same bytes.
+enum class Device : std::uint8_t { automatic, cpu, gpu, reference };
+
+struct Options {
+  int level = 1;          // 0: plain runs. 1: adds zstd.
+  std::size_t width = 0;  // Bytes per item, up to 16. 0: detected for each frame.
+  Device device = Device::automatic;
+  int gpu = 0;              // CUDA's number for the GPU.
+  std::size_t threads = 0;  // 0: all that the process may use.
+  bool verify = false;      // Compare the engine's results with the reference engine's.
+};
+
+}  // namespace streak
