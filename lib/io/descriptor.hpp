@@ -1,0 +1,48 @@
+// What file sources and sinks share: an owned descriptor, and the handling of failed system calls.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <string_view>
+#include <utility>
+
+namespace streak::io {
+
+// Throws "cannot ACTION OBJECT: " and the text of `errno`. Takes views, so that no allocation can change errno first.
+[[noreturn]] void throw_errno(std::string_view action, std::string_view object = {});
+
+// Repeats a system call that a signal has cut short.
+template <class Call>
+auto retry(const Call& call) {
+  auto result = call();
+  while (result == -1 && errno == EINTR) result = call();
+  return result;
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_{fd} {}
+  Descriptor(Descriptor&& other) noexcept : fd_{std::exchange(other.fd_, -1)} {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  // A descriptor of our own for a file that is open already, such as standard input.
+  static Descriptor duplicate(int fd, std::string_view name);
+
+  explicit operator bool() const { return fd_ != -1; }
+  int get() const { return fd_; }
+  struct stat status() const;
+  bool is_terminal() const;
+
+  // Larger pipes need fewer wake-ups. Does nothing for other files, or where the system's limit is lower.
+  void widen_pipe() const;
+
+ private:
+  int fd_;
+};
+
+}  // namespace streak::io

@@ -1,0 +1,47 @@
+// Sources and sinks over a caller's memory.
+#pragma once
+
+#include <vector>
+
+#include "io/sink.hpp"
+#include "io/source.hpp"
+
+namespace streak::io {
+
+class MemorySource final : public Source {
+ public:
+  explicit MemorySource(std::span<const std::byte> bytes) : bytes_{bytes} {}
+
+  Claim claim(std::span<std::byte> room) override;
+  std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const override;
+  std::optional<uint64_t> size() const override { return bytes_.size(); }
+
+ private:
+  std::span<const std::byte> bytes_;
+  size_t claimed_ = 0;
+};
+
+// Fills a buffer of fixed size, and throws rather than pass its end.
+class SpanSink final : public Sink {
+ public:
+  explicit SpanSink(std::span<std::byte> buffer) : buffer_{buffer} {}
+
+  void write(std::span<const std::byte> bytes) override;
+  std::span<std::byte> place(uint64_t offset, uint64_t size) const override;
+
+ private:
+  std::span<std::byte> buffer_;
+  size_t written_ = 0;
+};
+
+class VectorSink final : public Sink {
+ public:
+  explicit VectorSink(std::vector<std::byte>& out) : out_{&out} {}
+
+  void write(std::span<const std::byte> bytes) override { out_->insert(out_->end(), bytes.begin(), bytes.end()); }
+
+ private:
+  std::vector<std::byte>* out_;
+};
+
+}  // namespace streak::io

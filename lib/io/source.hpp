@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace streak::io {
+
+// A stretch of a source, which a reader has taken as its own.
+struct Claim {
+  uint64_t offset = 0;
+  size_t size = 0;
+  bool fetched = false;  // Its bytes are in the room already.
+};
+
+// Bytes that are handed out in order, and copied by many threads at once where the source allows it.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Takes the next `room.size()` bytes, or fewer at the end. One caller at a time.
+  virtual Claim claim(std::span<std::byte> room) = 0;
+
+  // The claim's bytes: in the same room, or where they lie if that is in memory. Any number of callers at a time.
+  virtual std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const = 0;
+
+  // The whole size, where it is known ahead. Any stretch below it can then be fetched without being handed out.
+  virtual std::optional<uint64_t> size() const = 0;
+
+  // Makes a `claim` that waits for input throw. Safe from any thread.
+  virtual void interrupt() noexcept {}
+
+  std::span<const std::byte> read(std::span<std::byte> room) { return fetch(claim(room), room); }
+};
+
+}  // namespace streak::io
