@@ -1,0 +1,27 @@
+// Tells from small samples how a frame's bytes divide into items. The answer depends on nothing but the arguments.
+#pragma once
+
+#include "frame/frame.hpp"
+
+namespace streak::detect {
+
+struct Subject {
+  ByteView plain;
+  uint64_t offset = 0;     // Of the frame in its stream: items are expected to line up with the stream's start.
+  size_t given_width = 0;  // 0: any.
+};
+
+struct Guess {
+  Layout layout;
+  bool dense = false;  // So clearly that no engine need look.
+  bool sure = true;    // False if the samples met few run boundaries: then take a second look.
+};
+
+// From samples at fixed places.
+Guess guess_layout(const Subject& subject);
+
+// From samples at the boundaries of the runs that were `found` under the first guess. This finds the width of a small
+// object on a wide background, which fixed places miss.
+Layout second_look(const Subject& subject, Layout first, const RunList& found);
+
+}  // namespace streak::detect
