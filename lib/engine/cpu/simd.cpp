@@ -1,0 +1,246 @@
+// The cpu engine. Highway compiles this file once for each instruction set. The loops see only bytes, so that one of
+// each serves every item width and every vector width.
+#include "engine/cpu/simd.hpp"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "frame/by_width.hpp"
+#include "frame/changes.hpp"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/cpu/simd.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace streak::engine::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Vectors of a size that is known only at run time (SVE, RVV) are used at their least.
+using ByteVector = hn::CappedTag<uint8_t, HWY_HAVE_SCALABLE ? 16 : block_bytes>;
+constexpr size_t vector_bytes = hn::MaxLanes(ByteVector{});
+
+// Bit i is set if byte i of the block differs from the one `Width` before.
+template <size_t Width>
+HWY_INLINE uint64_t changed_bytes(const uint8_t* block) {
+  const ByteVector d;
+  uint64_t same = 0;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < block_bytes; at += vector_bytes) {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(d, hn::Eq(hn::LoadU(d, block + at), hn::LoadU(d, block + at - Width)),
+                      reinterpret_cast<uint8_t*>(&bits));
+    same |= bits << at;
+  }
+  return ~same;
+}
+
+// Where a run ends cannot be predicted. So a chunk goes through three short loops, none of which branches on that:
+// keep the blocks with a change, list their run heads, and store the runs.
+template <size_t Width>
+class RunFinder {
+ public:
+  RunFinder(ByteView items, const RunRoom& room)
+      : items_{reinterpret_cast<const uint8_t*>(items.data())}, size_{items.size()}, room_{room} {}
+
+  std::optional<size_t> find() {
+    std::memcpy(room_.values.data(), items_, Width);
+    size_t at = Width;
+    while (at + block_bytes <= size_) {
+      const size_t blocks = std::min(chunk_blocks, (size_ - at - block_bytes) / step + 1);
+      if (!store_runs(at, list_heads(keep_changed_blocks(at, blocks)))) return std::nullopt;
+      at += blocks * step;
+    }
+    if (!store_runs(at, list_heads_in_tail(at))) return std::nullopt;
+    room_.lengths[runs_ - 1] = static_cast<uint32_t>(size_ / Width - open_run_start_);
+    return runs_;
+  }
+
+ private:
+  static constexpr size_t step = block_bytes / Width * Width;  // The whole items of a block.
+  static constexpr size_t chunk_blocks = 128;
+  static constexpr size_t heads_at_once = 4;
+  static constexpr size_t prefetch_distance = 2 * KiB;  // The processor's own prefetching stops at each page's end.
+
+  size_t keep_changed_blocks(size_t chunk, size_t blocks) {
+    const uint8_t* first = items_ + chunk;
+    const size_t ahead = std::min(prefetch_distance, size_ - chunk - blocks * step);
+    size_t kept = 0;
+    for (size_t at = 0; at < blocks * step; at += step) {
+      __builtin_prefetch(first + at + ahead);
+      const uint64_t changed = changed_bytes<Width>(first + at);
+      changes_[kept] = changed;
+      block_starts_[kept] = static_cast<uint16_t>(at);
+      kept += changed != 0 ? 1 : 0;
+    }
+    return kept;
+  }
+
+  size_t list_heads(size_t blocks) {
+    constexpr uint64_t ends = item_ends(Width);
+    size_t count = 0;
+    for (size_t block = 0; block < blocks; ++block) {
+      uint64_t heads = changed_items(changes_[block], ends);
+      const uint16_t start = block_starts_[block];
+      uint16_t* out = &heads_[count];
+      count += static_cast<size_t>(std::popcount(heads));
+      do {  // Writes a few too many, which the next block overwrites.
+#pragma GCC unroll 4
+        for (size_t i = 0; i < heads_at_once; ++i, heads &= heads - 1) {
+          *out++ = static_cast<uint16_t>(start + std::countr_zero(heads));
+        }
+      } while (heads != 0);
+    }
+    return count;
+  }
+
+  size_t list_heads_in_tail(size_t tail) {
+    size_t count = 0;
+    for (size_t at = tail; at < size_; at += Width) {
+      if (std::memcmp(items_ + at, items_ + at - Width, Width) != 0) heads_[count++] = static_cast<uint16_t>(at - tail);
+    }
+    return count;
+  }
+
+  // Each head closes the open run and opens the next. False if there is no room.
+  bool store_runs(size_t chunk, size_t heads) {
+    if (runs_ + heads > room_.lengths.size()) return false;
+    // In locals: the compiler must assume that a store of bytes changes any member.
+    const uint8_t* items = items_;
+    uint32_t* lengths = &room_.lengths[runs_ - 1];
+    std::byte* values = room_.values.data() + runs_ * Width;
+    size_t start = open_run_start_;
+    const size_t first_item = chunk / Width;
+    for (size_t i = 0; i < heads; ++i) {
+      const size_t item = first_item + heads_[i] / Width;
+      lengths[i] = static_cast<uint32_t>(item - start);
+      std::memcpy(values + i * Width, items + item * Width, Width);
+      start = item;
+    }
+    open_run_start_ = start;
+    runs_ += heads;
+    return true;
+  }
+
+  const uint8_t* items_;
+  size_t size_;
+  RunRoom room_;
+  size_t runs_ = 1;  // With the open one, whose length is not known yet.
+  size_t open_run_start_ = 0;
+  std::array<uint64_t, chunk_blocks> changes_;
+  std::array<uint16_t, chunk_blocks> block_starts_;
+  std::array<uint16_t, chunk_blocks * block_bytes / Width + heads_at_once> heads_;  // A byte of each, in the chunk.
+};
+
+struct Progress {
+  size_t runs = 0;
+  size_t bytes = 0;
+};
+
+// Stores whole vectors, which overshoot a run's end; the next run overwrites the excess. Stops short of the runs for
+// which that, or the load of 16 bytes of values, would leave the buffers.
+template <size_t Width>
+Progress expand_by_vectors(const RunList& runs, std::span<std::byte> items) {
+  constexpr size_t step = vector_bytes / Width * Width;
+  constexpr size_t stores_at_once = std::max<size_t>(1, (Width < 4 ? 64 : 128) / vector_bytes);
+  constexpr size_t stride = stores_at_once * step;
+  constexpr size_t overshoot = stores_at_once * vector_bytes;
+  constexpr size_t prefetch_distance = 1 * KiB;
+
+  const ByteVector d;
+  std::array<uint8_t, vector_bytes> cycle{};
+  for (size_t i = 0; i < vector_bytes; ++i) cycle[i] = static_cast<uint8_t>(i % Width);
+  const auto spread = hn::LoadU(d, cycle.data());
+
+  const auto* values = reinterpret_cast<const uint8_t*>(runs.values.data());
+  const uint32_t* lengths = runs.lengths.data();
+  auto* out = reinterpret_cast<uint8_t*>(items.data());
+  const size_t loadable_runs = runs.count() - std::min(runs.count(), max_width / Width);
+  size_t run = 0;
+  size_t at = 0;
+  for (; run < loadable_runs; ++run) {
+    const size_t end = at + size_t{lengths[run]} * Width;
+    if (end + overshoot + prefetch_distance > items.size()) break;
+    const auto copies = hn::TableLookupBytes(hn::LoadDup128(d, values + run * Width), spread);
+    const auto store = [&](uint8_t* to) HWY_ATTR {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < stores_at_once; ++i) hn::StoreU(copies, d, to + i * step);
+      for (size_t line = 0; line < stride; line += 64) __builtin_prefetch(to + line + prefetch_distance, 1);
+    };
+    store(out + at);
+    at += stride;
+    // Steps back by whole items, so that the stores of a long run do not straddle cache lines.
+    if constexpr (step == vector_bytes) at -= reinterpret_cast<uintptr_t>(out + at) % vector_bytes / Width * Width;
+    for (; at < end; at += stride) store(out + at);
+    at = end;
+  }
+  return {.runs = run, .bytes = at};
+}
+
+template <size_t Width>
+std::optional<size_t> find_runs(ByteView items, const RunRoom& room) {
+  return RunFinder<Width>{items, room}.find();
+}
+
+std::optional<size_t> find(ByteView items, const RunRoom& room) {
+  return by_width(room.width, [&](auto width) { return find_runs<width()>(items, room); });
+}
+
+void expand(const RunList& runs, std::span<std::byte> items) {
+  Progress done;
+#if HWY_TARGET != HWY_SCALAR  // Whose one lane cannot hold an item.
+  done = by_width(runs.width, [&](auto width) { return expand_by_vectors<width()>(runs, items); });
+#endif
+  for (; done.runs < runs.count(); ++done.runs) {
+    const size_t size = runs.lengths[done.runs] * runs.width;
+    repeat_into(items.subspan(done.bytes, size), runs.value(done.runs));
+    done.bytes += size;
+  }
+}
+
+[[maybe_unused]] constexpr HostKernels kernels(const char* name) {
+  return {.name = name, .find = find, .expand = expand};
+}
+
+}  // namespace
+}  // namespace streak::engine::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace streak::engine {
+
+// Not Highway's own dispatch: that needs libhwy, which takes longer to load than a small file takes to encode.
+std::vector<HostKernels> usable_simd_kernels() {
+  std::vector<HostKernels> usable;
+#if HWY_ARCH_X86
+  [[maybe_unused]] const bool sse4 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt") &&
+                                     __builtin_cpu_supports("pclmul") && __builtin_cpu_supports("aes");
+  [[maybe_unused]] const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                                     __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+  [[maybe_unused]] const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
+                                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                                       __builtin_cpu_supports("avx512bw");
+#if HWY_TARGETS & HWY_AVX3
+  if (avx512) usable.push_back(N_AVX3::kernels("AVX-512"));
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if (avx2) usable.push_back(N_AVX2::kernels("AVX2"));
+#endif
+#if HWY_TARGETS & HWY_SSE4
+  if (sse4) usable.push_back(N_SSE4::kernels("SSE4"));
+#endif
+#endif
+  usable.push_back(HWY_STATIC_DISPATCH(kernels)("baseline"));
+  return usable;
+}
+
+Engine make_cpu_engine(size_t threads) { return make_host_engine("cpu", usable_simd_kernels().front(), threads); }
+
+}  // namespace streak::engine
+#endif

@@ -1,0 +1,63 @@
+// Engines find and expand runs. All of them give the same results.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frame/buffer.hpp"
+
+namespace streak::engine {
+
+using Seconds = std::chrono::duration<double>;
+
+struct GpuTimes {
+  Seconds upload{};
+  Seconds kernels{};
+  Seconds download{};
+};
+
+// Carries one frame at a time through an engine, and may pass from thread to thread between calls. Work may go on in
+// the background from a `start` to its `finish`, and the memory that it was given must stay until then.
+class Lane {
+ public:
+  virtual ~Lane() = default;
+
+  // `items` holds at least one item.
+  virtual void start_finding(ByteView items, size_t width, size_t capacity) = 0;
+  // The runs, in `run_buffer`; nothing if there are more than `capacity`.
+  virtual std::optional<RunList> finish_finding() = 0;
+
+  // The runs cover `items` exactly, and none is empty.
+  virtual void start_expanding(const RunList& runs, std::span<std::byte> items) = 0;
+  virtual void finish_expanding() = 0;
+
+  // Waits out work that will never be finished.
+  virtual void abandon() noexcept {}
+
+  // What a GPU has done for this lane since the last call.
+  virtual GpuTimes take_gpu_times() { return {}; }
+
+  // The memory that this lane works from fastest.
+  Buffer plain_buffer;
+  Buffer run_buffer;
+};
+
+struct Engine {
+  std::string name;
+  std::string detail;  // The instruction set, or the card and the memory held.
+  std::vector<std::unique_ptr<Lane>> lanes;
+  size_t background = 0;  // How many started frames it takes to keep the engine busy while no thread attends to it.
+};
+
+// Each makes enough lanes to keep `threads` busy.
+Engine make_reference_engine(size_t threads);
+Engine make_cpu_engine(size_t threads);
+// Starts CUDA, or throws the reason why it cannot.
+Engine make_gpu_engine(size_t threads, int gpu);
+
+extern const bool gpu_engine_built;
+
+}  // namespace streak::engine

@@ -1,0 +1,122 @@
+#include "engine/gpu/lane.hpp"
+
+#include <cstring>
+#include <functional>
+
+namespace streak::engine::gpu {
+namespace {
+
+constexpr size_t device_alignment = 256;
+constexpr size_t usual_temp_bytes = 256 * KiB;
+
+void upload(void* to, ByteView from, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, stream), "copy to the GPU");
+}
+
+void download(std::span<std::byte> to, const void* from, cudaStream_t stream) {
+  check(cudaMemcpyAsync(to.data(), from, to.size(), cudaMemcpyDeviceToHost, stream), "copy from the GPU");
+}
+
+// The current device belongs to the thread, and lanes pass between threads.
+void select(const Card& card) { check(cudaSetDevice(card.device), "select the GPU"); }
+
+}  // namespace
+
+GpuLane::GpuLane(std::shared_ptr<Card> card, size_t index) : card_{std::move(card)} {
+  const auto share = card_->ring.bytes().subspan(index * pinned_bytes, pinned_bytes);
+  pinned_plain_ = share.first(grid_bytes);
+  plain_buffer = Buffer{pinned_plain_};
+  run_buffer = Buffer{share.subspan(grid_bytes, pinned_run_bytes)};
+  result_ = reinterpret_cast<int64_t*>(&share[grid_bytes + pinned_run_bytes]);
+  check(cudaHostGetDevicePointer(reinterpret_cast<void**>(&frame_.result), result_, 0), "map host memory for the GPU");
+  // Now, so that a full card is reported before any work starts.
+  prepare_frame(1, grid_bytes, run_capacity(grid_bytes, 1));
+  temp_.reserve(usual_temp_bytes);
+}
+
+void GpuLane::start_finding(ByteView items, size_t width, size_t capacity) {
+  select(*card_);
+  prepare_frame(width, items.size(), capacity);
+  if (needs_staging(items)) {
+    std::memcpy(pinned_plain_.data(), items.data(), items.size());
+    items = pinned_plain_.first(items.size());
+  }
+  card_->upload.add(upload_, nullptr, [&](cudaStream_t stream) { upload(frame_.items, items, stream); });
+  queue_kernel(find_runs);
+}
+
+std::optional<RunList> GpuLane::finish_finding() {
+  select(*card_);
+  kernel_.wait();
+  times_.upload += upload_.duration();
+  times_.kernels += kernel_.duration();
+  if (*result_ > frame_.run_count) return std::nullopt;
+
+  const auto count = static_cast<size_t>(*result_);
+  const RunRoom room{run_buffer, frame_.width, count};
+  card_->download.add(download_, nullptr, [&](cudaStream_t stream) {
+    download(std::as_writable_bytes(room.lengths), frame_.lengths, stream);
+    download(room.values, frame_.values, stream);
+  });
+  download_.wait();
+  times_.download += download_.duration();
+  return room.first(count);
+}
+
+void GpuLane::start_expanding(const RunList& runs, std::span<std::byte> items) {
+  select(*card_);
+  prepare_frame(runs.width, items.size(), runs.count());
+  card_->upload.add(upload_, nullptr, [&](cudaStream_t stream) {
+    upload(frame_.lengths, std::as_bytes(runs.lengths), stream);
+    upload(frame_.values, runs.values, stream);
+  });
+  queue_kernel(expand_runs);
+  target_ = items;
+  const auto landing = needs_staging(items) ? pinned_plain_.first(items.size()) : items;
+  card_->download.add(download_, &kernel_, [&](cudaStream_t stream) { download(landing, frame_.items, stream); });
+}
+
+void GpuLane::finish_expanding() {
+  select(*card_);
+  download_.wait();
+  times_.upload += upload_.duration();
+  times_.kernels += kernel_.duration();
+  times_.download += download_.duration();
+  if (needs_staging(target_)) std::memcpy(target_.data(), pinned_plain_.data(), target_.size());
+}
+
+void GpuLane::abandon() noexcept {
+  // The queues, not this lane's steps: a step that failed half way has no end to wait for.
+  card_->upload.drain();
+  card_->kernels.drain();
+  card_->download.drain();
+}
+
+void GpuLane::prepare_frame(size_t width, size_t item_bytes, size_t runs) {
+  const size_t values_at = (runs * sizeof(uint32_t) + device_alignment - 1) / device_alignment * device_alignment;
+  std::byte* run_memory = runs_.reserve(values_at + runs * width);
+  frame_.width = width;
+  frame_.items = items_.reserve(item_bytes);
+  frame_.item_count = static_cast<int64_t>(item_bytes / width);
+  frame_.lengths = reinterpret_cast<uint32_t*>(run_memory);
+  frame_.values = run_memory + values_at;
+  frame_.run_count = static_cast<int64_t>(runs);
+}
+
+void GpuLane::queue_kernel(Kernel kernel) {
+  size_t temp_bytes = 0;
+  check(kernel(nullptr, temp_bytes, frame_, nullptr), "size a kernel's scratch memory");
+  std::byte* temp = temp_.reserve(temp_bytes);
+  card_->kernels.add(kernel_, &upload_,
+                     [&](cudaStream_t stream) { check(kernel(temp, temp_bytes, frame_, stream), "launch a kernel"); });
+}
+
+// The driver stages other memory too, but for one thread at a time.
+bool GpuLane::needs_staging(ByteView items) const {
+  const std::less<const std::byte*> before;
+  const bool pinned =
+      !before(items.data(), pinned_plain_.data()) && before(items.data(), pinned_plain_.data() + pinned_plain_.size());
+  return !pinned && items.size() <= pinned_plain_.size();
+}
+
+}  // namespace streak::engine::gpu

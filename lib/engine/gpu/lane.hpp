@@ -1,0 +1,62 @@
+#pragma once
+
+#include <utility>
+
+#include "engine/engine.hpp"
+#include "engine/gpu/kernels.hpp"
+#include "engine/gpu/queue.hpp"
+
+namespace streak::engine::gpu {
+
+// What the lanes of one engine share. While one frame is uploaded, another is in the kernels and a third is downloaded.
+struct Card {
+  Card(int device_number, size_t pinned_size) : device{device_number}, ring{pinned_size} {}
+
+  int device;
+  PinnedMemory ring;
+  Queue upload;
+  Queue kernels;
+  Queue download;
+};
+
+class GpuLane final : public Lane {
+ public:
+  // Runs that need more than their pinned share are copied from ordinary memory. Packing so many takes far longer.
+  static constexpr size_t pinned_run_bytes = 1 * MiB - 4 * KiB;
+  static constexpr size_t pinned_bytes = grid_bytes + pinned_run_bytes + 4 * KiB;
+
+  // Uses the `index`th share of the card's ring.
+  GpuLane(std::shared_ptr<Card> card, size_t index);
+  ~GpuLane() override { abandon(); }
+
+  void start_finding(ByteView items, size_t width, size_t capacity) override;
+  std::optional<RunList> finish_finding() override;
+  void start_expanding(const RunList& runs, std::span<std::byte> items) override;
+  void finish_expanding() override;
+  void abandon() noexcept override;
+  GpuTimes take_gpu_times() override { return std::exchange(times_, {}); }
+
+  size_t device_bytes() const { return items_.capacity() + runs_.capacity() + temp_.capacity(); }
+
+ private:
+  using Kernel = decltype(&find_runs);
+
+  void prepare_frame(size_t width, size_t item_bytes, size_t runs);
+  void queue_kernel(Kernel kernel);
+  bool needs_staging(ByteView items) const;
+
+  std::shared_ptr<Card> card_;
+  std::span<std::byte> pinned_plain_;
+  int64_t* result_;  // Pinned: the kernels write it across the bus, which saves a copy.
+  DeviceBuffer items_;
+  DeviceBuffer runs_;
+  DeviceBuffer temp_;
+  DeviceFrame frame_;
+  std::span<std::byte> target_;  // Of the expansion under way.
+  Step upload_;
+  Step kernel_;
+  Step download_;
+  GpuTimes times_;
+};
+
+}  // namespace streak::engine::gpu

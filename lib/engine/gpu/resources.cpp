@@ -1,0 +1,41 @@
+#include "engine/gpu/resources.hpp"
+
+#include <fmt/core.h>
+
+#include <streak/error.hpp>
+
+namespace streak::engine::gpu {
+
+void check(cudaError_t status, std::string_view action) {
+  if (status != cudaSuccess) throw Error{fmt::format("cannot {}: {}", action, cudaGetErrorString(status))};
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a CUDA stream");
+  return Stream{stream};
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event), "create a CUDA event");
+  return Event{event};
+}
+
+std::byte* DeviceBuffer::reserve(size_t size) {
+  if (!memory_ || size > capacity_) {
+    memory_.reset();
+    capacity_ = size + size / 16;  // With some to spare: growing waits for the whole device.
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, capacity_), "allocate GPU memory");
+    memory_.reset(memory);
+  }
+  return static_cast<std::byte*>(memory_.get());
+}
+
+PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve(size)} {
+  check(cudaHostRegister(bytes_.data(), size, cudaHostRegisterDefault), "pin host memory for the GPU");
+  registration_.reset(bytes_.data());
+}
+
+}  // namespace streak::engine::gpu

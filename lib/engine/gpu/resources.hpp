@@ -1,0 +1,56 @@
+// Owners of the CUDA runtime's resources. Their destructors drop errors: they also run while one unwinds.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string_view>
+#include <tuple>
+
+#include "frame/buffer.hpp"
+
+namespace streak::engine::gpu {
+
+// Throws "cannot ACTION: " and CUDA's reason.
+void check(cudaError_t status, std::string_view action);
+
+template <auto Release>
+struct ReleaseWith {
+  template <class Handle>
+  void operator()(Handle handle) const noexcept {
+    std::ignore = Release(handle);
+  }
+};
+
+using Stream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, ReleaseWith<cudaStreamDestroy>>;
+using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, ReleaseWith<cudaEventDestroy>>;
+
+Stream make_stream();
+Event make_event();
+
+// Device memory that is reused from frame to frame.
+class DeviceBuffer {
+ public:
+  // What an earlier call returned may be lost.
+  std::byte* reserve(size_t size);
+  size_t capacity() const { return capacity_; }
+
+ private:
+  std::unique_ptr<void, ReleaseWith<cudaFree>> memory_;
+  size_t capacity_ = 0;
+};
+
+// Our own huge pages, registered with CUDA: they are pinned sooner than cudaHostAlloc's small ones.
+class PinnedMemory {
+ public:
+  explicit PinnedMemory(size_t size);
+
+  std::span<std::byte> bytes() const { return bytes_; }
+
+ private:
+  Buffer buffer_;
+  std::span<std::byte> bytes_;
+  std::unique_ptr<void, ReleaseWith<cudaHostUnregister>> registration_;
+};
+
+}  // namespace streak::engine::gpu
