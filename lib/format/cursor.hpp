@@ -1,0 +1,76 @@
+// Reading bytes that nobody has vouched for.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <concepts>
+#include <cstring>
+
+#include <streak/error.hpp>
+
+#include "frame/limits.hpp"
+
+namespace streak::format {
+
+// Throws an Error that names an offset in the input.
+template <class... Args>
+[[noreturn]] void refuse(uint64_t offset, fmt::format_string<Args...> cause, Args&&... args) {
+  throw Error{fmt::format("offset {}: {}", offset, fmt::format(cause, std::forward<Args>(args)...))};
+}
+
+// Hands out bytes from the front, and never more than there are. `what` names the field for the message.
+class Cursor {
+ public:
+  Cursor(ByteView bytes, uint64_t offset) : rest_{bytes}, offset_{offset} {}
+
+  // For bytes that were unpacked: they have no offsets of their own, so every message names the packed data's.
+  static Cursor unpacked_from(uint64_t offset, ByteView bytes) {
+    Cursor cursor{bytes, offset};
+    cursor.offset_step_ = 0;
+    return cursor;
+  }
+
+  uint64_t offset() const { return offset_; }
+  size_t left() const { return rest_.size(); }
+
+  ByteView bytes(uint64_t size, const char* what) {
+    if (size > rest_.size()) too_short(size, what);
+    const ByteView taken = rest_.first(size);
+    rest_ = rest_.subspan(size);
+    offset_ += size * offset_step_;
+    return taken;
+  }
+
+  template <std::unsigned_integral T>
+  T little_endian(const char* what) {
+    T value = 0;
+    std::memcpy(&value, bytes(sizeof(T), what).data(), sizeof(T));
+    return value;
+  }
+
+  // Unsigned LEB128, of four bytes at most.
+  uint32_t varint(const char* what) {
+    uint32_t value = 0;
+    for (int shift = 0; shift < 28; shift += 7) {
+      const uint32_t byte = little_endian<uint8_t>(what);
+      value |= (byte & 0x7F) << shift;
+      if (byte < 0x80) return value;
+    }
+    refuse(offset_, "{} has more than four bytes", what);
+  }
+
+  void expect_end(const char* after) const {
+    if (!rest_.empty()) refuse(offset_, "{} stray bytes after {}", rest_.size(), after);
+  }
+
+ private:
+  [[noreturn]] void too_short(uint64_t size, const char* what) const {
+    refuse(offset_, "{} needs {} bytes, but {} are left", what, size, rest_.size());
+  }
+
+  ByteView rest_;
+  uint64_t offset_;
+  uint64_t offset_step_ = 1;
+};
+
+}  // namespace streak::format

@@ -1,0 +1,53 @@
+// A format turns frames into a file's bytes, and back. Its work on one frame has two halves: one that many threads do
+// at once, and one that is done for one frame at a time, in order.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "frame/buffer.hpp"
+
+namespace streak::format {
+
+// Holds one frame at a time on its way out.
+class Packer {
+ public:
+  virtual ~Packer() = default;
+
+  // In parallel. The frame's memory must stay until it is written.
+  virtual void pack(const Frame& frame) = 0;
+  // In order.
+  virtual void write() = 0;
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  virtual std::unique_ptr<Packer> make_packer() = 0;
+  // After the last frame. Returns the size of all that was written.
+  virtual uint64_t finish() = 0;
+};
+
+// Holds one frame at a time on its way in.
+class Unpacker {
+ public:
+  virtual ~Unpacker() = default;
+
+  // In order. Takes the next frame, and returns its plain size; nothing at the input's end.
+  virtual std::optional<uint64_t> take() = 0;
+  // In parallel. The frame has passed its checks, and lies in `room` or in this object.
+  virtual Frame unpack(Buffer& room) = 0;
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  virtual std::unique_ptr<Unpacker> make_unpacker() = 0;
+  virtual uint64_t bytes_taken() const = 0;
+  // Roughly how many plain bytes an engine will have to make; 0 if that cannot be told ahead.
+  virtual uint64_t estimate_work() const = 0;
+};
+
+}  // namespace streak::format

@@ -1,0 +1,39 @@
+#include "format/strk/checksum.hpp"
+
+#include <xxhash.h>
+
+#include <new>
+
+#include "frame/overloaded.hpp"
+
+namespace streak::strk {
+
+uint64_t checksum(ByteView bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+void RunningChecksum::Free::operator()(XXH3_state_s* state) const noexcept { XXH3_freeState(state); }
+
+// Resetting and updating fail only for a null state.
+RunningChecksum::RunningChecksum() : state_{XXH3_createState()} {
+  if (!state_) throw std::bad_alloc{};
+  XXH3_64bits_reset(state_.get());
+}
+
+void RunningChecksum::add(ByteView bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
+
+uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
+
+uint64_t content_checksum(const Frame& frame) {
+  return std::visit(Overloaded{[](const Fill& fill) { return checksum(fill.pattern()); },
+                               [](const Bytes& bytes) { return checksum(bytes.plain); },
+                               [](const Runs& runs) {
+                                 RunningChecksum sum;
+                                 sum.add(runs.head);
+                                 sum.add(runs.tail);
+                                 sum.add(runs.list.values);
+                                 sum.add(std::as_bytes(runs.list.lengths));
+                                 return sum.value();
+                               }},
+                    frame);
+}
+
+}  // namespace streak::strk

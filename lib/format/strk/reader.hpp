@@ -1,0 +1,11 @@
+#pragma once
+
+#include "format/format.hpp"
+#include "io/source.hpp"
+
+namespace streak::strk {
+
+// Reads one or more .strk streams from `source`, which must outlive it.
+std::unique_ptr<format::Reader> make_reader(io::Source& source);
+
+}  // namespace streak::strk

@@ -1,0 +1,186 @@
+#include "format/strk/record.hpp"
+
+#include "format/appender.hpp"
+#include "format/cursor.hpp"
+#include "format/strk/checksum.hpp"
+
+namespace streak::strk {
+namespace {
+
+using format::Appender;
+using format::Cursor;
+using format::refuse;
+
+constexpr std::array sync_word{std::byte{0xD3}, std::byte{'T'}, std::byte{'R'}, std::byte{'K'}};
+constexpr uint8_t version = 1;
+constexpr uint8_t end_type = 0;
+constexpr uint8_t index_type = 1;
+constexpr auto last_coding = Coding::runs;
+constexpr size_t checked_bytes = header_bytes - sizeof(uint32_t);
+
+uint32_t header_check(ByteView header) { return static_cast<uint32_t>(checksum(header.first(checked_bytes))); }
+
+template <class PutFields>
+HeaderBytes make_header(uint8_t type, const PutFields& put_fields) {
+  HeaderBytes bytes{};
+  Appender out{bytes};
+  out.bytes(sync_word);
+  out.little_endian(version);
+  out.little_endian(type);
+  put_fields(out);
+  out.little_endian(header_check(bytes));
+  return bytes;
+}
+
+void put_reserved(Appender& out, size_t size) {
+  for (size_t i = 0; i < size; ++i) out.little_endian(uint8_t{0});
+}
+
+void take_reserved(Cursor& in, size_t size) {
+  const uint64_t at = in.offset();
+  if (!std::ranges::all_of(in.bytes(size, "a reserved field"), [](std::byte byte) { return byte == std::byte{0}; })) {
+    refuse(at, "a reserved field is in use: the file needs a newer streak");
+  }
+}
+
+bool fields_suit_coding(const FrameHeader& frame) {
+  const bool no_items = frame.layout == Layout{} && frame.runs == 0;
+  switch (frame.coding) {
+    case Coding::fill:
+      return frame.layout.phase == 0 && frame.runs == 1 && frame.payload_size == frame.layout.width;
+    case Coding::stored:
+      return no_items && frame.payload_size == frame.size;
+    case Coding::zstd:
+      return no_items;
+    case Coding::runs:
+      return frame.runs > 0 && frame.layout.phase + uint64_t{frame.runs} * frame.layout.width <= frame.size;
+  }
+  return false;
+}
+
+void check_limits(const FrameHeader& frame, uint64_t position) {
+  const auto [width, phase] = frame.layout;
+  if (width < 1 || width > max_width) refuse(position, "width {} is not from 1 to {}", width, max_width);
+  if (phase >= width) refuse(position, "phase {} is not below the width, {}", phase, width);
+  const uint64_t largest = frame.coding == Coding::fill ? max_plain_bytes : max_frame_bytes;
+  if (frame.size < 1 || frame.size > largest) {
+    refuse(position, "frame size {} is not from 1 to {}", frame.size, largest);
+  }
+  if (frame.payload_size > max_payload_bytes) {
+    refuse(position, "payload size {} is over the limit of {}", frame.payload_size, max_payload_bytes);
+  }
+  if (frame.runs > run_capacity(max_frame_bytes, width)) {
+    refuse(position, "{} runs are over the limit of {}", frame.runs, run_capacity(max_frame_bytes, width));
+  }
+  if (!fields_suit_coding(frame)) refuse(position, "the sizes do not suit a {} frame", name_of(frame.coding));
+}
+
+FrameHeader parse_frame(Cursor& in, Coding coding, uint64_t position) {
+  FrameHeader frame{.coding = coding};
+  frame.layout.width = in.little_endian<uint8_t>("the width");
+  frame.layout.phase = in.little_endian<uint8_t>("the phase");
+  frame.offset = in.little_endian<uint64_t>("the plain offset");
+  frame.size = in.little_endian<uint64_t>("the plain size");
+  frame.payload_size = in.little_endian<uint32_t>("the payload size");
+  frame.runs = in.little_endian<uint32_t>("the run count");
+  take_reserved(in, 4);
+  frame.content_check = in.little_endian<uint64_t>("the content check");
+  check_limits(frame, position);
+  return frame;
+}
+
+IndexHeader parse_index(Cursor& in) {
+  IndexHeader index;
+  take_reserved(in, 18);
+  index.payload_size = in.little_endian<uint32_t>("the payload size");
+  take_reserved(in, 8);
+  index.content_check = in.little_endian<uint64_t>("the content check");
+  return index;
+}
+
+EndHeader parse_end(Cursor& in) {
+  EndHeader end;
+  take_reserved(in, 2);
+  end.plain_size = in.little_endian<uint64_t>("the plain size");
+  end.encoded_size = in.little_endian<uint64_t>("the encoded size");
+  end.frames = in.little_endian<uint64_t>("the frame count");
+  end.index_size = in.little_endian<uint32_t>("the index size");
+  end.stream_check = in.little_endian<uint64_t>("the stream check");
+  return end;
+}
+
+}  // namespace
+
+std::string_view name_of(Coding coding) {
+  switch (coding) {
+    case Coding::fill:
+      return "fill";
+    case Coding::stored:
+      return "stored";
+    case Coding::zstd:
+      return "zstd";
+    case Coding::runs:
+      return "runs";
+  }
+  return "unknown";
+}
+
+HeaderBytes to_bytes(const FrameHeader& header) {
+  return make_header(static_cast<uint8_t>(header.coding), [&](Appender& out) {
+    out.little_endian(static_cast<uint8_t>(header.layout.width));
+    out.little_endian(static_cast<uint8_t>(header.layout.phase));
+    out.little_endian(header.offset);
+    out.little_endian(header.size);
+    out.little_endian(header.payload_size);
+    out.little_endian(header.runs);
+    put_reserved(out, 4);
+    out.little_endian(header.content_check);
+  });
+}
+
+HeaderBytes to_bytes(const IndexHeader& header) {
+  return make_header(index_type, [&](Appender& out) {
+    put_reserved(out, 18);
+    out.little_endian(header.payload_size);
+    put_reserved(out, 8);
+    out.little_endian(header.content_check);
+  });
+}
+
+HeaderBytes to_bytes(const EndHeader& header) {
+  return make_header(end_type, [&](Appender& out) {
+    put_reserved(out, 2);
+    out.little_endian(header.plain_size);
+    out.little_endian(header.encoded_size);
+    out.little_endian(header.frames);
+    out.little_endian(header.index_size);
+    out.little_endian(header.stream_check);
+  });
+}
+
+bool starts_with_sync(ByteView bytes) {
+  const size_t size = std::min(bytes.size(), sync_word.size());
+  return std::ranges::equal(bytes.first(size), ByteView{sync_word}.first(size));
+}
+
+Header parse_header(ByteView bytes, uint64_t position) {
+  if (!starts_with_sync(bytes)) refuse(position, "the header is damaged: it has no sync word");
+  if (bytes.size() < header_bytes) refuse(position + bytes.size(), "the file is cut short, inside a header");
+  // The check comes first, so that damage is not taken for a newer version.
+  if (Cursor{bytes.subspan(checked_bytes), position}.little_endian<uint32_t>("the check") != header_check(bytes)) {
+    refuse(position, "the header is damaged: its checksum does not match");
+  }
+
+  Cursor in{bytes, position};
+  in.bytes(sync_word.size(), "the sync word");
+  if (const auto found = in.little_endian<uint8_t>("the version"); found != version) {
+    refuse(position, "format version {} needs a newer streak", found);
+  }
+  const auto type = in.little_endian<uint8_t>("the record type");
+  if (type == end_type) return parse_end(in);
+  if (type == index_type) return parse_index(in);
+  if (type > static_cast<uint8_t>(last_coding)) refuse(position, "frame coding {} needs a newer streak", type);
+  return parse_frame(in, static_cast<Coding>(type), position);
+}
+
+}  // namespace streak::strk

@@ -1,0 +1,21 @@
+#include "format/strk/section.hpp"
+
+namespace streak::strk {
+
+void put_section(format::Appender& out, ByteView content, Compressor& zstd, int zstd_level) {
+  const auto packed = zstd_level > 0 ? zstd.shrink(content, zstd_level) : std::nullopt;
+  const ByteView body = packed.value_or(content);
+  out.varint(static_cast<uint32_t>(2 * body.size() + (packed ? 1 : 0)));
+  out.bytes(body);
+}
+
+format::Cursor take_section(format::Cursor& in, std::span<std::byte> room, Decompressor& zstd, const char* what) {
+  const uint32_t tag = in.varint("a section's size");
+  const uint64_t at = in.offset();
+  const ByteView body = in.bytes(tag / 2, what);
+  if (tag % 2 == 1) return format::Cursor::unpacked_from(at, zstd.restore(body, at, room));
+  if (body.size() > room.size()) format::refuse(at, "{} has {} bytes, of {} at most", what, body.size(), room.size());
+  return {body, at};
+}
+
+}  // namespace streak::strk
