@@ -5,3 +5,60 @@ if(STREAK_HAS_CUDA)
   # By hand: CMake before 3.25.2 silently compiles CUDA as C++17.
   target_compile_options(streak_device INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()
+
+find_package(fmt 8 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+
+add_library(streak_core STATIC
+  detect/layout.cpp
+  engine/cpu/simd.cpp
+  engine/host_engine.cpp
+  engine/reference.cpp
+  format/strk/checksum.cpp
+  format/strk/ledger.cpp
+  format/strk/payload.cpp
+  format/strk/reader.cpp
+  format/strk/record.cpp
+  format/strk/runs_coding.cpp
+  format/strk/scanner.cpp
+  format/strk/section.cpp
+  format/strk/writer.cpp
+  format/strk/zstd.cpp
+  frame/buffer.cpp
+  frame/fill.cpp
+  frame/frame.cpp
+  io/descriptor.cpp
+  io/file_sink.cpp
+  io/file_source.cpp
+  io/memory.cpp
+  io/new_file.cpp
+  pipeline/codec.cpp
+  pipeline/decode.cpp
+  pipeline/encode.cpp
+  pipeline/engine_choice.cpp
+  pipeline/lane_slot.cpp
+  pipeline/processors.cpp
+  pipeline/scheduler.cpp
+  pipeline/verifier.cpp)
+target_include_directories(streak_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/include)
+target_include_directories(streak_core SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+# fmt from its headers: libfmt would load the shared libstdc++, which takes as long as encoding a small file.
+target_link_libraries(streak_core PUBLIC fmt::fmt-header-only Threads::Threads PkgConfig::zstd PkgConfig::xxhash)
+# SSSE3 would add a copy of the cpu engine for processors that the baseline serves.
+set_source_files_properties(engine/cpu/simd.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+if(STREAK_HAS_CUDA)
+  target_sources(streak_core PRIVATE
+    engine/gpu/engine.cpp
+    engine/gpu/kernels.cu
+    engine/gpu/lane.cpp
+    engine/gpu/resources.cpp)
+  # The static runtime looks for the driver only when it is first called, so the command starts without one.
+  target_link_libraries(streak_core PRIVATE streak::device CUDA::cudart_static)
+else()
+  target_sources(streak_core PRIVATE engine/gpu/absent.cpp)
+endif()

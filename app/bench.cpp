@@ -1,0 +1,118 @@
+// Times the codec from memory to memory, for each engine and level.
+#include <fmt/core.h>
+
+#include <streak/error.hpp>
+
+#include "files.hpp"
+#include "format/strk/writer.hpp"
+#include "io/memory.hpp"
+#include "messages.hpp"
+#include "pipeline/codec.hpp"
+#include "text.hpp"
+
+namespace streak::app {
+namespace {
+
+using pipeline::Report;
+
+struct Result {
+  int level = 0;
+  Report encoding;
+  Report decoding;
+};
+
+std::vector<std::byte> read_whole(const std::string& name) {
+  io::FileSource input = open_input(name);
+  std::vector<std::byte> bytes;
+  bytes.reserve(input.size().value_or(0));
+  io::VectorSink sink{bytes};
+  for (Buffer buffer;;) {
+    const ByteView piece = input.read(buffer.reserve(grid_bytes));
+    if (piece.empty()) return bytes;
+    sink.write(piece);
+  }
+}
+
+// As lz4 and zstd do, it keeps the fastest pass.
+template <class Pass>
+Report fastest_of(const Pass& pass) {
+  constexpr pipeline::Seconds budget{0.3};
+  Report fastest = pass();
+  for (pipeline::Seconds spent{}; spent < budget;) {
+    pipeline::Stopwatch watch;
+    if (Report report = pass(); report.wall < fastest.wall) fastest = std::move(report);
+    spent += watch.lap();
+  }
+  return fastest;
+}
+
+Result measure(ByteView plain, const Options& options) {
+  pipeline::Codec codec{options};
+  std::vector<std::byte> encoded;
+  const Report encoding = fastest_of([&] {
+    encoded.clear();
+    io::MemorySource source{plain};
+    io::VectorSink sink{encoded};
+    return codec.encode(source, sink);
+  });
+  // No byte starts out right, so one that is never written is noticed.
+  std::vector<std::byte> decoded(plain.size());
+  std::ranges::transform(plain, decoded.begin(), std::bit_not{});
+  const Report decoding = fastest_of([&] {
+    io::MemorySource source{encoded};
+    io::SpanSink sink{decoded};
+    return codec.decode(source, sink);
+  });
+  if (!std::ranges::equal(decoded, plain)) throw Error{fmt::format("the {} engine changed the data", encoding.engine)};
+  return {.level = options.level, .encoding = encoding, .decoding = decoding};
+}
+
+double rate_of(const Report& report) { return rate(report.plain_size, report.wall.count()); }
+
+std::string text_row(const std::string& name, const Result& result) {
+  const Report& report = result.encoding;
+  return fmt::format("{:<10}{:>5}{:>9}{:>10.2f}{:>13.2f}{:>13.2f}  {}\n", report.engine, result.level, report.threads,
+                     ratio(report.plain_size, report.encoded_size), rate_of(report), rate_of(result.decoding),
+                     display_name(name));
+}
+
+std::string json_row(const std::string& name, const Result& result) {
+  const Report& report = result.encoding;
+  return fmt::format(R"({{"file": {}, "engine": "{}", "level": {}, "threads": {}, "plain_bytes": {}, )"
+                     R"("encoded_bytes": {}, "ratio": {:.4f}, "encode_gb_per_s": {:.4f}, "decode_gb_per_s": {:.4f}}})"
+                     "\n",
+                     json_string(name), report.engine, result.level, report.threads, report.plain_size,
+                     report.encoded_size, ratio(report.plain_size, report.encoded_size), rate_of(report),
+                     rate_of(result.decoding));
+}
+
+std::vector<Device> devices_to_measure(const Command& command) {
+  if (command.options.device != Device::automatic) return {command.options.device};
+  try {
+    const pipeline::Codec probe{{.device = Device::gpu, .threads = 1}};
+    return {Device::reference, Device::cpu, Device::gpu};
+  } catch (const Error& error) {
+    if (command.verbosity != Verbosity::quiet) report_failure(error, "leaving out the gpu engine");
+    return {Device::reference, Device::cpu};
+  }
+}
+
+}  // namespace
+
+Status run_bench(const Command& command) {
+  const std::vector<Device> devices = devices_to_measure(command);
+  if (!command.json) print("engine    level  threads     ratio  encode GB/s  decode GB/s  file\n");
+  return for_each_input(command, [&](const std::string& name) {
+    const std::vector<std::byte> plain = read_whole(name);
+    Options options = command.options;
+    for (const Device device : devices) {
+      options.device = device;
+      for (options.level = 0; options.level <= strk::max_level; ++options.level) {
+        if (command.level_given && options.level != command.options.level) continue;
+        print((command.json ? json_row : text_row)(name, measure(plain, options)));
+      }
+    }
+  });
+}
+
+}  // namespace streak::app

@@ -1,0 +1,101 @@
+// Describes .strk files from their headers alone.
+#include <fmt/format.h>
+
+#include <map>
+
+#include "files.hpp"
+#include "format/strk/scanner.hpp"
+#include "messages.hpp"
+#include "text.hpp"
+
+namespace streak::app {
+namespace {
+
+struct Description {
+  uint64_t plain_size = 0;
+  uint64_t encoded_size = 0;
+  uint64_t streams = 0;
+  uint64_t frames = 0;
+  uint64_t runs = 0;
+  std::map<size_t, uint64_t> bytes_by_width;
+  std::map<strk::Coding, uint64_t> frames_by_coding;
+
+  // The widths in use, the one with the most data first.
+  std::vector<size_t> widths() const {
+    std::vector<size_t> widths;
+    widths.reserve(bytes_by_width.size());
+    for (const auto& entry : bytes_by_width) widths.push_back(entry.first);
+    std::ranges::stable_sort(widths, std::greater{}, [&](size_t width) { return bytes_by_width.at(width); });
+    return widths;
+  }
+
+  std::string codings(fmt::format_string<std::string_view, const uint64_t&> entry_format) const {
+    std::string text;
+    for (const auto& [coding, count] : frames_by_coding) {
+      text += (text.empty() ? "" : ", ") + fmt::format(entry_format, name_of(coding), count);
+    }
+    return text;
+  }
+};
+
+std::string frame_line(const strk::ScannedFrame& frame) {
+  const strk::FrameHeader& header = frame.header;
+  return fmt::format("  frame at {}: {}, {} bytes in {}, {} runs, width {}, phase {}\n", frame.position,
+                     name_of(header.coding), header.size, header.payload_size, header.runs, header.layout.width,
+                     header.layout.phase);
+}
+
+Description describe(io::Source& source, bool list_frames) {
+  Description file;
+  strk::Scanner scanner{source};
+  for (Buffer payload; const auto frame = scanner.next(payload);) {
+    const strk::FrameHeader& header = frame->header;
+    ++file.frames;
+    ++file.frames_by_coding[header.coding];
+    file.runs += header.runs;
+    // A fill of zeros suits any width, so it says nothing of the items.
+    const bool has_items = header.coding == strk::Coding::fill ? header.layout.width > 1 : header.runs > 0;
+    if (has_items) file.bytes_by_width[header.layout.width] += header.size;
+    if (list_frames) print(frame_line(*frame));
+  }
+  file.plain_size = scanner.plain_size();
+  file.encoded_size = scanner.position();
+  file.streams = scanner.streams();
+  return file;
+}
+
+std::string as_text(const Description& file) {
+  const std::vector<size_t> widths = file.widths();
+  return fmt::format(
+      "  plain    {} ({} bytes)\n  encoded  {} ({} bytes)\n  ratio    {:.2f}\n  runs     {}\n  width    {}\n"
+      "  frames   {}{}\n  streams  {}\n",
+      size_text(file.plain_size), file.plain_size, size_text(file.encoded_size), file.encoded_size,
+      ratio(file.plain_size, file.encoded_size), file.runs,
+      widths.empty() ? "-" : fmt::to_string(fmt::join(widths, ", ")), file.frames,
+      file.frames == 0 ? "" : " (" + file.codings("{1} {0}") + ")", file.streams);
+}
+
+std::string as_json(const std::string& name, const Description& file) {
+  const std::vector<size_t> widths = file.widths();
+  return fmt::format(R"({{"file": {}, "plain_bytes": {}, "encoded_bytes": {}, "ratio": {:.4f}, "runs": {}, )"
+                     R"("width": {}, "widths": [{}], "frames": {}, "codings": {{{}}}, "streams": {}}})"
+                     "\n",
+                     json_string(name), file.plain_size, file.encoded_size, ratio(file.plain_size, file.encoded_size),
+                     file.runs, widths.empty() ? "null" : fmt::to_string(widths[0]), fmt::join(widths, ", "),
+                     file.frames, file.codings(R"("{}": {})"), file.streams);
+}
+
+}  // namespace
+
+Status run_info(const Command& command) {
+  const bool list_frames = command.verbosity == Verbosity::verbose && !command.json;
+  return for_each_input(command, [&](const std::string& name) {
+    io::FileSource input = open_encoded_input(name, false);
+    const std::string title = display_name(name) + '\n';
+    if (list_frames) print(title);
+    const Description file = describe(input, list_frames);
+    print(command.json ? as_json(name, file) : (list_frames ? "" : title) + as_text(file));
+  });
+}
+
+}  // namespace streak::app

@@ -1,0 +1,81 @@
+#include "text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <optional>
+
+namespace streak::app {
+namespace {
+
+struct Character {
+  std::string_view bytes;
+  std::optional<uint32_t> code;  // Nothing for one byte that is not UTF-8.
+};
+
+Character first_character(std::string_view text) {
+  const Character stray{.bytes = text.substr(0, 1)};
+  const auto lead = static_cast<uint8_t>(text[0]);
+  const auto size = static_cast<size_t>(std::countl_one(lead));
+  if (size == 0) return {.bytes = stray.bytes, .code = lead};
+  if (size == 1 || size > 4 || size > text.size()) return stray;
+  uint32_t code = lead & (0x7FU >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return stray;
+    code = code << 6 | (next & 0x3F);
+  }
+  constexpr std::array<uint32_t, 5> least_of_size{0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (code < least_of_size[size] || code > 0x10FFFF || surrogate) return stray;
+  return {.bytes = text.substr(0, size), .code = code};
+}
+
+bool is_control(uint32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
+
+template <class Render>
+std::string render_characters(std::string_view text, const Render& render) {
+  std::string out;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    out += render(character);
+    text.remove_prefix(character.bytes.size());
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string printable(std::string_view bytes) {
+  return render_characters(bytes, [](const Character& character) {
+    if (character.code && !is_control(*character.code)) return std::string{character.bytes};
+    std::string escaped;
+    for (const char byte : character.bytes) escaped += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    return escaped;
+  });
+}
+
+std::string json_string(std::string_view bytes) {
+  const std::string escaped = render_characters(bytes, [](const Character& character) {
+    const uint32_t code = character.code.value_or(0xFFFD);
+    const bool plain = character.code && !is_control(code) && code != '"' && code != '\\';
+    return plain ? std::string{character.bytes} : fmt::format("\\u{:04x}", code);
+  });
+  return '"' + escaped + '"';
+}
+
+std::string size_text(uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  constexpr std::string_view prefixes = "KMGTPE";
+  const auto power = static_cast<size_t>(std::bit_width(bytes) - 1) / 10;
+  const double scaled = static_cast<double>(bytes) / static_cast<double>(uint64_t{1} << 10 * power);
+  return fmt::format("{:.2f} {}iB", scaled, prefixes[power - 1]);
+}
+
+double ratio(uint64_t plain_size, uint64_t encoded_size) {
+  return static_cast<double>(plain_size) / static_cast<double>(encoded_size);
+}
+
+double rate(uint64_t bytes, double seconds) { return seconds > 0 ? static_cast<double>(bytes) / seconds / 1e9 : 0; }
+
+}  // namespace streak::app

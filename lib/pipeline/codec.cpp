@@ -1,0 +1,72 @@
+#include "pipeline/codec.hpp"
+
+#include <fmt/core.h>
+
+#include <streak/error.hpp>
+
+#include "format/strk/reader.hpp"
+#include "format/strk/writer.hpp"
+#include "pipeline/processors.hpp"
+
+namespace streak::pipeline {
+namespace {
+
+Options completed(Options options) {
+  if (options.level < 0 || options.level > strk::max_level) {
+    throw Error{fmt::format("level {} is not from 0 to {}", options.level, strk::max_level)};
+  }
+  if (options.width > max_width) throw Error{fmt::format("width {} is over {}", options.width, max_width)};
+  options.threads = std::min(options.threads != 0 ? options.threads : usable_processors(), max_threads);
+  return options;
+}
+
+engine::Engine make_engine(Device device, const Options& options) {
+  if (device == Device::gpu) return engine::make_gpu_engine(options.threads, options.gpu);
+  if (device == Device::reference) return engine::make_reference_engine(options.threads);
+  return engine::make_cpu_engine(options.threads);
+}
+
+}  // namespace
+
+Codec::Codec(const Options& options) : options_{completed(options)} {
+  if (options_.device != Device::automatic) engine_for(options_.device);
+}
+
+Report Codec::encode(io::Source& source, io::Sink& sink) {
+  const auto writer = strk::make_writer(sink, options_.level);
+  auto& engine = choose_engine(Direction::encode, source.size().value_or(0));
+  return with_start_up(pipeline::encode(source, *writer, engine, options_));
+}
+
+Report Codec::decode(io::Source& source, io::Sink& sink) {
+  const auto reader = strk::make_reader(source);
+  auto& engine = choose_engine(Direction::decode, reader->estimate_work());
+  return with_start_up(pipeline::decode(source, *reader, sink, engine, options_));
+}
+
+engine::Engine& Codec::choose_engine(Direction direction, uint64_t plain_size) {
+  if (options_.device != Device::automatic) return engine_for(options_.device);
+  if (!gpu_unusable_ && gpu_pays(direction, plain_size, options_.threads)) {
+    try {
+      return engine_for(Device::gpu);
+    } catch (const Error&) {
+      gpu_unusable_ = true;  // Nobody asked for it, and the CPU gives the same bytes.
+    }
+  }
+  return engine_for(Device::cpu);
+}
+
+engine::Engine& Codec::engine_for(Device device) {
+  if (const auto known = engines_.find(device); known != engines_.end()) return known->second;
+  Stopwatch watch;
+  auto& engine = engines_.emplace(device, make_engine(device, options_)).first->second;
+  start_up_ += watch.lap();
+  return engine;
+}
+
+Report Codec::with_start_up(Report report) {
+  report.start_up = std::exchange(start_up_, {});
+  return report;
+}
+
+}  // namespace streak::pipeline

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "pipeline/engine_choice.hpp"
+#include "pipeline/job.hpp"
+
+namespace streak::pipeline {
+
+inline constexpr size_t max_threads = 1024;
+
+// Encodes and decodes .strk data, one input at a time. It chooses the engine, and keeps engines and their buffers from
+// one input to the next, so that CUDA starts once at most.
+class Codec {
+ public:
+  // Throws if the options are out of range, or ask for a GPU that cannot be used.
+  explicit Codec(const Options& options);
+
+  Report encode(io::Source& source, io::Sink& sink);
+  Report decode(io::Source& source, io::Sink& sink);
+
+ private:
+  engine::Engine& choose_engine(Direction direction, uint64_t plain_size);
+  engine::Engine& engine_for(Device device);
+  Report with_start_up(Report report);
+
+  Options options_;
+  std::map<Device, engine::Engine> engines_;
+  bool gpu_unusable_ = false;
+  Seconds start_up_{};
+};
+
+}  // namespace streak::pipeline

@@ -1,0 +1,25 @@
+// What the two directions share: a slot on each lane of the engine, and the report.
+#pragma once
+
+#include <vector>
+
+#include "io/source.hpp"
+#include "pipeline/report.hpp"
+#include "pipeline/scheduler.hpp"
+
+namespace streak::pipeline {
+
+class LaneSlot : public Slot {
+ public:
+  explicit LaneSlot(engine::Lane& slot_lane) : lane{&slot_lane} {}
+
+  engine::Lane* lane;
+  StageTimes times;
+};
+
+using MakeSlot = std::function<std::unique_ptr<LaneSlot>(engine::Lane&)>;
+
+// The report lacks the sizes.
+Report run_on_lanes(engine::Engine& engine, io::Source& source, size_t threads, const MakeSlot& make_slot);
+
+}  // namespace streak::pipeline
