@@ -5,6 +5,7 @@
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/memory.cuh>
+#include <streak/device/tile_runs.cuh>
 
 namespace streak::device::detail {
 
@@ -32,9 +33,10 @@ class CallWriter {
   template <class Storage, class Runs>
   __device__ void stage(Storage& storage, const Runs& runs) const {
     if (thread_index() == 0) storage.first_run = runs.first_run();
-    runs.for_each_live(0, [&](int k, int slot, int64_t start) {
-      storage.starts[slot] = start;
-      storage.runs[slot] = thread_index() * Runs::per_thread + k;
+    runs.for_each(int64_t{0}, [&](Run<int64_t> run) {
+      if (!run.live) return;
+      storage.starts[run.slot] = run.start;
+      storage.runs[run.slot] = thread_index() * Runs::per_thread + run.index;
     });
   }
 

@@ -99,7 +99,7 @@ class Expander {
       auto total = job_.total;
       *total = after.valid() ? after.end() : int64_t{-1};
     }
-    if (write_now && after.valid()) write(runs, before.end(), before.end(), after.end());
+    if (write_now && after.valid()) write<int>(runs, before.end(), before.end(), after.end());
   }
 
   __device__ void prefetch_tile(int tile) const {
@@ -120,7 +120,7 @@ class Expander {
       const Runs runs{storage_.scan, job_.counts, job_.runs, tile};
       writer_.stage(storage_.staged, runs);
       const int64_t size = lesser(to, before.backlog() + static_cast<int64_t>(runs.tile_items())) - from;
-      write(runs, before.end(), position, position + size);
+      write<int64_t>(runs, before.end(), position, position + size);
       from += size;
     }
     return true;
@@ -143,6 +143,8 @@ class Expander {
   }
 
   // Writes positions [from, to) of a staged tile, as far as the capacity allows, a window at a time.
+  // A Position holds the tile's size: light tiles get by with 32-bit arithmetic.
+  template <class Position>
   __device__ void write(const Runs& runs, int64_t tile_start, int64_t from, int64_t to) {
     to = lesser(to, job_.capacity);
     if (from >= to) return;
@@ -150,7 +152,7 @@ class Expander {
     int skip = static_cast<int>((from - writer_.line_start()) & (line_bytes - 1));
     for (int64_t window = from - skip; window < to; window += Map::positions, skip = 0) {
       const int size = static_cast<int>(lesser(to - window, Map::positions));
-      map_.build(runs, tile_start - window, size);
+      map_.build(runs, static_cast<Position>(tile_start - window), size);
       write_window(tile_start, window, skip, size);
     }
   }

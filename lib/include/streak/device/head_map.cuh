@@ -4,8 +4,10 @@
 #include <cub/block/block_scan.cuh>
 
 #include <cstdint>
+#include <type_traits>
 
 #include <streak/device/arithmetic.cuh>
+#include <streak/device/tile_runs.cuh>
 
 namespace streak::device::detail {
 
@@ -38,8 +40,8 @@ class HeadMap {
 
   // Maps positions [0, size) of a window in which the tile starts at `tile_start`, which may be negative. Ends with a
   // barrier, and holds others before it overwrites the last map.
-  template <class Runs>
-  __device__ void build(const Runs& runs, int64_t tile_start, int size) {
+  template <class Runs, class Position>
+  __device__ void build(const Runs& runs, Position tile_start, int size) {
     const int earlier_heads = mark(runs, tile_start, size);
     __syncthreads();
     rank(earlier_heads);
@@ -54,16 +56,19 @@ class HeadMap {
 
  private:
   // Returns how many of this thread's heads lie before the window.
-  template <class Runs>
-  __device__ int mark(const Runs& runs, int64_t tile_start, int size) {
-    if (tile_start + runs.end() <= 0) return runs.live_runs();
-    if (tile_start + runs.begin() >= size) return 0;
+  template <class Runs, class Position>
+  __device__ int mark(const Runs& runs, Position tile_start, int size) {
+    if (tile_start + static_cast<Position>(runs.end()) <= 0 || runs.live_runs() == 0) return runs.live_runs();
+    if (tile_start + static_cast<Position>(runs.begin()) >= size) return 0;
     auto* const words = reinterpret_cast<uint32_t*>(storage_.marks);
     int earlier_heads = 0;
-    runs.for_each_live(tile_start, [&](int, int, int64_t start) {
-      const auto position = static_cast<uint32_t>(start);
-      if (start < 0) ++earlier_heads;
-      if (static_cast<uint64_t>(start) < size) atomicOr(&words[position / 32], 1U << position % 32);
+    // No branches: a head outside the window sets no bit, and an empty run sets the bit of the next live one.
+    runs.for_each(tile_start, [&](Run<Position> run) {
+      const uint32_t inside =
+          static_cast<std::make_unsigned_t<Position>>(run.start) < static_cast<uint32_t>(size) ? 1 : 0;
+      const uint32_t position = static_cast<uint32_t>(run.start) % positions;
+      atomicOr(&words[position / 32], inside << position % 32);
+      earlier_heads += run.live && run.start < 0 ? 1 : 0;
     });
     return earlier_heads;
   }

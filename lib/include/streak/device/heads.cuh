@@ -4,11 +4,9 @@
 #include <thrust/tuple.h>
 
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
-#include <streak/device/arithmetic.cuh>
-#include <streak/device/memory.cuh>
+#include <streak/device/bits.cuh>
 
 namespace streak::device::detail {
 
@@ -16,12 +14,8 @@ namespace streak::device::detail {
 struct SameBits {
   template <class T>
   __device__ bool operator()(const T& a, const T& b) const {
-    using Word = Bits<sizeof(T)>::Word;
-    const auto left = bits_of(a);
-    const auto right = bits_of(b);
-    Word difference = 0;
-    for (size_t k = 0; k < sizeof(T) / sizeof(Word); ++k) difference |= left.words[k] ^ right.words[k];
-    return difference == 0;
+    static_assert(std::is_trivially_copyable_v<T>, "encode compares bits: for other items, use chunk_by");
+    return to_bits(a) == to_bits(b);
   }
 
   // A zip iterator makes its tuples on the fly, so their padding means nothing.
@@ -35,43 +29,69 @@ struct SameBits {
   }
 };
 
-// Neighbouring items that one thread reads in whole vectors.
-template <class Item, int size>
-struct alignas(greater(access_bytes<sizeof(Item) * size>, alignof(Item))) Group {
-  Item items[size];
-};
+template <class Item>
+inline constexpr bool is_tuple = false;
 
-// Bit k says that byte k differs from the byte before it. Compares four at a time.
-template <int size>
-__device__ uint32_t find_byte_heads(uint8_t previous, const Bits<size>& bytes) {
-  uint32_t words[size / 4 + 1] = {uint32_t{previous} << 24};
-  memcpy(words + 1, &bytes, size);
+template <class... Members>
+inline constexpr bool is_tuple<thrust::tuple<Members...>> = true;
+
+template <class Item, int size>
+inline constexpr bool comparable_as_words =
+    std::is_trivially_copyable_v<Item> && !is_tuple<Item> && size * sizeof(Item) % word_bytes == 0;
+
+// The functions below set bit k if item k of a group differs from the one before it.
+
+// Four bytes at a time. The bytes before the group are the top of `previous`.
+template <size_t size>
+__device__ uint32_t find_byte_heads(uint32_t previous, const Bits<size>& group) {
   uint32_t heads = 0;
 #pragma unroll
-  for (int k = size / 4; k > 0; --k) {
-    const uint32_t difference = words[k] ^ __funnelshift_l(words[k - 1], words[k], 8);
+  for (int k = 0; k < words_in<size>; ++k) {
+    const uint32_t difference = group.words[k] ^ __funnelshift_l(previous, group.words[k], 8);
     // The sum carries into the top bit of each byte that is not zero. The product brings those four bits together.
     const uint32_t flags = (((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
-    heads = __funnelshift_l(flags * 0x00204081, heads, 4);
+    heads |= flags * 0x00204081 >> 28 << 4 * k;
+    previous = group.words[k];
   }
   return heads;
 }
 
-// Bit k says that item k begins a run. `same` sees only the first `valid` items, and `previous` only if there is one.
-template <class Item, int size, class Same>
-__device__ uint32_t find_heads(const Item& previous, bool has_previous, const Group<Item, size>& stored, int valid,
-                               Same& same) {
+// Reads the group as vectors, and whole words before it.
+template <int size, class Item>
+__device__ uint32_t find_heads_by_bits(const Item* items) {
+  using Lead = Bits<words_in<sizeof(Item)> * word_bytes>;
+  const auto group = *reinterpret_cast<const Bits<size * sizeof(Item)>*>(items);
+  const uint32_t* const lead_words = reinterpret_cast<const uint32_t*>(items) - words_in<sizeof(Item)>;
+  if constexpr (sizeof(Item) == 1) {
+    return find_byte_heads(*lead_words, group);
+  } else {
+    Lead lead;
+#pragma unroll
+    for (int k = 0; k < words_in<sizeof(Item)>; ++k) lead.words[k] = lead_words[k];
+    auto previous = lead.template get<sizeof(Item)>(sizeof(Lead) - sizeof(Item));
+    uint32_t heads = 0;
+#pragma unroll
+    for (int k = 0; k < size; ++k) {
+      const auto item = group.template get<sizeof(Item)>(k * sizeof(Item));
+      if (item != previous) heads |= 1U << k;
+      previous = item;
+    }
+    return heads;
+  }
+}
+
+// Only the first `valid` items exist, and none before the group if it `starts_input`. `same` sees no others.
+template <int size, class Item, class Same>
+__device__ uint32_t find_heads(const Item* items, int valid, bool starts_input, Same& same) {
   if (valid <= 0) return 0;
-  const Group<Item, size> group = stored;
-  uint32_t heads = has_previous ? 0 : 1;
-  if constexpr (sizeof(Item) == 1 && std::is_same_v<Same, SameBits> && std::is_trivially_copyable_v<Item>) {
-    heads |= find_byte_heads<size>(bits_of(previous).words[0], bits_of(group));
+  uint32_t heads = starts_input ? 1 : 0;
+  if constexpr (std::is_same_v<Same, SameBits> && comparable_as_words<Item, size>) {
+    heads |= find_heads_by_bits<size>(items);
     return valid < size ? heads & ((1U << valid) - 1) : heads;
   } else {
-    if (has_previous && !same(previous, group.items[0])) heads = 1;
 #pragma unroll
-    for (int k = 1; k < size; ++k) {
-      if (k < valid && !same(group.items[k - 1], group.items[k])) heads |= 1U << k;
+    for (int k = 0; k < size; ++k) {
+      if (k < valid && (k > 0 || !starts_input) && !same(items[k - 1], items[k])) heads |= 1U << k;
     }
     return heads;
   }

@@ -1,4 +1,4 @@
-// Moving items as raw bits, in the widest accesses that their size and address allow.
+// Reading through the caller's iterators, with fast paths for those that are plain pointers.
 #pragma once
 
 #include <thrust/memory.h>
@@ -6,15 +6,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <iterator>
-#include <numeric>
 #include <type_traits>
 
-namespace streak::device::detail {
+#include <streak/device/arithmetic.cuh>
+#include <streak/device/bits.cuh>
 
-inline constexpr int vector_bytes = 16;  // The most that a thread loads or stores at once.
-inline constexpr int line_bytes = 128;   // A cache line, and one row of shared memory's banks.
+namespace streak::device::detail {
 
 template <class It>
 using ValueOf = std::remove_cv_t<typename std::iterator_traits<It>::value_type>;
@@ -33,42 +31,26 @@ auto unwrap(It it) {
   }
 }
 
-// The widest access that divides `bytes`.
-template <size_t bytes>
-inline constexpr size_t access_bytes = std::gcd(bytes, size_t{vector_bytes});
-
-template <size_t bytes>
-struct alignas(access_bytes<bytes>) Bits {
-  using Narrow = std::conditional_t<bytes % 2 == 0, uint16_t, uint8_t>;
-  using Word = std::conditional_t<bytes % 8 == 0, uint64_t, std::conditional_t<bytes % 4 == 0, uint32_t, Narrow>>;
-  Word words[bytes / sizeof(Word)];
-};
-
-template <class T>
-__device__ Bits<sizeof(T)> bits_of(const T& object) {
-  static_assert(std::is_trivially_copyable_v<T>);
-  Bits<sizeof(T)> bits;
-  memcpy(&bits, &object, sizeof(T));
-  return bits;
-}
-
 __host__ __device__ inline bool is_aligned(const void* address, size_t alignment) {
   return reinterpret_cast<uintptr_t>(address) % alignment == 0;
 }
 
 // Reads the bits of `size` neighbouring items. Those from `end` on are not touched, and come back as zeros.
-template <class It, size_t bytes, int size>
-__device__ void load_blocked(It items, int64_t first, int64_t end, Bits<bytes> (&out)[size]) {
+template <int size, class It>
+__device__ Bits<size * sizeof(ValueOf<It>)> load_group(It items, int64_t first, int64_t end) {
+  using Item = ValueOf<It>;
+  using Group = Bits<size * sizeof(Item)>;
+  static_assert(size % word_bytes == 0, "a group must be whole words");
+  const int valid = static_cast<int>(clamp(end - first, 0, size));
   if constexpr (RawPointer<It>) {
-    using Block = Bits<bytes * size>;
-    if (first + size <= end && is_aligned(items, alignof(Block))) {
-      const Block block = *reinterpret_cast<const Block*>(items + first);
-      memcpy(out, &block, sizeof(Block));
-      return;
-    }
+    if (valid == size && is_aligned(items, alignof(Group))) return *reinterpret_cast<const Group*>(items + first);
   }
+  Group group{};
 #pragma unroll
-  for (int k = 0; k < size; ++k) out[k] = first + k < end ? bits_of<ValueOf<It>>(items[first + k]) : Bits<bytes>{};
+  for (int k = 0; k < size; ++k) {
+    if (k < valid) group.put(k * sizeof(Item), to_bits<Item>(items[first + k]));
+  }
+  return group;
 }
 
 // Asks for items [first, first + size) to be brought into L2, if they all lie before `end`. One thread calls it.

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include <streak/device/arithmetic.cuh>
-#include <streak/device/memory.cuh>
+#include <streak/device/bits.cuh>
 
 namespace streak::device::detail {
 
@@ -29,14 +29,14 @@ struct ExpandPolicy {
 };
 
 // The items that a thread compares in one go: at most a word of head flags. If it can be, the group is whole vectors,
-// and not a multiple of four of them, so that neighbouring threads read different banks.
+// and not a multiple of four of them, so that neighbouring threads read different banks. Else, words.
 constexpr int group_items_for(int item_bytes) {
   const int most = clamp(line_bytes / item_bytes, 1, 32);
   for (int items = most; items > 0; --items) {
     const int bytes = items * item_bytes;
     if (bytes % vector_bytes == 0 && bytes % (4 * vector_bytes) != 0) return items;
   }
-  return most;
+  return most < word_bytes ? most : most / word_bytes * word_bytes;
 }
 
 template <int item_bytes>

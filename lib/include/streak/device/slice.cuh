@@ -26,7 +26,6 @@ struct HeadTally {
 // A slice is a number of rounds, and in each round a lane has one group of items.
 template <class Policy, class Item>
 class Slice {
-  using ItemGroup = Group<Item, Policy::group_items>;
   using Scan = cub::WarpScan<int>;
 
  public:
@@ -64,8 +63,7 @@ class Slice {
 #pragma unroll
     for (int round = 0; round < Policy::max_rounds; ++round) {
       const int at = group_start(round);
-      const auto& group = *reinterpret_cast<const ItemGroup*>(items() + at);
-      heads_[round] = detail::find_heads(items()[at - 1], first_ + at > 0, group, size_ - at, same);
+      heads_[round] = detail::find_heads<Policy::group_items>(items() + at, size_ - at, first_ + at == 0, same);
       tally.heads += __popc(heads_[round]);
       if (heads_[round] != 0) tally.last = origin + at + 31 - __clz(static_cast<int>(heads_[round]));
     }
@@ -119,7 +117,7 @@ class Slice {
   template <class Output>
   __device__ HeadTally<uint64_t> write_listed(int size, HeadTally<uint64_t> before, Output& output) {
     if (lane_index() == 0 && before.heads > 0) output.close(before.heads - 1, first_ + listed(0) - before.last);
-#pragma unroll 2
+#pragma unroll 1
     for (int rank = lane_index(); rank < size; rank += warp_threads) {
       const int head = listed(rank);
       output.open(before.heads + rank, items()[head]);

@@ -17,8 +17,15 @@ inline constexpr uint64_t invalid_size = uint64_t{1} << 63;
 // Once invalid, a sum stays so. One scan thus finds both the offsets and every error.
 __device__ inline uint64_t add_sizes(uint64_t a, uint64_t b) { return (a + b) | ((a | b) & invalid_size); }
 
-// One thread's part of a tile: `size` neighbouring runs. A run that is not empty is live, and its slot is the number
-// of live runs before it in the tile.
+template <class Position>
+struct Run {
+  int index;  // Among its thread's runs.
+  bool live;  // Not empty.
+  int slot;   // The number of live runs before it in the tile.
+  Position start;
+};
+
+// One thread's part of a tile: `size` neighbouring runs.
 template <class Count, int threads, int size>
 class TileRuns {
   static_assert(std::is_integral_v<Count> && sizeof(Count) <= sizeof(uint64_t), "counts must be integers");
@@ -37,8 +44,8 @@ class TileRuns {
   // The whole block constructs together. Holds a barrier.
   template <class CountIt>
   __device__ TileRuns(Storage& storage, CountIt counts, int64_t runs, int tile)
-      : first_run_{(int64_t{tile} * threads + thread_index()) * size} {
-    load_blocked(counts, first_run_, runs, counts_);
+      : first_run_{(int64_t{tile} * threads + thread_index()) * size},
+        counts_{load_group<size>(counts, first_run_, runs)} {
 #pragma unroll
     for (int k = 0; k < size; ++k) own_ = own_ + Tally{count(k), count(k) == 0 ? 0 : 1};
     Tally tile_tally;
@@ -54,23 +61,26 @@ class TileRuns {
   __device__ int64_t begin() const { return static_cast<int64_t>(before_.items); }
   __device__ int64_t end() const { return static_cast<int64_t>(before_.items + own_.items); }
 
-  // Calls visit(k, slot, start) for each live run. It is this thread's k-th, and `start` counts from `tile_start`.
-  template <class Visit>
-  __device__ void for_each_live(int64_t tile_start, Visit visit) const {
+  // Calls visit(run) for each of this thread's runs. A Position must hold the tile's size.
+  template <class Position, class Visit>
+  __device__ void for_each(Position tile_start, Visit visit) const {
     int slot = before_.live;
-    int64_t start = tile_start + begin();
+    Position start = tile_start + static_cast<Position>(begin());
 #pragma unroll
     for (int k = 0; k < size; ++k) {
-      if (count(k) != 0) visit(k, slot++, start);
-      start += static_cast<int64_t>(count(k));
+      visit(Run<Position>{k, count(k) != 0, slot, start});
+      slot += count(k) != 0 ? 1 : 0;
+      start += static_cast<Position>(count(k));
     }
   }
 
  private:
-  __device__ uint64_t count(int k) const { return static_cast<uint64_t>(static_cast<Count>(counts_[k].words[0])); }
+  __device__ uint64_t count(int k) const {
+    return static_cast<uint64_t>(from_bits<Count>(counts_.template get<sizeof(Count)>(k * sizeof(Count))));
+  }
 
-  Bits<sizeof(Count)> counts_[size];
   int64_t first_run_;
+  Bits<size * sizeof(Count)> counts_;
   Tally own_{};
   Tally before_{};
   uint64_t tile_items_;

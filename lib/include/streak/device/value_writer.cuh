@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
+#include <streak/device/bits.cuh>
 #include <streak/device/head_map.cuh>
 #include <streak/device/memory.cuh>
+#include <streak/device/tile_runs.cuh>
 
 namespace streak::device::detail {
 
@@ -17,16 +18,17 @@ concept Packable =
 template <class ValueIt>
 class ValueWriter {
   using Value = ValueOf<ValueIt>;
-  using Staged = Bits<sizeof(Value)>;
+  using ValueBits = Bits<sizeof(Value)>;
+  using Staged = std::conditional_t<sizeof(Value) == 1, uint8_t, ValueBits>;
 
  public:
   static constexpr int item_bytes = sizeof(Value);
-  static constexpr int staged_bytes = sizeof(Value);
+  static constexpr int staged_bytes = sizeof(Staged);
   static constexpr int pack_items = vector_bytes / access_bytes<sizeof(Value)>;  // The fewest that fill whole vectors.
 
   template <int tile_runs>
   struct Storage {
-    alignas(vector_bytes) Staged values[tile_runs + tile_runs / 8];  // With room for padding.
+    alignas(vector_bytes) Staged values[tile_runs + tile_runs / 16];  // With room for padding.
   };
 
   ValueWriter(ValueIt values, int64_t runs, Value* out) : values_{values}, runs_{runs}, out_{out} {
@@ -36,7 +38,7 @@ class ValueWriter {
   }
 
   // False if no item of the output begins a vector, as for a struct of four chars at an odd address.
-  __host__ __device__ bool can_pack() const { return is_aligned(out_, alignof(Staged)); }
+  __host__ __device__ bool can_pack() const { return is_aligned(out_, access_bytes<sizeof(Value)>); }
 
   // A position whose item begins a cache line.
   __device__ int line_start() const { return line_start_; }
@@ -46,52 +48,63 @@ class ValueWriter {
   template <class Storage, class Runs>
   __device__ void stage(Storage& storage, const Runs& runs) const {
     if (runs.live_runs() == 0) return;
-    Staged values[Runs::per_thread];
-    load_blocked(values_, runs.first_run(), runs_, values);
-    runs.for_each_live(0, [&](int k, int slot, int64_t) { storage.values[padded(slot)] = values[k]; });
+    const auto group = load_group<Runs::per_thread>(values_, runs.first_run(), runs_);
+    runs.for_each(int64_t{0}, [&](Run<int64_t> run) {
+      if (!run.live) return;
+      const ValueBits value = group.template get<sizeof(Value)>(run.index * sizeof(Value));
+      if constexpr (sizeof(Value) == 1) {
+        storage.values[run.slot] = value.words[0];
+      } else {
+        storage.values[padded(run.slot)] = value;
+      }
+    });
   }
 
   template <class Storage>
-  __device__ void write_item(const Storage& storage, int64_t, int64_t position, int slot) const {
-    out_[position] = __builtin_bit_cast(Value, storage.values[padded(slot)]);
+  __device__ void write_item(const Storage& storage, int64_t /*tile_start*/, int64_t position, int slot) const {
+    out_[position] = from_bits<Value>(ValueBits{storage.values[padded(slot)]});
   }
 
   template <class Storage>
   __device__ void write_pack(const Storage& storage, int64_t position, Cover cover) const {
-    uint4 vectors[pack_items * sizeof(Value) / vector_bytes];
-    if constexpr (sizeof(Value) == 1) {
-      vectors[0] = gather_bytes(reinterpret_cast<const uint32_t*>(storage.values), cover);
-    } else {
-      Staged pack[pack_items];
-#pragma unroll
-      for (int k = 0; k < pack_items; ++k) {
-        if (k > 0 && (cover.heads >> k & 1) != 0) ++cover.slot;
-        pack[k] = storage.values[padded(cover.slot)];
-      }
-      memcpy(vectors, pack, sizeof(pack));
-    }
+    const Pack pack = gather(storage.values, cover);
     auto* to = reinterpret_cast<uint4*>(out_ + position);
 #pragma unroll
-    for (const uint4& vector : vectors) __stcs(to++, vector);
+    for (int offset = 0; offset < sizeof(Pack); offset += vector_bytes) {
+      __stcs(to++, from_bits<uint4>(pack.template get<vector_bytes>(offset)));
+    }
   }
 
  private:
-  // Threads stage their runs a power of two apart. A gap after each row of banks keeps them from colliding.
+  using Pack = Bits<pack_items * sizeof(Value)>;
+
+  // Threads stage their runs a power of two apart. A gap now and then keeps them from colliding in one bank.
   __device__ static uint32_t padded(uint32_t slot) {
-    return sizeof(Value) % 4 == 0 ? slot + slot / (line_bytes / alignof(Staged)) : slot;
+    return sizeof(Staged) == 1 ? slot : slot + slot / (sizeof(Staged) == word_bytes ? 32 : 16);
+  }
+
+  __device__ static Pack gather(const ValueBits* values, Cover cover) {
+    Pack pack{};
+#pragma unroll
+    for (int k = 0; k < pack_items; ++k) {
+      if (k > 0 && (cover.heads >> k & 1) != 0) ++cover.slot;
+      pack.put(k * sizeof(Value), values[padded(cover.slot)]);
+    }
+    return pack;
   }
 
   // Four neighbouring bytes of output come from at most four neighbouring values, so one permute picks them all.
-  __device__ static uint4 gather_bytes(const uint32_t* values, Cover cover) {
-    uint32_t words[4];
+  __device__ static Pack gather(const uint8_t* values, Cover cover) {
+    const auto* const words = reinterpret_cast<const uint32_t*>(values);
+    Pack pack;
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
       const uint32_t slot = cover.slot + __popc(cover.heads & ((2U << 4 * k) - 2));
       // The first product moves three head bits to a nibble each. The second makes the nibbles' running sums.
       const uint32_t steps = (cover.heads >> 4 * k & 0xE) * 0x248 & 0x1110;
-      words[k] = __byte_perm(values[slot / 4], values[slot / 4 + 1], (steps | slot % 4) * 0x1111);
+      pack.words[k] = __byte_perm(words[slot / 4], words[slot / 4 + 1], (steps | slot % 4) * 0x1111);
     }
-    return {words[0], words[1], words[2], words[3]};
+    return pack;
   }
 
   ValueIt values_;
