@@ -48,6 +48,12 @@ target_include_directories(streak_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAK
 target_include_directories(streak_core SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 # fmt from its headers: libfmt would load the shared libstdc++, which takes as long as encoding a small file.
 target_link_libraries(streak_core PUBLIC fmt::fmt-header-only Threads::Threads PkgConfig::zstd PkgConfig::xxhash)
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
+check_cxx_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h STREAK_XXHASH_DISPATCH)
+if(STREAK_XXHASH_DISPATCH)
+  set_source_files_properties(format/strk/checksum.cpp PROPERTIES COMPILE_DEFINITIONS STREAK_XXHASH_DISPATCH)
+endif()
 # SSSE3 would add a copy of the cpu engine for processors that the baseline serves.
 set_source_files_properties(engine/cpu/simd.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 

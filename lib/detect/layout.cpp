@@ -76,17 +76,7 @@ size_t best_width(ByteView plain, const Blocks& blocks, size_t unit) {
 
 // Bit i is set if byte i of the block differs from the one `width` before.
 uint64_t changed_bytes(const std::byte* block, size_t width) {
-  constexpr uint64_t byte_tops = 0x8080808080808080;
-  constexpr uint64_t gather_tops = 0x0002040810204081;  // Moves the eight top bits into the highest byte.
-  uint64_t bits = 0;
-  for (size_t at = 0; at < block_bytes; at += 8) {
-    uint64_t now = 0;
-    uint64_t before = 0;
-    std::memcpy(&now, block + at, 8);
-    std::memcpy(&before, block + at - width, 8);
-    bits |= (changed_items(now ^ before, byte_tops) * gather_tops >> 56) << at;
-  }
-  return bits;
+  return nonzero_bytes([&](size_t at) { return load_word(block + at) ^ load_word(block + at - width); });
 }
 
 struct Choice {

@@ -17,11 +17,6 @@ class Buffer {
   // `size` bytes on a cache line's start. What an earlier call returned may be lost.
   std::span<std::byte> reserve(size_t size);
 
-  template <class T>
-  std::span<T> reserve_array(size_t count) {
-    return {reinterpret_cast<T*>(reserve(count * sizeof(T)).data()), count};
-  }
-
  private:
   struct Free {
     void operator()(std::byte* memory) const noexcept { std::free(memory); }

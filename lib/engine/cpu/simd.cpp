@@ -42,7 +42,7 @@ HWY_INLINE uint64_t changed_bytes(const uint8_t* block) {
 }
 
 // Where a run ends cannot be predicted. So a chunk goes through three short loops, none of which branches on that:
-// keep the blocks with a change, list their run heads, and store the runs.
+// compare the blocks, list the run heads in those that changed, and store the runs.
 template <size_t Width>
 class RunFinder {
  public:
@@ -54,7 +54,7 @@ class RunFinder {
     size_t at = Width;
     while (at + block_bytes <= size_) {
       const size_t blocks = std::min(chunk_blocks, (size_ - at - block_bytes) / step + 1);
-      if (!store_runs(at, list_heads(keep_changed_blocks(at, blocks)))) return std::nullopt;
+      if (!store_runs(at, list_heads(compare_blocks(at, blocks)))) return std::nullopt;
       at += blocks * step;
     }
     if (!store_runs(at, list_heads_in_tail(at))) return std::nullopt;
@@ -64,30 +64,31 @@ class RunFinder {
 
  private:
   static constexpr size_t step = block_bytes / Width * Width;  // The whole items of a block.
-  static constexpr size_t chunk_blocks = 128;
+  static constexpr size_t chunk_blocks = 64;
   static constexpr size_t heads_at_once = 4;
   static constexpr size_t prefetch_distance = 2 * KiB;  // The processor's own prefetching stops at each page's end.
 
-  size_t keep_changed_blocks(size_t chunk, size_t blocks) {
+  // Returns a bit for each block with a change.
+  uint64_t compare_blocks(size_t chunk, size_t blocks) {
     const uint8_t* first = items_ + chunk;
     const size_t ahead = std::min(prefetch_distance, size_ - chunk - blocks * step);
-    size_t kept = 0;
-    for (size_t at = 0; at < blocks * step; at += step) {
-      __builtin_prefetch(first + at + ahead);
-      const uint64_t changed = changed_bytes<Width>(first + at);
-      changes_[kept] = changed;
-      block_starts_[kept] = static_cast<uint16_t>(at);
-      kept += changed != 0 ? 1 : 0;
+    uint64_t changed_blocks = 0;
+#pragma GCC unroll 4
+    for (size_t block = 0; block < blocks; ++block) {
+      __builtin_prefetch(first + block * step + ahead);
+      changes_[block] = changed_bytes<Width>(first + block * step);
+      changed_blocks = changed_blocks >> 1 | uint64_t{changes_[block] != 0} << 63;
     }
-    return kept;
+    return changed_blocks >> (chunk_blocks - blocks);
   }
 
-  size_t list_heads(size_t blocks) {
+  size_t list_heads(uint64_t changed_blocks) {
     constexpr uint64_t ends = item_ends(Width);
     size_t count = 0;
-    for (size_t block = 0; block < blocks; ++block) {
+    for (; changed_blocks != 0; changed_blocks &= changed_blocks - 1) {
+      const auto block = static_cast<size_t>(std::countr_zero(changed_blocks));
+      const auto start = static_cast<uint16_t>(block * step);
       uint64_t heads = changed_items(changes_[block], ends);
-      const uint16_t start = block_starts_[block];
       uint16_t* out = &heads_[count];
       count += static_cast<size_t>(std::popcount(heads));
       do {  // Writes a few too many, which the next block overwrites.
@@ -134,7 +135,6 @@ class RunFinder {
   size_t runs_ = 1;  // With the open one, whose length is not known yet.
   size_t open_run_start_ = 0;
   std::array<uint64_t, chunk_blocks> changes_;
-  std::array<uint16_t, chunk_blocks> block_starts_;
   std::array<uint16_t, chunk_blocks * block_bytes / Width + heads_at_once> heads_;  // A byte of each, in the chunk.
 };
 

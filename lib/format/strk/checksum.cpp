@@ -1,6 +1,9 @@
 #include "format/strk/checksum.hpp"
 
 #include <xxhash.h>
+#ifdef STREAK_XXHASH_DISPATCH
+#include <xxh_x86dispatch.h>  // Redirects the same names to the widest vectors that the processor has.
+#endif
 
 #include <new>
 
