@@ -1,0 +1,58 @@
+// info, bench, help and bad usage.
+#include "cli/shell.hpp"
+
+namespace streak::test {
+
+TEST_CASE_FIXTURE(Shell, "info describes a file, or a pipe of several") {
+  // Three runs of a thousand two-byte items.
+  ok(R"(for value in ab cd ef; do printf "$value%.0s" {1..1000}; done | streak encode -0 -o 'a"b')");
+  CHECK(ok(R"(streak info --json 'a"b')") ==
+        R"({"file": "a\u0022b", "plain_bytes": 6000, "encoded_bytes": 114, "ratio": 52.6316, "runs": 3, "width": 2, )"
+        R"("widths": [2], "frames": 1, "codings": {"runs": 1}, "streams": 1})"
+        "\n");
+  CHECK(ok(R"(cat 'a"b' 'a"b' | streak info)") ==
+        "standard input\n  plain    11.72 KiB (12000 bytes)\n  encoded  228 B (228 bytes)\n  ratio    52.63\n"
+        "  runs     6\n  width    2\n  frames   2 (2 runs)\n  streams  2\n");
+  CHECK(contains(ok(R"(streak info -v 'a"b')"), "frame at 0: runs, 6000 bytes in 18, 3 runs, width 2, phase 0\n"));
+  fails("streak info labels", 1, "streak: labels: offset 0: not a .strk file");
+  fails(R"(streak info 'a"b' >/dev/full)", 1, "cannot write standard output");
+}
+
+TEST_CASE_FIXTURE(Shell, "bench measures each level of the engines that it is asked for") {
+  ok("head -c 100000 labels >small");
+  const std::string rows = ok("streak bench --json --device cpu -T1 small");
+  for (const int level : {0, 1}) {
+    CHECK(contains(rows, fmt::format(R"("engine": "cpu", "level": {}, "threads": 1, "plain_bytes": 100000, )"
+                                     R"("encoded_bytes": {},)",
+                                     level, encode(read("small"), {.level = level}).size())));
+  }
+  CHECK(ok("CUDA_VISIBLE_DEVICES= streak bench -q -0 small | cut -c1-15") ==
+        "engine    level\nreference     0\ncpu           0\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "help and the version go to standard output") {
+  CHECK(contains(ok("streak --help"), "streak encode [FILE...]"));
+  CHECK(ok("streak decode -h") == ok("streak --help"));
+  CHECK(ok("streak --version").starts_with("streak 0."));
+}
+
+TEST_CASE_FIXTURE(Shell, "bad usage is explained, with status 2") {
+  fails("streak encdoe labels", 2, "did you mean 'encode'?");
+  fails("streak encode --frobnicate labels", 2, "unknown option --frobnicate");
+  fails("streak encode -x labels", 2, "unknown option -x");
+  fails("streak encode -10 labels", 2, "there is no level -10");
+  fails("streak encode -c19 labels", 2, "there is no level -19");
+  fails("streak encode --width 17 labels", 2, "--width takes a number from 1 to 16, not '17'");
+  fails("streak encode --width=4x labels", 2, "not '4x'");
+  fails("streak encode labels --width", 2, "--width");
+  fails("streak encode -T -1 labels", 2, "-T takes a number");
+  fails("streak encode --device tpu labels", 2, "--device takes");
+  fails("streak encode --device gpu:x labels", 2, "gpu:N takes a number");
+  fails("streak encode -c -o out labels", 2, "exclude each other");
+  fails("streak encode -o out labels labels", 2, "-o takes one input");
+  fails("streak encode -d labels", 2, "unknown option -d");
+  fails("streak test -o out labels", 2, "takes no -o");
+  fails("streak bench", 2, "bench needs a FILE");
+}
+
+}  // namespace streak::test

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "support/codec.hpp"
+#include "support/files.hpp"
+
+namespace streak::test {
+
+struct Ran {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+// A folder in which bash runs the streak on the PATH. It starts with `labels`: two frames and a cut item.
+class Shell : public Folder {
+ public:
+  Shell() { write("labels", labels()); }
+
+  static const Data& labels() {
+    static const Data data = [] {
+      Random random{1};
+      return random_runs(random, {.size = grid_bytes + 100'001, .width = 4, .mean_run = 50});
+    }();
+    return data;
+  }
+
+  Ran run(std::string_view script) const {
+    logs_.write("script", bytes_of(script));
+    const std::string command =
+        fmt::format("cd '{0}' && bash -e -o pipefail '{1}script' </dev/null >'{1}out' 2>'{1}err'",
+                    (*this / "").string(), (logs_ / "").string());
+    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor): the shell is the point.
+    return {WEXITSTATUS(status), logs_.read_text("out"), logs_.read_text("err")};
+  }
+
+  // The script's output. It must succeed and print no message.
+  std::string ok(std::string_view script) const {
+    const Ran ran = run(script);
+    INFO(std::string{script});
+    CHECK(ran.err == "");  // NOLINT(readability-container-size-empty): this way a failure shows the text.
+    CHECK(ran.status == 0);
+    return ran.out;
+  }
+
+  // The script must end with this status and message, and add no file.
+  void fails(std::string_view script, int status, std::string_view message) const {
+    const auto before = names();
+    const Ran ran = run(script);
+    INFO(std::string{script}, "\n", ran.err);
+    CHECK(ran.status == status);
+    CHECK(contains(ran.err, message));
+    CHECK(names() == before);
+  }
+
+ private:
+  Folder logs_;
+};
+
+}  // namespace streak::test

@@ -1,0 +1,181 @@
+// No damage gives wrong output in silence, and each kind is named.
+#include <doctest/doctest.h>
+
+#include "format/records.hpp"
+#include "io/memory.hpp"
+#include "pipeline/codec.hpp"
+#include "support/codec.hpp"
+
+namespace streak::test {
+namespace {
+
+struct Outcome {
+  Data written;
+  std::string failure;
+};
+
+Outcome try_decoding(ByteView file) {
+  Outcome outcome;
+  io::MemorySource source{file};
+  io::VectorSink sink{outcome.written};
+  outcome.failure = failure_of([&] { pipeline::Codec{{.threads = 3}}.decode(source, sink); });
+  return outcome;
+}
+
+void require_refusal(ByteView file, std::string_view cause) {
+  const std::string failure = try_decoding(file).failure;
+  INFO(failure);
+  REQUIRE(failure.starts_with("offset "));
+  REQUIRE(contains(failure, cause));
+}
+
+struct Specimen {
+  Data plain;
+  Data file;
+};
+
+// One for each coding, with raw and with packed sections.
+std::vector<Specimen> specimens() {
+  Random random{1};
+  const Data runs = random_runs(random, {.size = 3001, .width = 3, .header = 2, .mean_run = 200});
+  Data stripes;
+  Data text;
+  for (size_t i = 0; i < 60; ++i) {
+    stripes.resize(stripes.size() + 300 + i % 2, std::byte{1} << i % 3);
+    text = joined({text, bytes_of("no runs in these words, " + std::to_string(i % 4))});
+  }
+  std::vector<Specimen> all;
+  for (const Data& plain : {Data{}, Data(5000), random.bytes(40), text, runs, stripes}) {
+    all.push_back({plain, encode(plain)});
+  }
+  return all;
+}
+
+std::vector<Data> records_of_frames(uint64_t seed, size_t frames) {
+  Random random{seed};
+  return split_records(encode(random_runs(random, {.size = frames * grid_bytes, .mean_run = 100'000})));
+}
+
+// Twenty times "a", 400 times "b" and a "c", with another payload.
+Data with_payload(std::string_view payload) {
+  auto records = split_records(encode(bytes_of(std::string(20, 'a') + std::string(400, 'b') + "c"), {.level = 0}));
+  records[0] = joined({ByteView{records[0]}.first(48), bytes_of(payload)});
+  forge(records[0], 24, static_cast<uint32_t>(payload.size()));
+  return join_records(records);
+}
+
+}  // namespace
+
+TEST_CASE("the specimens cover every coding") {
+  std::vector<int> types;
+  for (const Specimen& specimen : specimens()) types.push_back(type_of(specimen.file));
+  CHECK(types == std::vector{0, 2, 3, 4, 5, 5});
+}
+
+TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever written") {
+  for (auto& [plain, file] : specimens()) {
+    for (size_t bit = 0; bit < 8 * file.size(); ++bit) {
+      file[bit / 8] ^= std::byte{1} << bit % 8;
+      const Outcome outcome = try_decoding(file);
+      file[bit / 8] ^= std::byte{1} << bit % 8;
+      INFO("bit ", bit, " of ", file.size(), " bytes: ", outcome.failure);
+      const bool refused = outcome.failure.starts_with("offset ");
+      REQUIRE((outcome.written == plain || (refused && outcome.written.empty())));
+    }
+  }
+}
+
+TEST_CASE("a file that is cut anywhere is refused at the cut") {
+  std::vector<Specimen> all = specimens();
+  all.push_back({.file = join_records(records_of_frames(1, 9))});
+  for (const auto& [plain, file] : all) {
+    // In the file with an index, only its trailer: the frames before it are large.
+    for (size_t size = file.size() > 1000 ? file.size() - 112 : 1; size < file.size(); ++size) {
+      io::MemorySource source{ByteView{file}.first(size)};
+      io::NullSink nowhere;
+      const std::string failure = failure_of([&] { pipeline::Codec{{}}.decode(source, nowhere); });
+      INFO(failure);
+      REQUIRE(failure.starts_with("offset " + std::to_string(size) + ": the file is cut short"));
+    }
+  }
+}
+
+TEST_CASE("frames that are dropped, repeated, swapped or spliced are refused") {
+  const auto good = records_of_frames(1, 3);
+  const auto other = records_of_frames(2, 3);
+  REQUIRE(good.size() == 4);
+  require_refusal(join_records({good[1], good[2], good[3]}), "missing or out of place");
+  require_refusal(join_records({good[0], good[2], good[3]}), "missing or out of place");
+  require_refusal(join_records({good[0], good[1], good[3]}), "trailer does not match");
+  require_refusal(join_records({good[3]}), "trailer does not match");
+  require_refusal(join_records({good[0], good[0], good[1], good[2], good[3]}), "missing or out of place");
+  require_refusal(join_records({good[0], good[2], good[1], good[3]}), "missing or out of place");
+  require_refusal(join_records({good[0], other[1], good[2], good[3]}), "trailer does not match");
+  require_refusal(join_records({good[0], good[1], good[2], other[3]}), "trailer does not match");
+  require_refusal(join_records({good[0], good[1], good[2], join_records(other)}), "missing or out of place");
+  require_refusal(join_records({join_records(good), good[3]}), "trailer does not match");
+}
+
+TEST_CASE("a damaged or missing index is refused") {
+  auto records = records_of_frames(1, 9);
+  REQUIRE(type_of(records[9]) == 1);
+  records[9].back() ^= std::byte{1};
+  require_refusal(join_records(records), "trailer does not match");
+  records.erase(records.begin() + 9);
+  require_refusal(join_records(records), "trailer does not match");
+}
+
+TEST_CASE("the frames before a damaged one are written, and no others") {
+  auto records = records_of_frames(1, 4);
+  records[2].back() ^= std::byte{1};
+  records[3].back() ^= std::byte{1};
+  const Outcome outcome = try_decoding(join_records(records));
+  CHECK(outcome.written.size() == 2 * grid_bytes);
+  const size_t named = std::stoul(outcome.failure.substr(std::string_view{"offset "}.size()));
+  CHECK(named - records[0].size() - records[1].size() <= records[2].size());
+}
+
+TEST_CASE("what is not .strk data is refused") {
+  require_refusal({}, "offset 0: not a .strk file: it is empty");
+  require_refusal(bytes_of("some text"), "offset 0: not a .strk file");
+  require_refusal(joined({encode({}), Data(1)}), "offset 48: junk after the end");
+}
+
+TEST_CASE("a header with a good check is still held to the limits") {
+  const auto refuses = [](size_t offset, auto value, std::string_view cause) {
+    auto records = split_records(specimens()[4].file);
+    forge(records[0], offset, value);
+    require_refusal(join_records(records), cause);
+  };
+  refuses(4, uint8_t{2}, "format version 2 needs a newer streak");
+  refuses(5, uint8_t{200}, "frame coding 200 needs a newer streak");
+  refuses(32, uint32_t{1}, "needs a newer streak");
+  refuses(5, uint8_t{2}, "do not suit a fill frame");
+  refuses(5, uint8_t{3}, "do not suit a stored frame");
+  refuses(6, uint8_t{0}, "width 0 is not");
+  refuses(6, uint8_t{17}, "width 17 is not");
+  refuses(7, uint8_t{3}, "phase 3 is not");
+  refuses(16, uint64_t{0}, "frame size 0 is not");
+  refuses(16, uint64_t{max_frame_bytes + 1}, "frame size 67108865 is not");
+  refuses(24, ~uint32_t{0}, "payload size 4294967295 is over");
+  refuses(28, ~uint32_t{0}, "runs are over the limit");
+  refuses(28, uint32_t{0}, "do not suit a runs frame");
+  refuses(28, uint32_t{2000}, "do not suit a runs frame");
+}
+
+TEST_CASE("a malformed list of runs is refused before an engine sees it") {
+  using namespace std::string_view_literals;
+  REQUIRE(try_decoding(with_payload("\6abc\6\x13\xFF\0\4\x90\1"sv)).failure.empty());
+  require_refusal(with_payload("\6abc\6\x14\xFF\0\4\x90\1"sv), "the runs cover 422 items, but the frame has 421");
+  require_refusal(with_payload("\6abc\6\x13\xFF\0\x08\xFF\xFF\xFF\x7F"sv), "the runs cover");
+  require_refusal(with_payload("\6abc\6\x13\xFF\0\x08\xFF\xFF\xFF\xFF"sv), "more than four bytes");
+  require_refusal(with_payload("\6abc\6\x13\xFF\0\0"sv), "a long run's length needs");
+  require_refusal(with_payload("\6abc\6\x13\xFF\0\6\x90\1\0"sv), "stray bytes after the last long run");
+  require_refusal(with_payload("\6abc\6\x13\xFF\0\4\x90\1!"sv), "stray bytes after the last section");
+  require_refusal(with_payload("\4ab\6\x13\xFF\0\4\x90\1"sv), "the list of values needs 3 bytes");
+  require_refusal(with_payload("\x08wxyz\6\x13\xFF\0\4\x90\1"sv), "has 4 bytes, of 3 at most");
+  require_refusal(with_payload("\x09wxyz\6\x13\xFF\0\4\x90\1"sv), "zstd data is damaged");
+  require_refusal(with_payload("\6abd\6\x13\xFF\0\4\x90\1"sv), "checksum does not match");
+}
+
+}  // namespace streak::test

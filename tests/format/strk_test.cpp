@@ -1,0 +1,142 @@
+// What good .strk files look like.
+#include <doctest/doctest.h>
+
+#include "format/records.hpp"
+#include "format/strk/reader.hpp"
+#include "format/strk/writer.hpp"
+#include "io/memory.hpp"
+#include "support/codec.hpp"
+
+namespace streak::test {
+namespace {
+
+Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number) {
+  Data file;
+  io::VectorSink sink{file};
+  const auto writer = strk::make_writer(sink, 1);
+  const auto packer = writer->make_packer();
+  for (size_t i = 0; i < count; ++i) {
+    packer->pack(frame_number(i));
+    packer->write();
+  }
+  writer->finish();
+  return file;
+}
+
+uint64_t estimate_work(ByteView file) {
+  io::MemorySource source{file};
+  return strk::make_reader(source)->estimate_work();
+}
+
+}  // namespace
+
+TEST_CASE("the example in the specification is what the encoder writes") {
+  const Data plain = bytes_of(std::string(20, 'a') + std::string(400, 'b') + "c");
+  const auto records = split_records(encode(plain, {.level = 0, .width = 1}));
+  REQUIRE(records.size() == 2);
+  const ByteView frame = records[0];
+  CHECK(first_difference(frame.first(8), bytes_of({"\xD3TRK\1\5\1\0", 8})) == no_difference);
+  CHECK(field<uint64_t>(frame, 8) == 0);
+  CHECK(field<uint64_t>(frame, 16) == 421);
+  CHECK(field<uint32_t>(frame, 28) == 3);
+  CHECK(field<uint64_t>(frame, 36) == strk::checksum(bytes_of({"abc\x14\0\0\0\x90\1\0\0\1\0\0\0", 15})));
+  CHECK(first_difference(frame.subspan(48), bytes_of({"\6abc\6\x13\xFF\0\4\x90\1", 11})) == no_difference);
+
+  const ByteView end = records[1];
+  CHECK(field<uint64_t>(end, 8) == 421);
+  CHECK(field<uint64_t>(end, 16) == 107);
+  CHECK(field<uint64_t>(end, 24) == 1);
+  CHECK(field<uint64_t>(end, 36) == strk::checksum(frame.first(48)));
+}
+
+TEST_CASE("the checksum is XXH3") { CHECK(strk::checksum({}) == 0x2D06800538D394C2); }
+
+TEST_CASE("an empty mask takes under 100 bytes, at any size and width") {
+  for (const size_t size : {size_t{0}, size_t{1}, 256 * KiB, grid_bytes + 1, 3 * grid_bytes + 5}) {
+    for (const size_t width : {0U, 3U, 16U}) CHECK(encode(Data(size), {.width = width}).size() < 100);
+  }
+}
+
+TEST_CASE("a pattern that the grid cuts is still one fill") {
+  Data plain(2 * grid_bytes + 1000);
+  repeat_into(plain, bytes_of("rgb"));
+  const Data file = encode(plain);
+  CHECK(split_records(file).size() == 2);
+  CHECK(first_difference(decode(file), plain) == no_difference);
+}
+
+TEST_CASE("random bytes grow by at most 0.01% and 128 bytes") {
+  Random random{1};
+  for (const size_t size : {size_t{1}, size_t{5}, size_t{17}, size_t{1000}, grid_bytes + 1, 9 * grid_bytes}) {
+    const Data plain = random.bytes(size);
+    for (const int level : {0, 1}) CHECK(encode(plain, {.level = level}).size() <= size + size / 10'000 + 128);
+  }
+}
+
+TEST_CASE("data without runs goes to zstd at level 1, and is stored at level 0") {
+  std::string text;
+  for (int line = 0; line < 3000; ++line) text += "line " + std::to_string(line * line) + '\n';
+  CHECK(type_of(encode(bytes_of(text), {.level = 0})) == 3);
+  CHECK(type_of(encode(bytes_of(text), {.level = 1})) == 4);
+  CHECK(encode(bytes_of(text)).size() < text.size() / 2);
+}
+
+TEST_CASE("each frame has its own width") {
+  Random random{2};
+  const Data plain = joined({random_runs(random, {grid_bytes, 8}), random_runs(random, {grid_bytes, 3})});
+  const auto records = split_records(encode(plain));
+  CHECK(field<uint8_t>(records[0], 6) == 8);
+  CHECK(field<uint8_t>(records[1], 6) == 3);
+}
+
+TEST_CASE("concatenated files decode to their contents in order") {
+  const Data a = random_sample(5, 0).bytes;
+  const Data b(1000, std::byte{7});
+  CHECK(first_difference(decode(joined({encode(a), encode({}), encode(b), encode(a)})), joined({a, b, a})) ==
+        no_difference);
+}
+
+TEST_CASE("the index stays small, and points at evenly spaced frames") {
+  const Data plain = bytes_of("abc");
+  for (const size_t frames : {9U, 32'776U, 32'777U, 100'000U}) {
+    const Data file = write_frames(frames, [&](size_t) { return Bytes{plain}; });
+    const ByteView end = ByteView{file}.last(48);
+    const auto index_size = field<uint32_t>(end, 32);
+    REQUIRE(index_size > 0);
+    REQUIRE(index_size <= 64 * KiB);
+    const ByteView index = ByteView{file}.last(48 + index_size).first(index_size);
+    const uint64_t spacing = field<uint64_t>(index, 0) / plain.size();
+    CHECK(index_size / 16 == (frames - 1) / spacing);
+    for (size_t entry = 0; entry < index_size / 16; ++entry) {
+      const ByteView header = ByteView{file}.subspan(field<uint64_t>(index, 16 * entry + 8));
+      REQUIRE(field<uint64_t>(header, 8) == field<uint64_t>(index, 16 * entry));
+      REQUIRE(field<uint64_t>(header, 8) == (entry + 1) * spacing * plain.size());
+    }
+    CHECK(decode(file).size() == frames * plain.size());
+  }
+}
+
+TEST_CASE("sizes are 64-bit, and a fill of any length is no work for an engine") {
+  constexpr uint64_t huge = uint64_t{1} << 60;
+  const Data file = write_frames(3, [&](size_t) { return Fill{bytes_of("z"), huge}; });
+  CHECK(field<uint64_t>(file, 16) == 3 * huge);
+  CHECK(estimate_work(file) == grid_bytes);
+}
+
+TEST_CASE("the work in a file is estimated from its end") {
+  Random random{3};
+  const Data file = encode(random_runs(random, {.size = 2 * grid_bytes, .mean_run = 5000}));
+  CHECK(estimate_work(file) == 2 * grid_bytes);
+  CHECK(estimate_work(joined({file, file, file})) == 6 * grid_bytes);
+  CHECK(estimate_work(ByteView{file}.first(file.size() - 1)) == 0);
+}
+
+TEST_CASE("a frame of the largest size is read, though the encoder cuts smaller ones") {
+  const Data values = bytes_of("xy");
+  const std::vector<uint32_t> lengths{1, max_frame_bytes - 1};
+  const Data plain =
+      decode(write_frames(1, [&](size_t) { return Runs{.size = max_frame_bytes, .list = {1, values, lengths}}; }));
+  CHECK(first_difference(plain, joined({bytes_of("x"), Data(max_frame_bytes - 1, std::byte{'y'})})) == no_difference);
+}
+
+}  // namespace streak::test

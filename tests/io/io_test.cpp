@@ -1,0 +1,108 @@
+#include <doctest/doctest.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <future>
+
+#include "io/file_sink.hpp"
+#include "io/memory.hpp"
+#include "io/new_file.hpp"
+#include "support/codec.hpp"
+#include "support/files.hpp"
+
+namespace streak::test {
+namespace {
+
+Data read_all(io::Source& source, size_t piece) {
+  Data all;
+  for (Data room(piece);;) {
+    const ByteView got = source.read(room);
+    all.insert(all.end(), got.begin(), got.end());
+    if (got.size() < piece) return all;
+  }
+}
+
+void write_to(const io::NewFile& file, std::string_view text) {
+  io::FileSink{io::Descriptor::duplicate(file.file().get(), "it"), "it"}.write(bytes_of(text));
+}
+
+}  // namespace
+
+TEST_CASE("a file is read from its descriptor's position, in any order of fetches") {
+  const Folder folder;
+  folder.write("f", bytes_of("..abcdefg"));
+  io::Descriptor file{open((folder / "f").c_str(), O_RDONLY)};
+  REQUIRE(lseek(file.get(), 2, SEEK_SET) == 2);
+  io::FileSource source{std::move(file)};
+  Data first(3);
+  Data second(3);
+  const io::Claim a = source.claim(first);
+  const io::Claim b = source.claim(second);
+  CHECK(first_difference(source.fetch(b, second), bytes_of("def")) == no_difference);
+  CHECK(first_difference(source.fetch(a, first), bytes_of("abc")) == no_difference);
+  CHECK(read_all(source, 3) == bytes_of("g"));
+}
+
+TEST_CASE("a file that shrinks is an error, and one that grows is read to its end") {
+  const Folder folder;
+  folder.write("f", Data(100'000));
+  io::FileSource source{(folder / "f").string()};
+  SUBCASE("shrinks") {
+    std::filesystem::resize_file(folder / "f", 50'000);
+    CHECK(failure_of([&] { read_all(source, 4096); }) == "offset 50000: the file shrank while it was being read");
+  }
+  SUBCASE("grows") {
+    std::filesystem::resize_file(folder / "f", 150'000);
+    CHECK(read_all(source, 4096).size() == 150'000);
+  }
+}
+
+TEST_CASE("a file that misstates its size is read whole") {
+  io::FileSource source{std::string{"/proc/sys/kernel/ostype"}};
+  CHECK(read_all(source, 4) == bytes_of("Linux\n"));
+}
+
+TEST_CASE("short reads and non-blocking pipes lose nothing") {
+  const Data bytes = Random{1}.bytes(3 * MiB);
+  FedPipe pipe{bytes, 70'001, O_NONBLOCK};
+  io::FileSource source = pipe.source();
+  CHECK(first_difference(read_all(source, 1 * MiB), bytes) == no_difference);
+}
+
+TEST_CASE("a read that waits for input can be interrupted") {
+  Pipe pipe;
+  io::FileSource source{std::move(pipe.reading)};
+  auto reader = std::async(std::launch::async, [&] { return failure_of([&] { read_all(source, 1); }); });
+  source.interrupt();
+  CHECK(reader.get() == "interrupted");
+}
+
+TEST_CASE("a span sink refuses to pass its end") {
+  Data buffer(4);
+  io::SpanSink sink{buffer};
+  sink.write(bytes_of("abc"));
+  CHECK(contains(failure_of([&] { sink.write(bytes_of("de")); }), "does not fit"));
+}
+
+TEST_CASE("a new file leaves no trace, and the old one whole, until it is published") {
+  const Folder folder;
+  folder.write("f", bytes_of("old"));
+  write_to(io::NewFile{folder / "f", 0600, io::IfExists::replace}, "abandoned");
+  CHECK(folder.read_text("f") == "old");
+
+  io::NewFile file{folder / "f", 0600, io::IfExists::replace};
+  write_to(file, "new");
+  file.publish();
+  CHECK(folder.read_text("f") == "new");
+  CHECK(folder.names() == std::set<std::string>{"f"});
+}
+
+TEST_CASE("a new file does not replace one that appears while it is written") {
+  const Folder folder;
+  io::NewFile file{folder / "f", 0600, io::IfExists::refuse};
+  folder.write("f", bytes_of("theirs"));
+  CHECK(contains(failure_of([&] { file.publish(); }), "already exists"));
+  CHECK(folder.read_text("f") == "theirs");
+}
+
+}  // namespace streak::test

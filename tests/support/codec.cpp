@@ -1,0 +1,108 @@
+#include "support/codec.hpp"
+
+#include <doctest/doctest.h>
+
+#include <streak/error.hpp>
+
+#include "engine/reference.hpp"
+#include "io/memory.hpp"
+#include "pipeline/codec.hpp"
+#include "support/files.hpp"
+
+namespace streak::test {
+namespace {
+
+using Transcode = pipeline::Report (pipeline::Codec::*)(io::Source&, io::Sink&);
+
+Data collect(pipeline::Codec& codec, Transcode transcode, io::Source&& source) {
+  Data out;
+  io::VectorSink sink{out};
+  (codec.*transcode)(source, sink);
+  return out;
+}
+
+void require_same_expansion(engine::Lane& lane, const RunList& runs, ByteView items, size_t misalignment) {
+  constexpr std::byte guard{0xA5};
+  const Data before(256 + misalignment, guard);
+  const Data after(2048, guard);
+  Data made(before.size() + items.size() + after.size(), guard);
+  lane.start_expanding(runs, std::span{made}.subspan(before.size(), items.size()));
+  lane.finish_expanding();
+  REQUIRE(first_difference(made, joined({before, items, after})) == no_difference);
+}
+
+}  // namespace
+
+Data encode(ByteView plain, const Options& options) {
+  pipeline::Codec codec{options};
+  return collect(codec, &pipeline::Codec::encode, io::MemorySource{plain});
+}
+
+Data decode(ByteView encoded, const Options& options) {
+  pipeline::Codec codec{options};
+  return collect(codec, &pipeline::Codec::decode, io::MemorySource{encoded});
+}
+
+std::string failure_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+void require_lane_matches_reference(engine::Lane& lane, uint64_t seed, size_t max_frames) {
+  const Sample sample = random_sample(seed, max_frames);
+  INFO(sample.description);
+  const size_t width = sample.width;
+  const ByteView items = Layout{.width = width}.items(ByteView{sample.bytes});
+  if (items.empty()) return;
+
+  Buffer buffer;
+  const RunRoom room{buffer, width, items.size() / width};
+  const RunList expected = room.first(engine::reference_kernels.find(items, room).value_or(0));
+  const auto find = [&](size_t capacity) {
+    lane.start_finding(items, width, capacity);
+    return lane.finish_finding();
+  };
+  if (expected.count() > 1) REQUIRE_FALSE(find(expected.count() - 1).has_value());
+  const RunList found = find(expected.count()).value_or(RunList{});
+  REQUIRE(first_difference(found.values, expected.values) == no_difference);
+  REQUIRE(first_difference(std::as_bytes(found.lengths), std::as_bytes(expected.lengths)) == no_difference);
+  require_same_expansion(lane, expected, items, seed % 67);
+}
+
+void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max_frames) {
+  const Sample sample = random_sample(seed, max_frames);
+  Random random{~seed};
+  Options options{.level = static_cast<int>(random.between(0, 1)),
+                  .width = random.pick<size_t>({0, 0, sample.width, random.between(1, max_width)}),
+                  .device = Device::reference,
+                  .threads = 1};
+  const Data expected = encode(sample.bytes, options);
+  options.device = device;
+  options.threads = random.between(1, 9);
+  options.verify = random.between(0, 3) == 0;
+  const size_t read_size = sample.bytes.size() / 2000 + random.pick<size_t>({1, 7, 4096, 100'000});
+  INFO(sample.description, "; level ", options.level, ", --width ", options.width, ", ", options.threads, " threads");
+
+  pipeline::Codec codec{options};
+  const auto encode_from = [&](io::Source&& source) {
+    return collect(codec, &pipeline::Codec::encode, std::move(source));
+  };
+  REQUIRE(first_difference(encode_from(io::MemorySource{sample.bytes}), expected) == no_difference);
+  REQUIRE(first_difference(encode_from(FedPipe{sample.bytes, read_size}.source()), expected) == no_difference);
+
+  const Data piped = collect(codec, &pipeline::Codec::decode, FedPipe{expected, read_size}.source());
+  REQUIRE(first_difference(piped, sample.bytes) == no_difference);
+  Data in_place(sample.bytes.size(), std::byte{0xA5});
+  io::MemorySource source{expected};
+  io::SpanSink sink{in_place};
+  REQUIRE(codec.decode(source, sink).plain_size == sample.bytes.size());
+  REQUIRE(first_difference(in_place, sample.bytes) == no_difference);
+}
+
+}  // namespace streak::test

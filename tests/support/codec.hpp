@@ -1,0 +1,26 @@
+// The codec from memory to memory, and the properties that every engine must have.
+#pragma once
+
+#include <functional>
+
+#include <streak/options.hpp>
+
+#include "engine/engine.hpp"
+#include "support/samples.hpp"
+
+namespace streak::test {
+
+Data encode(ByteView plain, const Options& options = {});
+Data decode(ByteView encoded, const Options& options = {});
+
+// The message of the Error that `action` throws; empty if it throws none.
+std::string failure_of(const std::function<void()>& action);
+bool contains(std::string_view text, std::string_view part);
+
+// Finding, and expanding between guard bytes at any alignment, give what the reference engine gives.
+void require_lane_matches_reference(engine::Lane& lane, uint64_t seed, size_t max_frames);
+
+// The whole pipeline writes the reference engine's bytes and reads them back, from memory and through a pipe.
+void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max_frames);
+
+}  // namespace streak::test
