@@ -1,0 +1,5 @@
+if(STREAK_HAS_CUDA)
+  add_executable(copy_rate command/copy_rate.cpp)
+  target_link_libraries(copy_rate PRIVATE streak_core CUDA::cudart_static)
+  set_target_properties(copy_rate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -1,0 +1,43 @@
+// Prints the rates at which pinned memory crosses the bus, to the GPU and from it, in GB/s.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "engine/gpu/queue.hpp"
+
+namespace streak::engine::gpu {
+namespace {
+
+// Large copies, which are the fastest.
+constexpr size_t copy_bytes = 256 * MiB;
+
+double best_rate(void* to, const void* from) {
+  Queue queue;
+  Step step;
+  Seconds best = Seconds::max();
+  for (int pass = 0; pass < 8; ++pass) {
+    queue.add(step, nullptr, [&](cudaStream_t stream) {
+      check(cudaMemcpyAsync(to, from, copy_bytes, cudaMemcpyDefault, stream), "copy");
+    });
+    step.wait();
+    best = std::min(best, step.duration());
+  }
+  return copy_bytes / best.count() / 1e9;
+}
+
+void print_rates() {
+  const PinnedMemory host{copy_bytes};
+  DeviceBuffer buffer;
+  std::byte* device = buffer.reserve(copy_bytes);
+  const double upload = best_rate(device, host.bytes().data());
+  fmt::print("{:.2f} {:.2f}\n", upload, best_rate(host.bytes().data(), device));
+}
+
+}  // namespace
+}  // namespace streak::engine::gpu
+
+int main() try { streak::engine::gpu::print_rates(); } catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

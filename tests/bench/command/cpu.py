@@ -1,0 +1,86 @@
+"""The cpu engine beside lz4 and zstd."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from statistics import geometric_mean
+
+from harness import DIRECTIONS, GIB, KIB, Command, Corpus, Input, print_table, race
+
+Row = Sequence[object]
+THREADS = len(os.sched_getaffinity(0))
+
+
+def peers(data: Input, direction: str) -> list[Command]:
+    """lz4, and zstd -1 on one thread."""
+    encoders: list[list[str]] = [["lz4", "-1", "-qc"], ["zstd", "-1", "--single-thread", "-qc"]]
+    if direction == "encode":
+        return [[*encoder, data.plain] for encoder in encoders]
+    decoders: list[Command] = []
+    for encoder in encoders:
+        packed = data.plain.with_name(f"{data.plain.name}.{encoder[0]}")
+        packed.write_bytes(subprocess.check_output([*encoder, data.plain]))
+        decoders.append([encoder[0], "-dqc", packed])
+    return decoders
+
+
+def with_mean(corpus: Corpus, measure: Callable[[str], list[float]]) -> Iterator[Row]:
+    """A row for each run-heavy file, then their geometric means."""
+    rows = []
+    for name in corpus.run_heavy:
+        rows.append(measure(name))
+        yield [name, *rows[-1]]
+    yield ["geometric mean", *map(geometric_mean, zip(*rows, strict=True))]
+
+
+def one_thread(corpus: Corpus) -> None:
+    def measure(name: str) -> list[float]:
+        data, row = corpus.input(name), []
+        for direction in DIRECTIONS:
+            ours, *theirs = race([data.streak(direction, "--device", "cpu", "-T1"), *peers(data, direction)], 0.7)
+            row += [data.size / ours / 1e9, min(theirs) / ours]
+        return row
+
+    columns = ["file", "encode GB/s", "x peer", "decode GB/s", "x peer"]
+    print_table("-1 -T1, whole process, against the faster peer (target: 2.5)", columns, with_mean(corpus, measure))
+
+
+def in_memory(corpus: Corpus) -> None:
+    def measure(name: str) -> list[float]:
+        plain = corpus.input(name).plain
+        bench: Command = ["streak", "bench", "--json", "-0", "-T1", "--device", "cpu", plain]
+        ours = json.loads(subprocess.check_output(bench))
+        lz4 = subprocess.check_output(["lz4", "-b1", "-i1", plain], stderr=subprocess.STDOUT, text=True)
+        theirs = re.findall(r"([\d.]+) MB/s *, *([\d.]+) MB/s", lz4)[-1]
+        row = []
+        for direction, their_rate in zip(DIRECTIONS, theirs, strict=True):
+            rate = ours[f"{direction}_gb_per_s"]
+            row += [rate, rate * 1000 / float(their_rate)]
+        return row
+
+    columns = ["file", "encode GB/s", "x lz4", "decode GB/s", "x lz4"]
+    print_table("-0 -T1, in memory, against lz4 -b1 (target: 2.5)", columns, with_mean(corpus, measure))
+
+
+def scaling(corpus: Corpus) -> None:
+    def measure(name: str) -> list[float]:
+        data, row = corpus.input(name, min(2 * GIB, corpus.large_size)), []
+        for direction in DIRECTIONS:
+            one, every = race([data.streak(direction, "--device", "cpu", f"-T{n}") for n in (1, THREADS)])
+            row += [data.size / every / 1e9, one / every]
+        return row
+
+    columns = ["file", "encode GB/s", "x one thread", "decode GB/s", "x one thread"]
+    title = f"-1 on {THREADS} threads, whole process (target on 16: 10, or the page cache's limit)"
+    print_table(title, columns, with_mean(corpus, measure))
+
+
+def small_file(corpus: Corpus) -> None:
+    def row(direction: str) -> Row:
+        data = corpus.input("connectome.u32", KIB)
+        ours, zstd = race([data.streak(direction), peers(data, direction)[1]], 0.5)
+        return [direction, ours * 1000, zstd * 1000, ours / zstd]
+
+    print_table("A file of 1 KiB (target: under 2)", ["", "streak ms", "zstd ms", "x zstd"], map(row, DIRECTIONS))

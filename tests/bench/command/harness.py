@@ -1,0 +1,118 @@
+"""Inputs, timing and tables for the command's benchmark."""
+
+import csv
+import lzma
+import os
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+DIRECTIONS = ("encode", "decode")
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Input:
+    """A plain file, and the same as `streak encode -1` writes it."""
+
+    plain: Path
+    encoded: Path
+
+    @property
+    def size(self) -> int:
+        return self.plain.stat().st_size
+
+    def streak(self, direction: str, *options: str) -> Command:
+        source = self.plain if direction == "encode" else self.encoded
+        return ["streak", direction, "-1", "-c", *options, source]
+
+
+class Corpus:
+    """Unpacks the corpus into a work folder as it is needed."""
+
+    def __init__(self, folder: Path, work: Path, large_size: int) -> None:
+        self.folder, self.work, self.large_size = folder, work, large_size
+        self.inputs: dict[tuple[str, int | None], Input] = {}
+        with (folder / "MANIFEST.tsv").open() as manifest:
+            rows = csv.DictReader(manifest, delimiter="\t")
+            self.run_heavy = [row["name"] for row in rows if row["run_heavy"] == "yes"]
+
+    def input(self, name: str, size: int | None = None) -> Input:
+        """The file, or as much of it over and over as makes `size` bytes."""
+        if (name, size) not in self.inputs:
+            plain = self.work / f"{size or 'whole'}-{name}"
+            if size is None:
+                plain.write_bytes(lzma.decompress((self.folder / f"{name}.xz").read_bytes()))
+            else:
+                with plain.open("wb") as out:
+                    out.writelines(repeated(self.input(name).plain.read_bytes(), size))
+            subprocess.run(["streak", "encode", "-1", "--device", "cpu", plain], check=True)
+            self.inputs[name, size] = Input(plain, Path(f"{plain}.strk"))
+        return self.inputs[name, size]
+
+    @contextmanager
+    def scratch_file(self) -> Iterator[Path]:
+        path = self.work / "scratch"
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def repeated(data: bytes, size: int) -> Iterator[memoryview]:
+    for done in range(0, size, len(data)):
+        yield memoryview(data)[: size - done]
+
+
+def seconds(command: Command) -> float:
+    """The time of one whole process, with its output sent to /dev/null."""
+    words = [str(word) for word in command]
+    to_nowhere = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    start = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawnp(words[0], words, os.environ, file_actions=to_nowhere), 0)
+    elapsed = time.perf_counter() - start
+    if status != 0:
+        raise subprocess.CalledProcessError(status, words)
+    return elapsed
+
+
+def race(commands: Sequence[Command], budget: float = 1.0) -> list[float]:
+    """Median times. The commands take turns, so that the machine's moods hit all alike, until `budget` is spent."""
+    rounds: list[list[float]] = []
+    while sum(map(sum, rounds)) < budget:
+        rounds.append([seconds(command) for command in commands])
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What `streak -v` prints."""
+
+    engine: str
+    detail: str
+    threads: int
+    stages: dict[str, float]
+
+
+def profile(command: Command) -> Profile:
+    text = subprocess.run([*command, "-v"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    engine = re.search(r"(\w+) engine \((.*)\), (\d+) thread", text.stderr)
+    if engine is None:
+        raise ValueError(f"no engine is named in: {text.stderr}")
+    stages = {name: float(busy) for name, busy in re.findall(r"^  (\S+) +([\d.]+) s", text.stderr, re.MULTILINE)}
+    return Profile(engine[1], engine[2], int(engine[3]), stages)
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, row by row as they are measured."""
+    print(f"\n## {title}\n\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
+    for row in rows:
+        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
+
+Needs streak, lz4 and zstd on the PATH; the sections `bus` and `auto` need a GPU, and `bus` needs copy_rate too.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import cpu
+import gpu
+import limits
+from harness import GIB, Corpus
+
+SECTIONS = {
+    "one-thread": cpu.one_thread,
+    "in-memory": cpu.in_memory,
+    "small-file": cpu.small_file,
+    "scaling": cpu.scaling,
+    "to-file": limits.to_file,
+    "bus": gpu.bus,
+    "auto": gpu.auto,
+    "memory": limits.memory,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; default: all")
+    parser.add_argument("--corpus", type=Path, default=os.environ.get("STREAK_CORPUS"), help="default: $STREAK_CORPUS")
+    parser.add_argument("--large", type=int, default=16, metavar="GIB", help="size of the large inputs; default: 16")
+    arguments = parser.parse_args()
+    if arguments.corpus is None:
+        parser.error("name the corpus with --corpus or STREAK_CORPUS")
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"there is no section {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory(prefix="streak-bench-") as work:
+        corpus = Corpus(arguments.corpus, Path(work), arguments.large * GIB)
+        for name in arguments.sections or SECTIONS:
+            SECTIONS[name](corpus)
+
+
+if __name__ == "__main__":
+    main()
