@@ -36,6 +36,7 @@ add_library(streak_core STATIC
   io/file_source.cpp
   io/memory.cpp
   io/new_file.cpp
+  pipeline/cell.cpp
   pipeline/codec.cpp
   pipeline/decode.cpp
   pipeline/encode.cpp

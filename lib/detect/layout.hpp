@@ -1,12 +1,16 @@
 // Tells from small samples how a frame's bytes divide into items. The answer depends on nothing but the arguments.
 #pragma once
 
+#include <functional>
+
 #include "frame/frame.hpp"
 
 namespace streak::detect {
 
 struct Subject {
-  ByteView plain;
+  size_t size = 0;
+  // The frame's bytes from `at` on, as many as `room` holds: there, or where they lie.
+  std::function<ByteView(size_t at, std::span<std::byte> room)> read;
   uint64_t offset = 0;     // Of the frame in its stream: items are expected to line up with the stream's start.
   size_t given_width = 0;  // 0: any.
 };

@@ -5,6 +5,7 @@
 #include <bit>
 #include <new>
 #include <tuple>
+#include <utility>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -15,8 +16,6 @@ namespace {
 
 constexpr size_t cache_line = 64;
 constexpr size_t huge_page = 2 * MiB;
-// Clearing one huge page takes about as long as the faults of this many bytes in small ones.
-constexpr size_t huge_page_threshold = 256 * KiB;
 
 constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -37,13 +36,21 @@ std::span<std::byte> Buffer::reserve(size_t size) {
   return {owned_.get(), size};
 }
 
+std::span<std::byte> Buffer::reserve_whole(size_t size) {
+  const auto memory = reserve(size);
+  if (memory.data() == owned_.get() && capacity_ >= huge_page && !std::exchange(huge_pages_, true)) {
+    std::ignore = madvise(owned_.get(), capacity_, MADV_HUGEPAGE);  // Only a hint.
+  }
+  return memory;
+}
+
 void Buffer::grow(size_t size) {
-  const bool huge = size > huge_page_threshold;
+  const bool huge = size > huge_page / 2;
   capacity_ = huge ? round_up(size, huge_page) : std::bit_ceil(std::max(size, cache_line));
   owned_.reset();  // First, so that the old and the new memory are never held together.
   owned_.reset(static_cast<std::byte*>(std::aligned_alloc(huge ? huge_page : cache_line, capacity_)));
   if (!owned_) throw std::bad_alloc{};
-  if (huge) std::ignore = madvise(owned_.get(), capacity_, MADV_HUGEPAGE);  // Only a hint.
+  huge_pages_ = false;
 }
 
 RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity) : width{item_width} {
@@ -51,6 +58,13 @@ RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity) : width{ite
   const auto memory = buffer.reserve(length_bytes + capacity * width);
   lengths = {reinterpret_cast<uint32_t*>(memory.data()), capacity};
   values = memory.subspan(length_bytes);
+}
+
+RunRoom RunRoom::from(size_t run) const {
+  RunRoom rest = *this;
+  rest.values = values.subspan(run * width);
+  rest.lengths = lengths.subspan(run);
+  return rest;
 }
 
 }  // namespace streak

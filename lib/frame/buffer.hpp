@@ -17,6 +17,9 @@ class Buffer {
   // `size` bytes on a cache line's start. What an earlier call returned may be lost.
   std::span<std::byte> reserve(size_t size);
 
+  // The same, for memory that is written all over or not at all. Only then are huge pages worth clearing.
+  std::span<std::byte> reserve_whole(size_t size);
+
  private:
   struct Free {
     void operator()(std::byte* memory) const noexcept { std::free(memory); }
@@ -27,15 +30,19 @@ class Buffer {
   std::span<std::byte> preferred_;
   std::unique_ptr<std::byte, Free> owned_;
   size_t capacity_ = 0;
+  bool huge_pages_ = false;
 };
 
 // Room for a RunList, in one buffer.
 struct RunRoom {
+  RunRoom() = default;
   RunRoom(Buffer& buffer, size_t item_width, size_t capacity);
 
   RunList first(size_t count) const { return {width, values.first(count * width), lengths.first(count)}; }
+  // The room that is left after `run` runs.
+  RunRoom from(size_t run) const;
 
-  size_t width;
+  size_t width = 1;
   std::span<std::byte> values;
   std::span<uint32_t> lengths;
 };

@@ -2,15 +2,14 @@
 
 namespace streak {
 
-Frame make_frame(ByteView plain, Layout layout, const RunList& list) {
-  const Runs runs{.size = plain.size(),
-                  .head = plain.first(layout.phase),
-                  .list = list,
-                  .tail = plain.last(layout.tail_size(plain.size()))};
-  const bool periodic = list.count() == 1 && std::ranges::equal(runs.head, list.values.last(runs.head.size())) &&
-                        std::ranges::equal(runs.tail, list.values.first(runs.tail.size()));
-  if (periodic) return Fill{plain.first(layout.width), plain.size()};
-  return runs;
+Frame simplified(const Runs& runs) {
+  const ByteView value = runs.list.value(0);
+  const bool periodic = runs.list.count() == 1 && std::ranges::equal(runs.head, value.last(runs.head.size())) &&
+                        std::ranges::equal(runs.tail, value.first(runs.tail.size()));
+  if (!periodic) return runs;
+  std::array<std::byte, max_width> pattern{};
+  std::ranges::rotate_copy(value, value.last(runs.head.size()).begin(), pattern.begin());
+  return Fill{ByteView{pattern}.first(value.size()), runs.size};
 }
 
 }  // namespace streak

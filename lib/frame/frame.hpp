@@ -21,8 +21,9 @@ struct Layout {
 
   template <class Byte>
   std::span<Byte> items(std::span<Byte> plain) const {
-    return plain.subspan(phase, (plain.size() - phase) / width * width);
+    return plain.subspan(phase, items_size(plain.size()));
   }
+  size_t items_size(size_t plain_size) const { return (plain_size - phase) / width * width; }
   size_t tail_size(size_t plain_size) const { return (plain_size - phase) % width; }
 };
 
@@ -57,7 +58,7 @@ constexpr size_t run_capacity(size_t plain_size, size_t width) {
   return std::max<size_t>(1, plain_size / (width + sizeof(uint32_t)));
 }
 
-// The frame for `plain`, whose items under `layout` have the runs in `list`: a Fill if it can be one.
-Frame make_frame(ByteView plain, Layout layout, const RunList& list);
+// A Fill if the runs amount to one.
+Frame simplified(const Runs& runs);
 
 }  // namespace streak

@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/statfs.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
@@ -48,9 +51,14 @@ FileSource::FileSource(Descriptor file) : file_{std::move(file)} {
 
 Claim FileSource::claim(std::span<std::byte> room) {
   Claim claim{.offset = claimed_, .size = room.size()};
-  if (size_ && claimed_ + room.size() <= *size_) {
-    seek(file_, room.size(), SEEK_CUR);
-  } else {  // Only a read can tell where the end is: the file may have grown.
+  const uint64_t known = size_.value_or(0) - std::min(claimed_, size_.value_or(0));
+  if (known > 0 && known < room.size() && !has_grown()) {
+    claim.size = known;
+    ended_ = true;
+  }
+  if (known > 0 && claim.size <= known) {
+    seek(file_, claim.size, SEEK_CUR);
+  } else {
     claim.size = read_next(room);
     claim.fetched = true;
   }
@@ -69,8 +77,28 @@ std::span<const std::byte> FileSource::fetch(const Claim& claim, std::span<std::
   return room.first(claim.size);
 }
 
+bool FileSource::is_at_hand(const Claim& claim) const {
+  std::byte last{};
+  const iovec room{.iov_base = &last, .iov_len = 1};
+  if (preadv2(file_.get(), &room, 1, static_cast<off_t>(start_ + claim.offset + claim.size - 1), RWF_NOWAIT) == 1) {
+    return true;
+  }
+  // These two cannot say what is cached, but they are never remote.
+  struct statfs system{};
+  return errno == EOPNOTSUPP && fstatfs(file_.get(), &system) == 0 &&
+         (system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
 void FileSource::interrupt() noexcept {
   if (interrupted_) std::ignore = eventfd_write(interrupted_.get(), 1);  // Fails only if it is signalled already.
+}
+
+bool FileSource::has_grown() const {
+  std::byte beyond{};
+  const ssize_t got =
+      retry([&] { return pread(file_.get(), &beyond, 1, static_cast<off_t>(start_ + size_.value_or(0))); });
+  if (got == -1) throw_errno("read");
+  return got == 1;
 }
 
 size_t FileSource::read_next(std::span<std::byte> room) {

@@ -16,12 +16,14 @@ class FileSource final : public Source {
 
   Claim claim(std::span<std::byte> room) override;
   std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const override;
+  bool is_at_hand(const Claim& claim) const override;
   std::optional<uint64_t> size() const override { return size_; }
   void interrupt() noexcept override;
 
   const Descriptor& file() const { return file_; }
 
  private:
+  bool has_grown() const;
   size_t read_next(std::span<std::byte> room);
   void wait_for_input() const;
 

@@ -25,6 +25,9 @@ class Source {
   // The claim's bytes: in the same room, or where they lie if that is in memory. Any number of callers at a time.
   virtual std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const = 0;
 
+  // Whether small parts of an unfetched claim can be fetched in any order, without a disk or a network to wait for.
+  virtual bool is_at_hand(const Claim& /*claim*/) const { return true; }
+
   // The whole size, where it is known ahead. Any stretch below it can then be fetched without being handed out.
   virtual std::optional<uint64_t> size() const = 0;
 

@@ -51,7 +51,7 @@ class DecodeSlot final : public LaneSlot {
   // The frame's final place if the sink has one, else `size` bytes of the lane's.
   std::span<std::byte> room(size_t size) {
     const auto place = output_->sink->place(offset_, size_);
-    return place.empty() ? lane->plain_buffer.reserve(size) : place;
+    return place.empty() ? lane->plain_buffer.reserve_whole(size) : place;
   }
 
   ByteView start_making_plain(const Fill& fill) {

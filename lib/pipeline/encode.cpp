@@ -1,5 +1,6 @@
 // source -> detect -> find runs -> Frame -> pack -> sink
 #include "detect/layout.hpp"
+#include "pipeline/cell.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/lane_slot.hpp"
 #include "pipeline/verifier.hpp"
@@ -7,28 +8,32 @@
 namespace streak::pipeline {
 namespace {
 
-struct Input {
+// What the slots share.
+struct Job {
   io::Source* source;
+  Options options;
+  size_t piece_bytes;
   uint64_t claimed = 0;
   bool ended = false;
 };
 
 class EncodeSlot final : public LaneSlot {
  public:
-  EncodeSlot(engine::Lane& slot_lane, Input& input, format::Writer& writer, const Options& options)
-      : LaneSlot{slot_lane}, input_{&input}, options_{&options}, packer_{writer.make_packer()} {}
+  EncodeSlot(engine::Lane& slot_lane, Job& job, format::Writer& writer)
+      : LaneSlot{slot_lane}, job_{&job}, packer_{writer.make_packer()} {}
 
   std::optional<uint64_t> take() override {
-    if (input_->ended) return std::nullopt;
-    room_ = lane->plain_buffer.reserve(grid_bytes);
-    claim_ = times.time(Stage::read, [&] { return input_->source->claim(room_); });
-    input_->claimed += claim_.size;
-    input_->ended = claim_.size < grid_bytes;
-    return claim_.size > 0 ? std::optional{claim_.size} : std::nullopt;
+    if (job_->ended) return std::nullopt;
+    times.time(Stage::read, [&] { cell_ = Cell{*job_->source, lane->plain_buffer.reserve_whole(grid_bytes)}; });
+    job_->claimed += cell_.size();
+    job_->ended = cell_.size() < grid_bytes;
+    return cell_.size() > 0 ? std::optional{cell_.size()} : std::nullopt;
   }
 
   void start() override {
-    plain_ = times.time(Stage::read, [&] { return input_->source->fetch(claim_, room_); });
+    // Where it can, the cell passes through the core's own cache in pieces, and is never in memory as a whole.
+    const bool in_pieces = job_->piece_bytes > 0 && cell_.size() > job_->piece_bytes && !job_->options.verify;
+    if (!in_pieces || !cell_.is_at_hand()) whole();
     guess_ = times.time(Stage::detect, [&] { return detect::guess_layout(subject()); });
     if (!guess_.dense) start_finding();
   }
@@ -39,7 +44,7 @@ class EncodeSlot final : public LaneSlot {
       start_finding();
       runs = finish_finding();
     }
-    times.time(Stage::pack, [&] { packer_->pack(runs ? make_frame(plain_, guess_.layout, *runs) : Bytes{plain_}); });
+    times.time(Stage::pack, [&] { packer_->pack(runs ? frame_of(*runs) : Bytes{whole()}); });
   }
 
   void emit() override {
@@ -47,19 +52,46 @@ class EncodeSlot final : public LaneSlot {
   }
 
  private:
-  detect::Subject subject() const { return {.plain = plain_, .offset = claim_.offset, .given_width = options_->width}; }
-  ByteView items() const { return guess_.layout.items(plain_); }
-  size_t capacity() const { return run_capacity(plain_.size(), guess_.layout.width); }
+  ByteView whole() {
+    return times.time(Stage::read, [&] { return cell_.whole(); });
+  }
+
+  detect::Subject subject() {
+    return {.size = cell_.size(),
+            .read = [this](size_t at, std::span<std::byte> room) { return cell_.part(at, room); },
+            .offset = cell_.offset(),
+            .given_width = job_->options.width};
+  }
+
+  size_t capacity() const { return run_capacity(cell_.size(), guess_.layout.width); }
 
   void start_finding() {
-    times.time(Stage::engine, [&] { lane->start_finding(items(), guess_.layout.width, capacity()); });
+    times.time(Stage::engine, [&] {
+      lane->start_finding(guess_.layout.width, capacity());
+      if (job_->piece_bytes > 0) {
+        add_items_in_pieces();
+      } else {
+        lane->add_items(guess_.layout.items(whole()));
+      }
+    });
+  }
+
+  void add_items_in_pieces() {
+    const auto [width, phase] = guess_.layout;
+    const size_t end = phase + guess_.layout.items_size(cell_.size());
+    const auto room = piece_.reserve(job_->piece_bytes / width * width);
+    for (size_t at = phase; at < end; at += room.size()) {
+      const auto read = [&] { return cell_.part(at, room.first(std::min(room.size(), end - at))); };
+      if (!lane->add_items(times.time(Stage::read, read))) break;
+    }
   }
 
   std::optional<RunList> finish_finding() {
     const auto runs = times.time(Stage::wait, [&] { return lane->finish_finding(); });
-    if (options_->verify) {
+    if (job_->options.verify) {
+      const Layout layout = guess_.layout;
       times.time(Stage::verify, [&] {
-        verifier_.check_found(runs, items(), guess_.layout.width, capacity(), claim_.offset + guess_.layout.phase);
+        verifier_.check_found(runs, layout.items(whole()), layout.width, capacity(), cell_.offset() + layout.phase);
       });
     }
     return runs;
@@ -67,29 +99,36 @@ class EncodeSlot final : public LaneSlot {
 
   // True if it has changed.
   bool reconsider_layout(const RunList& runs) {
-    const Layout better =
-        times.time(Stage::detect, [&] { return detect::second_look(subject(), guess_.layout, runs); });
+    const auto look = [&] { return detect::second_look(subject(), guess_.layout, runs); };
+    const Layout better = times.time(Stage::detect, look);
     return std::exchange(guess_.layout, better) != better;
   }
 
-  Input* input_;
-  const Options* options_;
+  Frame frame_of(const RunList& list) {
+    const size_t tail_size = guess_.layout.tail_size(cell_.size());
+    return simplified({.size = cell_.size(),
+                       .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
+                       .list = list,
+                       .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))});
+  }
+
+  Job* job_;
   std::unique_ptr<format::Packer> packer_;
   Verifier verifier_;
-  std::span<std::byte> room_;
-  io::Claim claim_;
-  ByteView plain_;
+  Cell cell_;
   detect::Guess guess_;
+  Buffer piece_;
+  std::array<std::byte, max_width> head_{};
+  std::array<std::byte, max_width> tail_{};
 };
 
 }  // namespace
 
 Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options) {
-  Input input{.source = &source};
-  Report report = run_on_lanes(engine, source, options.threads, [&](engine::Lane& lane) {
-    return std::make_unique<EncodeSlot>(lane, input, writer, options);
-  });
-  report.plain_size = input.claimed;
+  Job job{.source = &source, .options = options, .piece_bytes = engine.piece_bytes};
+  Report report = run_on_lanes(engine, source, options.threads,
+                               [&](engine::Lane& lane) { return std::make_unique<EncodeSlot>(lane, job, writer); });
+  report.plain_size = job.claimed;
   report.encoded_size = writer.finish();
   return report;
 }

@@ -36,9 +36,10 @@ class StageTimes {
  public:
   Seconds operator[](Stage stage) const { return busy_[static_cast<size_t>(stage)]; }
 
+  // Calls may nest: the inner stage's time is not the outer's.
   template <class Work>
   decltype(auto) time(Stage stage, const Work& work) {
-    const Charge charge{&busy_[static_cast<size_t>(stage)]};
+    const Scope scope{this, switch_to(stage)};
     return work();
   }
 
@@ -53,13 +54,21 @@ class StageTimes {
   }
 
  private:
-  struct Charge {
-    ~Charge() { *account += watch.lap(); }
+  struct Scope {
+    ~Scope() { times->switch_to(outer); }
 
-    Seconds* account;
-    Stopwatch watch{};
+    StageTimes* times;
+    std::optional<Stage> outer;
   };
 
+  std::optional<Stage> switch_to(std::optional<Stage> next) {
+    const Seconds elapsed = watch_.lap();
+    if (current_) busy_[static_cast<size_t>(*current_)] += elapsed;
+    return std::exchange(current_, next);
+  }
+
+  Stopwatch watch_;
+  std::optional<Stage> current_;
   std::array<Seconds, stage_names.size()> busy_{};
 };
 

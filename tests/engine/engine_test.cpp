@@ -26,8 +26,8 @@ TEST_CASE("every instruction set of the cpu engine agrees with the reference") {
   for (const engine::HostKernels& kernels : engine::usable_simd_kernels()) {
     INFO(std::string{kernels.name});
     const engine::Engine engine = engine::make_host_engine("cpu", kernels, 1);
-    for (uint64_t seed = 0; seed < 1600; ++seed) require_lane_matches_reference(*engine.lanes[0], seed, 0);
-    for (uint64_t seed = 0; seed < 16; ++seed) require_lane_matches_reference(*engine.lanes[0], seed, 1);
+    for (uint64_t seed = 0; seed < 1600; ++seed) require_engine_matches_reference(engine, seed, 0);
+    for (uint64_t seed = 0; seed < 16; ++seed) require_engine_matches_reference(engine, seed, 1);
   }
 }
 

@@ -40,12 +40,13 @@ TEST_CASE("repeat_into covers any size with any pattern") {
 TEST_CASE("one run is a fill only if the odd bytes at both ends go with it") {
   const Data value = bytes_of("abc");
   const std::array<uint32_t, 1> lengths{2};
-  const auto is_fill = [&](std::string_view plain) {
-    return std::holds_alternative<Fill>(make_frame(bytes_of(plain), {.width = 3, .phase = 1}, {3, value, lengths}));
+  const auto frame = [&](std::string_view head, std::string_view tail) {
+    return simplified({.size = 9, .head = bytes_of(head), .list = {3, value, lengths}, .tail = bytes_of(tail)});
   };
-  CHECK(is_fill("cabcabcab"));
-  CHECK_FALSE(is_fill("xabcabcab"));
-  CHECK_FALSE(is_fill("cabcabcax"));
+  const Frame periodic = frame("c", "ab");
+  CHECK(first_difference(std::get<Fill>(periodic).pattern(), bytes_of("cab")) == no_difference);
+  CHECK(std::holds_alternative<Runs>(frame("x", "ab")));
+  CHECK(std::holds_alternative<Runs>(frame("c", "ax")));
 }
 
 TEST_CASE("a buffer serves from its preferred memory whatever fits there") {

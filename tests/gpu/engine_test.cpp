@@ -11,8 +11,8 @@ namespace streak::test {
 
 TEST_CASE("a gpu lane agrees with the reference, also on frames larger than its pinned memory") {
   const engine::Engine engine = engine::make_gpu_engine(1, 0);
-  for (uint64_t seed = 0; seed < 800; ++seed) require_lane_matches_reference(*engine.lanes[0], seed, 0);
-  for (uint64_t seed = 0; seed < 64; ++seed) require_lane_matches_reference(*engine.lanes[1], seed, 2);
+  for (uint64_t seed = 0; seed < 800; ++seed) require_engine_matches_reference(engine, seed, 0);
+  for (uint64_t seed = 0; seed < 64; ++seed) require_engine_matches_reference(engine, seed, 2);
 }
 
 TEST_CASE("the gpu engine writes and reads the reference engine's bytes") {

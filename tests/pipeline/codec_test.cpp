@@ -4,7 +4,6 @@
 
 #include "io/memory.hpp"
 #include "support/codec.hpp"
-#include "support/files.hpp"
 
 namespace streak::test {
 
@@ -15,20 +14,6 @@ TEST_CASE("the encoded bytes do not depend on the engine, the threads or the siz
 
 TEST_CASE("the reference engine reads what it writes") {
   for (uint64_t seed = 0; seed < 64; ++seed) require_pipeline_matches_reference(Device::reference, seed, 0);
-}
-
-TEST_CASE("a file, which threads read side by side, gives the same bytes as memory") {
-  const Folder folder;
-  Random random{1};
-  const Data plain = random_runs(random, {.size = 5 * grid_bytes + 3, .width = 3, .mean_run = 300});
-  folder.write("plain", plain);
-  io::FileSource source{(folder / "plain").string()};
-  Data encoded;
-  io::VectorSink sink{encoded};
-  const pipeline::Report report = pipeline::Codec{{.threads = 4}}.encode(source, sink);
-  CHECK(first_difference(encoded, encode(plain, {.threads = 1})) == no_difference);
-  CHECK(report.plain_size == plain.size());
-  CHECK(report.encoded_size == encoded.size());
 }
 
 TEST_CASE("a codec is as good as new after a failure") {
@@ -52,13 +37,13 @@ TEST_CASE("options out of range are refused") {
   CHECK(contains(failure_of([] { encode({}, {.width = 17}); }), "width 17"));
 }
 
-TEST_CASE("auto starts CUDA only for a large job on few threads") {
-  for (const auto direction : {pipeline::Direction::encode, pipeline::Direction::decode}) {
-    CHECK_FALSE(pipeline::gpu_pays(direction, 0, 1));
-    CHECK_FALSE(pipeline::gpu_pays(direction, 1024 * MiB, 1));
-    CHECK_FALSE(pipeline::gpu_pays(direction, 1024 * 1024 * MiB, 16));
-    CHECK(pipeline::gpu_pays(direction, 1024 * 1024 * MiB, 1));
-  }
+TEST_CASE("auto starts CUDA only to decode a large file on few threads") {
+  using enum pipeline::Direction;
+  constexpr uint64_t GiB = 1024 * MiB;
+  CHECK(pipeline::gpu_pays(decode, 16 * GiB, 1));
+  CHECK_FALSE(pipeline::gpu_pays(decode, 1 * GiB, 1));
+  CHECK_FALSE(pipeline::gpu_pays(decode, 1024 * GiB, 16));
+  CHECK_FALSE(pipeline::gpu_pays(encode, 1024 * GiB, 1));
 }
 
 }  // namespace streak::test

@@ -54,7 +54,8 @@ std::string failure_of(const std::function<void()>& action) {
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-void require_lane_matches_reference(engine::Lane& lane, uint64_t seed, size_t max_frames) {
+void require_engine_matches_reference(const engine::Engine& engine, uint64_t seed, size_t max_frames) {
+  engine::Lane& lane = *engine.lanes[0];
   const Sample sample = random_sample(seed, max_frames);
   INFO(sample.description);
   const size_t width = sample.width;
@@ -65,7 +66,10 @@ void require_lane_matches_reference(engine::Lane& lane, uint64_t seed, size_t ma
   const RunRoom room{buffer, width, items.size() / width};
   const RunList expected = room.first(engine::reference_kernels.find(items, room).value_or(0));
   const auto find = [&](size_t capacity) {
-    lane.start_finding(items, width, capacity);
+    lane.start_finding(width, capacity);
+    const size_t piece = engine.piece_bytes > 0 && seed % 3 > 0 ? (1 + seed * seed % 999) * width : items.size();
+    for (size_t at = 0; at < items.size(); at += piece)
+      lane.add_items(items.subspan(at, std::min(piece, items.size() - at)));
     return lane.finish_finding();
   };
   if (expected.count() > 1) REQUIRE_FALSE(find(expected.count() - 1).has_value());
@@ -95,6 +99,10 @@ void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max
   };
   REQUIRE(first_difference(encode_from(io::MemorySource{sample.bytes}), expected) == no_difference);
   REQUIRE(first_difference(encode_from(FedPipe{sample.bytes, read_size}.source()), expected) == no_difference);
+
+  const Folder folder;
+  folder.write("plain", sample.bytes);
+  REQUIRE(first_difference(encode_from(io::FileSource{(folder / "plain").string()}), expected) == no_difference);
 
   const Data piped = collect(codec, &pipeline::Codec::decode, FedPipe{expected, read_size}.source());
   REQUIRE(first_difference(piped, sample.bytes) == no_difference);

@@ -18,9 +18,9 @@ std::string failure_of(const std::function<void()>& action);
 bool contains(std::string_view text, std::string_view part);
 
 // Finding, and expanding between guard bytes at any alignment, give what the reference engine gives.
-void require_lane_matches_reference(engine::Lane& lane, uint64_t seed, size_t max_frames);
+void require_engine_matches_reference(const engine::Engine& engine, uint64_t seed, size_t max_frames);
 
-// The whole pipeline writes the reference engine's bytes and reads them back, from memory and through a pipe.
+// The whole pipeline writes the reference engine's bytes and reads them back, with memory, pipes and files.
 void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max_frames);
 
 }  // namespace streak::test

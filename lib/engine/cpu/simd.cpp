@@ -148,10 +148,10 @@ struct Progress {
 template <size_t Width>
 Progress expand_by_vectors(const RunList& runs, std::span<std::byte> items) {
   constexpr size_t step = vector_bytes / Width * Width;
-  constexpr size_t stores_at_once = std::max<size_t>(1, (Width < 4 ? 64 : 128) / vector_bytes);
+  constexpr size_t stores_at_once = std::max<size_t>(1, 128 / vector_bytes);
   constexpr size_t stride = stores_at_once * step;
   constexpr size_t overshoot = stores_at_once * vector_bytes;
-  constexpr size_t prefetch_distance = 1 * KiB;
+  constexpr size_t prefetch_distance = 2 * KiB;
 
   const ByteVector d;
   std::array<uint8_t, vector_bytes> cycle{};
@@ -205,7 +205,7 @@ void expand(const RunList& runs, std::span<std::byte> items) {
 }
 
 [[maybe_unused]] constexpr HostKernels kernels(const char* name) {
-  return {.name = name, .find = find, .expand = expand};
+  return {.name = name, .find = find, .expand = expand, .piece_bytes = 128 * KiB};
 }
 
 }  // namespace

@@ -30,19 +30,26 @@ GpuLane::GpuLane(std::shared_ptr<Card> card, size_t index) : card_{std::move(car
   result_ = reinterpret_cast<int64_t*>(&share[grid_bytes + pinned_run_bytes]);
   check(cudaHostGetDevicePointer(reinterpret_cast<void**>(&frame_.result), result_, 0), "map host memory for the GPU");
   // Now, so that a full card is reported before any work starts.
-  prepare_frame(1, grid_bytes, run_capacity(grid_bytes, 1));
+  prepare_runs(1, run_capacity(grid_bytes, 1));
+  prepare_items(grid_bytes);
   temp_.reserve(usual_temp_bytes);
 }
 
-void GpuLane::start_finding(ByteView items, size_t width, size_t capacity) {
+void GpuLane::start_finding(size_t width, size_t capacity) {
   select(*card_);
-  prepare_frame(width, items.size(), capacity);
+  prepare_runs(width, capacity);
+}
+
+bool GpuLane::add_items(ByteView items) {
+  select(*card_);
+  prepare_items(items.size());
   if (needs_staging(items)) {
     std::memcpy(pinned_plain_.data(), items.data(), items.size());
     items = pinned_plain_.first(items.size());
   }
   card_->upload.add(upload_, nullptr, [&](cudaStream_t stream) { upload(frame_.items, items, stream); });
   queue_kernel(find_runs);
+  return true;
 }
 
 std::optional<RunList> GpuLane::finish_finding() {
@@ -65,7 +72,8 @@ std::optional<RunList> GpuLane::finish_finding() {
 
 void GpuLane::start_expanding(const RunList& runs, std::span<std::byte> items) {
   select(*card_);
-  prepare_frame(runs.width, items.size(), runs.count());
+  prepare_runs(runs.width, runs.count());
+  prepare_items(items.size());
   card_->upload.add(upload_, nullptr, [&](cudaStream_t stream) {
     upload(frame_.lengths, std::as_bytes(runs.lengths), stream);
     upload(frame_.values, runs.values, stream);
@@ -92,15 +100,18 @@ void GpuLane::abandon() noexcept {
   card_->download.drain();
 }
 
-void GpuLane::prepare_frame(size_t width, size_t item_bytes, size_t runs) {
-  const size_t values_at = (runs * sizeof(uint32_t) + device_alignment - 1) / device_alignment * device_alignment;
-  std::byte* run_memory = runs_.reserve(values_at + runs * width);
+void GpuLane::prepare_runs(size_t width, size_t count) {
+  const size_t values_at = (count * sizeof(uint32_t) + device_alignment - 1) / device_alignment * device_alignment;
+  std::byte* memory = runs_.reserve(values_at + count * width);
   frame_.width = width;
-  frame_.items = items_.reserve(item_bytes);
-  frame_.item_count = static_cast<int64_t>(item_bytes / width);
-  frame_.lengths = reinterpret_cast<uint32_t*>(run_memory);
-  frame_.values = run_memory + values_at;
-  frame_.run_count = static_cast<int64_t>(runs);
+  frame_.lengths = reinterpret_cast<uint32_t*>(memory);
+  frame_.values = memory + values_at;
+  frame_.run_count = static_cast<int64_t>(count);
+}
+
+void GpuLane::prepare_items(size_t size) {
+  frame_.items = items_.reserve(size);
+  frame_.item_count = static_cast<int64_t>(size / frame_.width);
 }
 
 void GpuLane::queue_kernel(Kernel kernel) {

@@ -29,7 +29,8 @@ class GpuLane final : public Lane {
   GpuLane(std::shared_ptr<Card> card, size_t index);
   ~GpuLane() override { abandon(); }
 
-  void start_finding(ByteView items, size_t width, size_t capacity) override;
+  void start_finding(size_t width, size_t capacity) override;
+  bool add_items(ByteView items) override;
   std::optional<RunList> finish_finding() override;
   void start_expanding(const RunList& runs, std::span<std::byte> items) override;
   void finish_expanding() override;
@@ -41,7 +42,8 @@ class GpuLane final : public Lane {
  private:
   using Kernel = decltype(&find_runs);
 
-  void prepare_frame(size_t width, size_t item_bytes, size_t runs);
+  void prepare_runs(size_t width, size_t count);
+  void prepare_items(size_t size);
   void queue_kernel(Kernel kernel);
   bool needs_staging(ByteView items) const;
 

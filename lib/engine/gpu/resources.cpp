@@ -33,7 +33,7 @@ std::byte* DeviceBuffer::reserve(size_t size) {
   return static_cast<std::byte*>(memory_.get());
 }
 
-PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve(size)} {
+PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve_whole(size)} {
   check(cudaHostRegister(bytes_.data(), size, cudaHostRegisterDefault), "pin host memory for the GPU");
   registration_.reset(bytes_.data());
 }

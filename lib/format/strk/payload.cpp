@@ -34,7 +34,7 @@ Frame unpack(const PackedFrame& packed, uint64_t start, Buffer& room, UnpackingT
     case Coding::stored:
       return Bytes{payload};
     case Coding::zstd: {
-      const ByteView plain = tools.zstd.restore(payload, start, room.reserve(header.size));
+      const ByteView plain = tools.zstd.restore(payload, start, room.reserve_whole(header.size));
       return Bytes{format::Cursor::unpacked_from(start, plain).bytes(header.size, "the frame")};
     }
     case Coding::runs:

@@ -37,7 +37,7 @@ ScannedFrame Scanner::take_frame(const FrameHeader& header, Ledger& ledger, Buff
            ledger.plain_size());
   }
   if (header.size > max_plain_bytes - plain_size_) refuse(position_, "the plain size passes 2^63 - 1 bytes");
-  const auto room = payload_buffer.reserve(header.payload_size);
+  const auto room = payload_buffer.reserve_whole(header.payload_size);
   const ScannedFrame frame{.header = header, .position = position_, .payload = source_->claim(room), .room = room};
   position_ += header_bytes + frame.payload.size;
   if (frame.payload.size < header.payload_size) refuse(position_, "the file is cut short, inside a frame");
