@@ -57,6 +57,7 @@ endif()
 
 add_subdirectory(lib)
 add_subdirectory(app)
+add_subdirectory(man)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
