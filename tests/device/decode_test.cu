@@ -80,8 +80,8 @@ TEST_CASE_TEMPLATE("decode is right on both sides of every edge", T, uint8_t, ui
       check_decode<T>(Lengths(edge + step, 1), edge + step);
     }
     constexpr int window = device::detail::HeadMap<Policy::threads>::positions;
-    for (const int edge : {16, 128, Policy::min_share_items, window, 2 * window, Policy::light_items,
-                           Policy::light_items + Policy::min_share_items}) {
+    for (const int edge : {16, 128, Policy::min_share_items, window, 2 * window, Policy::min_light_items,
+                           Policy::min_light_items + Policy::min_share_items}) {
       const int64_t at = edge + step;
       INFO("position: ", at);
       check_decode<T>({at}, at);                    // The end of the output.
@@ -99,7 +99,7 @@ TEST_CASE("decode finds heavy tiles among many light ones") {
   constexpr int64_t tiles = Policy::threads + 44;  // More than one round of the search.
   Lengths lengths(tiles * Policy::tile_runs, 1);
   for (const int64_t tile : Lengths{0, 1, 2, 127, 255, 256, tiles - 1}) {
-    lengths[tile * Policy::tile_runs + tile] = Policy::light_items + tile;
+    lengths[tile * Policy::tile_runs + tile] = Policy::light_limit(tiles) + tile;
   }
   check_decode<uint64_t>(lengths, sum(lengths));
   check_decode<uint64_t>(lengths, sum(lengths) / 2);

@@ -68,33 +68,92 @@ TEST_CASE_TEMPLATE("encode agrees with the reference at any size, capacity and a
   }
 }
 
-TEST_CASE_TEMPLATE("encode is right on both sides of every edge", T, uint8_t, uint32_t, Bytes<3>) {
+TEST_CASE_TEMPLATE("encode is right on both sides of every edge, in tiles of every shape", T, uint8_t, uint32_t,
+                   Bytes<3>) {
   using Policy = device::detail::EncodePolicy<sizeof(T)>;
-  constexpr int tile = Policy::threads * Policy::group_items;
-  for (const int64_t step : {-1, 0, 1}) {
-    for (const int edge :
-         {1, Policy::group_items, Policy::listed_heads, 32 * Policy::group_items, tile, 2 * tile, 33 * tile}) {
-      const int64_t at = edge + step;
+  constexpr int64_t step_items = int64_t{Policy::enough_spans} * Policy::threads * Policy::group_step;
+  constexpr int steps = Policy::rounds * Policy::group_items / Policy::group_step;
+  for (int64_t size = step_items; size <= steps * step_items; size += step_items) {
+    INFO("items: ", size);
+    const auto [group, slice] = device::detail::choose_shape<Policy>(size);
+    const int64_t tile = Policy::threads / 32 * slice;
+    // In tiles of their own: a lone head at each edge, and a stretch of heads that ends there.
+    Lengths lengths;
+    for (const int64_t edge : Lengths{group, Policy::listed_heads, 32 * group, slice, tile}) {
+      for (const int64_t at : {edge - 1, edge, edge + 1}) {
+        lengths.insert(lengths.end(), {at, 2 * tile - at});
+        lengths.insert(lengths.end(), at, 1);
+        lengths.push_back(2 * tile - at);
+      }
+    }
+    lengths.push_back(size - std::reduce(lengths.begin(), lengths.end()));
+    check_encode(items_with<T>(lengths), std::ssize(lengths));
+  }
+}
+
+TEST_CASE_TEMPLATE("encode is right when the input or the capacity ends at an edge", T, uint8_t, uint32_t, Bytes<3>) {
+  using Policy = device::detail::EncodePolicy<sizeof(T)>;
+  const auto [group, slice] = device::detail::choose_shape<Policy>(0);
+  const int64_t tile = Policy::threads / 32 * slice;
+  for (const int64_t edge : Lengths{1, group, Policy::listed_heads, slice, tile, 2 * tile, 33 * tile}) {
+    for (const int64_t at : {edge - 1, edge, edge + 1}) {
       INFO("position: ", at);
-      const auto distinct = items_with<T>(Lengths(at, 1));
-      check_encode(distinct, at);                           // The end of the input, in short runs.
-      check_encode(items_with<T>({at}), 1);                 // And in one run.
-      check_encode(items_with<T>({at, 1, tile}), 3);        // A head.
-      check_encode(items_with<T>(Lengths(at + 9, 1)), at);  // The capacity.
+      check_encode(items_with<T>({at}), 1);
+      check_encode(items_with<T>(Lengths(at, 1)), at);
+      check_encode(items_with<T>(Lengths(at + 9, 1)), at);
     }
   }
 }
 
-TEST_CASE_TEMPLATE("encode is right at every size of tile", T, uint8_t, uint16_t) {
-  using Policy = device::detail::EncodePolicy<sizeof(T)>;
+TEST_CASE_TEMPLATE("encode agrees with the reference in its largest tiles", T, uint8_t, uint16_t, uint64_t, Bytes<13>) {
   Random random{1};
-  for (int64_t rounds = 1; rounds <= Policy::max_rounds; ++rounds) {
-    INFO("rounds: ", rounds);
-    // One item more than the tiles of this many rounds are used for.
-    const Lengths lengths =
-        random_lengths(random, rounds * Policy::enough_tiles * Policy::threads * Policy::group_items + 1);
-    check_encode(items_with<T>(lengths), std::ssize(lengths));
+  const Lengths lengths = random_lengths(random, (20 << 20) / sizeof(T));
+  check_encode(items_with<T>(lengths), std::ssize(lengths));
+}
+
+// Long runs, and now and then a burst of short ones: sparse enough for tiles of several spans, but not everywhere.
+Lengths bursty_lengths(Random& random, int64_t items) {
+  Lengths lengths;
+  while (items > 0) {
+    const int64_t burst = below(random, 20) == 0 ? below(random, 1500) : 0;
+    for (int64_t left = burst; left >= 0 && items > 0; --left) {
+      lengths.push_back(std::min(1 + below(random, left == 0 ? 8000 : 4), items));
+      items -= lengths.back();
+    }
   }
+  return lengths;
+}
+
+// So few and small blocks that a few megabytes get tiles of several spans.
+template <class T>
+struct NarrowPolicy : device::detail::EncodePolicy<sizeof(T)> {
+  static constexpr int threads = 64;
+  static constexpr int blocks_per_multiprocessor = 1;
+};
+
+TEST_CASE_TEMPLATE("tiles of several spans keep their heads, or read them again", T, uint8_t, uint32_t) {
+  using Runs = device::detail::RunOutput<T*, uint32_t*, int64_t*>;
+  using device::detail::SameBits;
+  for (uint64_t seed = 0; seed < 2; ++seed) {
+    INFO("seed ", seed);
+    Random random{seed};
+    const auto items = items_with<T>(bursty_lengths(random, (16 << 20) / sizeof(T) + seed));
+    const auto expected = reference_encode(items);
+    const Input<T> in{items, seed * sizeof(T)};
+    const RunRoom<T> room{std::ssize(expected.values) / static_cast<int64_t>(1 + seed)};
+    const int64_t runs = run([&](void* temp, size_t& temp_bytes, int64_t* total) {
+      const Runs output{room.values.data(), room.counts.data(), room.capacity, total, std::ssize(items)};
+      return device::detail::launch_encode<const T*, SameBits, Runs, NarrowPolicy<T>>(
+          temp, temp_bytes, in.data(), std::ssize(items), {}, output, {});
+    });
+    room.require(runs, expected);
+  }
+}
+
+TEST_CASE("encode agrees with the reference on a large input that is mostly sparse" * doctest::test_suite("large")) {
+  Random random{1};
+  const Lengths lengths = bursty_lengths(random, 40'000'000);
+  check_encode(items_with<uint64_t>(lengths), std::ssize(lengths));
 }
 
 TEST_CASE("encode compares floats by their bits") {

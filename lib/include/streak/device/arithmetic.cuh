@@ -6,9 +6,6 @@
 
 namespace streak::device::detail {
 
-inline constexpr int warp_threads = 32;
-inline constexpr uint32_t all_lanes = ~0U;
-
 template <class T>
 __host__ __device__ constexpr T lesser(T a, std::type_identity_t<T> b) {
   return b < a ? b : a;
@@ -26,6 +23,8 @@ __host__ __device__ constexpr T clamp(T x, std::type_identity_t<T> low, std::typ
 
 __host__ __device__ constexpr int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b == 0 ? 0 : 1); }
 
+__device__ inline int highest_bit(uint32_t bits) { return 31 - __clz(static_cast<int>(bits)); }
+
 // For CUB's scans and reductions: its own functors differ between CUDA 12 and 13.
 struct Plus {
   template <class T>
@@ -33,9 +32,5 @@ struct Plus {
     return a + b;
   }
 };
-
-__device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
-__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_threads); }
-__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
 
 }  // namespace streak::device::detail

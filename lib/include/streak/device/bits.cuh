@@ -12,6 +12,7 @@ namespace streak::device::detail {
 
 inline constexpr int word_bytes = 4;
 inline constexpr int vector_bytes = 16;  // The most that a thread loads or stores at once.
+inline constexpr int sector_bytes = 32;  // The unit in which L2 keeps data.
 inline constexpr int line_bytes = 128;   // A cache line, and one row of shared memory's banks.
 
 // The widest access that divides `bytes`.

@@ -6,6 +6,7 @@
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/memory.cuh>
 #include <streak/device/tile_runs.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
@@ -18,9 +19,8 @@ class CallWriter {
 
   template <int tile_runs>
   struct Storage {
-    int64_t first_run;
     int64_t starts[tile_runs];  // From the tile's start.
-    uint16_t runs[tile_runs];   // From `first_run`.
+    uint16_t runs[tile_runs];   // From the tile's first.
   };
 
   explicit CallWriter(Op op) : op_{op} {}
@@ -32,7 +32,6 @@ class CallWriter {
 
   template <class Storage, class Runs>
   __device__ void stage(Storage& storage, const Runs& runs) const {
-    if (thread_index() == 0) storage.first_run = runs.first_run();
     runs.for_each(int64_t{0}, [&](Run<int64_t> run) {
       if (!run.live) return;
       storage.starts[run.slot] = run.start;
@@ -41,8 +40,8 @@ class CallWriter {
   }
 
   template <class Storage>
-  __device__ void write_item(const Storage& storage, int64_t tile_start, int64_t position, int slot) {
-    op_(int64_t{storage.first_run + storage.runs[slot]}, int64_t{position - tile_start - storage.starts[slot]},
+  __device__ void write_item(const Storage& storage, TileOrigin tile, int64_t position, int slot) {
+    op_(int64_t{tile.run + storage.runs[slot]}, int64_t{position - tile.position - storage.starts[slot]},
         int64_t{position});
   }
 

@@ -9,15 +9,16 @@
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/memory.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
 // What a tile has told the others. `Sum` is a struct of two uint64_t, the second below 2^60.
 //
 // Both words carry the status, so a reader can tell a torn pair from a whole one. That needs no fence, and no 16-byte
-// atomics.
+// atomics. Each state has a sector to itself, or a store to one would slow down the polling of its neighbour.
 template <class Sum>
-class alignas(vector_bytes) TileState {
+class alignas(sector_bytes) TileState {
  public:
   enum class Status : uint8_t {
     pending,
@@ -32,7 +33,10 @@ class alignas(vector_bytes) TileState {
   }
   TileState() = default;
 
-  __device__ Status status() const { return (low_ ^ high_) % 4 == 0 ? static_cast<Status>(low_ % 4) : Status::pending; }
+  __device__ Status status() const {
+    const auto low = static_cast<uint32_t>(low_);
+    return (low ^ static_cast<uint32_t>(high_)) % 4 == 0 ? static_cast<Status>(low % 4) : Status::pending;
+  }
   __device__ Sum sum() const { return {low_ >> 2 | high_ >> 2 << 62, high_ >> 4}; }
 
   __device__ static TileState load(const TileState* from) {
@@ -71,19 +75,24 @@ class Chain {
     counters_ = static_cast<Counters*>(std::align(line_bytes, used_bytes(tiles), scratch, room));
   }
 
-  // Queues a kernel that takes this chain first, and whose blocks begin with join().
-  template <class... Arguments>
-  cudaError_t launch(void (*kernel)(Chain, Arguments...), int blocks, int threads, cudaStream_t stream,
+  // Queues a kernel that takes this chain first, and whose blocks begin with join(). It gets no more blocks than have
+  // work, and no more than fit on the device at once.
+  template <class Policy, class... Arguments>
+  cudaError_t launch(void (*kernel)(Chain, Arguments...), int64_t useful_blocks, cudaStream_t stream,
                      std::type_identity_t<Arguments>... arguments) const {
-    if (blocks > 1) {
-      const cudaError_t status = cudaMemsetAsync(counters_, 0, used_bytes(tiles_), stream);
-      if (status != cudaSuccess) return status;
-    }
+    int device = 0;
+    int multiprocessors = 0;
+    cudaError_t status = cudaGetDevice(&device);
+    if (status == cudaSuccess)
+      status = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (status != cudaSuccess) return status;
+
     cudaLaunchConfig_t config{};
-    config.gridDim = blocks;
-    config.blockDim = threads;
+    config.gridDim = lesser(useful_blocks, multiprocessors * Policy::blocks_per_multiprocessor);
+    config.blockDim = Policy::threads;
     config.stream = stream;
-    return cudaLaunchKernelEx(&config, kernel, *this, arguments...);
+    if (config.gridDim.x > 1) status = cudaMemsetAsync(counters_, 0, used_bytes(tiles_), stream);
+    return status == cudaSuccess ? cudaLaunchKernelEx(&config, kernel, *this, arguments...) : status;
   }
 
   // A lone block reads only states that it wrote. It clears the counters itself, which saves a small job a launch.
@@ -96,7 +105,10 @@ class Chain {
 
   // Lets later tiles look past this one. The sooner, the better: they all wait for it.
   __device__ void announce(int tile, Sum own) const {
-    if (thread_index() == 0) State{Status::own_sum, own}.store(states() + tile);
+    if (thread_index() != 0) return;
+    State{Status::own_sum, own}.store(states() + tile);
+    // In a large job the states have left L2 since they were cleared.
+    if (tile + states_ahead < tiles_) asm volatile("prefetch.L2 [%0];" ::"l"(states() + tile + states_ahead));
   }
 
   // Returns the sum of all earlier tiles, and publishes this tile's prefix. Ends with a barrier.
@@ -131,11 +143,14 @@ class Chain {
 
  private:
   static constexpr int poll_nanoseconds = 100;
-  static constexpr int depth = 2;
+  static constexpr int patience_nanoseconds = 600;
+  static constexpr int states_ahead = 256;
 
-  static size_t used_bytes(int64_t tiles) { return sizeof(Counters) + tiles * sizeof(State); }
+  // The counters have a cache line to themselves, so that polling does not delay a ticket.
+  static_assert(sizeof(Counters) <= line_bytes);
+  static size_t used_bytes(int64_t tiles) { return line_bytes + tiles * sizeof(State); }
 
-  __device__ State* states() const { return reinterpret_cast<State*>(counters_ + 1); }
+  __device__ State* states() const { return reinterpret_cast<State*>(counters_) + line_bytes / sizeof(State); }
 
   __device__ State peek(int tile) const {
     return tile < 0 ? State{Status::prefix, Sum{}} : State::load(states() + tile);
@@ -144,22 +159,20 @@ class Chain {
   // Walks back, a tile a lane, to the nearest prefix. The lanes' results add up to the sum before `tile`.
   __device__ Sum lane_share_before(int tile) const {
     const uint32_t nearer_lanes = (1U << lane_index()) - 1;
+    // On a busy device a first look would be in vain, and delay the stores that it is looking for.
+    if (tile >= gridDim.x) __nanosleep(patience_nanoseconds);
     Sum share{};
     for (int watched = tile - 1 - lane_index();;) {
-      State ahead[depth];
-#pragma unroll
-      for (int k = 0; k < depth; ++k) ahead[k] = peek(watched - k * warp_threads);
-#pragma unroll
-      for (State state : ahead) {
-        while (__any_sync(all_lanes, state.status() == Status::pending) != 0) {
-          __nanosleep(poll_nanoseconds);
-          state = peek(watched);
-        }
-        const uint32_t prefixes = __ballot_sync(all_lanes, state.status() == Status::prefix);
-        if ((prefixes & nearer_lanes) == 0) share = share + state.sum();
-        if (prefixes != 0) return share;
-        watched -= warp_threads;
+      const State state = peek(watched);
+      const uint32_t prefixes = __ballot_sync(all_lanes, state.status() == Status::prefix);
+      const bool needed = (prefixes & nearer_lanes) == 0;
+      if (__any_sync(all_lanes, needed && state.status() == Status::pending) != 0) {
+        __nanosleep(poll_nanoseconds);
+        continue;
       }
+      if (needed) share = share + state.sum();
+      if (prefixes != 0) return share;
+      watched -= warp_threads;
     }
   }
 
@@ -171,17 +184,13 @@ class Chain {
 //
 // Tiles go by ticket and not by blockIdx, so a block only ever waits for blocks that are already running. Hence the
 // kernels finish however few of their blocks fit on the device at once.
-class alignas(line_bytes) Tickets {
+class Tickets {
  public:
-  // Ends with a barrier. Another must follow before `slot` is used again.
-  __device__ int64_t draw(int64_t& slot) {
-    if (thread_index() == 0) slot = static_cast<int64_t>(atomicAdd(&next_, 1));
-    __syncthreads();
-    return slot;
-  }
+  // Returns the first of `count` tickets.
+  __device__ int64_t take(int64_t count) { return static_cast<int64_t>(atomicAdd(&next_, count)); }
 
  private:
-  unsigned long long next_;
+  unsigned long long next_ = 0;
 };
 
 }  // namespace streak::device::detail

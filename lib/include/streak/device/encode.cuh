@@ -1,8 +1,6 @@
 // The kernel behind encode and chunk_by. streak(3) explains the algorithm.
 #pragma once
 
-#include <cub/block/block_scan.cuh>
-
 #include <cstddef>
 #include <cstdint>
 
@@ -11,7 +9,8 @@
 #include <streak/device/memory.cuh>
 #include <streak/device/policy.cuh>
 #include <streak/device/run_output.cuh>
-#include <streak/device/slice.cuh>
+#include <streak/device/strip.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
@@ -22,73 +21,144 @@ struct EncodeCounters {
 
 using EncodeChain = Chain<HeadTally<uint64_t>, EncodeCounters>;
 
-// A tally within the tile that begins at `tile_start`, as a tally of the whole input.
-__device__ inline HeadTally<uint64_t> in_input(HeadTally<int> tally, int64_t tile_start) {
-  return {static_cast<uint64_t>(tally.heads), static_cast<uint64_t>(tally.heads == 0 ? 0 : tile_start + tally.last)};
+// The input is cut into spans, of one slice for each warp. A tile is one or more spans, and one link of the chain.
+struct Tile {
+  int index;
+  int first_span;
+  int spans;
+};
+
+// One block's work. All of its threads call each step together.
+template <class Policy, class Job, class Output>
+class Encoder {
+  static constexpr int warps = Policy::threads / warp_threads;
+  using WarpStrip = Strip<Policy, Job>;
+
+ public:
+  struct Storage {
+    WarpStrip::Storage strips[warps];
+    HeadTally<int> tallies[warps];
+    EncodeChain::Storage chain;
+    Tile tile;
+  };
+
+  __device__ Encoder(Storage& storage, const EncodeChain& chain, Job& job, Output& output)
+      : storage_{storage}, chain_{chain}, job_{job}, output_{output} {}
+
+  __device__ void encode_tiles() {
+    for (Tile tile = draw_tile(1); tile.first_span < all_spans();) {
+      const uint64_t heads_so_far = encode(tile);
+      if (gridDim.x == all_spans()) return;  // Each block has its one, so a small job is spared a ticket.
+      tile = draw_tile(thread_index() == 0 ? choose_spans(tile, heads_so_far) : 0);
+    }
+  }
+
+ private:
+  // The chain has a link for each span, of which larger tiles leave some unused.
+  __device__ int all_spans() const { return chain_.tiles(); }
+  __device__ int span_items() const { return warps * job_.slice.items; }
+  __device__ int64_t start_of(Tile tile) const { return int64_t{tile.first_span} * span_items(); }
+
+  // One ticket numbers both the tile and its spans. Thread 0 says how many. Ends with a barrier.
+  __device__ Tile draw_tile(int spans) {
+    if (thread_index() == 0) {
+      const int64_t ticket = chain_.counters().tiles.take(int64_t{1} << 32 | spans);
+      storage_.tile = {static_cast<int>(ticket >> 32), static_cast<int>(ticket & UINT32_MAX), spans};
+    }
+    __syncthreads();
+    return storage_.tile;
+  }
+
+  // A look-back takes as long as reading a span. So sparse input gets tiles of as many spans as are likely to have
+  // their heads kept. All blocks judge by all the input so far, and thus alike: a short tile would wait for long ones.
+  __device__ int choose_spans(Tile last, uint64_t heads_so_far) const {
+    const int spans_so_far = last.first_span + last.spans;
+    const float heads_per_slice = static_cast<float>(heads_so_far) / (static_cast<float>(spans_so_far) * warps);
+    const auto affordable = static_cast<int>(fminf(1 + Policy::planned_heads / heads_per_slice, Policy::max_spans));
+    const int fair_share = (all_spans() - spans_so_far) / static_cast<int>(2 * gridDim.x);  // So that all end together.
+    return greater(lesser(affordable, fair_share), 1);
+  }
+
+  // Returns the number of heads up to the tile's end, to warp 0.
+  __device__ uint64_t encode(Tile tile) {
+    const int64_t start = start_of(tile);
+    const int strip_items = tile.spans * job_.slice.items;
+    const auto size = static_cast<int>(lesser(job_.items - start, warps * strip_items));
+    // Tiles of several spans keep the memory busy by themselves.
+    if (tile.spans == 1 && thread_index() == 0)
+      prefetch(job_.in, start + Policy::prefetch_items, span_items(), job_.items);
+
+    const int offset = warp_index() * strip_items;
+    WarpStrip strip{storage_.strips[warp_index()], job_, start + offset, clamp(size - offset, 0, strip_items)};
+    const HeadTally<int> tally = strip.find_heads(offset);
+    if (lane_index() == 0) storage_.tallies[warp_index()] = tally;
+    __syncthreads();
+
+    const HeadTally<uint64_t> own = warp_index() == 0 ? tally_strips(warps, start) : HeadTally<uint64_t>{};
+    chain_.announce(tile.index, own);
+    strip.prepare_runs();  // Meanwhile, earlier tiles announce theirs.
+    const HeadTally<uint64_t> before = chain_.look_back(storage_.chain, tile.index, own);
+    if (start + size == job_.items && thread_index() == 0) finish(before + own);
+    if (tally.heads > 0 && output_.wants_after(before.heads)) {
+      strip.write_runs(before + tally_strips(warp_index(), start), output_);
+    }
+    return before.heads + own.heads;
+  }
+
+  // Of the tile's first `count` strips, as a tally of the whole input.
+  __device__ HeadTally<uint64_t> tally_strips(int count, int64_t tile_start) const {
+    const HeadTally<int> strip = lane_index() < count ? storage_.tallies[lane_index()] : HeadTally<int>{};
+    const int heads = warp_sum(strip.heads);
+    const int last = warp_max(strip.last);
+    return {static_cast<uint64_t>(heads), static_cast<uint64_t>(heads == 0 ? 0 : tile_start + last)};
+  }
+
+  // The end of the input closes the last run.
+  __device__ void finish(HeadTally<uint64_t> all) {
+    if (all.heads > 0) output_.from(all.heads - 1).close(0, job_.items - all.last);
+    output_.report_count(all.heads, chain_.counters().verdict);
+  }
+
+  Storage& storage_;
+  const EncodeChain& chain_;
+  Job& job_;
+  Output& output_;
+};
+
+template <class Policy, class Job, class Output>
+__global__ void __launch_bounds__(Policy::threads, Policy::blocks_per_multiprocessor)
+    encode_kernel(EncodeChain chain, Job job, Output output) {
+  using Block = Encoder<Policy, Job, Output>;
+  __shared__ typename Block::Storage storage;
+  chain.join();
+  Block{storage, chain, job, output}.encode_tiles();
+  output.report_lengths(chain.counters().verdict);
 }
 
-// A block encodes one tile, of `slice_items` for each warp.
-template <class Policy, class InIt, class Same, class Output>
-__global__ void __launch_bounds__(Policy::threads, Policy::blocks_per_multiprocessor)
-    encode_kernel(EncodeChain chain, InIt in, int64_t items, int slice_items, Same same, Output output) {
-  constexpr int warps = Policy::threads / warp_threads;
-  using WarpSlice = Slice<Policy, ValueOf<InIt>>;
-  using Scan = cub::BlockScan<HeadTally<int>, Policy::threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ struct {
-    WarpSlice::Storage slices[warps];
-    Scan::TempStorage scan;
-    EncodeChain::Storage chain;
-    int64_t ticket;
-  } storage;
-
-  chain.join();
-  const int tile = static_cast<int>(chain.counters().tiles.draw(storage.ticket));
-  const int64_t tile_start = int64_t{tile} * warps * slice_items;
-  if (thread_index() == 0) prefetch(in, tile_start + Policy::prefetch_items, warps * slice_items, items);
-
-  const int slice_offset = warp_index() * slice_items;
-  const int64_t slice_start = tile_start + slice_offset;
-  WarpSlice slice{storage.slices[warp_index()], slice_start,
-                  static_cast<int>(clamp(items - slice_start, 0, slice_items))};
-  slice.load(in);
-
-  HeadTally<int> before_thread{};
-  HeadTally<int> in_tile{};
-  Scan{storage.scan}.ExclusiveScan(slice.find_heads(same, slice_offset), before_thread, {}, Plus{}, in_tile);
-  const HeadTally<int> before_warp{__shfl_sync(all_lanes, before_thread.heads, 0),
-                                   __shfl_sync(all_lanes, before_thread.last, 0)};
-  const HeadTally<uint64_t> own = in_input(in_tile, tile_start);
-  chain.announce(tile, own);
-  const HeadTally<uint64_t> before_tile = chain.look_back(storage.chain, tile, own);
-
-  if (output.wants_after(before_tile.heads)) slice.write_runs(before_tile + in_input(before_warp, tile_start), output);
-  if (tile == chain.tiles() - 1 && thread_index() == 0) {
-    const auto [runs, last_head] = before_tile + own;
-    if (runs > 0) output.close(runs - 1, items - last_head);
-    output.report_count(runs, chain.counters().verdict);
-  }
-  output.report_lengths(chain.counters().verdict);
+// The smallest slices that make no more than enough spans: a small job ends sooner if more blocks share it.
+template <class Policy>
+SliceShape choose_shape(int64_t items) {
+  const int64_t wanted = greater(divide_up(items, Policy::enough_spans * Policy::threads), 1);  // For each thread.
+  const int64_t group = lesser(divide_up(wanted, Policy::group_step) * Policy::group_step, Policy::group_items);
+  const int64_t rounds = lesser(divide_up(wanted, group), Policy::rounds);
+  return {static_cast<int>(group), static_cast<int>(rounds * warp_threads * group)};
 }
 
 template <class InIt, class Same, class Output, class Policy = EncodePolicy<sizeof(ValueOf<InIt>)>>
 cudaError_t launch_encode(void* temp, size_t& temp_bytes, InIt in, int64_t items, Same same, Output output,
                           cudaStream_t stream) {
-  const int64_t all_rounds = greater(divide_up(items, Policy::threads * Policy::group_items), 1);
-  const int64_t rounds = lesser(divide_up(all_rounds, Policy::enough_tiles), Policy::max_rounds);
-  const int64_t tiles = divide_up(all_rounds, rounds);
-  if (items < 0 || tiles > EncodeChain::max_tiles) return cudaErrorInvalidValue;
-  // More items can make fewer tiles, but never need less scratch: what serves one job serves every smaller one.
-  const size_t scratch_bytes = EncodeChain::scratch_bytes(greater(tiles, Policy::enough_tiles));
+  const EncodeJob<InIt, Same> job{in, items, same, choose_shape<Policy>(items)};
+  const int64_t spans = greater(divide_up(items, Policy::threads / warp_threads * job.slice.items), 1);
+  if (items < 0 || spans > EncodeChain::max_tiles) return cudaErrorInvalidValue;
+  // More items can make fewer spans, but never need less scratch: what serves one job serves every smaller one.
+  const size_t scratch_bytes = EncodeChain::scratch_bytes(greater(spans, Policy::enough_spans));
   if (temp == nullptr) {
     temp_bytes = scratch_bytes;
     return cudaSuccess;
   }
   if (temp_bytes < scratch_bytes) return cudaErrorInvalidValue;
-
-  const int slice_items = static_cast<int>(rounds) * warp_threads * Policy::group_items;
-  return EncodeChain{temp, static_cast<int>(tiles)}.launch(encode_kernel<Policy, InIt, Same, Output>,
-                                                           static_cast<int>(tiles), Policy::threads, stream, in, items,
-                                                           slice_items, same, output);
+  const EncodeChain chain{temp, static_cast<int>(spans)};
+  return chain.launch<Policy>(encode_kernel<Policy, EncodeJob<InIt, Same>, Output>, spans, stream, job, output);
 }
 
 // Items too large for shared memory stay where they are, and their positions are encoded instead.

@@ -12,6 +12,7 @@
 #include <streak/device/memory.cuh>
 #include <streak/device/policy.cuh>
 #include <streak/device/tile_runs.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
@@ -48,6 +49,7 @@ struct ExpandJob {
 template <class Policy, class Job, class Writer>
 class Expander {
   using Runs = TileRuns<ValueOf<decltype(Job::counts)>, Policy::threads, Policy::runs_per_thread>;
+  using Heads = NearbyHeads<Policy::runs_per_thread>;
   using Map = HeadMap<Policy::threads>;
 
  public:
@@ -63,9 +65,9 @@ class Expander {
       : storage_{storage}, chain_{chain}, job_{job}, writer_{writer}, map_{storage.map} {}
 
   // Gives tiles their places in the output, and writes the light ones, until none is left to draw.
-  __device__ void place_tiles() {
+  __device__ void place_tiles(int light_limit) {
     for (int64_t tile = draw(chain_.counters().tiles); tile < chain_.tiles(); tile = draw(chain_.counters().tiles)) {
-      place(static_cast<int>(tile));
+      place(static_cast<int>(tile), light_limit);
     }
   }
 
@@ -74,32 +76,43 @@ class Expander {
     const Extent all = chain_.await_total(storage_.chain);
     const int64_t backlog = all.valid() ? lesser(all.backlog(), job_.capacity) : 0;
     if (backlog == 0) return;
-    const int64_t share = clamp(divide_up(backlog, gridDim.x), Policy::min_share_items, Policy::max_share_items);
+    const auto share =
+        static_cast<int>(clamp(backlog / gridDim.x + 1, Policy::min_share_items, Policy::max_share_items));
     while (true) {
       const int64_t from = draw(chain_.counters().shares) * share;
-      if (from >= backlog || !write_backlog(from, lesser(from + share, backlog))) return;
+      if (from >= backlog || !write_backlog(from, static_cast<int>(lesser(backlog - from, share)))) return;
     }
   }
 
  private:
-  __device__ int64_t draw(Tickets& tickets) { return tickets.draw(storage_.ticket); }
+  // Ends with a barrier. Another must come before the next draw.
+  __device__ int64_t draw(Tickets& tickets) {
+    if (thread_index() == 0) storage_.ticket = tickets.take(1);
+    __syncthreads();
+    return storage_.ticket;
+  }
 
-  __device__ void place(int tile) {
+  __device__ static TileOrigin origin(int tile, Extent before) {
+    return {int64_t{tile} * Policy::tile_runs, before.end()};
+  }
+
+  __device__ void place(int tile, int light_limit) {
     prefetch_tile(tile + Policy::prefetch_tiles);
     const Runs runs{storage_.scan, job_.counts, job_.runs, tile};
-    const bool light = runs.tile_items() <= Policy::light_items;
+    const bool light = runs.tile_items() <= light_limit;
     const Extent own{runs.tile_items(), light ? runs.tile_items() : 0};
     chain_.announce(tile, own);
 
     const bool write_now = light && job_.capacity > 0;
     if (write_now) writer_.stage(storage_.staged, runs);  // Meanwhile, earlier tiles announce theirs.
+    const Heads heads{runs, 0};
     const Extent before = chain_.look_back(storage_.chain, tile, own);
     const Extent after = before + own;
     if (tile == chain_.tiles() - 1 && thread_index() == 0) {
       auto total = job_.total;
       *total = after.valid() ? after.end() : int64_t{-1};
     }
-    if (write_now && after.valid()) write<int>(runs, before.end(), before.end(), after.end());
+    if (write_now && after.valid()) write(heads, origin(tile, before), before.end(), static_cast<int>(own.items));
   }
 
   __device__ void prefetch_tile(int tile) const {
@@ -109,19 +122,20 @@ class Expander {
     if (job_.capacity > 0) writer_.prefetch_runs(first, Policy::tile_runs);
   }
 
-  // Writes [from, to) of the backlog. False once that lies past the capacity, as all later shares then do.
-  __device__ bool write_backlog(int64_t from, int64_t to) {
-    while (from < to) {
-      const int tile = find_heavy_tile(from);
-      const Extent before = chain_.await_prefix(tile - 1);
-      const int64_t position = before.end() + (from - before.backlog());
-      if (position >= job_.capacity) return false;
-
+  // Writes a stretch of the backlog. False once that lies past the capacity, as all later shares then do.
+  __device__ bool write_backlog(int64_t offset, int left) {
+    while (left > 0) {
+      const int tile = find_heavy_tile(offset);
       const Runs runs{storage_.scan, job_.counts, job_.runs, tile};
-      writer_.stage(storage_.staged, runs);
-      const int64_t size = lesser(to, before.backlog() + static_cast<int64_t>(runs.tile_items())) - from;
-      write<int64_t>(runs, before.end(), position, position + size);
-      from += size;
+      const Extent before = chain_.await_prefix(tile - 1);
+      const int64_t skipped = offset - before.backlog();  // Of the tile's output.
+      if (before.end() + skipped >= job_.capacity) return false;
+
+      const auto size = static_cast<int>(lesser(runs.tile_items() - skipped, left));
+      if (runs.end() > skipped && runs.begin() < skipped + size) writer_.stage(storage_.staged, runs);
+      write(Heads{runs, -skipped}, origin(tile, before), before.end() + skipped, size);
+      offset += size;
+      left -= size;
     }
     return true;
   }
@@ -142,23 +156,20 @@ class Expander {
     return first;
   }
 
-  // Writes positions [from, to) of a staged tile, as far as the capacity allows, a window at a time.
-  // A Position holds the tile's size: light tiles get by with 32-bit arithmetic.
-  template <class Position>
-  __device__ void write(const Runs& runs, int64_t tile_start, int64_t from, int64_t to) {
-    to = lesser(to, job_.capacity);
-    if (from >= to) return;
+  // Writes `size` positions of a staged tile, as far as the capacity allows. The heads count from the first.
+  __device__ void write(const Heads& heads, TileOrigin tile, int64_t from, int size) {
+    size = static_cast<int>(clamp(job_.capacity - from, 0, size));
     // Windows begin on cache lines, whatever the item's size, so that a warp's stores fill them.
-    int skip = static_cast<int>((from - writer_.line_start()) & (line_bytes - 1));
-    for (int64_t window = from - skip; window < to; window += Map::positions, skip = 0) {
-      const int size = static_cast<int>(lesser(to - window, Map::positions));
-      map_.build(runs, static_cast<Position>(tile_start - window), size);
-      write_window(tile_start, window, skip, size);
+    const int skip = static_cast<int>((from - writer_.line_start()) & (line_bytes - 1));
+    for (int window = -skip; greater(window, 0) < size; window += Map::positions) {
+      const int end = lesser(size - window, Map::positions);
+      map_.build(heads, window, end);
+      write_window(tile, from + window, greater(-window, 0), end);
     }
   }
 
   // Whole packs where it can, and single items at the ragged ends.
-  __device__ void write_window(int64_t tile_start, int64_t window, int from, int to) {
+  __device__ void write_window(TileOrigin tile, int64_t window, int from, int to) {
     int packs_from = to;
     int packs_to = to;
     if constexpr (requires { writer_.can_pack(); }) {
@@ -176,7 +187,7 @@ class Expander {
     const int packed = packs_to - packs_from;
     for (int item = from + thread_index(); item < to - packed; item += Policy::threads) {
       const int at = item < packs_from ? item : item + packed;
-      writer_.write_item(storage_.staged, tile_start, window + at, map_.cover(at).slot);
+      writer_.write_item(storage_.staged, tile, window + at, map_.cover(at).slot);
     }
   }
 
@@ -189,19 +200,13 @@ class Expander {
 
 template <class Policy, class Job, class Writer>
 __global__ void __launch_bounds__(Policy::threads, Policy::blocks_per_multiprocessor)
-    expand_kernel(ExpandChain chain, Job job, Writer writer) {
+    expand_kernel(ExpandChain chain, Job job, Writer writer, int light_limit) {
   using Block = Expander<Policy, Job, Writer>;
   __shared__ typename Block::Storage storage;
   chain.join();
   Block block{storage, chain, job, writer};
-  block.place_tiles();
+  block.place_tiles(light_limit);
   block.share_backlog();
-}
-
-inline cudaError_t count_multiprocessors(int& multiprocessors) {
-  int device = 0;
-  if (const cudaError_t status = cudaGetDevice(&device); status != cudaSuccess) return status;
-  return cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
 }
 
 template <class CountIt, class Writer>
@@ -218,12 +223,11 @@ cudaError_t launch_expand(void* temp, size_t& temp_bytes, ExpandJob<CountIt, Tot
   }
   if (temp_bytes < ExpandChain::scratch_bytes(tiles)) return cudaErrorInvalidValue;
 
-  int multiprocessors = 0;
-  if (const cudaError_t status = count_multiprocessors(multiprocessors); status != cudaSuccess) return status;
-  const int64_t shares = job.capacity > Policy::light_items ? job.capacity / Policy::min_share_items : 0;
-  const int64_t blocks = lesser(greater(tiles, shares), multiprocessors * Policy::blocks_per_multiprocessor);
-  return ExpandChain{temp, static_cast<int>(tiles)}.launch(
-      expand_kernel<Policy, decltype(job), Writer>, static_cast<int>(blocks), Policy::threads, stream, job, writer);
+  const int light_limit = Policy::light_limit(tiles);
+  const int64_t shares = job.capacity > light_limit ? job.capacity / Policy::min_share_items : 0;
+  const ExpandChain chain{temp, static_cast<int>(tiles)};
+  return chain.launch<Policy>(expand_kernel<Policy, decltype(job), Writer>, greater(tiles, shares), stream, job, writer,
+                              light_limit);
 }
 
 }  // namespace streak::device::detail

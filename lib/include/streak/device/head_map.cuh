@@ -4,10 +4,10 @@
 #include <cub/block/block_scan.cuh>
 
 #include <cstdint>
-#include <type_traits>
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/tile_runs.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
@@ -18,6 +18,31 @@ struct Cover {
 };
 
 inline constexpr int max_pack_items = 16;
+
+// One thread's heads, as 32-bit distances from some position. Those farther than any window reaches are only "far".
+template <int size>
+struct NearbyHeads {
+  static constexpr int far = 1 << 28;
+  // Moves an empty run past every window. Its low bits stay, so that empty runs do not all fall on one word.
+  static constexpr int absent = 1 << 30;
+
+  // `tile_start` is the tile's distance. A Position must hold the tile's size: a light tile needs only an int.
+  template <class Runs, class Position>
+  __device__ NearbyHeads(const Runs& runs, Position tile_start) : live{runs.live_runs()} {
+    const auto near = [](Position start) {
+      return static_cast<int>(sizeof(Position) > sizeof(int) ? clamp(start, -far, far) : start);
+    };
+    begin = near(tile_start + static_cast<Position>(runs.begin()));
+    end = near(tile_start + static_cast<Position>(runs.end()));
+    runs.for_each(tile_start,
+                  [&](Run<Position> run) { starts[run.index] = near(run.start) + (run.live ? 0 : absent); });
+  }
+
+  int starts[size];
+  int live;
+  int begin;  // Of the output of these runs.
+  int end;
+};
 
 // A bit for each position at which a live run begins, with ranks: a position's slot is the heads up to it, less one.
 template <int threads>
@@ -38,13 +63,13 @@ class HeadMap {
   // A barrier must come before the first build.
   __device__ explicit HeadMap(Storage& storage) : storage_{storage} { storage_.marks[thread_index()] = {}; }
 
-  // Maps positions [0, size) of a window in which the tile starts at `tile_start`, which may be negative. Ends with a
-  // barrier, and holds others before it overwrites the last map.
-  template <class Runs, class Position>
-  __device__ void build(const Runs& runs, Position tile_start, int size) {
-    const int earlier_heads = mark(runs, tile_start, size);
+  // Maps the `size` positions from the distance `window` on. Ends with a barrier, and holds others before it
+  // overwrites the last map.
+  template <class Heads>
+  __device__ void build(const Heads& heads, int window, int size) {
+    const int earlier_heads = mark(heads, window, size);
     __syncthreads();
-    rank(earlier_heads);
+    rank(earlier_heads, size);
     __syncthreads();
   }
 
@@ -56,26 +81,25 @@ class HeadMap {
 
  private:
   // Returns how many of this thread's heads lie before the window.
-  template <class Runs, class Position>
-  __device__ int mark(const Runs& runs, Position tile_start, int size) {
-    if (tile_start + static_cast<Position>(runs.end()) <= 0 || runs.live_runs() == 0) return runs.live_runs();
-    if (tile_start + static_cast<Position>(runs.begin()) >= size) return 0;
+  template <class Heads>
+  __device__ int mark(const Heads& heads, int window, int size) {
+    if (heads.end <= window) return heads.live;
+    if (heads.begin >= window + size || heads.live == 0) return 0;
     auto* const words = reinterpret_cast<uint32_t*>(storage_.marks);
     int earlier_heads = 0;
-    // No branches: a head outside the window sets no bit, and an empty run sets the bit of the next live one.
-    runs.for_each(tile_start, [&](Run<Position> run) {
-      const uint32_t inside =
-          static_cast<std::make_unsigned_t<Position>>(run.start) < static_cast<uint32_t>(size) ? 1 : 0;
-      const uint32_t position = static_cast<uint32_t>(run.start) % positions;
-      atomicOr(&words[position / 32], inside << position % 32);
-      earlier_heads += run.live && run.start < 0 ? 1 : 0;
-    });
+#pragma unroll
+    for (const int start : heads.starts) {
+      // To set no bit is cheaper than to branch.
+      const uint32_t position = start - window;
+      const uint32_t inside = position < size ? 1 : 0;
+      atomicOr(&words[position % positions / 32], inside << position % 32);
+      earlier_heads += static_cast<int>(position >> 31);
+    }
     return earlier_heads;
   }
 
-  __device__ void rank(int earlier_heads) {
+  __device__ void rank(int earlier_heads, int size) {
     const uint4 marks = storage_.marks[thread_index()];
-    storage_.marks[thread_index()] = {};
     const uint32_t words[] = {marks.x, marks.y, marks.z, marks.w};
     uint32_t heads = 0;
     for (const uint32_t word : words) heads += __popc(word);
@@ -84,6 +108,9 @@ class HeadMap {
     uint32_t before = 0;
     uint32_t all = 0;
     Scan{storage_.scan}.ExclusiveSum(earlier_heads << 16 | heads, before, all);
+    if (thread_index() * positions_per_thread >= size) return;
+
+    storage_.marks[thread_index()] = {};
     uint32_t rank = (all >> 16) + (before & 0xFFFF);
 
     uint32_t* entry = &storage_.entries[thread_index() * (positions_per_thread / max_pack_items)];

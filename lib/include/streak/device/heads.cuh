@@ -43,58 +43,59 @@ inline constexpr bool comparable_as_words =
 
 // Four bytes at a time. The bytes before the group are the top of `previous`.
 template <size_t size>
-__device__ uint32_t find_byte_heads(uint32_t previous, const Bits<size>& group) {
-  uint32_t heads = 0;
+__device__ uint32_t flag_byte_heads(uint32_t previous, const Bits<size>& group) {
+  uint32_t eights[size / 8] = {};  // Eight flags each, from bit 7 up.
 #pragma unroll
   for (int k = 0; k < words_in<size>; ++k) {
     const uint32_t difference = group.words[k] ^ __funnelshift_l(previous, group.words[k], 8);
-    // The sum carries into the top bit of each byte that is not zero. The product brings those four bits together.
-    const uint32_t flags = (((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
-    heads |= flags * 0x00204081 >> 28 << 4 * k;
+    // The sum carries into the top bit of each byte that is not zero. The dot product brings those bits together.
+    const uint32_t tops = (((difference & 0x7F7F7F7F) + 0x7F7F7F7F) | difference) & 0x80808080;
+    eights[k / 2] = __dp4a(tops, k % 2 == 0 ? 0x08040201U : 0x80402010U, eights[k / 2]);
     previous = group.words[k];
   }
-  return heads;
+  uint32_t flags = eights[0] >> 7;
+#pragma unroll
+  for (int k = 1; k < size / 8; ++k) flags += eights[k] << (8 * k - 7);
+  return flags;
 }
 
 // Reads the group as vectors, and whole words before it.
 template <int size, class Item>
-__device__ uint32_t find_heads_by_bits(const Item* items) {
+__device__ uint32_t flag_heads_by_bits(const Item* items) {
   using Lead = Bits<words_in<sizeof(Item)> * word_bytes>;
   const auto group = *reinterpret_cast<const Bits<size * sizeof(Item)>*>(items);
   const uint32_t* const lead_words = reinterpret_cast<const uint32_t*>(items) - words_in<sizeof(Item)>;
   if constexpr (sizeof(Item) == 1) {
-    return find_byte_heads(*lead_words, group);
+    return flag_byte_heads(*lead_words, group);
   } else {
     Lead lead;
 #pragma unroll
     for (int k = 0; k < words_in<sizeof(Item)>; ++k) lead.words[k] = lead_words[k];
     auto previous = lead.template get<sizeof(Item)>(sizeof(Lead) - sizeof(Item));
-    uint32_t heads = 0;
+    uint32_t flags = 0;
 #pragma unroll
     for (int k = 0; k < size; ++k) {
       const auto item = group.template get<sizeof(Item)>(k * sizeof(Item));
-      if (item != previous) heads |= 1U << k;
+      if (item != previous) flags |= 1U << k;
       previous = item;
     }
-    return heads;
+    return flags;
   }
 }
 
 // Only the first `valid` items exist, and none before the group if it `starts_input`. `same` sees no others.
 template <int size, class Item, class Same>
-__device__ uint32_t find_heads(const Item* items, int valid, bool starts_input, Same& same) {
-  if (valid <= 0) return 0;
-  uint32_t heads = starts_input ? 1 : 0;
+__device__ uint32_t flag_heads(const Item* items, int valid, bool starts_input, Same& same) {
+  uint32_t flags = starts_input ? 1 : 0;
   if constexpr (std::is_same_v<Same, SameBits> && comparable_as_words<Item, size>) {
-    heads |= find_heads_by_bits<size>(items);
-    return valid < size ? heads & ((1U << valid) - 1) : heads;
+    flags |= flag_heads_by_bits<size>(items);
   } else {
 #pragma unroll
     for (int k = 0; k < size; ++k) {
-      if (k < valid && (k > 0 || !starts_input) && !same(items[k - 1], items[k])) heads |= 1U << k;
+      if (k < valid && (k > 0 || !starts_input) && !same(items[k - 1], items[k])) flags |= 1U << k;
     }
-    return heads;
   }
+  return flags & __funnelshift_lc(~0U, 0, valid);  // The low `valid` bits, which may be all 32.
 }
 
 }  // namespace streak::device::detail

@@ -1,15 +1,12 @@
 // Tuning, apart from the algorithms. No result depends on these numbers. They were measured on Hopper.
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/bits.cuh>
 
 namespace streak::device::detail {
-
-// The most that every GPU from sm_75 on can hold at once, and which leaves a thread 64 registers.
-inline constexpr int threads_per_multiprocessor = 1024;
 
 // How far ahead of its own tile a block prefetches.
 inline constexpr int prefetch_bytes = 4 << 20;
@@ -22,9 +19,15 @@ struct ExpandPolicy {
   static constexpr int tile_runs = threads * runs_per_thread;
   static constexpr int prefetch_tiles = prefetch_bytes / (tile_runs * (count_bytes + staged_bytes));
 
-  // A tile with more output than this is heavy: all blocks share it.
-  static constexpr int light_items = (256 << 10) / item_bytes;
-  static constexpr int min_share_items = (16 << 10) / item_bytes;
+  // A tile with more output than the limit is heavy: all blocks share it. Sharing costs a second read and some
+  // microseconds, and repays them sooner if there are few tiles.
+  static constexpr int min_light_items = (128 << 10) / item_bytes;
+  static constexpr int max_light_items = (1280 << 10) / item_bytes;
+  static constexpr int light_limit(int64_t tiles) {
+    return static_cast<int>(clamp(tiles * 1024 / item_bytes, min_light_items, max_light_items));
+  }
+
+  static constexpr int min_share_items = (32 << 10) / item_bytes;
   static constexpr int max_share_items = (256 << 10) / item_bytes;
 };
 
@@ -44,12 +47,16 @@ struct EncodePolicy {
   static constexpr int threads = 256;
   static constexpr int blocks_per_multiprocessor = 5;
   static constexpr int group_items = group_items_for(item_bytes);
-  static constexpr int max_rounds = greater(line_bytes / (group_items * item_bytes), 1);  // Groups a thread.
-  static constexpr int listed_heads = 512;                                                // By a warp at once.
+  static constexpr int rounds = greater(line_bytes / (group_items * item_bytes), 1);
+  static constexpr int listed_heads = 448;  // By a warp at once.
+  static constexpr int kept_heads = lesser(512 / item_bytes, listed_heads);
+  static constexpr float planned_heads = 0.8F * kept_heads;  // Leaves room for chance.
+  static constexpr int max_spans = 4;
   static constexpr int prefetch_items = prefetch_bytes / item_bytes;
 
-  // Small inputs get fewer rounds, and so smaller tiles, until there are this many.
-  static constexpr int enough_tiles = 512;
+  // Small inputs get smaller spans, until there are this many. Groups shrink in steps that keep them aligned.
+  static constexpr int enough_spans = 256;
+  static constexpr int group_step = vector_bytes / access_bytes<item_bytes>;
 };
 
 }  // namespace streak::device::detail

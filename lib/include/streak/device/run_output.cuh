@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include <streak/device/arithmetic.cuh>
 #include <streak/device/memory.cuh>
 
 namespace streak::device::detail {
@@ -23,7 +24,7 @@ class Verdict {
   }
 
  private:
-  uint32_t flags_;
+  uint32_t flags_ = 0;
 };
 
 template <class ValueIt, class CountIt, class TotalIt>
@@ -43,15 +44,33 @@ class RunOutput {
   // False if, once this many runs are open, nothing is left to write or to check.
   __device__ bool wants_after(uint64_t runs) const { return runs <= capacity_ || !all_fit_; }
 
-  template <class Item>
-  __device__ void open(uint64_t run, const Item& value) {
-    if (run < capacity_) values_[run] = value;
-  }
+  // Writes a stretch of fewer than 2^31 runs, by their ranks in it, with 32-bit arithmetic.
+  class Stretch {
+   public:
+    __device__ Stretch(RunOutput& output, uint64_t first)
+        : values_{output.values_ + lesser(first, output.capacity_)},
+          counts_{output.counts_ + lesser(first, output.capacity_)},
+          room_{static_cast<int>(lesser(output.capacity_ - lesser(first, output.capacity_), INT32_MAX))},
+          saw_too_long_{output.saw_too_long_} {}
 
-  __device__ void close(uint64_t run, uint64_t length) {
-    if (length > longest_run) saw_too_long_ = true;
-    if (run < capacity_) counts_[run] = static_cast<Count>(length);
-  }
+    template <class Item>
+    __device__ void open(int rank, const Item& value) {
+      if (rank < room_) values_[rank] = value;
+    }
+
+    __device__ void close(int rank, uint64_t length) {
+      if (length > longest_run) saw_too_long_ = true;
+      if (rank < room_) counts_[rank] = static_cast<Count>(length);
+    }
+
+   private:
+    ValueIt values_;
+    CountIt counts_;
+    int room_;
+    bool& saw_too_long_;
+  };
+
+  __device__ Stretch from(uint64_t run) { return {*this, run}; }
 
   // One thread of the grid calls this, once.
   __device__ void report_count(uint64_t runs, Verdict& verdict) {

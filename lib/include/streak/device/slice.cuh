@@ -1,4 +1,4 @@
-// One warp's slice of a tile of items, held in shared memory from the first read until its runs are written.
+// As many items as one warp holds in shared memory, and their heads.
 #pragma once
 
 #include <cub/warp/warp_scan.cuh>
@@ -7,129 +7,137 @@
 #include <cstdint>
 
 #include <streak/device/arithmetic.cuh>
+#include <streak/device/bits.cuh>
 #include <streak/device/heads.cuh>
 #include <streak/device/memory.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
-// The heads in some stretch of the input.
-template <class Integer>
-struct HeadTally {
-  Integer heads;
-  Integer last;  // The position of the last one, or 0.
+// The positions of heads, side by side. Padded, or lanes whose items are all heads would write to the same bank.
+template <int size>
+class HeadList {
+ public:
+  __device__ uint16_t& operator[](uint32_t rank) { return positions_[rank + rank / warp_threads]; }
 
-  __device__ HeadTally operator+(const HeadTally& other) const {
-    return {heads + other.heads, greater(last, other.last)};
-  }
+ private:
+  uint16_t positions_[size + size / warp_threads];
 };
 
-// A slice is a number of rounds, and in each round a lane has one group of items.
+// A slice is a few rounds, and in each round a lane has one group of items. The whole warp calls each function.
 template <class Policy, class Item>
 class Slice {
   using Scan = cub::WarpScan<int>;
+  static constexpr int max_items = Policy::rounds * warp_threads * Policy::group_items;
+  static constexpr int lead_vectors = divide_up(sizeof(Item), vector_bytes);  // They hold the item before the slice.
 
  public:
-  static constexpr int round_items = warp_threads * Policy::group_items;
-
   struct Storage {
-    // Bytes, since an Item need not have a constructor. The item before the slice ends where the slice begins.
-    static constexpr int alignment = greater<int>(vector_bytes, alignof(Item));
-    static constexpr int lead = divide_up(sizeof(Item), alignment) * alignment;
-    alignas(alignment) unsigned char items[lead + Policy::max_rounds * round_items * sizeof(Item)];
-    uint16_t list[Policy::listed_heads + Policy::listed_heads / warp_threads];
     Scan::TempStorage scan;
+    uint4 room_for_lead[lead_vectors];
+    // Bytes, since an Item need not have a constructor. Copies into anything but whole lines are split, and slow.
+    alignas(line_bytes) unsigned char items[max_items * sizeof(Item)];
   };
 
-  // The slice holds `size` items, possibly none, from position `first` of the input.
-  __device__ Slice(Storage& storage, int64_t first, int size) : storage_{storage}, first_{first}, size_{size} {}
+  __device__ Slice(Storage& storage, int group_items) : storage_{storage}, group_items_{group_items} {}
 
-  template <class InIt>
-  __device__ void load(InIt in) {
-    int copied = 0;
-    if constexpr (RawPointer<InIt>) {
-      if (is_aligned(in, vector_bytes)) copied = start_vector_copy(in + first_);
+  // Takes `size` items from position `first` of the input, and flags and ranks their heads.
+  template <class InIt, class Same>
+  __device__ void read(InIt in, int64_t first, int size, Same& same) {
+    __syncwarp();  // Every lane is done with the last slice.
+    load(in, first, size);
+    __syncwarp();
+    heads_ = 0;
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) flags_[round] = 0;
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) {
+      if (round * warp_threads * group_items_ >= size) break;
+      const int at = group_start(round);
+      const bool starts_input = round == 0 && lane_index() == 0 && first == 0;
+      flags_[round] =
+          flag_heads<Policy::group_items>(items() + at, clamp(size - at, 0, group_items_), starts_input, same);
+      if (__any_sync(all_lanes, flags_[round] != 0) != 0) rank_heads(round);
     }
-    if (lane_index() == 0 && first_ > 0 && size_ > 0) items()[-1] = in[first_ - 1];
-#pragma unroll 8
-    for (int at = copied + lane_index(); at < size_; at += warp_threads) items()[at] = in[first_ + at];
-    __pipeline_wait_prior(0);
+  }
+
+  __device__ Item* items() const { return reinterpret_cast<Item*>(storage_.items); }
+  __device__ int heads() const { return heads_; }
+
+  // The position of the last head. There must be one, and it must not be listed yet.
+  __device__ int last_head() const {
+    int last = 0;
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) {
+      if (flags_[round] != 0) last = group_start(round) + highest_bit(flags_[round]);
+    }
+    return warp_max(last);
+  }
+
+  // Lists the next `count` heads from rank `first` on. Their positions count from `origin` items before the slice.
+  template <class List>
+  __device__ void list_heads(List& list, int first, int count, int origin) {
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) {
+      uint32_t& flags = flags_[round];
+      int rank = first + ranks_[round];
+      for (; flags != 0 && rank < first + count; flags &= flags - 1) {
+        list[rank++] = origin + group_start(round) + highest_bit(flags & -flags);
+      }
+      ranks_[round] = rank - first - count;
+    }
+    heads_ -= count;
     __syncwarp();
   }
 
-  // Returns this lane's heads, with positions counted from `origin` items before the slice.
-  template <class Same>
-  __device__ HeadTally<int> find_heads(Same& same, int origin) {
-    HeadTally<int> tally{};
-#pragma unroll
-    for (int round = 0; round < Policy::max_rounds; ++round) {
-      const int at = group_start(round);
-      heads_[round] = detail::find_heads<Policy::group_items>(items() + at, size_ - at, first_ + at == 0, same);
-      tally.heads += __popc(heads_[round]);
-      if (heads_[round] != 0) tally.last = origin + at + 31 - __clz(static_cast<int>(heads_[round]));
-    }
-    return tally;
-  }
-
-  // Each head opens its own run and closes the one before. `before` tallies all heads before the slice.
-  template <class Output>
-  __device__ void write_runs(HeadTally<uint64_t> before, Output& output) {
-#pragma unroll
-    for (int round = 0; round < Policy::max_rounds; ++round) {
-      uint32_t heads = heads_[round];
-      if (__any_sync(all_lanes, heads != 0) == 0) continue;
-      int rank = 0;
-      int unlisted = 0;
-      Scan{storage_.scan}.ExclusiveSum(__popc(heads), rank, unlisted);
-      for (; unlisted > 0; unlisted -= Policy::listed_heads, rank -= Policy::listed_heads) {
-        for (; heads != 0 && rank < Policy::listed_heads; heads &= heads - 1) {
-          listed(rank++) = group_start(round) + __ffs(static_cast<int>(heads)) - 1;
-        }
-        __syncwarp();
-        before = write_listed(lesser(unlisted, Policy::listed_heads), before, output);
-        __syncwarp();
-      }
-    }
-  }
-
  private:
-  __device__ Item* items() const { return reinterpret_cast<Item*>(storage_.items + Storage::lead); }
+  __device__ int group_start(int round) const { return (round * warp_threads + lane_index()) * group_items_; }
 
-  __device__ static int group_start(int round) { return round * round_items + lane_index() * Policy::group_items; }
-
-  // Padded, or lanes whose items are all heads would write to the same bank.
-  __device__ uint16_t& listed(uint32_t rank) const { return storage_.list[rank + rank / warp_threads]; }
-
-  // Copies as many items as fill whole vectors, and returns their number. They bypass the registers.
-  __device__ int start_vector_copy(const Item* from) {
-    constexpr int pack_items = vector_bytes / access_bytes<sizeof(Item)>;
-    const int copied = size_ & -pack_items;
-    const int vectors = copied * static_cast<int>(sizeof(Item)) / vector_bytes;
+  template <class InIt>
+  __device__ void load(InIt in, int64_t first, int size) {
+    int loaded = first > 0 ? -1 : 0;
+    if constexpr (RawPointer<InIt>) {
+      if (is_aligned(in, vector_bytes)) loaded = start_vector_copy(in + first, size, first > 0);
+    }
 #pragma unroll 4
-    for (int k = lane_index(); k < vectors; k += warp_threads) {
-      __pipeline_memcpy_async(reinterpret_cast<uint4*>(items()) + k, reinterpret_cast<const uint4*>(from) + k,
-                              vector_bytes);
+    for (int at = loaded + lane_index(); at < size; at += warp_threads) items()[at] = in[first + at];
+    __pipeline_wait_prior(0);
+  }
+
+  // Copies the lead, and as many items as fill whole vectors, past the registers. Returns the number of items.
+  __device__ int start_vector_copy(const Item* from, int size, bool with_lead) {
+    uint4* const target = reinterpret_cast<uint4*>(items()) + lane_index();
+    const uint4* const source = reinterpret_cast<const uint4*>(from) + lane_index();
+    const auto copy = [&](int k) { __pipeline_memcpy_async(target + k, source + k, vector_bytes); };
+    if (with_lead && lane_index() < lead_vectors) copy(-lead_vectors);
+
+    constexpr int max_vectors = max_items * sizeof(Item) / vector_bytes;
+    const int copied = size & -(vector_bytes / access_bytes<sizeof(Item)>);
+    if (copied == max_items && max_vectors % warp_threads == 0) {
+#pragma unroll
+      for (int k = 0; k < max_vectors; k += warp_threads) copy(k);
+    } else {
+      const int vectors = copied * static_cast<int>(sizeof(Item)) / vector_bytes;
+#pragma unroll 1
+      for (int k = 0; k + lane_index() < vectors; k += warp_threads) copy(k);
     }
     __pipeline_commit();
     return copied;
   }
 
-  // A head a lane, so that the stores are coalesced however the heads are spread. Returns the tally after them.
-  template <class Output>
-  __device__ HeadTally<uint64_t> write_listed(int size, HeadTally<uint64_t> before, Output& output) {
-    if (lane_index() == 0 && before.heads > 0) output.close(before.heads - 1, first_ + listed(0) - before.last);
-#pragma unroll 1
-    for (int rank = lane_index(); rank < size; rank += warp_threads) {
-      const int head = listed(rank);
-      output.open(before.heads + rank, items()[head]);
-      if (rank + 1 < size) output.close(before.heads + rank, static_cast<uint32_t>(listed(rank + 1) - head));
-    }
-    return {before.heads + size, static_cast<uint64_t>(first_ + listed(size - 1))};
+  __device__ void rank_heads(int round) {
+    int in_round = 0;
+    Scan{storage_.scan}.ExclusiveSum(__popc(flags_[round]), ranks_[round], in_round);
+    ranks_[round] += heads_;
+    heads_ += in_round;
   }
 
   Storage& storage_;
-  int64_t first_;
-  int size_;
-  uint32_t heads_[Policy::max_rounds];
+  int group_items_;
+  // These three describe the heads that are not yet listed.
+  int heads_ = 0;
+  uint32_t flags_[Policy::rounds]{};  // This lane's, in each round.
+  int ranks_[Policy::rounds]{};       // Of the first of those.
 };
 
 }  // namespace streak::device::detail

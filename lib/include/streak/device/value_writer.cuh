@@ -61,7 +61,7 @@ class ValueWriter {
   }
 
   template <class Storage>
-  __device__ void write_item(const Storage& storage, int64_t /*tile_start*/, int64_t position, int slot) const {
+  __device__ void write_item(const Storage& storage, TileOrigin /*tile*/, int64_t position, int slot) const {
     out_[position] = from_bits<Value>(ValueBits{storage.values[padded(slot)]});
   }
 
@@ -95,6 +95,10 @@ class ValueWriter {
 
   // Four neighbouring bytes of output come from at most four neighbouring values, so one permute picks them all.
   __device__ static Pack gather(const uint8_t* values, Cover cover) {
+    if ((cover.heads & 0xFFFE) == 0) {
+      const uint32_t word = values[cover.slot] * 0x01010101U;
+      return {word, word, word, word};
+    }
     const auto* const words = reinterpret_cast<const uint32_t*>(values);
     Pack pack;
 #pragma unroll
