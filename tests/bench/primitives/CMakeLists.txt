@@ -1,0 +1,5 @@
+if(STREAK_HAS_CUDA)
+  add_executable(bench_primitives main.cu)
+  target_link_libraries(bench_primitives PRIVATE streak::device)
+  target_compile_options(bench_primitives PRIVATE --extended-lambda)
+endif()
