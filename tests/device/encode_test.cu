@@ -141,7 +141,7 @@ TEST_CASE_TEMPLATE("tiles of several spans keep their heads, or read them again"
     const auto expected = reference_encode(items);
     const Input<T> in{items, seed * sizeof(T)};
     const RunRoom<T> room{std::ssize(expected.values) / static_cast<int64_t>(1 + seed)};
-    const int64_t runs = run([&](void* temp, size_t& temp_bytes, int64_t* total) {
+    const int64_t runs = run([&](void* temp, size_t& temp_bytes, auto* total) {
       const Runs output{room.values.data(), room.counts.data(), room.capacity, total, std::ssize(items)};
       return device::detail::launch_encode<const T*, SameBits, Runs, NarrowPolicy<T>>(
           temp, temp_bytes, in.data(), std::ssize(items), {}, output, {});

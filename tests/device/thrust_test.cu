@@ -1,12 +1,19 @@
 #include <thrust/copy.h>
 
+#include <iostream>
 #include <limits>
+#include <memory>
+#include <sstream>
 #include <stdexcept>
 
 #include <streak/thrust.cuh>
 
 #include "harness.cuh"
 #include "samples.hpp"
+
+// Both are cut out of streak(3) by CMakeLists.txt.
+int manual_example();
+const char* manual_example_prints();
 
 namespace streak::test {
 namespace {
@@ -60,6 +67,16 @@ TEST_CASE("bad arguments throw") {
   CHECK_THROWS_AS(replicate(values, -1), std::invalid_argument);
   CHECK_THROWS_AS(replicate(values, std::numeric_limits<int64_t>::max() / 2), std::invalid_argument);
   CHECK_THROWS_AS(run_length_encode<uint8_t>(thrust::device_vector<int>(256)), std::overflow_error);
+}
+
+TEST_CASE("the manual's example prints what the manual says") {
+  std::ostringstream printed;
+  const auto restore = [](std::streambuf* buffer) { std::cout.rdbuf(buffer); };
+  std::unique_ptr<std::streambuf, decltype(restore)> redirection{std::cout.rdbuf(printed.rdbuf())};
+  const int status = manual_example();
+  redirection.reset();
+  CHECK(status == 0);
+  CHECK(printed.str() == manual_example_prints());
 }
 
 }  // namespace

@@ -18,6 +18,7 @@
 #include "workload.cuh"
 
 namespace streak::bench {
+namespace {
 
 struct Rgb {
   uint8_t red;
@@ -28,8 +29,6 @@ struct Rgb {
     return red == other.red && green == other.green && blue == other.blue;
   }
 };
-
-namespace {
 
 constexpr int poison = 0xA5;
 
@@ -50,7 +49,7 @@ Row decode_row(const Workload<T>& work, const Lengths& lengths) {
                          static_cast<uint32_t>(work.runs.size),
                          out.data(),
                          static_cast<uint32_t>(out.size())};
-  const auto measure = [&](std::string_view method, const auto& call) {
+  const auto measure = [&](const char* method, const auto& call) {
     out.fill_bytes(poison);
     const double seconds = time_calls(call);
     return Timing{method, seconds, equal(out.data(), work.items.data(), out.size())};
@@ -96,7 +95,7 @@ template <class T>
 Row encode_row(const Workload<T>& work, const Lengths& lengths) {
   Runs<T> runs{work.runs.size};
   const DeviceArray<int64_t> total{1};
-  const auto measure = [&](std::string_view method, const auto& call) {
+  const auto measure = [&](const char* method, const auto& call) {
     runs.values.fill_bytes(poison);
     runs.counts.fill_bytes(poison);
     total.fill_bytes(poison);

@@ -5,19 +5,18 @@
 #include <cstdint>
 #include <cstdio>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace streak::bench {
 
 struct Timing {
-  std::string_view method;
+  const char* method;
   double seconds;
   bool correct;
 };
 
 struct Row {
-  std::string_view direction;
+  const char* direction;
   std::string lengths;
   bool skewed;
   int item_bytes;
@@ -38,15 +37,14 @@ class Report {
   }
 
   void add(const Row& row) {
-    const double bytes = static_cast<double>(row.items * row.item_bytes + row.runs * (row.item_bytes + count_bytes));
+    const auto bytes = static_cast<double>(row.items * row.item_bytes + row.runs * (row.item_bytes + count_bytes));
     const double share = bytes / copy_rate_ / row.streak.seconds;
     const double target = row.items == full_bytes / row.item_bytes ? target_share(row) : 0;
     const double lead = std::ranges::min(row.baselines, {}, &Timing::seconds).seconds / row.streak.seconds;
-    std::printf("%-9s %5d %-20s %10lld %9.1f %5.1f%% %5.0f%% %5.2f ", row.direction.data(), row.item_bytes,
+    std::printf("%-9s %5d %-20s %10lld %9.1f %5.1f%% %5.0f%% %5.2f ", row.direction, row.item_bytes,
                 row.lengths.c_str(), static_cast<long long>(row.items), row.streak.seconds * 1e6, share * 100,
                 target * 100, lead);
-    for (const Timing& baseline : row.baselines)
-      std::printf(" %s=%.1f", baseline.method.data(), baseline.seconds * 1e6);
+    for (const Timing& baseline : row.baselines) std::printf(" %s=%.1f", baseline.method, baseline.seconds * 1e6);
     note_if_wrong(row.streak);
     for (const Timing& baseline : row.baselines) note_if_wrong(baseline);
     const bool missed = share < target || lead < 1 / tolerated_slowdown;
@@ -75,7 +73,7 @@ class Report {
 
   void note_if_wrong(const Timing& timing) {
     if (timing.correct) return;
-    std::printf("  WRONG:%s", timing.method.data());
+    std::printf("  WRONG:%s", timing.method);
     ++wrong_;
   }
 

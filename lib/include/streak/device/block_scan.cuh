@@ -2,9 +2,8 @@
 // in turn, which takes twice the instructions for sums as wide as ours.
 #pragma once
 
-#include <cub/warp/warp_scan.cuh>
+#include <cub/util_ptx.cuh>
 
-#include <streak/device/arithmetic.cuh>
 #include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
@@ -15,35 +14,29 @@ struct Scanned {
   T total;
 };
 
-// T has an operator+, for which T{} is the identity.
-template <class T, int threads>
-class BlockScan {
-  static constexpr int warps = threads / warp_threads;
-  using LaneScan = cub::WarpScan<T>;
-  using TotalScan = cub::WarpScan<T, warps>;  // Each group of that many lanes scans the same totals.
-
- public:
-  struct Storage {
-    T totals[warps];
-    LaneScan::TempStorage lanes[warps];
-    TotalScan::TempStorage groups[warp_threads];
-  };
-
-  // Holds a barrier. Another must come before the storage is used again.
-  __device__ static Scanned<T> exclusive_sum(Storage& storage, T own) {
-    T through_lane;
-    T before_lane;
-    LaneScan{storage.lanes[warp_index()]}.Scan(own, through_lane, before_lane, Plus{});
-    if (lane_index() == warp_threads - 1) storage.totals[warp_index()] = through_lane;
-    __syncthreads();
-
-    TotalScan scan{storage.groups[thread_index() / warps]};
-    T through_warp;
-    scan.InclusiveScan(storage.totals[lane_index() % warps], through_warp, Plus{});
-    const T before_warp = scan.Broadcast(through_warp, greater(warp_index() - 1, 0));
-    return {(warp_index() == 0 ? T{} : before_warp) + (lane_index() == 0 ? T{} : before_lane),
-            scan.Broadcast(through_warp, warps - 1)};
+// Each of the first `lanes` lanes gets the sum up to and including its own `x`.
+template <int lanes, class T>
+__device__ T warp_inclusive_sum(T x) {
+#pragma unroll
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    const T earlier = cub::ShuffleUp<warp_threads>(x, distance, 0, all_lanes);
+    if (lane_index() >= distance) x = earlier + x;
   }
-};
+  return x;
+}
+
+// T has an operator+, for which T{} is the identity. Holds a barrier; another must come before `totals` is used again.
+template <class T, int warps>
+__device__ Scanned<T> block_exclusive_sum(T (&totals)[warps], T own) {
+  const T through_lane = warp_inclusive_sum<warp_threads>(own);
+  if (lane_index() == warp_threads - 1) totals[warp_index()] = through_lane;
+  const T before_lane = cub::ShuffleUp<warp_threads>(through_lane, 1, 0, all_lanes);
+  __syncthreads();
+
+  const T through_warp = warp_inclusive_sum<warps>(totals[lane_index() % warps]);
+  T before = lane_index() == 0 ? T{} : before_lane;
+  if (warp_index() > 0) before = cub::ShuffleIndex<warp_threads>(through_warp, warp_index() - 1, all_lanes) + before;
+  return {before, cub::ShuffleIndex<warp_threads>(through_warp, warps - 1, all_lanes)};
+}
 
 }  // namespace streak::device::detail

@@ -41,8 +41,9 @@ class CallWriter {
 
   template <class Storage>
   __device__ void write_item(const Storage& storage, TileOrigin tile, int64_t position, int slot) {
-    op_(int64_t{tile.run + storage.runs[slot]}, int64_t{position - tile.position - storage.starts[slot]},
-        int64_t{position});
+    const int64_t run = tile.run + storage.runs[slot];
+    const int64_t rank = position - tile.position - storage.starts[slot];
+    op_(run, rank, position);
   }
 
  private:

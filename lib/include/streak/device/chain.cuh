@@ -6,9 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 
 #include <streak/device/arithmetic.cuh>
-#include <streak/device/memory.cuh>
+#include <streak/device/bits.cuh>
 #include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
@@ -53,6 +54,13 @@ class alignas(sector_bytes) TileState {
   uint64_t high_;
 };
 
+// Of the current device. The runtime answers from memory, so a cache would gain nothing.
+inline cudaError_t count_multiprocessors(int& multiprocessors) {
+  int device = 0;
+  if (const cudaError_t status = cudaGetDevice(&device); status != cudaSuccess) return status;
+  return cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+}
+
 // A view of the caller's scratch: a state for each tile, and the kernel's `Counters`. All start as zeros.
 // `Sum` has a commutative operator+, for which Sum{} is the identity.
 template <class Sum, class Counters>
@@ -76,15 +84,12 @@ class Chain {
   }
 
   // Queues a kernel that takes this chain first, and whose blocks begin with join(). It gets no more blocks than have
-  // work, and no more than fit on the device at once.
+  // work, and no more than the policy expects to fit on the device at once.
   template <class Policy, class... Arguments>
   cudaError_t launch(void (*kernel)(Chain, Arguments...), int64_t useful_blocks, cudaStream_t stream,
                      std::type_identity_t<Arguments>... arguments) const {
-    int device = 0;
     int multiprocessors = 0;
-    cudaError_t status = cudaGetDevice(&device);
-    if (status == cudaSuccess)
-      status = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    cudaError_t status = count_multiprocessors(multiprocessors);
     if (status != cudaSuccess) return status;
 
     cudaLaunchConfig_t config{};
@@ -143,14 +148,13 @@ class Chain {
 
  private:
   static constexpr int poll_nanoseconds = 100;
-  static constexpr int patience_nanoseconds = 600;
   static constexpr int states_ahead = 256;
 
   // The counters have a cache line to themselves, so that polling does not delay a ticket.
   static_assert(sizeof(Counters) <= line_bytes);
   static size_t used_bytes(int64_t tiles) { return line_bytes + tiles * sizeof(State); }
 
-  __device__ State* states() const { return reinterpret_cast<State*>(counters_) + line_bytes / sizeof(State); }
+  __device__ State* states() const { return reinterpret_cast<State*>(reinterpret_cast<char*>(counters_) + line_bytes); }
 
   __device__ State peek(int tile) const {
     return tile < 0 ? State{Status::prefix, Sum{}} : State::load(states() + tile);
@@ -159,14 +163,12 @@ class Chain {
   // Walks back, a tile a lane, to the nearest prefix. The lanes' results add up to the sum before `tile`.
   __device__ Sum lane_share_before(int tile) const {
     const uint32_t nearer_lanes = (1U << lane_index()) - 1;
-    // On a busy device a first look would be in vain, and delay the stores that it is looking for.
-    if (tile >= gridDim.x) __nanosleep(patience_nanoseconds);
     Sum share{};
     for (int watched = tile - 1 - lane_index();;) {
       const State state = peek(watched);
-      const uint32_t prefixes = __ballot_sync(all_lanes, state.status() == Status::prefix);
+      const uint32_t prefixes = lanes_where(state.status() == Status::prefix);
       const bool needed = (prefixes & nearer_lanes) == 0;
-      if (__any_sync(all_lanes, needed && state.status() == Status::pending) != 0) {
+      if (any_lane(needed && state.status() == Status::pending)) {
         __nanosleep(poll_nanoseconds);
         continue;
       }

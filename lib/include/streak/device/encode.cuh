@@ -126,7 +126,7 @@ class Encoder {
 };
 
 template <class Policy, class Job, class Output>
-__global__ void __launch_bounds__(Policy::threads, Policy::blocks_per_multiprocessor)
+__global__ void __launch_bounds__(Policy::threads, resident_blocks<Policy>)
     encode_kernel(EncodeChain chain, Job job, Output output) {
   using Block = Encoder<Policy, Job, Output>;
   __shared__ typename Block::Storage storage;

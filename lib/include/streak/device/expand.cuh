@@ -1,6 +1,8 @@
 // The kernel behind decode and expand. streak(3) explains the algorithm.
 //
-// A `Writer` says what becomes of each position: see ValueWriter and CallWriter.
+// A `Writer` says what becomes of each position: see ValueWriter and CallWriter. It stages what it needs to know of
+// each live run at that run's slot, and is then given positions with their slots. If it has can_pack(), it also takes
+// aligned packs of positions.
 #pragma once
 
 #include <cstddef>
@@ -105,14 +107,14 @@ class Expander {
 
     const bool write_now = light && job_.capacity > 0;
     if (write_now) writer_.stage(storage_.staged, runs);  // Meanwhile, earlier tiles announce theirs.
-    const Heads heads{runs, 0};
     const Extent before = chain_.look_back(storage_.chain, tile, own);
     const Extent after = before + own;
     if (tile == chain_.tiles() - 1 && thread_index() == 0) {
       auto total = job_.total;
       *total = after.valid() ? after.end() : int64_t{-1};
     }
-    if (write_now && after.valid()) write(heads, origin(tile, before), before.end(), static_cast<int>(own.items));
+    if (!write_now || !after.valid()) return;
+    write(Heads{runs, 0}, origin(tile, before), before.end(), static_cast<int>(own.items));
   }
 
   __device__ void prefetch_tile(int tile) const {
@@ -159,7 +161,7 @@ class Expander {
   // Writes `size` positions of a staged tile, as far as the capacity allows. The heads count from the first.
   __device__ void write(const Heads& heads, TileOrigin tile, int64_t from, int size) {
     size = static_cast<int>(clamp(job_.capacity - from, 0, size));
-    // Windows begin on cache lines, whatever the item's size, so that a warp's stores fill them.
+    // Windows begin on cache lines, so that a warp's stores fill them. Items of any size do so at every 128th.
     const int skip = static_cast<int>((from - writer_.line_start()) & (line_bytes - 1));
     for (int window = -skip; greater(window, 0) < size; window += Map::positions) {
       const int end = lesser(size - window, Map::positions);
@@ -179,7 +181,7 @@ class Expander {
         packs_to = greater(to & -pack, packs_from);
       }
 #pragma unroll 2
-      for (int at = (from & -line_bytes) + thread_index() * pack; at < packs_to; at += Policy::threads * pack) {
+      for (int at = thread_index() * pack; at < packs_to; at += Policy::threads * pack) {
         __builtin_assume(at % pack == 0);
         if (at >= packs_from) writer_.write_pack(storage_.staged, window + at, map_.cover(at));
       }
@@ -199,7 +201,7 @@ class Expander {
 };
 
 template <class Policy, class Job, class Writer>
-__global__ void __launch_bounds__(Policy::threads, Policy::blocks_per_multiprocessor)
+__global__ void __launch_bounds__(Policy::threads, resident_blocks<Policy>)
     expand_kernel(ExpandChain chain, Job job, Writer writer, int light_limit) {
   using Block = Expander<Policy, Job, Writer>;
   __shared__ typename Block::Storage storage;

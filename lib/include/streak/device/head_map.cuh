@@ -86,12 +86,13 @@ class HeadMap {
     if (heads.end <= window) return heads.live;
     if (heads.begin >= window + size || heads.live == 0) return 0;
     auto* const words = reinterpret_cast<uint32_t*>(storage_.marks);
+    const uint32_t limit = size;
     int earlier_heads = 0;
 #pragma unroll
     for (const int start : heads.starts) {
-      // To set no bit is cheaper than to branch.
+      // To set no bit is cheaper than to branch. A head before the window wraps round, to a position with bit 31.
       const uint32_t position = start - window;
-      const uint32_t inside = position < size ? 1 : 0;
+      const uint32_t inside = position < limit ? 1 : 0;
       atomicOr(&words[position % positions / 32], inside << position % 32);
       earlier_heads += static_cast<int>(position >> 31);
     }
@@ -113,10 +114,10 @@ class HeadMap {
     storage_.marks[thread_index()] = {};
     uint32_t rank = (all >> 16) + (before & 0xFFFF);
 
-    uint32_t* entry = &storage_.entries[thread_index() * (positions_per_thread / max_pack_items)];
+    int entry = thread_index() * (positions_per_thread / max_pack_items);
     for (const uint32_t word : words) {
       for (const uint32_t half : {word & 0xFFFF, word >> 16}) {
-        *entry++ = rank << 16 | half;
+        storage_.entries[entry++] = rank << 16 | half;
         rank += __popc(half);
       }
     }

@@ -11,11 +11,21 @@ namespace streak::device::detail {
 // How far ahead of its own tile a block prefetches.
 inline constexpr int prefetch_bytes = 4 << 20;
 
+// For __launch_bounds__, which must not ask for more threads than a multiprocessor holds.
+template <class Policy>
+inline constexpr int resident_blocks =
+#if __CUDA_ARCH__ == 750
+    lesser(Policy::blocks_per_multiprocessor, 1024 / Policy::threads);
+#else
+    Policy::blocks_per_multiprocessor;
+#endif
+
 template <int count_bytes, int staged_bytes, int item_bytes>
 struct ExpandPolicy {
   static constexpr int threads = 256;
   static constexpr int blocks_per_multiprocessor = 4;
-  static constexpr int runs_per_thread = greater(count_bytes, staged_bytes) <= 4 ? 16 : 8;
+  // As many as fit in registers. Items that do not divide a word need more of those.
+  static constexpr int runs_per_thread = count_bytes <= word_bytes && word_bytes % item_bytes == 0 ? 16 : 8;
   static constexpr int tile_runs = threads * runs_per_thread;
   static constexpr int prefetch_tiles = prefetch_bytes / (tile_runs * (count_bytes + staged_bytes));
 
@@ -24,15 +34,15 @@ struct ExpandPolicy {
   static constexpr int min_light_items = (128 << 10) / item_bytes;
   static constexpr int max_light_items = (1280 << 10) / item_bytes;
   static constexpr int light_limit(int64_t tiles) {
-    return static_cast<int>(clamp(tiles * 1024 / item_bytes, min_light_items, max_light_items));
+    return static_cast<int>(clamp(tiles * 2048 / item_bytes, min_light_items, max_light_items));
   }
 
   static constexpr int min_share_items = (32 << 10) / item_bytes;
   static constexpr int max_share_items = (256 << 10) / item_bytes;
 };
 
-// The items that a thread compares in one go: at most a word of head flags. If it can be, the group is whole vectors,
-// and not a multiple of four of them, so that neighbouring threads read different banks. Else, words.
+// The items that a thread compares in one go, at most a word of head flags. Best are whole vectors, but not a multiple
+// of four of them, so that neighbouring threads read different banks. Next best are whole words.
 constexpr int group_items_for(int item_bytes) {
   const int most = clamp(line_bytes / item_bytes, 1, 32);
   for (int items = most; items > 0; --items) {
@@ -48,10 +58,11 @@ struct EncodePolicy {
   static constexpr int blocks_per_multiprocessor = 5;
   static constexpr int group_items = group_items_for(item_bytes);
   static constexpr int rounds = greater(line_bytes / (group_items * item_bytes), 1);
-  static constexpr int listed_heads = 448;  // By a warp at once.
+  // For each warp. With its slice, they leave room for five blocks in Hopper's shared memory.
+  static constexpr int listed_heads = 448;
   static constexpr int kept_heads = lesser(512 / item_bytes, listed_heads);
   static constexpr float planned_heads = 0.8F * kept_heads;  // Leaves room for chance.
-  static constexpr int max_spans = 4;
+  static constexpr int max_spans = 6;                        // In a tile.
   static constexpr int prefetch_items = prefetch_bytes / item_bytes;
 
   // Small inputs get smaller spans, until there are this many. Groups shrink in steps that keep them aligned.

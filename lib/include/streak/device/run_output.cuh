@@ -5,6 +5,7 @@
 #include <cuda/atomic>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/memory.cuh>
@@ -39,7 +40,7 @@ class RunOutput {
         counts_{counts},
         capacity_{static_cast<uint64_t>(capacity)},
         runs_{runs},
-        all_fit_{static_cast<uint64_t>(items) <= longest_run} {}
+        all_fit_{std::cmp_less_equal(items, longest_run)} {}
 
   // False if, once this many runs are open, nothing is left to write or to check.
   __device__ bool wants_after(uint64_t runs) const { return runs <= capacity_ || !all_fit_; }

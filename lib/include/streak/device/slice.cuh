@@ -57,7 +57,7 @@ class Slice {
       const bool starts_input = round == 0 && lane_index() == 0 && first == 0;
       flags_[round] =
           flag_heads<Policy::group_items>(items() + at, clamp(size - at, 0, group_items_), starts_input, same);
-      if (__any_sync(all_lanes, flags_[round] != 0) != 0) rank_heads(round);
+      if (any_lane(flags_[round] != 0)) rank_heads(round);
     }
   }
 

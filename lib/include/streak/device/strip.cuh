@@ -41,6 +41,7 @@ template <class Policy, class Job>
 class Strip {
   using Item = ValueOf<decltype(Job::in)>;
   static_assert(Policy::kept_heads <= Policy::listed_heads);
+  static_assert(Policy::max_spans * Policy::rounds * warp_threads * Policy::group_items <= UINT16_MAX);
 
  public:
   struct Storage {

@@ -56,10 +56,8 @@ template <class Count, int threads, int size>
 class TileRuns {
   static_assert(std::is_integral_v<Count> && sizeof(Count) <= sizeof(uint64_t), "counts must be integers");
 
-  using Scan = BlockScan<RunTally, threads>;
-
  public:
-  using Storage = Scan::Storage;
+  using Storage = RunTally[threads / warp_threads];
   static constexpr int per_thread = size;
 
   // The whole block constructs together. Holds a barrier.
@@ -77,7 +75,7 @@ class TileRuns {
       live += count(k) == 0 ? 0 : 1;
     }
     own_ = {items, live};
-    const auto [before, total] = Scan::exclusive_sum(storage, own_);
+    const auto [before, total] = block_exclusive_sum(storage, own_);
     before_ = before;
     tile_items_ = total.items();
   }

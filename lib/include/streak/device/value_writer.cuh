@@ -71,7 +71,7 @@ class ValueWriter {
     auto* to = reinterpret_cast<uint4*>(out_ + position);
 #pragma unroll
     for (int offset = 0; offset < sizeof(Pack); offset += vector_bytes) {
-      __stcs(to++, from_bits<uint4>(pack.template get<vector_bytes>(offset)));
+      store_streaming(to++, pack.template get<vector_bytes>(offset));
     }
   }
 

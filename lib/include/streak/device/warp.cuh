@@ -12,6 +12,9 @@ __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_threads); }
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
 
+__device__ inline uint32_t lanes_where(bool holds) { return __ballot_sync(all_lanes, holds ? 1 : 0); }
+__device__ inline bool any_lane(bool holds) { return __any_sync(all_lanes, holds ? 1 : 0) != 0; }
+
 __device__ inline int warp_sum(int x) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(all_lanes, x);
