@@ -4,7 +4,6 @@
 #include <streak/error.hpp>
 
 #include "files.hpp"
-#include "format/strk/writer.hpp"
 #include "io/memory.hpp"
 #include "messages.hpp"
 #include "pipeline/codec.hpp"
@@ -101,14 +100,16 @@ std::vector<Device> devices_to_measure(const Command& command) {
 
 Status run_bench(const Command& command) {
   const std::vector<Device> devices = devices_to_measure(command);
+  // The higher levels take seconds a pass, and spend them outside the engine.
+  const auto levels = command.level_given ? std::vector{command.options.level} : std::vector{0, 1, 2};
   if (!command.json) print("engine    level  threads     ratio  encode GB/s  decode GB/s  file\n");
   return for_each_input(command, [&](const std::string& name) {
     const std::vector<std::byte> plain = read_whole(name);
     Options options = command.options;
     for (const Device device : devices) {
       options.device = device;
-      for (options.level = 0; options.level <= strk::max_level; ++options.level) {
-        if (command.level_given && options.level != command.options.level) continue;
+      for (const int level : levels) {
+        options.level = level;
         print((command.json ? json_row : text_row)(name, measure(plain, options)));
       }
     }

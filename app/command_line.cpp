@@ -9,7 +9,7 @@
 #include <charconv>
 #include <numeric>
 
-#include "format/strk/writer.hpp"
+#include "format/strk/level.hpp"
 #include "help.hpp"
 #include "messages.hpp"
 #include "pipeline/codec.hpp"
@@ -40,8 +40,10 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-void refuse_misspelt_action(const std::string& word) {
-  if (word.starts_with('-') || word.find_first_of("./") != std::string::npos || access(word.c_str(), F_OK) == 0) return;
+// For the first input, where no subcommand was given.
+void refuse_intended_action(const std::string& word) {
+  if (word.find_first_of("./") != std::string::npos || access(word.c_str(), F_OK) == 0) return;
+  if (action_named(word)) throw UsageError{fmt::format("the subcommand '{}' must come before the options", word)};
   const auto distance = [&](std::string_view name) { return edit_distance(word, name); };
   const std::string_view nearest = std::ranges::min(action_names, {}, distance);
   if (distance(nearest) <= 2) {
@@ -87,11 +89,18 @@ void refuse_unknown_level(std::string_view word) {
   }
 }
 
+// CLI11 would take the next word for the value, and `--output=$UNSET FILE` would overwrite FILE.
+void refuse_empty_value(std::string_view word) {
+  if (word.starts_with("--") && word.find('=') == word.size() - 1)
+    throw UsageError{fmt::format("{} needs a value", word)};
+}
+
 // One flat CLI::App: its own subcommands would run two for `streak encode test`, and its own positional arguments would
 // split the file name `[a,b]`.
 class Parser {
  public:
-  explicit Parser(std::optional<Action> action) : command_{.action = action.value_or(Action::encode)} {
+  explicit Parser(std::optional<Action> action)
+      : command_{.action = action.value_or(Action::encode)}, action_given_{action.has_value()} {
     app_.allow_extras();
     app_.set_help_flag();
     app_.add_flag("-h,--help", help_);
@@ -102,7 +111,9 @@ class Parser {
     if (action != Action::info) add_codec_options();
     if (action != Action::info && action != Action::bench) add_file_options();
     if (!action) {
-      flag("-d,--decode,--decompress", [this] { command_.action = Action::decode; });
+      flag("-d,--decode,--decompress", [this] {
+        if (command_.action != Action::test) command_.action = Action::decode;
+      });
       flag("-t,--test", [this] { command_.action = Action::test; });
     }
   }
@@ -110,6 +121,7 @@ class Parser {
   std::optional<Command> parse(const Words& words) {
     const auto dashes = std::ranges::find(words, "--");
     parse_options({words.begin(), dashes});
+    if (!action_given_ && !command_.inputs.empty()) refuse_intended_action(command_.inputs[0]);
     if (dashes != words.end()) command_.inputs.insert(command_.inputs.end(), dashes + 1, words.end());
     if (help_) print(help_text);
     if (version_) {
@@ -138,6 +150,7 @@ class Parser {
       });
     }
     option("--width", [&](const auto& text) { options.width = parse_number(text, "--width", 1, max_width); });
+    option("--stride", [&](const auto& text) { options.stride = parse_number(text, "--stride", 0, max_stride); });
     option("--device", [&](const auto& text) { parse_device(text, options); });
     option("-T,--threads",
            [&](const auto& text) { options.threads = parse_number(text, "-T", 0, pipeline::max_threads); });
@@ -153,7 +166,9 @@ class Parser {
 
   void parse_options(const Words& words) {
     for (size_t i = 0; i < words.size(); ++i) {
-      if (i == 0 || !takes_value(words[i - 1])) refuse_unknown_level(words[i]);
+      if (i > 0 && takes_value(words[i - 1])) continue;
+      refuse_unknown_level(words[i]);
+      refuse_empty_value(words[i]);
     }
     try {
       app_.parse(Words{words.rbegin(), words.rend()});
@@ -187,6 +202,7 @@ class Parser {
   }
 
   Command command_;
+  bool action_given_;
   CLI::App app_;
   std::map<const CLI::Option*, std::function<void()>> flags_;
   bool help_ = false;
@@ -197,9 +213,10 @@ class Parser {
 }  // namespace
 
 std::optional<Command> parse_command_line(std::span<char* const> words) {
-  if (words.empty() && isatty(STDIN_FILENO) == 1) return Parser{std::nullopt}.parse({"--help"});
+  const bool wants_help =
+      words.empty() ? isatty(STDIN_FILENO) == 1 : words[0] == std::string_view{"help"} && access("help", F_OK) != 0;
+  if (wants_help) return Parser{std::nullopt}.parse({"--help"});
   const auto action = words.empty() ? std::nullopt : action_named(words[0]);
-  if (!words.empty() && !action) refuse_misspelt_action(words[0]);
   return Parser{action}.parse({words.begin() + (action ? 1 : 0), words.end()});
 }
 

@@ -17,16 +17,21 @@ void refuse_same_file(const struct stat& output, const struct stat& input, std::
   if (holds_data && (same_inode || same_disk)) throw Error{fmt::format("{} is the input itself", name)};
 }
 
-// Such as /dev/stdout: it leads to an open file, which must be written, and its link not replaced.
-bool names_a_descriptor(std::string_view name) {
-  return name == "/dev/stdout" || name == "/dev/stderr" || name.starts_with("/dev/fd/") ||
-         name.starts_with("/proc/self/fd/");
+// A name such as /dev/stdout or /dev/fd/3 leads to one of our descriptors. That must be written: opening it anew would
+// lose its position, and the links on the way must not be replaced.
+std::optional<int> descriptor_behind(std::filesystem::path name) {
+  constexpr int most_links = 40;
+  std::error_code unreadable;
+  for (int link = 0; link < most_links && is_symlink(name, unreadable); ++link) {
+    if (equivalent(name.parent_path(), "/proc/self/fd", unreadable)) return std::stoi(name.filename());
+    name = name.parent_path() / read_symlink(name);
+  }
+  return std::nullopt;
 }
 
 io::FileSink open_in_place(const std::string& name, const struct stat& status, bool force) {
   if (S_ISBLK(status.st_mode) && !force) throw Error{fmt::format("{} is a block device; -f overwrites it", name)};
-  const int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISREG(status.st_mode) ? O_APPEND : 0);
-  io::Descriptor file{io::retry([&] { return ::open(name.c_str(), flags); })};
+  io::Descriptor file{io::retry([&] { return ::open(name.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY); })};
   if (!file) io::throw_errno("write", name);
   return {std::move(file), name};
 }
@@ -66,7 +71,8 @@ io::FileSink Output::open(const std::string& name, const struct stat& input, boo
   }
   if (struct stat existing{}; stat(name.c_str(), &existing) == 0) {
     refuse_same_file(existing, input, name);
-    if (!S_ISREG(existing.st_mode) || names_a_descriptor(name)) return open_in_place(name, existing, force);
+    if (const auto fd = descriptor_behind(name)) return {io::Descriptor::duplicate(*fd, name), name};
+    if (!S_ISREG(existing.st_mode)) return open_in_place(name, existing, force);
   }
   // Private until it is given the input's mode.
   const mode_t mode = attributes_ ? S_IRUSR | S_IWUSR : DEFFILEMODE;

@@ -11,23 +11,39 @@
 namespace streak::app {
 namespace {
 
+// Which values a header field takes.
+class Tally {
+ public:
+  void add(size_t value, uint64_t plain_size) { bytes_[value] += plain_size; }
+
+  std::string text() const { return bytes_.empty() ? "-" : fmt::to_string(fmt::join(by_use(), ", ")); }
+
+  std::string json(std::string_view name) const {
+    const std::string first = bytes_.empty() ? "null" : fmt::to_string(by_use().front());
+    return fmt::format(R"("{0}": {1}, "{0}s": [{2}])", name, first, fmt::join(by_use(), ", "));
+  }
+
+ private:
+  std::vector<size_t> by_use() const {
+    std::vector<size_t> values;
+    values.reserve(bytes_.size());
+    for (const auto& entry : bytes_) values.push_back(entry.first);
+    std::ranges::stable_sort(values, std::greater{}, [&](size_t value) { return bytes_.at(value); });
+    return values;
+  }
+
+  std::map<size_t, uint64_t> bytes_;
+};
+
 struct Description {
   uint64_t plain_size = 0;
   uint64_t encoded_size = 0;
   uint64_t streams = 0;
   uint64_t frames = 0;
   uint64_t runs = 0;
-  std::map<size_t, uint64_t> bytes_by_width;
+  Tally widths;
+  Tally strides;
   std::map<strk::Coding, uint64_t> frames_by_coding;
-
-  // The widths in use, the one with the most data first.
-  std::vector<size_t> widths() const {
-    std::vector<size_t> widths;
-    widths.reserve(bytes_by_width.size());
-    for (const auto& entry : bytes_by_width) widths.push_back(entry.first);
-    std::ranges::stable_sort(widths, std::greater{}, [&](size_t width) { return bytes_by_width.at(width); });
-    return widths;
-  }
 
   std::string codings(fmt::format_string<std::string_view, const uint64_t&> entry_format) const {
     std::string text;
@@ -40,9 +56,9 @@ struct Description {
 
 std::string frame_line(const strk::ScannedFrame& frame) {
   const strk::FrameHeader& header = frame.header;
-  return fmt::format("  frame at {}: {}, {} bytes in {}, {} runs, width {}, phase {}\n", frame.position,
+  return fmt::format("  frame at {}: {}, {} bytes in {}, {} runs, width {}, phase {}, stride {}\n", frame.position,
                      name_of(header.coding), header.size, header.payload_size, header.runs, header.layout.width,
-                     header.layout.phase);
+                     header.layout.phase, header.stride);
 }
 
 Description describe(io::Source& source, bool list_frames) {
@@ -53,9 +69,10 @@ Description describe(io::Source& source, bool list_frames) {
     ++file.frames;
     ++file.frames_by_coding[header.coding];
     file.runs += header.runs;
-    // A fill of zeros suits any width, so it says nothing of the items.
-    const bool has_items = header.coding == strk::Coding::fill ? header.layout.width > 1 : header.runs > 0;
-    if (has_items) file.bytes_by_width[header.layout.width] += header.size;
+    // Outside a list of runs, a width of 1 says nothing of the items.
+    const bool has_items = lists_runs(header.coding) || header.layout.width > 1;
+    if (has_items) file.widths.add(header.layout.width, header.size);
+    if (header.stride > 0) file.strides.add(header.stride, header.size);
     if (list_frames) print(frame_line(*frame));
   }
   file.plain_size = scanner.plain_size();
@@ -65,24 +82,22 @@ Description describe(io::Source& source, bool list_frames) {
 }
 
 std::string as_text(const Description& file) {
-  const std::vector<size_t> widths = file.widths();
   return fmt::format(
       "  plain    {} ({} bytes)\n  encoded  {} ({} bytes)\n  ratio    {:.2f}\n  runs     {}\n  width    {}\n"
+      "  stride   {}\n"
       "  frames   {}{}\n  streams  {}\n",
       size_text(file.plain_size), file.plain_size, size_text(file.encoded_size), file.encoded_size,
-      ratio(file.plain_size, file.encoded_size), file.runs,
-      widths.empty() ? "-" : fmt::to_string(fmt::join(widths, ", ")), file.frames,
+      ratio(file.plain_size, file.encoded_size), file.runs, file.widths.text(), file.strides.text(), file.frames,
       file.frames == 0 ? "" : " (" + file.codings("{1} {0}") + ")", file.streams);
 }
 
 std::string as_json(const std::string& name, const Description& file) {
-  const std::vector<size_t> widths = file.widths();
   return fmt::format(R"({{"file": {}, "plain_bytes": {}, "encoded_bytes": {}, "ratio": {:.4f}, "runs": {}, )"
-                     R"("width": {}, "widths": [{}], "frames": {}, "codings": {{{}}}, "streams": {}}})"
+                     R"({}, {}, "frames": {}, "codings": {{{}}}, "streams": {}}})"
                      "\n",
                      json_string(name), file.plain_size, file.encoded_size, ratio(file.plain_size, file.encoded_size),
-                     file.runs, widths.empty() ? "null" : fmt::to_string(widths[0]), fmt::join(widths, ", "),
-                     file.frames, file.codings(R"("{}": {})"), file.streams);
+                     file.runs, file.widths.json("width"), file.strides.json("stride"), file.frames,
+                     file.codings(R"("{}": {})"), file.streams);
 }
 
 }  // namespace

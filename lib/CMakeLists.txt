@@ -4,6 +4,7 @@ if(STREAK_HAS_CUDA)
   target_include_directories(streak_device INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   # By hand: CMake before 3.25.2 silently compiles CUDA as C++17.
   target_compile_options(streak_device INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+  install(DIRECTORY include/streak TYPE INCLUDE FILES_MATCHING PATTERN *.cuh)
 endif()
 
 find_package(fmt 8 REQUIRED)
@@ -15,17 +16,24 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 add_library(streak_core STATIC
   detect/layout.cpp
+  detect/stride.cpp
   engine/cpu/simd.cpp
   engine/host_engine.cpp
   engine/reference.cpp
   format/strk/checksum.cpp
+  format/strk/choice.cpp
   format/strk/ledger.cpp
-  format/strk/payload.cpp
+  format/strk/mixed_coding.cpp
+  format/strk/palette.cpp
   format/strk/reader.cpp
   format/strk/record.cpp
+  format/strk/rows_coding.cpp
   format/strk/runs_coding.cpp
   format/strk/scanner.cpp
   format/strk/section.cpp
+  format/strk/sparse_coding.cpp
+  format/strk/surroundings.cpp
+  format/strk/unpack.cpp
   format/strk/writer.cpp
   format/strk/zstd.cpp
   frame/buffer.cpp

@@ -125,7 +125,7 @@ Choice best_phase(const Subject& subject, Blocks blocks, size_t width) {
   }
   size_t best = (width - subject.offset % width) % width;
   for (size_t phase = 0; phase < width; ++phase) {
-    if (boundaries[phase] + 1 < boundaries[best] - boundaries[best] / 16) best = phase;
+    if (boundaries[phase] + 1 < boundaries[best] - boundaries[best] / 32) best = phase;
   }
   return {.layout = {.width = width, .phase = best}, .boundaries = boundaries[best]};
 }
@@ -145,8 +145,11 @@ Guess guess_layout(const Subject& subject) {
   Samples samples{subject};
   sample_fixed_places(samples, subject.size);
   const Choice choice = choose(subject, samples.telling_blocks(), 1);
+  const size_t capacity = run_capacity(samples.bytes_seen(), choice.layout.width);
+  const size_t telling_items = samples.telling_blocks().size() * block_bytes / choice.layout.width;
   return {.layout = choice.layout,
-          .dense = 2 * choice.boundaries > 3 * run_capacity(samples.bytes_seen(), choice.layout.width),
+          .dense = 2 * choice.boundaries > 3 * capacity,
+          .noisy = 3 * choice.boundaries > capacity && 3 * choice.boundaries > 2 * telling_items,
           .sure = choice.boundaries >= boundaries_to_be_sure};
 }
 

@@ -18,6 +18,7 @@ struct Subject {
 struct Guess {
   Layout layout;
   bool dense = false;  // So clearly that no engine need look.
+  bool noisy = false;  // A good part of it has no runs, and the rest has long ones.
   bool sure = true;    // False if the samples met few run boundaries: then take a second look.
 };
 

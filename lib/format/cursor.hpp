@@ -21,6 +21,7 @@ template <class... Args>
 // Hands out bytes from the front, and never more than there are. `what` names the field for the message.
 class Cursor {
  public:
+  Cursor() = default;
   Cursor(ByteView bytes, uint64_t offset) : rest_{bytes}, offset_{offset} {}
 
   // For bytes that were unpacked: they have no offsets of their own, so every message names the packed data's.
@@ -31,7 +32,7 @@ class Cursor {
   }
 
   uint64_t offset() const { return offset_; }
-  size_t left() const { return rest_.size(); }
+  ByteView rest() const { return rest_; }
 
   ByteView bytes(uint64_t size, const char* what) {
     if (size > rest_.size()) too_short(size, what);
@@ -69,7 +70,7 @@ class Cursor {
   }
 
   ByteView rest_;
-  uint64_t offset_;
+  uint64_t offset_ = 0;
   uint64_t offset_step_ = 1;
 };
 

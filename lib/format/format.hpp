@@ -16,14 +16,25 @@ class Packer {
 
   // In parallel. The frame's memory must stay until it is written.
   virtual void pack(const Frame& frame) = 0;
+  // In parallel. What a reader will make of the packed frame, in `room` or in this object.
+  virtual Frame read_back(Buffer& room) = 0;
   // In order.
   virtual void write() = 0;
+};
+
+// How a writer wants its frames made.
+struct Wishes {
+  size_t grid_bytes = 0;        // The input is cut at multiples of this, whatever the engine or the source.
+  bool noise_as_bytes = false;  // Much noise between runs need not go through an engine.
+  bool stride = false;
+  bool slices = false;
 };
 
 class Writer {
  public:
   virtual ~Writer() = default;
 
+  virtual Wishes wishes() const = 0;
   virtual std::unique_ptr<Packer> make_packer() = 0;
   // After the last frame. Returns the size of all that was written.
   virtual uint64_t finish() = 0;

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <utility>
 
 #include "frame/frame.hpp"
 
@@ -31,6 +32,17 @@ class Buffer {
   std::unique_ptr<std::byte, Free> owned_;
   size_t capacity_ = 0;
   bool huge_pages_ = false;
+};
+
+// Cuts one buffer into several rooms.
+class Carver {
+ public:
+  Carver(Buffer& buffer, size_t total) : rest_{buffer.reserve(total)} {}
+
+  std::span<std::byte> cut(size_t size) { return std::exchange(rest_, rest_.subspan(size)).first(size); }
+
+ private:
+  std::span<std::byte> rest_;
 };
 
 // Room for a RunList, in one buffer.

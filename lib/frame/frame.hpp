@@ -35,13 +35,18 @@ struct RunList {
 
   size_t count() const { return lengths.size(); }
   ByteView value(size_t run) const { return values.subspan(run * width, width); }
+  RunList part(size_t first, size_t size) const {
+    return {width, values.subspan(first * width, size * width), lengths.subspan(first, size)};
+  }
 };
 
 struct Runs {
   size_t size = 0;  // In bytes, with the head and the tail.
   ByteView head;    // Less than an item, before the first run.
   RunList list;
-  ByteView tail;  // Less than an item, after the last run.
+  ByteView tail;          // Less than an item, after the last run.
+  size_t stride = 0;      // Items per row, if the items are known to form rows.
+  size_t slice_rows = 0;  // Rows per slice, likewise.
 
   Layout layout() const { return {.width = list.width, .phase = head.size()}; }
 };

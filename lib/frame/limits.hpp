@@ -14,11 +14,15 @@ inline constexpr size_t MiB = size_t{1} << 20;
 
 inline constexpr size_t max_width = 16;
 
-// The encoder cuts its input on this grid, whatever the engine or the source, so that the output is always the same.
+// The size of a frame up to the default level. Engines keep buffers of this size ready.
 inline constexpr size_t grid_bytes = 4 * MiB;
 
 // For every frame but a Fill: the most plain bytes, and the most bytes of values and lengths.
 inline constexpr size_t max_frame_bytes = 64 * MiB;
+
+// In items.
+inline constexpr size_t max_stride = size_t{1} << 20;
+inline constexpr size_t max_slice_items = size_t{1} << 22;
 
 // What a file offset can hold.
 inline constexpr uint64_t max_plain_bytes = std::numeric_limits<int64_t>::max();

@@ -16,6 +16,8 @@ Options completed(Options options) {
     throw Error{fmt::format("level {} is not from 0 to {}", options.level, strk::max_level)};
   }
   if (options.width > max_width) throw Error{fmt::format("width {} is over {}", options.width, max_width)};
+  if (options.stride > max_stride)
+    throw Error{fmt::format("stride {} is over {}", options.stride.value_or(0), max_stride)};
   options.threads = std::min(options.threads != 0 ? options.threads : usable_processors(), max_threads);
   return options;
 }

@@ -34,13 +34,8 @@ class DecodeSlot final : public LaneSlot {
   }
 
   void finish() override {
-    const auto* runs = std::get_if<Runs>(&frame_);
-    if (!runs) return;
-    times.time(Stage::wait, [&] { lane->finish_expanding(); });
-    if (!verify_) return;
-    times.time(Stage::verify, [&] {
-      verifier_.check_expanded(runs->layout().items(plain_), runs->list, offset_ + runs->head.size());
-    });
+    if (std::holds_alternative<Runs>(frame_)) times.time(Stage::wait, [&] { lane->finish_expanding(); });
+    if (verify_) times.time(Stage::verify, [&] { verifier_.check_plain(plain_, frame_, offset_); });
   }
 
   void emit() override {

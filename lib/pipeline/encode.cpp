@@ -1,5 +1,6 @@
 // source -> detect -> find runs -> Frame -> pack -> sink
 #include "detect/layout.hpp"
+#include "detect/stride.hpp"
 #include "pipeline/cell.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/lane_slot.hpp"
@@ -12,6 +13,7 @@ namespace {
 struct Job {
   io::Source* source;
   Options options;
+  format::Wishes wishes;
   size_t piece_bytes;
   uint64_t claimed = 0;
   bool ended = false;
@@ -24,9 +26,10 @@ class EncodeSlot final : public LaneSlot {
 
   std::optional<uint64_t> take() override {
     if (job_->ended) return std::nullopt;
-    times.time(Stage::read, [&] { cell_ = Cell{*job_->source, lane->plain_buffer.reserve_whole(grid_bytes)}; });
+    times.time(Stage::read,
+               [&] { cell_ = Cell{*job_->source, lane->plain_buffer.reserve_whole(job_->wishes.grid_bytes)}; });
     job_->claimed += cell_.size();
-    job_->ended = cell_.size() < grid_bytes;
+    job_->ended = cell_.size() < job_->wishes.grid_bytes;
     return cell_.size() > 0 ? std::optional{cell_.size()} : std::nullopt;
   }
 
@@ -35,6 +38,7 @@ class EncodeSlot final : public LaneSlot {
     const bool in_pieces = job_->piece_bytes > 0 && cell_.size() > job_->piece_bytes && !job_->options.verify;
     if (!in_pieces || !cell_.is_at_hand()) whole();
     guess_ = times.time(Stage::detect, [&] { return detect::guess_layout(subject()); });
+    guess_.dense |= guess_.noisy && job_->wishes.noise_as_bytes;
     if (!guess_.dense) start_finding();
   }
 
@@ -45,6 +49,8 @@ class EncodeSlot final : public LaneSlot {
       runs = finish_finding();
     }
     times.time(Stage::pack, [&] { packer_->pack(runs ? frame_of(*runs) : Bytes{whole()}); });
+    if (job_->options.verify)
+      times.time(Stage::verify, [&] { verifier_.check_packed(*packer_, whole(), cell_.offset()); });
   }
 
   void emit() override {
@@ -104,12 +110,20 @@ class EncodeSlot final : public LaneSlot {
     return std::exchange(guess_.layout, better) != better;
   }
 
+  void find_shape(Runs& runs) const {
+    const auto& given = job_->options.stride;
+    if (job_->wishes.stride) runs.stride = given ? *given : detect::find_stride(runs.list);
+    if (job_->wishes.slices && runs.stride > 0) runs.slice_rows = detect::find_slice_rows(runs.list, runs.stride);
+  }
+
   Frame frame_of(const RunList& list) {
     const size_t tail_size = guess_.layout.tail_size(cell_.size());
-    return simplified({.size = cell_.size(),
-                       .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
-                       .list = list,
-                       .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))});
+    Runs runs{.size = cell_.size(),
+              .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
+              .list = list,
+              .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))};
+    times.time(Stage::detect, [&] { find_shape(runs); });
+    return simplified(runs);
   }
 
   Job* job_;
@@ -125,7 +139,7 @@ class EncodeSlot final : public LaneSlot {
 }  // namespace
 
 Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options) {
-  Job job{.source = &source, .options = options, .piece_bytes = engine.piece_bytes};
+  Job job{.source = &source, .options = options, .wishes = writer.wishes(), .piece_bytes = engine.piece_bytes};
   Report report = run_on_lanes(engine, source, options.threads,
                                [&](engine::Lane& lane) { return std::make_unique<EncodeSlot>(lane, job, writer); });
   report.plain_size = job.claimed;

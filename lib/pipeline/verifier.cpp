@@ -5,6 +5,7 @@
 #include <streak/error.hpp>
 
 #include "engine/reference.hpp"
+#include "frame/overloaded.hpp"
 
 namespace streak::pipeline {
 namespace {
@@ -37,10 +38,39 @@ void Verifier::check_found(const std::optional<RunList>& found, ByteView items, 
   if (found->count() != expected.count()) differ_at(offset);
 }
 
-void Verifier::check_expanded(ByteView items, const RunList& runs, uint64_t offset) {
-  const auto expected = expected_.reserve(items.size());
-  engine::reference_kernels.expand(runs, expected);
-  if (const size_t same = common_prefix(items, expected); same < items.size()) differ_at(offset + same);
+void Verifier::check_plain(ByteView plain, const Frame& frame, uint64_t offset) {
+  const ByteView expected = plain_of(frame, plain.size());
+  const size_t same = common_prefix(plain, expected);
+  if (same < std::max(plain.size(), expected.size())) differ_at(offset + same);
+}
+
+void Verifier::check_packed(format::Packer& packer, ByteView plain, uint64_t offset) {
+  std::optional<Frame> frame;
+  try {
+    frame = packer.read_back(read_back_);
+  } catch (const Error& error) {
+    throw Error{
+        fmt::format("verification failed: the frame at plain offset {} does not unpack ({})", offset, error.what())};
+  }
+  check_plain(plain, *frame, offset);
+}
+
+ByteView Verifier::plain_of(const Frame& frame, size_t size) {
+  const auto of_fill = [&](const Fill& fill) -> ByteView {
+    const auto plain = expected_.reserve(std::min<uint64_t>(size, fill.size()));
+    const ByteView pattern = fill.pattern();
+    for (size_t at = 0; at < plain.size(); ++at)
+      plain[at] = at < pattern.size() ? pattern[at] : plain[at - pattern.size()];
+    return plain;
+  };
+  const auto of_runs = [&](const Runs& runs) -> ByteView {
+    const auto plain = expected_.reserve(runs.size);
+    std::ranges::copy(runs.head, plain.begin());
+    engine::reference_kernels.expand(runs.list, runs.layout().items(plain));
+    std::ranges::copy(runs.tail, plain.last(runs.tail.size()).begin());
+    return plain;
+  };
+  return std::visit(Overloaded{of_fill, of_runs, [](const Bytes& bytes) { return bytes.plain; }}, frame);
 }
 
 }  // namespace streak::pipeline

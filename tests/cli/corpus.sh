@@ -19,7 +19,7 @@ mapfile -t names < <(cut -c 67- "$work/sums")
 for name in "${names[@]}"; do xz -dc "$STREAK_CORPUS/$name.xz" >"$work/plain/$name"; done
 cd "$work/plain"
 
-for level in -0 -1; do
+for level in -0 -1 -2 -6; do
   streak encode "$level" --device "$device" "${names[@]}"
   streak encode "$level" --device reference -c "${names[@]}" | cmp - <(cat "${names[@]/%/.strk}")
   rm "${names[@]}"

@@ -8,12 +8,13 @@ TEST_CASE_FIXTURE(Shell, "info describes a file, or a pipe of several") {
   ok(R"(for value in ab cd ef; do printf "$value%.0s" {1..1000}; done | streak encode -0 -o 'a"b')");
   CHECK(ok(R"(streak info --json 'a"b')") ==
         R"({"file": "a\u0022b", "plain_bytes": 6000, "encoded_bytes": 114, "ratio": 52.6316, "runs": 3, "width": 2, )"
-        R"("widths": [2], "frames": 1, "codings": {"runs": 1}, "streams": 1})"
+        R"("widths": [2], "stride": null, "strides": [], "frames": 1, "codings": {"runs": 1}, "streams": 1})"
         "\n");
   CHECK(ok(R"(cat 'a"b' 'a"b' | streak info)") ==
         "standard input\n  plain    11.72 KiB (12000 bytes)\n  encoded  228 B (228 bytes)\n  ratio    52.63\n"
-        "  runs     6\n  width    2\n  frames   2 (2 runs)\n  streams  2\n");
-  CHECK(contains(ok(R"(streak info -v 'a"b')"), "frame at 0: runs, 6000 bytes in 18, 3 runs, width 2, phase 0\n"));
+        "  runs     6\n  width    2\n  stride   -\n  frames   2 (2 runs)\n  streams  2\n");
+  CHECK(contains(ok(R"(streak info -v 'a"b')"),
+                 "frame at 0: runs, 6000 bytes in 18, 3 runs, width 2, phase 0, stride 0\n"));
   fails("streak info labels", 1, "streak: labels: offset 0: not a .strk file");
   fails(R"(streak info 'a"b' >/dev/full)", 1, "cannot write standard output");
 }
@@ -21,7 +22,7 @@ TEST_CASE_FIXTURE(Shell, "info describes a file, or a pipe of several") {
 TEST_CASE_FIXTURE(Shell, "bench measures each level of the engines that it is asked for") {
   ok("head -c 100000 labels >small");
   const std::string rows = ok("streak bench --json --device cpu -T1 small");
-  for (const int level : {0, 1}) {
+  for (const int level : {0, 1, 2}) {
     CHECK(contains(rows, fmt::format(R"("engine": "cpu", "level": {}, "threads": 1, "plain_bytes": 100000, )"
                                      R"("encoded_bytes": {},)",
                                      level, encode(read("small"), {.level = level}).size())));
@@ -32,6 +33,7 @@ TEST_CASE_FIXTURE(Shell, "bench measures each level of the engines that it is as
 
 TEST_CASE_FIXTURE(Shell, "help and the version go to standard output") {
   CHECK(contains(ok("streak --help"), "streak encode [FILE...]"));
+  CHECK(ok("streak help") == ok("streak --help"));
   CHECK(ok("streak decode -h") == ok("streak --help"));
   CHECK(ok("streak --version").starts_with("streak 0."));
 }
@@ -52,6 +54,9 @@ TEST_CASE_FIXTURE(Shell, "bad usage is explained, with status 2") {
   fails("streak encode -o out labels labels", 2, "-o takes one input");
   fails("streak encode -d labels", 2, "unknown option -d");
   fails("streak test -o out labels", 2, "takes no -o");
+  fails("streak encode -f --output= labels", 2, "--output= needs a value");
+  fails("streak -v decode labels", 2, "'decode' must come before the options");
+  fails("streak encode --stride 2000000 labels", 2, "--stride takes a number");
   fails("streak bench", 2, "bench needs a FILE");
 }
 

@@ -18,7 +18,7 @@ TEST_CASE_FIXTURE(Shell, "every way in and out gives the same bytes") {
         streak encode -o - <(cat labels) | cmp - expected
         streak encode -o /dev/stdout labels | cmp - expected
         streak -cT3 --device reference labels | cmp - expected
-        streak encode -0 -1 -qk --verify --device=cpu --threads 1 -c -- labels | cmp - expected
+        streak encode -0 -2 -qk --verify --device=cpu --threads 1 -c -- labels | cmp - expected
         cat expected | streak decode --verify | cmp - labels
         streak -dc expected | cmp - labels
         streak -t <expected)");
@@ -27,6 +27,26 @@ TEST_CASE_FIXTURE(Shell, "every way in and out gives the same bytes") {
 TEST_CASE_FIXTURE(Shell, "the level and the width reach the encoder") {
   ok("streak encode -1 -0 --width 8 labels");
   CHECK(first_difference(read("labels.strk"), encode(labels(), {.level = 0, .width = 8})) == no_difference);
+}
+
+TEST_CASE_FIXTURE(Shell, "the stride reaches the encoder") {
+  Random random{1};
+  write("volume", random_volume(random, {.stride = 200, .rows = 200}));
+  CHECK(contains(ok("streak -c volume | streak info"), "stride   200\n"));
+  CHECK(contains(ok("streak -9c --stride 400 volume | streak info"), "stride   400\n"));
+  CHECK(contains(ok("streak -c --stride 0 volume | streak info"), "stride   -\n"));
+}
+
+TEST_CASE_FIXTURE(Shell, "-t wins over -d") {
+  ok("streak labels -o l.strk; streak -td l.strk; streak -dt l.strk; test ! -e l");
+}
+
+TEST_CASE_FIXTURE(Shell, "a name for an open descriptor writes to that descriptor") {
+  ok(R"(ln -s /dev/stdout link; echo old >kept
+        { streak -o /dev/stdout labels; streak -fo link labels; streak -c labels; } >joined
+        streak -dc joined | cmp - <(cat labels labels labels); test -L link)");
+  fails("streak -o /dev/fd/3 labels 3<kept", 1, "cannot write /dev/fd/3");
+  CHECK(read_text("kept") == "old\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "no bytes make a round trip") {
@@ -57,7 +77,7 @@ TEST_CASE_FIXTURE(Shell, "bad input is named with its offset and cause, and leav
     fails("streak " + action + " plain.strk", 1, "streak: plain.strk: offset 0: not a .strk file");
     fails("streak " + action + " empty.strk", 1, "streak: empty.strk: offset 0: not a .strk file");
     fails("streak " + action + " junk.strk", 1, "junk after the end");
-    fails("streak " + action + " flipped.strk", 1, "streak: flipped.strk: offset 0: the frame is damaged");
+    fails("streak " + action + " flipped.strk", 1, "streak: flipped.strk: offset ");
   }
   fails("streak decode -o out <cut.strk", 1, "streak: standard input: offset 5000");
   fails("streak decode good", 1, "streak: good: the name is not NAME.strk");
@@ -116,11 +136,13 @@ TEST_CASE_FIXTURE(Shell, "--device gpu without a GPU says why, and does not fall
 }
 
 TEST_CASE_FIXTURE(Shell, "-v names the engine and times the stages") {
-  const Ran ran = run("streak encode -v -T1 labels");
+  const Ran ran = run("streak encode -v -T1 --verify labels");
   CHECK(ran.out.empty());
-  for (const auto* part : {"labels: 4.10 MiB plain", "cpu engine", "1 thread", "read", "pack", "wall", "GB/s"}) {
+  for (const auto* part :
+       {"labels: 4.10 MiB plain", "cpu engine", "1 thread", "read", "pack", "verify", "wall", "GB/s"}) {
     CHECK(contains(ran.err, part));
   }
+  CHECK(contains(run("streak test -v --verify labels.strk").err, "verify"));
 }
 
 }  // namespace streak::test

@@ -44,11 +44,21 @@ std::vector<Specimen> specimens() {
     stripes.resize(stripes.size() + 300 + i % 2, std::byte{1} << i % 3);
     text = joined({text, bytes_of("no runs in these words, " + std::to_string(i % 4))});
   }
-  std::vector<Specimen> all;
-  for (const Data& plain : {Data{}, Data(5000), random.bytes(40), text, runs, stripes}) {
-    all.push_back({plain, encode(plain)});
-  }
-  return all;
+  Data keys;
+  for (uint8_t key = 0; key < 100; ++key) keys = joined({keys, Data(2 * random.between(20, 22), std::byte{key})});
+  const Data volume = random_volume(random, {.width = 2, .stride = 60, .rows = 24, .slices = 3, .blobs = 8});
+  const auto specimen = [](const Data& plain, const Options& options) {
+    return Specimen{plain, encode(plain, options)};
+  };
+  return {specimen({}, {}),
+          specimen(Data(5000), {}),
+          specimen(random.bytes(40), {}),
+          specimen(joined({text, Data(100), text}), {}),
+          specimen(runs, {.level = 0}),
+          specimen(stripes, {.level = 1}),
+          specimen(keys, {.stride = 0}),
+          specimen(volume, {.stride = 60}),
+          specimen(volume, {.level = 6, .stride = 60})};
 }
 
 std::vector<Data> records_of_frames(uint64_t seed, size_t frames) {
@@ -69,7 +79,7 @@ Data with_payload(std::string_view payload) {
 TEST_CASE("the specimens cover every coding") {
   std::vector<int> types;
   for (const Specimen& specimen : specimens()) types.push_back(type_of(specimen.file));
-  CHECK(types == std::vector{0, 2, 3, 4, 5, 5});
+  CHECK(types == std::vector{0, 2, 3, 4, 5, 5, 6, 7, 8});
 }
 
 TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever written") {
@@ -81,6 +91,9 @@ TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever writt
       INFO("bit ", bit, " of ", file.size(), " bytes: ", outcome.failure);
       const bool refused = outcome.failure.starts_with("offset ");
       REQUIRE((outcome.written == plain || (refused && outcome.written.empty())));
+      // Only a payload has slack: bits that zstd ignores, or another way to say the same.
+      const bool in_payload = bit / 8 >= 48 && bit / 8 < file.size() - 48;
+      REQUIRE((refused || in_payload));
     }
   }
 }
@@ -90,7 +103,7 @@ TEST_CASE("a file that is cut anywhere is refused at the cut") {
   all.push_back({.file = join_records(records_of_frames(1, 9))});
   for (const auto& [plain, file] : all) {
     // In the file with an index, only its trailer: the frames before it are large.
-    for (size_t size = file.size() > 1000 ? file.size() - 112 : 1; size < file.size(); ++size) {
+    for (size_t size = plain.empty() && file.size() > 1000 ? file.size() - 112 : 1; size < file.size(); ++size) {
       io::MemorySource source{ByteView{file}.first(size)};
       io::NullSink nowhere;
       const std::string failure = failure_of([&] { pipeline::Codec{{}}.decode(source, nowhere); });
@@ -149,7 +162,9 @@ TEST_CASE("a header with a good check is still held to the limits") {
   };
   refuses(4, uint8_t{2}, "format version 2 needs a newer streak");
   refuses(5, uint8_t{200}, "frame coding 200 needs a newer streak");
-  refuses(32, uint32_t{1}, "needs a newer streak");
+  refuses(32, uint32_t{1}, "do not suit a runs frame");
+  refuses(32, ~uint32_t{0}, "stride 4294967295 is over");
+  refuses(5, uint8_t{7}, "do not suit a rows frame");
   refuses(5, uint8_t{2}, "do not suit a fill frame");
   refuses(5, uint8_t{3}, "do not suit a stored frame");
   refuses(6, uint8_t{0}, "width 0 is not");
@@ -163,6 +178,27 @@ TEST_CASE("a header with a good check is still held to the limits") {
   refuses(28, uint32_t{2000}, "do not suit a runs frame");
 }
 
+TEST_CASE("a reserved byte that is in use needs a newer streak") {
+  Data file = encode({});
+  forge(file, 6, uint8_t{1});
+  require_refusal(file, "offset 6: a reserved field is in use: the file needs a newer streak");
+}
+
+TEST_CASE("no forged header or payload makes a coding leave its buffers") {
+  Random random{2};
+  for (const auto& [plain, file] : specimens()) {
+    for (int round = 0; round < 300 && !plain.empty(); ++round) {
+      auto records = split_records(file);
+      Data& frame = records[0];
+      forge(frame, random.pick<size_t>({5, 6, 7, 16, 17, 28, 32}), static_cast<uint8_t>(random.between(0, 12)));
+      if (round % 2 == 0) frame = split_records(file)[0];
+      for (int byte = 0; byte < round % 4; ++byte) frame[random.between(48, frame.size() - 1)] = random.bytes(1)[0];
+      const Outcome outcome = try_decoding(join_records(records));
+      REQUIRE((outcome.failure.starts_with("offset ") || outcome.written == plain));
+    }
+  }
+}
+
 TEST_CASE("a malformed list of runs is refused before an engine sees it") {
   using namespace std::string_view_literals;
   REQUIRE(try_decoding(with_payload("\6abc\6\x13\xFF\0\4\x90\1"sv)).failure.empty());
@@ -171,7 +207,7 @@ TEST_CASE("a malformed list of runs is refused before an engine sees it") {
   require_refusal(with_payload("\6abc\6\x13\xFF\0\x08\xFF\xFF\xFF\xFF"sv), "more than four bytes");
   require_refusal(with_payload("\6abc\6\x13\xFF\0\0"sv), "a long run's length needs");
   require_refusal(with_payload("\6abc\6\x13\xFF\0\6\x90\1\0"sv), "stray bytes after the last long run");
-  require_refusal(with_payload("\6abc\6\x13\xFF\0\4\x90\1!"sv), "stray bytes after the last section");
+  require_refusal(with_payload("\6abc\6\x13\xFF\0\4\x90\1!"sv), "stray bytes after the frame's data");
   require_refusal(with_payload("\4ab\6\x13\xFF\0\4\x90\1"sv), "the list of values needs 3 bytes");
   require_refusal(with_payload("\x08wxyz\6\x13\xFF\0\4\x90\1"sv), "has 4 bytes, of 3 at most");
   require_refusal(with_payload("\x09wxyz\6\x13\xFF\0\4\x90\1"sv), "zstd data is damaged");

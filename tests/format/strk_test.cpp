@@ -45,11 +45,11 @@ TEST_CASE("the example in the specification is what the encoder writes") {
   const ByteView end = records[1];
   CHECK(field<uint64_t>(end, 8) == 421);
   CHECK(field<uint64_t>(end, 16) == 107);
-  CHECK(field<uint64_t>(end, 24) == 1);
+  CHECK(field<uint64_t>(end, 24) == 421);
   CHECK(field<uint64_t>(end, 36) == strk::checksum(frame.first(48)));
 }
 
-TEST_CASE("the checksum is XXH3") { CHECK(strk::checksum({}) == 0x2D06800538D394C2); }
+TEST_CASE("the checksum is XXH3") { CHECK(strk::checksum(ByteView{}) == 0x2D06800538D394C2); }
 
 TEST_CASE("an empty mask takes under 100 bytes, at any size and width") {
   for (const size_t size : {size_t{0}, size_t{1}, 256 * KiB, grid_bytes + 1, 3 * grid_bytes + 5}) {
@@ -69,16 +69,8 @@ TEST_CASE("random bytes grow by at most 0.01% and 128 bytes") {
   Random random{1};
   for (const size_t size : {size_t{1}, size_t{5}, size_t{17}, size_t{1000}, grid_bytes + 1, 9 * grid_bytes}) {
     const Data plain = random.bytes(size);
-    for (const int level : {0, 1}) CHECK(encode(plain, {.level = level}).size() <= size + size / 10'000 + 128);
+    for (const int level : {0, 1, 2}) CHECK(encode(plain, {.level = level}).size() <= size + size / 10'000 + 128);
   }
-}
-
-TEST_CASE("data without runs goes to zstd at level 1, and is stored at level 0") {
-  std::string text;
-  for (int line = 0; line < 3000; ++line) text += "line " + std::to_string(line * line) + '\n';
-  CHECK(type_of(encode(bytes_of(text), {.level = 0})) == 3);
-  CHECK(type_of(encode(bytes_of(text), {.level = 1})) == 4);
-  CHECK(encode(bytes_of(text)).size() < text.size() / 2);
 }
 
 TEST_CASE("each frame has its own width") {
@@ -120,14 +112,14 @@ TEST_CASE("sizes are 64-bit, and a fill of any length is no work for an engine")
   constexpr uint64_t huge = uint64_t{1} << 60;
   const Data file = write_frames(3, [&](size_t) { return Fill{bytes_of("z"), huge}; });
   CHECK(field<uint64_t>(file, 16) == 3 * huge);
-  CHECK(estimate_work(file) == grid_bytes);
+  CHECK(estimate_work(file) == 0);
 }
 
-TEST_CASE("the work in a file is estimated from its end") {
+TEST_CASE("the work in a file is read from its end records") {
   Random random{3};
   const Data file = encode(random_runs(random, {.size = 2 * grid_bytes, .mean_run = 5000}));
   CHECK(estimate_work(file) == 2 * grid_bytes);
-  CHECK(estimate_work(joined({file, file, file})) == 6 * grid_bytes);
+  CHECK(estimate_work(joined({file, file, encode(Data(grid_bytes)), encode(random.bytes(1000))})) == 4 * grid_bytes);
   CHECK(estimate_work(ByteView{file}.first(file.size() - 1)) == 0);
 }
 

@@ -35,6 +35,7 @@ TEST_CASE("a codec is as good as new after a failure") {
 TEST_CASE("options out of range are refused") {
   CHECK(contains(failure_of([] { encode({}, {.level = 99}); }), "level 99"));
   CHECK(contains(failure_of([] { encode({}, {.width = 17}); }), "width 17"));
+  CHECK(contains(failure_of([] { encode({}, {.stride = max_stride + 1}); }), "stride"));
 }
 
 TEST_CASE("auto starts CUDA only to decode a large file on few threads") {

@@ -6,6 +6,7 @@
 #include "format/strk/writer.hpp"
 #include "io/memory.hpp"
 #include "pipeline/job.hpp"
+#include "pipeline/verifier.hpp"
 #include "support/codec.hpp"
 
 namespace streak::test {
@@ -65,6 +66,20 @@ TEST_CASE("verify catches an engine that finds wrong runs, and names the offset"
   CHECK(failure_encoding(find_wrongly<answer_dense>, true) == differs_at(0));
   CHECK(failure_encoding(find_wrongly<change_a_value>, false).empty());
   CHECK(failure_encoding(reference_kernels.find, true).empty());
+}
+
+TEST_CASE("verify catches a format that packs wrongly") {
+  struct WrongPacker final : format::Packer {
+    void pack(const Frame& /*frame*/) override {}
+    Frame read_back(Buffer& /*room*/) override { return Fill{bytes_of("ab"), 6}; }
+    void write() override {}
+  } packer;
+  const auto failure = [&](std::string_view plain) {
+    return failure_of([&] { pipeline::Verifier{}.check_packed(packer, bytes_of(plain), grid_bytes); });
+  };
+  CHECK(failure("ababab").empty());
+  CHECK(failure("abaXab") == differs_at(3));
+  CHECK(failure("abababab") == differs_at(6));
 }
 
 TEST_CASE("verify catches an engine that expands wrongly, before the frame is written") {

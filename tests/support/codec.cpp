@@ -82,8 +82,9 @@ void require_engine_matches_reference(const engine::Engine& engine, uint64_t see
 void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max_frames) {
   const Sample sample = random_sample(seed, max_frames);
   Random random{~seed};
-  Options options{.level = static_cast<int>(random.between(0, 1)),
+  Options options{.level = static_cast<int>(random.between(0, max_frames == 0 ? 9 : 3)),
                   .width = random.pick<size_t>({0, 0, sample.width, random.between(1, max_width)}),
+                  .stride = random.pick<std::optional<size_t>>({{}, {}, {}, 0, random.between(1, 400), max_stride}),
                   .device = Device::reference,
                   .threads = 1};
   const Data expected = encode(sample.bytes, options);

@@ -63,6 +63,36 @@ Data random_runs(Random& random, const Shape& shape) {
   return data;
 }
 
+Data random_volume(Random& random, const Volume& volume) {
+  const auto [width, stride, rows, slices, blobs] = volume;
+  Data data(width * stride * rows * slices);
+  for (size_t blob = 0; blob < blobs; ++blob) {
+    const Data value = random.bytes(width);
+    const size_t top = random.between(0, rows - 1);
+    std::vector<std::pair<size_t, size_t>> edges(std::min(random.between(rows / 8, rows / 2) + 1, rows - top));
+    size_t left = random.between(0, stride - 1);
+    size_t length = random.between(1, std::min<size_t>(stride / 4, 500) + 1);
+    const auto drift = [&](size_t& place) {
+      place = std::max<size_t>(place + random.pick<size_t>({0, 1, 1, 1, 1, 2}), 1) - 1;
+    };
+    for (auto& edge : edges) {
+      drift(left);
+      drift(length);
+      edge = {left, length};
+    }
+    for (size_t slice = 0; slice < slices; ++slice) {
+      for (size_t row = 0; row < edges.size(); ++row) {
+        drift(edges[row].second);
+        const size_t first = (slice * rows + top + row) * stride;
+        const size_t end = std::min(stride, edges[row].first + edges[row].second);
+        for (size_t item = edges[row].first; item < end; ++item)
+          std::ranges::copy(value, &data[(first + item) * width]);
+      }
+    }
+  }
+  return data;
+}
+
 Sample random_sample(uint64_t seed, size_t max_frames) {
   Random random{seed};
   const size_t size = edgy_size(random, max_frames);
@@ -71,6 +101,12 @@ Sample random_sample(uint64_t seed, size_t max_frames) {
   Data data = random.bytes(header);
   data.reserve(size);
   Data value = random.between(0, 1) == 0 ? Data(width) : random.bytes(width);
+  if (random.between(0, 2) == 0) {
+    const size_t stride = random.between(2, 300);
+    const size_t rows = random.between(1, 60);
+    const size_t slices = (size - header) / (width * stride * rows);
+    data = joined({data, random_volume(random, {width, stride, rows, slices, random.between(1, 20)})});
+  }
   while (data.size() < size) {
     const size_t stretch_end = data.size() + random.between(1, 2 * size);
     const auto kind = static_cast<int>(random.between(0, 5));

@@ -38,13 +38,24 @@ struct Shape {
 // Runs of unrelated values, with lengths from 1 to twice the mean.
 Data random_runs(Random& random, const Shape& shape);
 
+struct Volume {
+  size_t width = 1;
+  size_t stride = 0;
+  size_t rows = 0;  // Per slice.
+  size_t slices = 1;
+  size_t blobs = 30;
+};
+
+// Labelled blobs with ragged edges, which drift from row to row and from slice to slice, on a background of zeros.
+Data random_volume(Random& random, const Volume& volume);
+
 struct Sample {
   Data bytes;
   size_t width = 1;
   std::string description;
 };
 
-// Favours edges: no bytes, a cut item, a run across two frames, neighbours that differ in one bit, stretches of noise.
+// Favours edges: no bytes, a cut item, a run across two frames, neighbours that differ in one bit, noise, rows.
 Sample random_sample(uint64_t seed, size_t max_frames);
 
 Data bytes_of(std::string_view text);

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <functional>
 
+#include <streak/error.hpp>
+
 namespace streak::engine::gpu {
 namespace {
 
@@ -57,6 +59,7 @@ std::optional<RunList> GpuLane::finish_finding() {
   kernel_.wait();
   times_.upload += upload_.duration();
   times_.kernels += kernel_.duration();
+  if (*result_ < 1) throw Error{"the GPU found no runs in a frame"};
   if (*result_ > frame_.run_count) return std::nullopt;
 
   const auto count = static_cast<size_t>(*result_);
@@ -90,6 +93,7 @@ void GpuLane::finish_expanding() {
   times_.upload += upload_.duration();
   times_.kernels += kernel_.duration();
   times_.download += download_.duration();
+  if (*result_ != frame_.item_count) throw Error{"the GPU made the wrong number of items"};
   if (needs_staging(target_)) std::memcpy(target_.data(), pinned_plain_.data(), target_.size());
 }
 

@@ -7,8 +7,6 @@
 
 #include <new>
 
-#include "frame/overloaded.hpp"
-
 namespace streak::strk {
 
 uint64_t checksum(ByteView bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
@@ -25,18 +23,10 @@ void RunningChecksum::add(ByteView bytes) { XXH3_64bits_update(state_.get(), byt
 
 uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
 
-uint64_t content_checksum(const Frame& frame) {
-  return std::visit(Overloaded{[](const Fill& fill) { return checksum(fill.pattern()); },
-                               [](const Bytes& bytes) { return checksum(bytes.plain); },
-                               [](const Runs& runs) {
-                                 RunningChecksum sum;
-                                 sum.add(runs.head);
-                                 sum.add(runs.tail);
-                                 sum.add(runs.list.values);
-                                 sum.add(std::as_bytes(runs.list.lengths));
-                                 return sum.value();
-                               }},
-                    frame);
+uint64_t checksum(const Runs& runs) {
+  RunningChecksum sum;
+  for (const ByteView part : {runs.head, runs.tail, runs.list.values, std::as_bytes(runs.list.lengths)}) sum.add(part);
+  return sum.value();
 }
 
 }  // namespace streak::strk

@@ -26,7 +26,7 @@ class RunningChecksum {
   std::unique_ptr<XXH3_state_s, Free> state_;
 };
 
-// Covers a frame as unpacked, so it costs time by the run, not by the item, and is the same at every level.
-uint64_t content_checksum(const Frame& frame);
+// It costs time by the run, not by the item, and is the same in every coding of the runs.
+uint64_t checksum(const Runs& runs);
 
 }  // namespace streak::strk

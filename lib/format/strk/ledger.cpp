@@ -12,6 +12,7 @@ void Ledger::add(const FrameHeader& frame) {
   headers_.add(to_bytes(frame));
   plain_size_ += frame.size;
   encoded_size_ += header_bytes + frame.payload_size;
+  if (lists_runs(frame.coding)) listed_size_ += frame.size;
   ++frames_;
 }
 
@@ -32,7 +33,7 @@ std::vector<std::byte> Ledger::trailer() const {
   }
   out.bytes(to_bytes(EndHeader{.plain_size = plain_size_,
                                .encoded_size = encoded_size_ + trailer.size(),
-                               .frames = frames_,
+                               .listed_size = listed_size_,
                                .index_size = index_size,
                                .stream_check = headers_.value()}));
   return trailer;

@@ -30,6 +30,7 @@ class Ledger {
 
   uint64_t plain_size_ = 0;
   uint64_t encoded_size_ = 0;
+  uint64_t listed_size_ = 0;
   uint64_t frames_ = 0;
   RunningChecksum headers_;
   uint64_t index_spacing_ = 8;  // In frames.

@@ -1,7 +1,9 @@
 #include "format/strk/reader.hpp"
 
-#include "format/strk/payload.hpp"
+#include <streak/error.hpp>
+
 #include "format/strk/scanner.hpp"
+#include "format/strk/unpack.hpp"
 
 namespace streak::strk {
 namespace {
@@ -37,12 +39,18 @@ class Reader final : public format::Reader {
 
   uint64_t bytes_taken() const override { return scanner_.position(); }
 
-  // From the last stream, taking any others to be like it. A fill counts as one frame, however long it is.
+  // From the end records, each of which leads to the one before.
   uint64_t estimate_work() const override {
-    const uint64_t size = source_->size().value_or(0);
-    const auto end = size >= header_bytes ? end_record_at(size - header_bytes) : std::nullopt;
-    if (!end || end->encoded_size < header_bytes || end->frames > end->encoded_size / header_bytes) return 0;
-    return std::min(end->plain_size / grid_bytes, end->frames) * (size / end->encoded_size) * grid_bytes;
+    constexpr int most_streams = 4096;
+    uint64_t work = 0;
+    uint64_t position = source_->size().value_or(0);
+    for (int stream = 0; stream < most_streams && position >= header_bytes; ++stream) {
+      const auto end = end_record_at(position - header_bytes);
+      if (!end || end->encoded_size < header_bytes || end->encoded_size > position) return 0;
+      work += end->listed_size;
+      position -= end->encoded_size;
+    }
+    return work;
   }
 
  private:

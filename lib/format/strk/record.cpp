@@ -15,7 +15,7 @@ constexpr std::array sync_word{std::byte{0xD3}, std::byte{'T'}, std::byte{'R'}, 
 constexpr uint8_t version = 1;
 constexpr uint8_t end_type = 0;
 constexpr uint8_t index_type = 1;
-constexpr auto last_coding = Coding::runs;
+constexpr auto last_coding = Coding::mixed;
 constexpr size_t checked_bytes = header_bytes - sizeof(uint32_t);
 
 uint32_t header_check(ByteView header) { return static_cast<uint32_t>(checksum(header.first(checked_bytes))); }
@@ -44,15 +44,18 @@ void take_reserved(Cursor& in, size_t size) {
 }
 
 bool fields_suit_coding(const FrameHeader& frame) {
-  const bool no_items = frame.layout == Layout{} && frame.runs == 0;
+  if (predicts(frame.coding) != (frame.stride > 0)) return false;
   switch (frame.coding) {
     case Coding::fill:
       return frame.layout.phase == 0 && frame.runs == 1 && frame.payload_size == frame.layout.width;
     case Coding::stored:
-      return no_items && frame.payload_size == frame.size;
-    case Coding::zstd:
-      return no_items;
+      return frame.layout == Layout{} && frame.runs == 0 && frame.payload_size == frame.size;
+    case Coding::sparse:
+      return frame.layout.phase == 0 && frame.runs <= frame.size;
     case Coding::runs:
+    case Coding::differences:
+    case Coding::rows:
+    case Coding::mixed:
       return frame.runs > 0 && frame.layout.phase + uint64_t{frame.runs} * frame.layout.width <= frame.size;
   }
   return false;
@@ -72,6 +75,7 @@ void check_limits(const FrameHeader& frame, uint64_t position) {
   if (frame.runs > run_capacity(max_frame_bytes, width)) {
     refuse(position, "{} runs are over the limit of {}", frame.runs, run_capacity(max_frame_bytes, width));
   }
+  if (frame.stride > max_stride) refuse(position, "stride {} is over the limit of {}", frame.stride, max_stride);
   if (!fields_suit_coding(frame)) refuse(position, "the sizes do not suit a {} frame", name_of(frame.coding));
 }
 
@@ -83,7 +87,7 @@ FrameHeader parse_frame(Cursor& in, Coding coding, uint64_t position) {
   frame.size = in.little_endian<uint64_t>("the plain size");
   frame.payload_size = in.little_endian<uint32_t>("the payload size");
   frame.runs = in.little_endian<uint32_t>("the run count");
-  take_reserved(in, 4);
+  frame.stride = in.little_endian<uint32_t>("the stride");
   frame.content_check = in.little_endian<uint64_t>("the content check");
   check_limits(frame, position);
   return frame;
@@ -103,7 +107,7 @@ EndHeader parse_end(Cursor& in) {
   take_reserved(in, 2);
   end.plain_size = in.little_endian<uint64_t>("the plain size");
   end.encoded_size = in.little_endian<uint64_t>("the encoded size");
-  end.frames = in.little_endian<uint64_t>("the frame count");
+  end.listed_size = in.little_endian<uint64_t>("the size in runs");
   end.index_size = in.little_endian<uint32_t>("the index size");
   end.stream_check = in.little_endian<uint64_t>("the stream check");
   return end;
@@ -112,17 +116,8 @@ EndHeader parse_end(Cursor& in) {
 }  // namespace
 
 std::string_view name_of(Coding coding) {
-  switch (coding) {
-    case Coding::fill:
-      return "fill";
-    case Coding::stored:
-      return "stored";
-    case Coding::zstd:
-      return "zstd";
-    case Coding::runs:
-      return "runs";
-  }
-  return "unknown";
+  constexpr std::array names{"fill", "stored", "sparse", "runs", "differences", "rows", "mixed"};
+  return names.at(static_cast<size_t>(coding) - static_cast<size_t>(Coding::fill));
 }
 
 HeaderBytes to_bytes(const FrameHeader& header) {
@@ -133,7 +128,7 @@ HeaderBytes to_bytes(const FrameHeader& header) {
     out.little_endian(header.size);
     out.little_endian(header.payload_size);
     out.little_endian(header.runs);
-    put_reserved(out, 4);
+    out.little_endian(header.stride);
     out.little_endian(header.content_check);
   });
 }
@@ -152,7 +147,7 @@ HeaderBytes to_bytes(const EndHeader& header) {
     put_reserved(out, 2);
     out.little_endian(header.plain_size);
     out.little_endian(header.encoded_size);
-    out.little_endian(header.frames);
+    out.little_endian(header.listed_size);
     out.little_endian(header.index_size);
     out.little_endian(header.stream_check);
   });

@@ -15,7 +15,11 @@ inline constexpr size_t max_payload_bytes = max_frame_bytes + 1 * MiB;
 using HeaderBytes = std::array<std::byte, header_bytes>;
 
 // Record types 0 and 1 are the end and the index.
-enum class Coding : uint8_t { fill = 2, stored, zstd, runs };
+enum class Coding : uint8_t { fill = 2, stored, sparse, runs, differences, rows, mixed };
+
+constexpr bool lists_runs(Coding coding) { return coding >= Coding::runs; }
+// Whether it works from the row above, and so has a stride.
+constexpr bool predicts(Coding coding) { return coding == Coding::rows || coding == Coding::mixed; }
 
 std::string_view name_of(Coding coding);
 
@@ -26,7 +30,15 @@ struct FrameHeader {
   uint64_t size = 0;
   uint32_t payload_size = 0;
   uint32_t runs = 0;
+  uint32_t stride = 0;
   uint64_t content_check = 0;
+
+  size_t items() const { return (size - layout.phase) / layout.width; }
+};
+
+struct PackedFrame {
+  FrameHeader header;
+  ByteView payload;
 };
 
 struct IndexHeader {
@@ -37,8 +49,8 @@ struct IndexHeader {
 struct EndHeader {
   uint64_t plain_size = 0;
   uint64_t encoded_size = 0;  // Of the stream, with this record.
-  uint64_t frames = 0;
-  uint32_t index_size = 0;  // The index record's payload; 0 if there is none.
+  uint64_t listed_size = 0;   // The plain bytes of the frames that list runs: an engine's work.
+  uint32_t index_size = 0;    // The index record's payload; 0 if there is none.
   uint64_t stream_check = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "format/strk/runs_coding.hpp"
 
+#include <utility>
+
 #include "frame/changes.hpp"
 
 namespace streak::strk {
@@ -69,44 +71,76 @@ uint64_t take_lengths(ByteView length_bytes, Cursor excesses, std::span<uint32_t
   return sum;
 }
 
-}  // namespace
-
-ByteView pack_runs(const Runs& runs, int zstd_level, PackingTools& tools) {
-  const RunList& list = runs.list;
-  const auto scratch = tools.scratch.reserve(scratch_bytes(list.count(), runs.size / list.width));
-  const ByteView length_bytes = put_length_bytes(list.lengths, scratch.first(list.count()));
-  const ByteView excesses = put_excesses(list.lengths, length_bytes, scratch.subspan(list.count()));
-
-  Appender out{tools.payload.reserve(runs.head.size() + runs.tail.size() + section_bound(list.values.size()) +
-                                     section_bound(length_bytes.size()) + section_bound(excesses.size()))};
-  out.bytes(runs.head);
-  out.bytes(runs.tail);
-  for (const ByteView content : {list.values, length_bytes, excesses}) {
-    put_section(out, content, tools.zstd, zstd_level);
+void put_values(const RunList& list, Coding coding, PackingTools& tools, PayloadBuilder& out) {
+  if (coding == Coding::runs) return out.section(list.values);
+  const auto plane = tools.scratch.reserve(list.count());
+  for (size_t byte = 0; byte < list.width; ++byte) {
+    uint8_t last = 0;
+    for (size_t run = 0; run < list.count(); ++run) {
+      const auto now = std::to_integer<uint8_t>(list.values[run * list.width + byte]);
+      plane[run] = static_cast<std::byte>(now - std::exchange(last, now));
+    }
+    out.section(plane);
   }
-  return out.written();
 }
 
-Runs unpack_runs(const FrameHeader& header, Cursor payload, Buffer& room, UnpackingTools& tools) {
+void take_differences(Cursor& payload, const RunRoom& list, UnpackingTools& tools) {
+  const size_t count = list.lengths.size();
+  for (size_t byte = 0; byte < list.width; ++byte) {
+    const ByteView plane = take_section(payload, tools.scratch.reserve(count), tools.zstd, "a section of differences")
+                               .bytes(count, "the list of differences");
+    uint8_t now = 0;
+    for (size_t run = 0; run < count; ++run) {
+      now = static_cast<uint8_t>(now + std::to_integer<uint8_t>(plane[run]));
+      list.values[run * list.width + byte] = std::byte{now};
+    }
+  }
+}
+
+}  // namespace
+
+bool differences_pay(const RunList& list, PackingTools& tools) {
+  const size_t count = std::min(list.count(), tools.level.sample_runs / 8);
+  const RunList sample = list.part((list.count() - count) / 2, count);
+  const auto size_as = [&](Coding coding) {
+    Payload payload;
+    PayloadBuilder out{payload, tools.zstd};
+    put_values(sample, coding, tools, out);
+    return payload.size();
+  };
+  // Clearly, since in a longer list zstd finds more of the values again.
+  return 4 * size_as(Coding::differences) < 3 * size_as(Coding::runs);
+}
+
+void pack_runs(const Runs& runs, Coding coding, PackingTools& tools, Payload& payload) {
+  const RunList& list = runs.list;
+  PayloadBuilder out{payload, tools.zstd};
+  out.odd_bytes(runs);
+  put_values(list, coding, tools, out);
+  const auto scratch = tools.scratch.reserve(scratch_bytes(list.count(), runs.size / list.width));
+  const ByteView length_bytes = put_length_bytes(list.lengths, scratch.first(list.count()));
+  out.section(length_bytes, tools.level.predict ? Repeats::either : Repeats::likely);
+  out.section(put_excesses(list.lengths, length_bytes, scratch.subspan(list.count())));
+}
+
+void unpack_runs(const FrameHeader& header, Cursor& payload, const RunRoom& list, UnpackingTools& tools) {
   const uint64_t start = payload.offset();
-  const size_t items = (header.size - header.layout.phase) / header.layout.width;
-  const RunRoom list{room, header.layout.width, header.runs};
-  const auto scratch = tools.scratch.reserve(scratch_bytes(header.runs, items));
   const auto section = [&](std::span<std::byte> into, const char* what) {
     return take_section(payload, into, tools.zstd, what);
   };
-
-  const ByteView head = payload.bytes(header.layout.phase, "the head");
-  const ByteView tail = payload.bytes(header.layout.tail_size(header.size), "the tail");
-  take_values(section(list.values, "the section of values"), list.values);
+  if (header.coding == Coding::differences) {
+    take_differences(payload, list, tools);
+  } else {
+    take_values(section(list.values, "the section of values"), list.values);
+  }
+  const auto scratch = tools.scratch.reserve(scratch_bytes(header.runs, header.items()));
   const ByteView length_bytes =
       section(scratch.first(header.runs), "the section of lengths").bytes(header.runs, "the list of lengths");
   const Cursor excesses = section(scratch.subspan(header.runs), "the section of long runs");
-  payload.expect_end("the last section");
 
   const uint64_t covered = take_lengths(length_bytes, excesses, list.lengths);  // Engines rely on it.
-  if (covered != items) refuse(start, "the runs cover {} items, but the frame has {}", covered, items);
-  return {.size = header.size, .head = head, .list = list.first(header.runs), .tail = tail};
+  if (covered != header.items())
+    refuse(start, "the runs cover {} items, but the frame has {}", covered, header.items());
 }
 
 }  // namespace streak::strk

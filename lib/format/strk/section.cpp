@@ -2,11 +2,23 @@
 
 namespace streak::strk {
 
-void put_section(format::Appender& out, ByteView content, Compressor& zstd, int zstd_level) {
-  const auto packed = zstd_level > 0 ? zstd.shrink(content, zstd_level) : std::nullopt;
+void PayloadBuilder::varint(uint32_t value) {
+  std::array<std::byte, format::Appender::max_varint_bytes> room{};
+  format::Appender out{room};
+  out.varint(value);
+  bytes(out.written());
+}
+
+void PayloadBuilder::odd_bytes(const Runs& runs) {
+  bytes(runs.head);
+  bytes(runs.tail);
+}
+
+void PayloadBuilder::section(ByteView content, Repeats repeats) {
+  const auto packed = zstd_->shrink(content, repeats);
   const ByteView body = packed.value_or(content);
-  out.varint(static_cast<uint32_t>(2 * body.size() + (packed ? 1 : 0)));
-  out.bytes(body);
+  varint(static_cast<uint32_t>(2 * body.size() + (packed ? 1 : 0)));
+  bytes(body);
 }
 
 format::Cursor take_section(format::Cursor& in, std::span<std::byte> room, Decompressor& zstd, const char* what) {

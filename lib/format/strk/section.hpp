@@ -1,16 +1,30 @@
 // A section is a string of bytes inside a payload, as it stands or packed by zstd, after a varint that says which.
 #pragma once
 
+#include <vector>
+
 #include "format/appender.hpp"
 #include "format/cursor.hpp"
 #include "format/strk/zstd.hpp"
 
 namespace streak::strk {
 
-constexpr size_t section_bound(size_t content_size) { return format::Appender::max_varint_bytes + content_size; }
+using Payload = std::vector<std::byte>;
 
-// A `zstd_level` of 0 never packs.
-void put_section(format::Appender& out, ByteView content, Compressor& zstd, int zstd_level);
+// Empties `payload`, and then fills it part by part.
+class PayloadBuilder {
+ public:
+  PayloadBuilder(Payload& payload, Compressor& zstd) : payload_{&payload}, zstd_{&zstd} { payload.clear(); }
+
+  void bytes(ByteView bytes) { payload_->insert(payload_->end(), bytes.begin(), bytes.end()); }
+  void varint(uint32_t value);
+  void odd_bytes(const Runs& runs);
+  void section(ByteView content, Repeats repeats = Repeats::likely);
+
+ private:
+  Payload* payload_;
+  Compressor* zstd_;
+};
 
 // The content, in the payload or in `room`. Refuses more than `room` could hold.
 format::Cursor take_section(format::Cursor& in, std::span<std::byte> room, Decompressor& zstd, const char* what);

@@ -1,14 +1,23 @@
 #include "format/strk/writer.hpp"
 
+#include "format/strk/choice.hpp"
 #include "format/strk/ledger.hpp"
-#include "format/strk/payload.hpp"
+#include "format/strk/unpack.hpp"
+#include "frame/overloaded.hpp"
 
 namespace streak::strk {
 namespace {
 
 class Writer final : public format::Writer {
  public:
-  Writer(io::Sink& sink, int level) : sink_{&sink}, level_{level} {}
+  Writer(io::Sink& sink, const Level& level) : sink_{&sink}, level_{level} {}
+
+  format::Wishes wishes() const override {
+    return {.grid_bytes = level_.grid_bytes,
+            .noise_as_bytes = level_.zstd == 1,
+            .stride = level_.predict,
+            .slices = level_.mix};
+  }
 
   std::unique_ptr<format::Packer> make_packer() override;
 
@@ -33,8 +42,7 @@ class Writer final : public format::Writer {
  private:
   void close_fill() {
     if (!open_fill_) return;
-    PackingTools tools;
-    put(pack_frame(*open_fill_, level_, tools));
+    put(pack_fill(*open_fill_));
     open_fill_.reset();
   }
 
@@ -51,7 +59,7 @@ class Writer final : public format::Writer {
   }
 
   io::Sink* sink_;
-  int level_;
+  Level level_;
   Ledger ledger_;
   std::optional<Fill> open_fill_;
   uint64_t written_ = 0;
@@ -59,14 +67,17 @@ class Writer final : public format::Writer {
 
 class Packer final : public format::Packer {
  public:
-  Packer(Writer& writer, int level) : writer_{&writer}, level_{level} {}
+  Packer(Writer& writer, const Level& level) : writer_{&writer}, chooser_{level} {}
 
   void pack(const Frame& frame) override {
-    if (const auto* fill = std::get_if<Fill>(&frame)) {
-      ready_ = *fill;
-    } else {
-      ready_ = pack_frame(frame, level_, tools_);
-    }
+    std::visit(
+        Overloaded{[&](const Fill& fill) { ready_ = fill; }, [&](const auto& other) { ready_ = chooser_.pack(other); }},
+        frame);
+  }
+
+  Frame read_back(Buffer& room) override {
+    if (const auto* fill = std::get_if<Fill>(&ready_)) return *fill;
+    return unpack_frame(std::get<PackedFrame>(ready_), 0, room, unpacking_tools_);
   }
 
   void write() override {
@@ -75,8 +86,8 @@ class Packer final : public format::Packer {
 
  private:
   Writer* writer_;
-  int level_;
-  PackingTools tools_;
+  CodingChooser chooser_;
+  UnpackingTools unpacking_tools_;
   std::variant<PackedFrame, Fill> ready_;
 };
 
@@ -84,6 +95,8 @@ std::unique_ptr<format::Packer> Writer::make_packer() { return std::make_unique<
 
 }  // namespace
 
-std::unique_ptr<format::Writer> make_writer(io::Sink& sink, int level) { return std::make_unique<Writer>(sink, level); }
+std::unique_ptr<format::Writer> make_writer(io::Sink& sink, int level) {
+  return std::make_unique<Writer>(sink, levels.at(static_cast<size_t>(level)));
+}
 
 }  // namespace streak::strk

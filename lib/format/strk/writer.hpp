@@ -1,11 +1,10 @@
 #pragma once
 
 #include "format/format.hpp"
+#include "format/strk/level.hpp"
 #include "io/sink.hpp"
 
 namespace streak::strk {
-
-inline constexpr int max_level = 1;
 
 // Writes one .strk stream to `sink`, which must outlive it.
 std::unique_ptr<format::Writer> make_writer(io::Sink& sink, int level);

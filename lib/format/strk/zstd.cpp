@@ -6,16 +6,37 @@
 
 namespace streak::strk {
 
-std::optional<ByteView> Compressor::shrink(ByteView plain, int level) {
+namespace {
+
+size_t checked(size_t result) {
+  if (ZSTD_isError(result) != 0) throw Error{fmt::format("zstd failed: {}", ZSTD_getErrorName(result))};
+  return result;
+}
+
+}  // namespace
+
+std::optional<ByteView> Compressor::shrink(ByteView plain, Repeats repeats) {
   constexpr size_t too_small_to_shrink = 16;
-  if (plain.size() <= too_small_to_shrink) return std::nullopt;
+  if (level_ == 0 || plain.size() <= too_small_to_shrink) return std::nullopt;
+  ByteView best = plain;
+  const auto keep_if_smaller = [&](ByteView packed) { best = packed.size() < best.size() ? packed : best; };
+  if (repeats != Repeats::chance) keep_if_smaller(compress(plain, true, searched_));
+  if (repeats != Repeats::likely) keep_if_smaller(compress(plain, false, unsearched_));
+  return best.size() < plain.size() ? std::optional{best} : std::nullopt;
+}
+
+ByteView Compressor::compress(ByteView plain, bool search, Buffer& buffer) {
   if (!context_) context_.reset(ZSTD_createCCtx());
   if (!context_) throw std::bad_alloc{};
-  const auto room = packed_.reserve(ZSTD_compressBound(plain.size()));
-  const size_t size = ZSTD_compressCCtx(context_.get(), room.data(), room.size(), plain.data(), plain.size(), level);
-  if (ZSTD_isError(size) != 0) throw Error{fmt::format("zstd failed: {}", ZSTD_getErrorName(size))};
-  if (size >= plain.size()) return std::nullopt;
-  return room.first(size);
+  const auto set = [&](ZSTD_cParameter name, int value) {
+    checked(ZSTD_CCtx_setParameter(context_.get(), name, value));
+  };
+  // The stable interface cannot turn the search off, but it can leave it next to blind. 0 is the level's own choice.
+  set(ZSTD_c_compressionLevel, search ? level_ : 1);
+  set(ZSTD_c_hashLog, search ? 0 : 6);
+  set(ZSTD_c_minMatch, search ? 0 : 7);
+  const auto room = buffer.reserve(ZSTD_compressBound(plain.size()));
+  return room.first(checked(ZSTD_compress2(context_.get(), room.data(), room.size(), plain.data(), plain.size())));
 }
 
 ByteView Decompressor::restore(ByteView packed, uint64_t position, std::span<std::byte> room) {

@@ -6,18 +6,28 @@
 #include <memory>
 #include <optional>
 
+#include "format/strk/level.hpp"
 #include "frame/buffer.hpp"
 
 namespace streak::strk {
 
+// What is known of the repeats in some bytes. Where they are only chance, taking them costs more than it saves.
+enum class Repeats : uint8_t { likely, chance, either };
+
 class Compressor {
  public:
+  explicit Compressor(const Level& level) : level_{level.zstd} {}
+
   // Nothing unless it is smaller. The result lasts until the next call.
-  std::optional<ByteView> shrink(ByteView plain, int level);
+  std::optional<ByteView> shrink(ByteView plain, Repeats repeats);
 
  private:
+  ByteView compress(ByteView plain, bool search, Buffer& buffer);
+
+  int level_;
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{nullptr, ZSTD_freeCCtx};
-  Buffer packed_;
+  Buffer searched_;
+  Buffer unsearched_;
 };
 
 class Decompressor {

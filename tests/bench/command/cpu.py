@@ -77,7 +77,7 @@ def scaling(corpus: Corpus) -> None:
     print_table(title, columns, with_mean(corpus, measure))
 
 
-def small_file(corpus: Corpus) -> None:
+def start_up(corpus: Corpus) -> None:
     def row(direction: str) -> Row:
         data = corpus.input("connectome.u32", KIB)
         ours, zstd = race([data.streak(direction), peers(data, direction)[1]], 0.5)

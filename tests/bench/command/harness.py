@@ -3,12 +3,14 @@
 import csv
 import lzma
 import os
+import random
 import re
+import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,33 +39,41 @@ class Input:
 class Corpus:
     """Unpacks the corpus into a work folder as it is needed."""
 
-    def __init__(self, folder: Path, work: Path, large_size: int) -> None:
-        self.folder, self.work, self.large_size = folder, work, large_size
+    def __init__(self, folder: Path, work: Path, large_size: int, chart: Path | None) -> None:
+        self.folder, self.work, self.large_size, self.chart = folder, work, large_size, chart
         self.inputs: dict[tuple[str, int | None], Input] = {}
         with (folder / "MANIFEST.tsv").open() as manifest:
-            rows = csv.DictReader(manifest, delimiter="\t")
-            self.run_heavy = [row["name"] for row in rows if row["run_heavy"] == "yes"]
+            rows = list(csv.DictReader(manifest, delimiter="\t"))
+        self.names = [row["name"] for row in rows]
+        self.run_heavy = [row["name"] for row in rows if row["run_heavy"] == "yes"]
+        self.shapes = {row["name"]: (int(row["width"]), int(row["stride"])) for row in rows}
+
+    def add_controls(self) -> list[str]:
+        """Inputs that streak is not made for."""
+        controls = {
+            "executable": Path(shutil.which("cmake") or sys.executable).read_bytes(),
+            "random": random.Random(1).randbytes(32 * MIB),
+        }
+        for name, data in controls.items():
+            self.add(name, None, [data])
+        return list(controls)
+
+    def add(self, name: str, size: int | None, pieces: Iterable[bytes | memoryview]) -> None:
+        plain = self.work / f"{size or 'whole'}-{name}"
+        with plain.open("wb") as out:
+            out.writelines(pieces)
+            os.fsync(out.fileno())  # Or the system would write it out during some later measurement.
+        subprocess.run(["streak", "encode", "-1", "--device", "cpu", plain], check=True)
+        self.inputs[name, size] = Input(plain, Path(f"{plain}.strk"))
 
     def input(self, name: str, size: int | None = None) -> Input:
         """The file, or as much of it over and over as makes `size` bytes."""
         if (name, size) not in self.inputs:
-            plain = self.work / f"{size or 'whole'}-{name}"
             if size is None:
-                plain.write_bytes(lzma.decompress((self.folder / f"{name}.xz").read_bytes()))
+                self.add(name, size, [lzma.decompress((self.folder / f"{name}.xz").read_bytes())])
             else:
-                with plain.open("wb") as out:
-                    out.writelines(repeated(self.input(name).plain.read_bytes(), size))
-            subprocess.run(["streak", "encode", "-1", "--device", "cpu", plain], check=True)
-            self.inputs[name, size] = Input(plain, Path(f"{plain}.strk"))
+                self.add(name, size, repeated(self.input(name).plain.read_bytes(), size))
         return self.inputs[name, size]
-
-    @contextmanager
-    def scratch_file(self) -> Iterator[Path]:
-        path = self.work / "scratch"
-        try:
-            yield path
-        finally:
-            path.unlink(missing_ok=True)
 
 
 def repeated(data: bytes, size: int) -> Iterator[memoryview]:
@@ -71,12 +81,12 @@ def repeated(data: bytes, size: int) -> Iterator[memoryview]:
         yield memoryview(data)[: size - done]
 
 
-def seconds(command: Command) -> float:
-    """The time of one whole process, with its output sent to /dev/null."""
+def seconds(command: Command, output: Path = Path(os.devnull)) -> float:
+    """The time of one whole process."""
     words = [str(word) for word in command]
-    to_nowhere = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    redirect = [(os.POSIX_SPAWN_OPEN, 1, output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
     start = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawnp(words[0], words, os.environ, file_actions=to_nowhere), 0)
+    _, status = os.waitpid(os.posix_spawnp(words[0], words, os.environ, file_actions=redirect), 0)
     elapsed = time.perf_counter() - start
     if status != 0:
         raise subprocess.CalledProcessError(status, words)

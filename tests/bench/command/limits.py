@@ -42,7 +42,7 @@ def peak_memory(command: Command, data: bytes, size: int) -> int:
 def memory(corpus: Corpus) -> None:
     def rows() -> Iterator[Row]:
         # Many runs, noise beside runs, and no runs: each fills other buffers.
-        names = ("connectome.u32", "brain-mr-float.f32", "brain-mr.u8", "text.u8", "pages.rgb")
+        names = ("connectome.u32", "brain-mr-float.f32", "brain-mr.u8", "atlas-macaque.u16", "text.u8", "pages.rgb")
         plain = b"".join(corpus.input(name).plain.read_bytes() for name in names)
         inputs = {"encode": plain, "decode": subprocess.check_output(["streak", "encode"], input=plain)}
         for threads in (1, 16):
@@ -56,8 +56,9 @@ def memory(corpus: Corpus) -> None:
 
 def to_file(corpus: Corpus) -> None:
     def rate(command: Command, size: int) -> float:
-        with corpus.scratch_file() as path:
-            return size / seconds(["sh", "-c", 'exec "$@" >"$0"', path, *command]) / 1e9
+        path = corpus.work / "output"
+        path.unlink(missing_ok=True)
+        return size / seconds(command, output=path) / 1e9
 
     def rows() -> Iterator[Row]:
         data = corpus.input("connectome.u32", min(2 * GIB, corpus.large_size))

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
 
-Needs streak, lz4 and zstd on the PATH; the sections `bus` and `auto` need a GPU, and `bus` needs copy_rate too.
+Needs streak, lz4, zstd and xz on the PATH; the sections `bus` and `auto` need a GPU, and `bus` needs copy_rate too.
 """
 
 import argparse
@@ -12,12 +12,17 @@ from pathlib import Path
 import cpu
 import gpu
 import limits
+import sizes
 from harness import GIB, Corpus
 
 SECTIONS = {
+    "every-codec": sizes.every_codec,
+    "default-level": sizes.default_level,
+    "detection": sizes.detection,
+    "small-files": sizes.small_files,
     "one-thread": cpu.one_thread,
     "in-memory": cpu.in_memory,
-    "small-file": cpu.small_file,
+    "start-up": cpu.start_up,
     "scaling": cpu.scaling,
     "to-file": limits.to_file,
     "bus": gpu.bus,
@@ -31,13 +36,14 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; default: all")
     parser.add_argument("--corpus", type=Path, default=os.environ.get("STREAK_CORPUS"), help="default: $STREAK_CORPUS")
     parser.add_argument("--large", type=int, default=16, metavar="GIB", help="size of the large inputs; default: 16")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="where every-codec draws ratio against speed")
     arguments = parser.parse_args()
     if arguments.corpus is None:
         parser.error("name the corpus with --corpus or STREAK_CORPUS")
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section {', '.join(unknown)}")
     with tempfile.TemporaryDirectory(prefix="streak-bench-") as work:
-        corpus = Corpus(arguments.corpus, Path(work), arguments.large * GIB)
+        corpus = Corpus(arguments.corpus, Path(work), arguments.large * GIB, arguments.chart)
         for name in arguments.sections or SECTIONS:
             SECTIONS[name](corpus)
 

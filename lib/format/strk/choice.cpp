@@ -1,0 +1,177 @@
+#include "format/strk/choice.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "format/strk/checksum.hpp"
+#include "format/strk/mixed_coding.hpp"
+#include "format/strk/rows_coding.hpp"
+#include "format/strk/runs_coding.hpp"
+#include "format/strk/sparse_coding.hpp"
+#include "frame/value_hash.hpp"
+
+namespace streak::strk {
+namespace {
+
+FrameHeader header_for(const Runs& runs, Coding coding) {
+  return {.coding = coding,
+          .layout = runs.layout(),
+          .runs = static_cast<uint32_t>(runs.list.count()),
+          .stride = static_cast<uint32_t>(predicts(coding) ? runs.stride : 0)};
+}
+
+// Noise is runs of one item.
+bool is_noise(const RunList& list) {
+  return 2 * static_cast<size_t>(std::ranges::count(list.lengths, 1U)) > list.count();
+}
+
+// Whether many stretches of lengths come again from further back than prediction looks: tiles, glyphs, equal slices.
+bool has_far_repeats(const Runs& runs) {
+  struct Seen {
+    uint32_t hash = 0;
+    uint32_t position = 0;
+  };
+  constexpr int table_bits = 11;
+  constexpr int anchor_bits = 6;  // Only one stretch in 64 is looked up, but each time that it comes.
+  std::array<Seen, size_t{1} << table_bits> table{};
+  size_t anchors = 0;
+  size_t repeats = 0;
+  uint32_t position = 0;
+  uint64_t stretch = 0;  // The low bits of the last 16 lengths.
+  for (const uint32_t length : runs.list.lengths) {
+    position += length;
+    stretch = (stretch << 4) + length;
+    const uint64_t hash = scramble(stretch);
+    if (hash >> (64 - anchor_bits) != 1) continue;
+    const Seen now{.hash = static_cast<uint32_t>(hash >> 16), .position = position};
+    const Seen earlier = std::exchange(table[(hash >> 44) % table.size()], now);
+    repeats += earlier.hash == now.hash && position - earlier.position > 2 * runs.stride ? 1 : 0;
+    ++anchors;
+  }
+  return repeats * 8 > anchors;
+}
+
+Runs middle_of(const Runs& runs, size_t count) {
+  const RunList part = runs.list.part((runs.list.count() - count) / 2, count);
+  return {.size = std::accumulate(part.lengths.begin(), part.lengths.end(), size_t{0}) * part.width,
+          .list = part,
+          .stride = runs.stride};
+}
+
+}  // namespace
+
+PackedFrame pack_fill(const Fill& fill) {
+  const ByteView pattern = fill.pattern();
+  return {{.coding = Coding::fill,
+           .layout = {.width = pattern.size()},
+           .size = fill.size(),
+           .payload_size = static_cast<uint32_t>(pattern.size()),
+           .runs = 1,
+           .content_check = checksum(pattern)},
+          pattern};
+}
+
+PackedFrame CodingChooser::pack(const Bytes& bytes) {
+  best_header_.reset();
+  if (tools_.level.zstd > 0) try_sparse(bytes);
+  if (best_header_ && best_payload_.size() < bytes.plain.size()) return best(bytes.plain.size());
+  return {{.coding = Coding::stored,
+           .size = bytes.plain.size(),
+           .payload_size = static_cast<uint32_t>(bytes.plain.size()),
+           .content_check = checksum(bytes.plain)},
+          bytes.plain};
+}
+
+PackedFrame CodingChooser::pack(const Runs& runs) {
+  best_header_.reset();
+  try_codings(runs);
+  PackedFrame packed = best(runs.size);
+  if (packed.header.coding != Coding::sparse) packed.header.content_check = checksum(runs);
+  return packed;
+}
+
+void CodingChooser::try_codings(const Runs& runs) {
+  const Level& level = tools_.level;
+  const bool has_rows = level.predict && runs.stride > 0;
+  const size_t count = runs.list.count();
+  if (level.zstd > 0 && is_noise(runs.list)) {
+    if (count > 4 * level.sample_runs) return try_approach(best_for_sample(runs), runs);
+    try_sparse(runs);
+    try_plain_runs(runs);
+    if (has_rows) try_approach(Approach::predicted, runs);
+    return;
+  }
+  const bool repeats = has_rows && has_far_repeats(runs);
+  if (!has_rows || (repeats && count > 4 * level.sample_runs && !sample_is_predictable(runs)))
+    return try_plain_runs(runs);
+  const size_t unpredicted = try_rows(runs, repeats || level.zstd > 1 ? Repeats::either : Repeats::chance, level.mix);
+  if (repeats || 4 * unpredicted > count) try_plain_runs(runs);
+}
+
+CodingChooser::Approach CodingChooser::best_for_sample(const Runs& runs) {
+  const Runs sample = middle_of(runs, tools_.level.sample_runs);
+  try_sparse(sample);
+  // The sparse coding is never much worse than zstd alone, so another has to be clearly better.
+  best_payload_.resize(best_payload_.size() - best_payload_.size() / 8);
+  try_plain_runs(sample);
+  if (tools_.level.predict && sample.stride > 0) try_rows(sample, Repeats::chance, false);
+  const Coding winner = std::exchange(best_header_, std::nullopt).value().coding;
+  if (winner == Coding::sparse) return Approach::sparse;
+  return predicts(winner) ? Approach::predicted : Approach::plain;
+}
+
+bool CodingChooser::sample_is_predictable(const Runs& runs) {
+  const Runs sample = middle_of(runs, tools_.level.sample_runs);
+  const size_t unpredicted = try_rows(sample, Repeats::chance, false);
+  best_header_.reset();
+  return 3 * unpredicted < sample.list.count();
+}
+
+void CodingChooser::try_approach(Approach approach, const Runs& runs) {
+  if (approach == Approach::sparse) try_sparse(runs);
+  if (approach == Approach::plain) try_plain_runs(runs);
+  if (approach == Approach::predicted) try_rows(runs, Repeats::either, tools_.level.mix);
+}
+
+// Returns the number of runs whose value was not found nearby.
+size_t CodingChooser::try_rows(const Runs& runs, Repeats token_repeats, bool mix) {
+  const Labelling labelled = label_runs(runs.list, tools_.labels);
+  const size_t unpredicted = pack_rows(runs, labelled, token_repeats, tools_, trial_);
+  keep_if_smaller(header_for(runs, Coding::rows));
+  if (mix && 2 * unpredicted < runs.list.count()) {
+    pack_mixed(runs, labelled, tools_, trial_);
+    keep_if_smaller(header_for(runs, Coding::mixed));
+  }
+  return unpredicted;
+}
+
+void CodingChooser::try_plain_runs(const Runs& runs) {
+  const bool differences = tools_.level.predict && differences_pay(runs.list, tools_);
+  const Coding coding = differences ? Coding::differences : Coding::runs;
+  pack_runs(runs, coding, tools_, trial_);
+  keep_if_smaller(header_for(runs, coding));
+}
+
+template <class Input>
+void CodingChooser::try_sparse(const Input& input) {
+  const PackedSparse packed = pack_sparse(input, tools_, trial_);
+  keep_if_smaller({.coding = Coding::sparse,
+                   .layout = {.width = packed.width},
+                   .runs = packed.runs,
+                   .content_check = packed.content_check});
+}
+
+void CodingChooser::keep_if_smaller(const FrameHeader& header) {
+  if (best_header_ && best_payload_.size() <= trial_.size()) return;
+  best_header_ = header;
+  std::swap(best_payload_, trial_);
+}
+
+PackedFrame CodingChooser::best(size_t plain_size) const {
+  PackedFrame packed{.header = best_header_.value(), .payload = best_payload_};
+  packed.header.size = plain_size;
+  packed.header.payload_size = static_cast<uint32_t>(best_payload_.size());
+  return packed;
+}
+
+}  // namespace streak::strk

@@ -1,0 +1,41 @@
+// Chooses each frame's coding, and packs it.
+#pragma once
+
+#include "format/strk/record.hpp"
+#include "format/strk/section.hpp"
+#include "format/strk/tools.hpp"
+
+namespace streak::strk {
+
+// The header lacks its offset, which only the writer knows.
+PackedFrame pack_fill(const Fill& fill);
+
+class CodingChooser {
+ public:
+  explicit CodingChooser(const Level& level) : tools_{level} {}
+
+  // The payload lies in this object, or in the frame.
+  PackedFrame pack(const Bytes& bytes);
+  PackedFrame pack(const Runs& runs);
+
+ private:
+  enum class Approach : uint8_t { sparse, plain, predicted };
+
+  void try_codings(const Runs& runs);
+  Approach best_for_sample(const Runs& runs);
+  bool sample_is_predictable(const Runs& runs);
+  void try_approach(Approach approach, const Runs& runs);
+  size_t try_rows(const Runs& runs, Repeats token_repeats, bool mix);
+  void try_plain_runs(const Runs& runs);
+  template <class Input>
+  void try_sparse(const Input& input);
+  void keep_if_smaller(const FrameHeader& header);
+  PackedFrame best(size_t plain_size) const;
+
+  PackingTools tools_;
+  Payload trial_;
+  Payload best_payload_;
+  std::optional<FrameHeader> best_header_;
+};
+
+}  // namespace streak::strk

@@ -1,0 +1,279 @@
+#include "format/strk/rows_coding.hpp"
+
+#include <array>
+#include <limits>
+#include <utility>
+
+namespace streak::strk {
+namespace {
+
+using format::Appender;
+using format::Cursor;
+using format::refuse;
+
+// A token is 32 * way + size. Ways 0 to 6 name a run by its distance from the expected one.
+constexpr std::array<int, 7> skips{0, 1, 2, -1, -2, 3, 4};
+constexpr int way_step = 32;
+// The sizes of those ways.
+constexpr int most_move = 14;  // Sizes 0 to 28 are moves of -14 to 14.
+constexpr int far_right = 29;
+constexpr int far_left = 30;
+constexpr int own_length = 31;
+// The last way has two halves: a label from the list, and the label of the run before last. Both add the length less 1.
+constexpr int listed_label = 7 * way_step;
+constexpr int label_before_last = listed_label + 16;
+constexpr int most_inline_length = 15;
+
+// Tokens go to one of four sections, by the run above, so that each has its own Huffman code. Few would not repay it.
+constexpr size_t context_count = 4;
+constexpr ptrdiff_t runs_for_contexts = 8192;
+
+// What both directions know of the row above.
+class Above {
+ public:
+  // `trends` has a byte for each run, and one more.
+  Above(const LabelledRuns& runs, size_t stride, std::span<std::byte> trends)
+      : ends_{runs.ends},
+        trends_{reinterpret_cast<uint8_t*>(trends.data()) + 1},
+        stride_{static_cast<int32_t>(stride)},
+        context_mask_{runs.count >= runs_for_contexts ? context_count - 1 : 0} {
+    trends_[-1] = still;
+  }
+
+  ptrdiff_t expected() const { return expected_; }
+  // Where a run's end falls one row down.
+  int32_t end_below(ptrdiff_t run) const { return ends_[run] + stride_; }
+
+  size_t context(int32_t start) const {
+    const size_t nearly_over = end_below(expected_) - start <= 1 ? context_count - 1 : 0;
+    return (nearly_over | trends_[expected_]) & context_mask_;
+  }
+
+  void follow(ptrdiff_t run, ptrdiff_t followed, int32_t move) {
+    trends_[run] = static_cast<uint8_t>(still + static_cast<int>(move > 0) - static_cast<int>(move < 0));
+    expected_ = followed + 1;
+  }
+
+  // After a run that followed none, the next is expected to go with the run above its first item.
+  void realign(ptrdiff_t run) {
+    trends_[run] = still;
+    const int32_t next = ends_[run];
+    expected_ = std::max<ptrdiff_t>(expected_, 0);
+    while (expected_ > 0 && end_below(expected_ - 1) > next) --expected_;
+    while (end_below(expected_) <= next) ++expected_;
+  }
+
+ private:
+  static constexpr uint8_t still = 1;
+
+  const int32_t* ends_;
+  uint8_t* trends_;  // Whether each run's end moved left (0), stayed, or moved right (2).
+  int32_t stride_;
+  size_t context_mask_;
+  ptrdiff_t expected_ = -1;
+};
+
+// The rooms of the sections, cut from one buffer. Only what is used of them is ever touched.
+struct Rooms {
+  Rooms(Buffer& buffer, size_t runs, size_t leading_bytes) {
+    const size_t varints = runs * Appender::max_varint_bytes;
+    Carver carver{buffer, leading_bytes + (context_count + 1) * runs + 1 + 3 * varints};
+    leading = carver.cut(leading_bytes);
+    trends = carver.cut(runs + 1);
+    for (auto& room : tokens) room = carver.cut(runs);
+    for (auto* room : {&moves, &lengths, &labels}) *room = carver.cut(varints);
+  }
+
+  std::span<std::byte> leading, trends, moves, lengths, labels;
+  std::array<std::span<std::byte>, context_count> tokens;
+};
+
+struct Escapes {
+  Appender moves, lengths, labels;
+  Label next_label = 0;
+  size_t listed = 0;
+};
+
+struct Match {
+  int way = -1;
+  int32_t move = 0;
+};
+
+// The run above with the same label whose end is nearest, with a preference for the expected one.
+Match best_match(const LabelledRuns& runs, ptrdiff_t run, const Above& above) {
+  int32_t least_cost = std::numeric_limits<int32_t>::max();
+#pragma GCC unroll 7
+  for (int way = 0; way < static_cast<int>(skips.size()); ++way) {
+    // This run itself stands in for those after it, which the decoder does not have.
+    const ptrdiff_t other = std::min(above.expected() + skips[static_cast<size_t>(way)], run);
+    const int32_t move = runs.ends[run] - above.end_below(other);
+    const int32_t unusable = -static_cast<int32_t>(other == run || runs.labels[other] != runs.labels[run]);
+    const int32_t cost = (8 * (2 * std::abs(move) + (way > 0 ? 3 + way : 0)) + way) | (unusable & 0x7FFFFFFF);
+    least_cost = std::min(least_cost, cost);
+  }
+  if (least_cost == std::numeric_limits<int32_t>::max()) return {};
+  const int way = least_cost % 8;  // Which the cost carries in its low bits.
+  return {.way = way, .move = runs.ends[run] - above.end_below(above.expected() + skips[static_cast<size_t>(way)])};
+}
+
+int move_token(Match match, Escapes& escapes) {
+  const int way = match.way * way_step;
+  if (std::abs(match.move) <= most_move) return way + most_move + match.move;
+  escapes.moves.varint(static_cast<uint32_t>(std::abs(match.move) - most_move - 1));
+  return way + (match.move > 0 ? far_right : far_left);
+}
+
+int length_token(const LabelledRuns& runs, ptrdiff_t run, int way, Escapes& escapes) {
+  const int32_t length = runs.ends[run] - runs.ends[run - 1];
+  const Label label = runs.labels[run];
+  const bool returns = label == runs.labels[run - 2];
+  if (way >= 0 && !(returns && length <= most_inline_length)) {
+    escapes.lengths.varint(static_cast<uint32_t>(length - 1));
+    return way * way_step + own_length;
+  }
+  if (length > most_inline_length) escapes.lengths.varint(static_cast<uint32_t>(length - most_inline_length - 1));
+  if (!returns) {
+    const bool is_new = label == escapes.next_label;
+    escapes.labels.varint(is_new ? 0 : label + 1);
+    escapes.next_label += is_new ? 1 : 0;
+    ++escapes.listed;
+  }
+  return (returns ? label_before_last : listed_label) + std::min(length - 1, most_inline_length);
+}
+
+// Returns where each context's tokens end.
+std::array<std::byte*, context_count> tokenise(LabelledRuns runs, Above above, const Rooms& rooms, Escapes& escapes) {
+  constexpr int32_t small_move = 3;  // Cheaper than any length, and too good to look further.
+  std::array<std::byte*, context_count> tokens{};
+  std::ranges::transform(rooms.tokens, tokens.begin(), [](auto room) { return room.data(); });
+  for (ptrdiff_t run = 0; run < runs.count; ++run) {
+    const int32_t start = runs.ends[run - 1];
+    const ptrdiff_t expected = above.expected();
+    std::byte* token = tokens[above.context(start)]++;
+    const int32_t move = runs.ends[run] - above.end_below(expected);
+    const auto misfit = (runs.labels[expected] ^ runs.labels[run]) | static_cast<Label>(std::abs(move) > small_move);
+    if (misfit == 0) [[likely]] {
+      *token = static_cast<std::byte>(most_move + move);
+      above.follow(run, expected, move);
+      continue;
+    }
+    const Match match = best_match(runs, run, above);
+    if (match.way >= 0 && std::abs(match.move) < std::max(small_move + 1, runs.ends[run] - start)) {
+      *token = static_cast<std::byte>(move_token(match, escapes));
+      above.follow(run, expected + skips[static_cast<size_t>(match.way)], match.move);
+    } else {
+      *token = static_cast<std::byte>(length_token(runs, run, match.way, escapes));
+      above.realign(run);
+    }
+  }
+  return tokens;
+}
+
+class TokenReader {
+ public:
+  TokenReader(Cursor& payload, const Rooms& rooms, Decompressor& zstd) : start_{payload.offset()} {
+    for (size_t context = 0; context < context_count; ++context) {
+      tokens_[context] = take_section(payload, rooms.tokens[context], zstd, "a section of tokens").rest();
+    }
+    moves_ = take_section(payload, rooms.moves, zstd, "the section of moves");
+    lengths_ = take_section(payload, rooms.lengths, zstd, "the section of lengths");
+    labels_ = take_section(payload, rooms.labels, zstd, "the section of labels");
+  }
+
+  // Returns the number of labels.
+  size_t read(LabelledRuns runs, Above above, int32_t items) {
+    auto tokens = tokens_;
+    int32_t start = 0;
+    for (ptrdiff_t run = 0; run < runs.count; ++run) {
+      ByteView& section = tokens[above.context(start)];
+      if (section.empty()) refuse(start_, "run {} has no token", run);
+      const int token = std::to_integer<int>(section[0]);
+      section = section.subspan(1);
+      const int size = token % way_step;
+      const bool follows = token < listed_label && size != own_length;
+      int32_t end = 0;
+      if (follows) [[likely]] {
+        const ptrdiff_t other = run_above(token, above, run);
+        const int32_t move = size < far_right ? size - most_move : far_move(size);
+        runs.labels[run] = runs.labels[other];
+        end = above.end_below(other) + move;
+        above.follow(run, other, move);
+      } else {
+        runs.labels[run] = token < listed_label ? runs.labels[run_above(token, above, run)] : label(token, runs, run);
+        end = start + length(token);
+      }
+      if (end <= start || end > items) refuse(start_, "run {} is empty, or passes the frame's end", run);
+      runs.ends[run] = start = end;
+      if (!follows) above.realign(run);
+    }
+    if (start != items) refuse(start_, "the runs cover {} items, but the frame has {}", start, items);
+    if (!std::ranges::all_of(tokens, &ByteView::empty)) refuse(start_, "there are more tokens than runs");
+    for (const Cursor& escapes : {moves_, lengths_, labels_}) escapes.expect_end("the last run");
+    return next_label_;
+  }
+
+ private:
+  ptrdiff_t run_above(int token, const Above& above, ptrdiff_t run) const {
+    const ptrdiff_t other = above.expected() + skips[static_cast<size_t>(token / way_step)];
+    if (static_cast<size_t>(other) >= static_cast<size_t>(run)) refuse(start_, "run {} follows no earlier run", run);
+    return other;
+  }
+
+  int32_t far_move(int size) {
+    const auto distance = static_cast<int32_t>(moves_.varint("a move")) + most_move + 1;
+    return size == far_right ? distance : -distance;
+  }
+
+  int32_t length(int token) {
+    const int part = token < listed_label ? 0 : token % 16;
+    const bool whole = token >= listed_label && part < most_inline_length;
+    return 1 + part + (whole ? 0 : static_cast<int32_t>(lengths_.varint("a length")));
+  }
+
+  Label label(int token, const LabelledRuns& runs, ptrdiff_t run) {
+    const Label label = token >= label_before_last ? runs.labels[run - 2] : listed();
+    if (label >= next_label_) refuse(start_, "run {} has a label that is not yet in use", run);
+    return label;
+  }
+
+  Label listed() {
+    const uint32_t entry = labels_.varint("a label");
+    return entry == 0 ? next_label_++ : entry - 1;
+  }
+
+  uint64_t start_;
+  std::array<ByteView, context_count> tokens_;
+  Cursor moves_, lengths_, labels_;
+  Label next_label_ = 0;
+};
+
+}  // namespace
+
+size_t pack_rows(const Runs& runs, const Labelling& labelled, Repeats token_repeats, PackingTools& tools,
+                 Payload& payload) {
+  const size_t count = runs.list.count();
+  const Rooms rooms{tools.scratch, count, 0};
+  Escapes escapes{.moves = Appender{rooms.moves}, .lengths = Appender{rooms.lengths}, .labels = Appender{rooms.labels}};
+  const auto token_ends = tokenise(labelled.runs, {labelled.runs, runs.stride, rooms.trends}, rooms, escapes);
+
+  PayloadBuilder out{payload, tools.zstd};
+  out.odd_bytes(runs);
+  out.section(labelled.palette);
+  for (size_t context = 0; context < context_count; ++context) {
+    out.section({rooms.tokens[context].data(), token_ends[context]}, token_repeats);
+  }
+  for (const Appender& section : {escapes.moves, escapes.lengths, escapes.labels}) out.section(section.written());
+  return escapes.listed;
+}
+
+void unpack_rows(const FrameHeader& header, Cursor& payload, const RunRoom& list, UnpackingTools& tools) {
+  const size_t labelled_bytes = LabelledRuns::bytes_for(header.runs);
+  const Rooms rooms{tools.scratch, header.runs, labelled_bytes + list.values.size()};
+  const LabelledRuns runs{rooms.leading, header.runs};
+  const Cursor palette = take_section(payload, rooms.leading.subspan(labelled_bytes), tools.zstd, "the palette");
+  const size_t label_count = TokenReader{payload, rooms, tools.zstd}.read(runs, {runs, header.stride, rooms.trends},
+                                                                          static_cast<int32_t>(header.items()));
+  unlabel_runs(runs, label_count, palette, list);
+}
+
+}  // namespace streak::strk

@@ -1,0 +1,165 @@
+#include "format/strk/sparse_coding.hpp"
+
+#include <array>
+#include <utility>
+
+#include "format/strk/checksum.hpp"
+#include "frame/by_width.hpp"
+#include "frame/changes.hpp"
+
+namespace streak::strk {
+namespace {
+
+using format::Appender;
+using format::Cursor;
+
+// zstd does better with shorter runs left in: they are parts of its matches.
+constexpr size_t long_run_bytes = 48;
+
+// The four sections: for each long run the noise before it, its size and its value; and all the noise.
+struct Content {
+  ByteView gaps, sizes, values, noise;
+
+  uint64_t check() const {
+    RunningChecksum sum;
+    for (const ByteView part : {gaps, sizes, values, noise}) sum.add(part);
+    return sum.value();
+  }
+};
+
+struct Rooms {
+  Rooms(Buffer& buffer, size_t plain_size, size_t width, size_t runs) {
+    const size_t varints = runs * Appender::max_varint_bytes;
+    Carver carver{buffer, 2 * varints + runs * width + plain_size};
+    gaps = carver.cut(varints);
+    sizes = carver.cut(varints);
+    values = carver.cut(runs * width);
+    noise = carver.cut(plain_size);
+  }
+
+  std::span<std::byte> gaps, sizes, values, noise;
+};
+
+class Cutter {
+ public:
+  // The noise room has some to spare, for stores that overshoot.
+  Cutter(Buffer& scratch, size_t plain_size, size_t width)
+      : rooms_{scratch, plain_size + 2 * long_run_bytes, width, plain_size / long_run_bytes}, width_{width} {}
+
+  std::byte* noise_start() const { return rooms_.noise.data(); }
+
+  // The noise so far ends at `noise_end`.
+  void cut(const std::byte* noise_end, ByteView value, size_t size) {
+    gaps_.varint(static_cast<uint32_t>(noise_end - std::exchange(last_cut_, noise_end)));
+    sizes_.varint(static_cast<uint32_t>(size));
+    values_.bytes(value);
+  }
+
+  PackedSparse finish(ByteView noise, Compressor& zstd, Payload& payload) const {
+    const Content content{gaps_.written(), sizes_.written(), values_.written(), noise};
+    PayloadBuilder out{payload, zstd};
+    for (const ByteView part : {content.gaps, content.sizes, content.values, content.noise}) out.section(part);
+    return {.width = width_,
+            .runs = static_cast<uint32_t>(content.values.size() / width_),
+            .content_check = content.check()};
+  }
+
+ private:
+  Rooms rooms_;
+  size_t width_;
+  const std::byte* last_cut_ = rooms_.noise.data();
+  Appender gaps_{rooms_.gaps};
+  Appender sizes_{rooms_.sizes};
+  Appender values_{rooms_.values};
+};
+
+template <size_t Width>
+std::byte* cut_runs(const RunList list, std::byte* noise, Cutter& cutter) {
+  constexpr size_t at_once = Width <= 4 ? 4 : 1;  // Most runs of noise are no longer, and then take no branch.
+  for (size_t run = 0; run < list.count(); ++run) {
+    const size_t size = list.lengths[run] * Width;
+    if (size >= long_run_bytes) {
+      cutter.cut(noise, list.value(run), size);
+      continue;
+    }
+    std::array<std::byte, at_once * Width> copies;
+    for (size_t i = 0; i < at_once; ++i) std::memcpy(&copies[i * Width], &list.values[run * Width], Width);
+    for (size_t at = 0; at < size; at += copies.size()) std::memcpy(noise + at, copies.data(), copies.size());
+    noise += size;
+  }
+  return noise;
+}
+
+struct Stretch {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+// The first long run of one byte from `from` on; an empty stretch at the end if there is none.
+Stretch next_long_run(ByteView plain, size_t from) {
+  // Close enough that any long run holds two of these probes of eight bytes.
+  constexpr size_t step = long_run_bytes / 2 - 8;
+  for (size_t at = from; at + step + 8 <= plain.size(); at += step) {
+    const uint64_t word = load_word(&plain[at]);
+    if (word != load_word(&plain[at + step]) || word != std::rotl(word, 8)) continue;
+    Stretch run{at, at + 8};
+    while (run.begin > from && plain[run.begin - 1] == plain[at]) --run.begin;
+    while (run.end + 8 <= plain.size() && load_word(&plain[run.end]) == word) run.end += 8;
+    while (run.end < plain.size() && plain[run.end] == plain[at]) ++run.end;
+    if (run.end - run.begin >= long_run_bytes) return run;
+  }
+  return {plain.size(), plain.size()};
+}
+
+}  // namespace
+
+PackedSparse pack_sparse(const Runs& runs, PackingTools& tools, Payload& payload) {
+  Cutter cutter{tools.scratch, runs.size, runs.list.width};
+  std::byte* noise = std::ranges::copy(runs.head, cutter.noise_start()).out;
+  noise = by_width(runs.list.width, [&](auto width) { return cut_runs<width()>(runs.list, noise, cutter); });
+  noise = std::ranges::copy(runs.tail, noise).out;
+  return cutter.finish({cutter.noise_start(), noise}, tools.zstd, payload);
+}
+
+PackedSparse pack_sparse(const Bytes& bytes, PackingTools& tools, Payload& payload) {
+  const ByteView plain = bytes.plain;
+  Cutter cutter{tools.scratch, plain.size(), 1};
+  Stretch run = next_long_run(plain, 0);
+  if (run.begin == plain.size()) return cutter.finish(plain, tools.zstd, payload);  // Saves a copy.
+  std::byte* noise = cutter.noise_start();
+  for (size_t at = 0; at < plain.size(); at = run.end, run = next_long_run(plain, at)) {
+    noise = std::ranges::copy(plain.subspan(at, run.begin - at), noise).out;
+    if (run.end > run.begin) cutter.cut(noise, plain.subspan(run.begin, 1), run.end - run.begin);
+  }
+  return cutter.finish({cutter.noise_start(), noise}, tools.zstd, payload);
+}
+
+UnpackedSparse unpack_sparse(const FrameHeader& header, Cursor& payload, Buffer& room, UnpackingTools& tools) {
+  const uint64_t start = payload.offset();
+  const size_t width = header.layout.width;
+  const Rooms rooms{tools.scratch, header.size, width, header.runs};
+  Cursor gaps = take_section(payload, rooms.gaps, tools.zstd, "the section of gaps");
+  Cursor sizes = take_section(payload, rooms.sizes, tools.zstd, "the section of sizes");
+  Cursor values = take_section(payload, rooms.values, tools.zstd, "the section of values");
+  Cursor noise = take_section(payload, rooms.noise, tools.zstd, "the section of noise");
+  const uint64_t check = Content{gaps.rest(), sizes.rest(), values.rest(), noise.rest()}.check();
+
+  const auto plain = header.runs > 0 ? room.reserve_whole(header.size) : std::span<std::byte>{};
+  auto left = plain;
+  for (uint32_t run = 0; run < header.runs; ++run) {
+    const ByteView gap = noise.bytes(gaps.varint("a gap"), "the noise before a run");
+    const size_t size = sizes.varint("a run's size");
+    if (size == 0 || gap.size() + size > left.size())
+      format::refuse(start, "run {} is empty, or passes the frame's end", run);
+    std::ranges::copy(gap, left.begin());
+    repeat_into(left.subspan(gap.size(), size), values.bytes(width, "a run's value"));
+    left = left.subspan(gap.size() + size);
+  }
+  const ByteView last = noise.bytes(header.runs > 0 ? left.size() : header.size, "the noise at the end");
+  for (const Cursor& section : {gaps, sizes, values, noise}) section.expect_end("the frame's end");
+  if (header.runs == 0) return {.plain = last, .content_check = check};
+  std::ranges::copy(last, left.begin());
+  return {.plain = plain, .content_check = check};
+}
+
+}  // namespace streak::strk

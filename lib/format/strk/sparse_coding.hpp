@@ -1,0 +1,27 @@
+// The `sparse` coding, for noise between long runs: the long runs are cut out, and the rest goes to zstd as it stands.
+#pragma once
+
+#include "format/strk/record.hpp"
+#include "format/strk/section.hpp"
+#include "format/strk/tools.hpp"
+
+namespace streak::strk {
+
+struct PackedSparse {
+  size_t width = 1;
+  uint32_t runs = 0;
+  uint64_t content_check = 0;
+};
+
+PackedSparse pack_sparse(const Runs& runs, PackingTools& tools, Payload& payload);
+// Cuts out only runs of one byte.
+PackedSparse pack_sparse(const Bytes& bytes, PackingTools& tools, Payload& payload);
+
+struct UnpackedSparse {
+  ByteView plain;
+  uint64_t content_check = 0;
+};
+
+UnpackedSparse unpack_sparse(const FrameHeader& header, format::Cursor& payload, Buffer& room, UnpackingTools& tools);
+
+}  // namespace streak::strk
