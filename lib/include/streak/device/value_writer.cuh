@@ -67,7 +67,9 @@ class ValueWriter {
 
   template <class Storage>
   __device__ void write_pack(const Storage& storage, int64_t position, Cover cover) const {
-    const Pack pack = gather(storage.values, cover);
+    // Most packs of real data lie within one run. For those of many items, that is worth a branch.
+    const bool one_run = pack_items >= 8 && (cover.heads & ((1U << pack_items) - 2)) == 0;
+    const Pack pack = one_run ? repeat(storage.values[padded(cover.slot)]) : gather(storage.values, cover);
     auto* to = reinterpret_cast<uint4*>(out_ + position);
 #pragma unroll
     for (int offset = 0; offset < sizeof(Pack); offset += vector_bytes) {
@@ -83,6 +85,18 @@ class ValueWriter {
     return sizeof(Staged) == 1 ? slot : slot + slot / (sizeof(Staged) == word_bytes ? 32 : 16);
   }
 
+  __device__ static Pack repeat(const ValueBits& value) {
+    Pack pack{};
+#pragma unroll
+    for (int k = 0; k < pack_items; ++k) pack.put(k * sizeof(Value), value);
+    return pack;
+  }
+
+  __device__ static Pack repeat(uint8_t value) {
+    const uint32_t word = value * 0x01010101U;
+    return {word, word, word, word};
+  }
+
   __device__ static Pack gather(const ValueBits* values, Cover cover) {
     Pack pack{};
 #pragma unroll
@@ -95,10 +109,6 @@ class ValueWriter {
 
   // Four neighbouring bytes of output come from at most four neighbouring values, so one permute picks them all.
   __device__ static Pack gather(const uint8_t* values, Cover cover) {
-    if ((cover.heads & 0xFFFE) == 0) {
-      const uint32_t word = values[cover.slot] * 0x01010101U;
-      return {word, word, word, word};
-    }
     const auto* const words = reinterpret_cast<const uint32_t*>(values);
     Pack pack;
 #pragma unroll
