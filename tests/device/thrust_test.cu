@@ -70,7 +70,7 @@ TEST_CASE("bad arguments throw") {
 }
 
 TEST_CASE("the manual's example prints what the manual says") {
-  std::ostringstream printed;
+  std::ostringstream printed;  // NOLINT(misc-const-correctness): written through its buffer
   const auto restore = [](std::streambuf* buffer) { std::cout.rdbuf(buffer); };
   std::unique_ptr<std::streambuf, decltype(restore)> redirection{std::cout.rdbuf(printed.rdbuf())};
   const int status = manual_example();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/memory.cuh>
@@ -23,7 +24,7 @@ class CallWriter {
     uint16_t runs[tile_runs];   // From the tile's first.
   };
 
-  explicit CallWriter(Op op) : op_{op} {}
+  explicit CallWriter(Op op) : op_{std::move(op)} {}
 
   // Most functions store at their position, in an array that is aligned.
   __device__ static int line_start() { return 0; }

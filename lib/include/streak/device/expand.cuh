@@ -172,8 +172,8 @@ class Expander {
 
   // Whole packs where it can, and single items at the ragged ends.
   __device__ void write_window(TileOrigin tile, int64_t window, int from, int to) {
-    int packs_from = to;
-    int packs_to = to;
+    int packs_from = to;  // NOLINT(misc-const-correctness): constant only for some writers
+    int packs_to = to;    // NOLINT(misc-const-correctness)
     if constexpr (requires { writer_.can_pack(); }) {
       constexpr int pack = Writer::pack_items;
       if (writer_.can_pack()) {

@@ -95,7 +95,7 @@ class Slice {
 
   template <class InIt>
   __device__ void load(InIt in, int64_t first, int size) {
-    int loaded = first > 0 ? -1 : 0;
+    int loaded = first > 0 ? -1 : 0;  // NOLINT(misc-const-correctness): constant only for some iterators
     if constexpr (RawPointer<InIt>) {
       if (is_aligned(in, vector_bytes)) loaded = start_vector_copy(in + first, size, first > 0);
     }
