@@ -186,7 +186,7 @@ class Parser {
 
   bool takes_value(const std::string& word) const {
     const CLI::Option* named = word.starts_with('-') ? app_.get_option_no_throw(word) : nullptr;
-    return named && named->get_items_expected_min() > 0;
+    return named != nullptr && named->get_items_expected_min() > 0;
   }
 
   void settle_files() {

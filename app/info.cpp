@@ -28,7 +28,7 @@ class Tally {
     std::vector<size_t> values;
     values.reserve(bytes_.size());
     for (const auto& entry : bytes_) values.push_back(entry.first);
-    std::ranges::stable_sort(values, std::greater{}, [&](size_t value) { return bytes_.at(value); });
+    std::ranges::sort(values, std::greater{}, [&](size_t value) { return std::pair{bytes_.at(value), value}; });
     return values;
   }
 

@@ -79,7 +79,7 @@ class Ballot {
 
 // Each run votes for the distance to the last one of the same length between the same values.
 void collect_votes(const Window& window, Ballot& ballot) {
-  const int bits = static_cast<int>(std::bit_width(window.size()));
+  const int bits = std::max(static_cast<int>(std::bit_width(window.size())), 4);
   std::vector<Boundary> last_seen(size_t{1} << bits);
   for (size_t i = 1; i < window.size(); ++i) {
     const uint32_t length = window[i].position - window[i - 1].position;

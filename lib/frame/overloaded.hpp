@@ -4,7 +4,7 @@ namespace streak {
 
 // A visitor for std::visit, made of one lambda for each alternative.
 template <class... Cases>
-struct Overloaded : Cases... {
+struct Overloaded : Cases... {  // NOLINT(misc-multiple-inheritance)
   using Cases::operator()...;
 };
 

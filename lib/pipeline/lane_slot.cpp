@@ -6,6 +6,7 @@ Report run_on_lanes(engine::Engine& engine, io::Source& source, size_t threads, 
   Stopwatch watch;
   std::vector<std::unique_ptr<LaneSlot>> slots;
   std::vector<Slot*> pointers;
+  pointers.reserve(engine.lanes.size());
   for (const auto& lane : engine.lanes) pointers.push_back(slots.emplace_back(make_slot(*lane)).get());
 
   Report report{.engine = engine.name, .engine_detail = engine.detail};

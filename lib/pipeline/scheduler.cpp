@@ -51,14 +51,13 @@ class Scheduler {
 
   void work() {
     for (Lock lock{mutex_}; !over();) {
-      if (started_.size() > schedule_->background) {
+      const bool other_work = can_emit() || can_take();
+      if (started_.size() > (other_work ? schedule_->background : 0)) {
         finish(lock);
       } else if (can_emit()) {
         emit(lock);
       } else if (can_take()) {
         take_and_start(lock);
-      } else if (!started_.empty()) {
-        finish(lock);
       } else {
         ++idle_;
         changed_.wait(lock);

@@ -92,6 +92,29 @@ TEST_CASE("noise between long runs is no larger than zstd makes it, whatever its
   }
 }
 
+TEST_CASE("padded records are no larger than zstd makes them") {
+  Random random{9};
+  std::string table;
+  while (table.size() < 2 * MiB) {
+    const size_t name = random.between(0, 11);
+    const std::string field = std::string{"abcdefghijklmnop"}.substr(name / 4, 3 + name);
+    table += field + std::string(64 - field.size(), ' ');
+  }
+  CHECK(encode(bytes_of(table)).size() <= size_by_zstd(bytes_of(table)) * 102 / 100 + 100);
+}
+
+TEST_CASE("an enlarged picture is no larger for prediction") {
+  Random random{10};
+  Data picture;
+  for (int row = 0; row < 100; ++row) {
+    Data line;
+    for (const std::byte pixel : random.bytes(200)) line.resize(line.size() + 8, pixel);
+    for (int copy = 0; copy < 8; ++copy) picture.insert(picture.end(), line.begin(), line.end());
+  }
+  for (const int level : {2, 5})
+    CHECK(encode(picture, {.level = level}).size() <= encode(picture, {.level = 1}).size());
+}
+
 TEST_CASE("slices that repeat are found, though prediction does not look so far") {
   Random random{7};
   const Data slice = random_volume(random, {.stride = 256, .rows = 256, .blobs = 60});

@@ -53,7 +53,7 @@ std::vector<Specimen> specimens() {
   return {specimen({}, {}),
           specimen(Data(5000), {}),
           specimen(random.bytes(40), {}),
-          specimen(joined({text, Data(100), text}), {}),
+          specimen(joined({text, Data(1100), text}), {}),
           specimen(runs, {.level = 0}),
           specimen(stripes, {.level = 1}),
           specimen(keys, {.stride = 0}),

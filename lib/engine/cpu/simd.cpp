@@ -89,12 +89,12 @@ class RunFinder {
       const auto block = static_cast<size_t>(std::countr_zero(changed_blocks));
       const auto start = static_cast<uint16_t>(block * step);
       uint64_t heads = changed_items(changes_[block], ends);
-      uint16_t* out = &heads_[count];
+      size_t out = count;
       count += static_cast<size_t>(std::popcount(heads));
       do {  // Writes a few too many, which the next block overwrites.
 #pragma GCC unroll 4
         for (size_t i = 0; i < heads_at_once; ++i, heads &= heads - 1) {
-          *out++ = static_cast<uint16_t>(start + std::countr_zero(heads));
+          heads_[out++] = static_cast<uint16_t>(start + std::countr_zero(heads));
         }
       } while (heads != 0);
     }

@@ -128,7 +128,7 @@ void GpuLane::queue_kernel(Kernel kernel) {
 
 // The driver stages other memory too, but for one thread at a time.
 bool GpuLane::needs_staging(ByteView items) const {
-  const std::less<const std::byte*> before;
+  const std::less<> before;
   const bool pinned =
       !before(items.data(), pinned_plain_.data()) && before(items.data(), pinned_plain_.data() + pinned_plain_.size());
   return !pinned && items.size() <= pinned_plain_.size();

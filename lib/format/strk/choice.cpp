@@ -72,9 +72,9 @@ PackedFrame pack_fill(const Fill& fill) {
 }
 
 PackedFrame CodingChooser::pack(const Bytes& bytes) {
-  best_header_.reset();
+  best_payload_.clear();
   if (tools_.level.zstd > 0) try_sparse(bytes);
-  if (best_header_ && best_payload_.size() < bytes.plain.size()) return best(bytes.plain.size());
+  if (!best_payload_.empty() && best_payload_.size() < bytes.plain.size()) return best(bytes.plain.size());
   return {{.coding = Coding::stored,
            .size = bytes.plain.size(),
            .payload_size = static_cast<uint32_t>(bytes.plain.size()),
@@ -83,7 +83,7 @@ PackedFrame CodingChooser::pack(const Bytes& bytes) {
 }
 
 PackedFrame CodingChooser::pack(const Runs& runs) {
-  best_header_.reset();
+  best_payload_.clear();
   try_codings(runs);
   PackedFrame packed = best(runs.size);
   if (packed.header.coding != Coding::sparse) packed.header.content_check = checksum(runs);
@@ -93,29 +93,42 @@ PackedFrame CodingChooser::pack(const Runs& runs) {
 void CodingChooser::try_codings(const Runs& runs) {
   const Level& level = tools_.level;
   const bool has_rows = level.predict && runs.stride > 0;
-  const size_t count = runs.list.count();
-  if (level.zstd > 0 && is_noise(runs.list)) {
-    if (count > 4 * level.sample_runs) return try_approach(best_for_sample(runs), runs);
+  const bool noise = level.zstd > 0 && is_noise(runs.list);
+  if (noise && is_large(runs)) {
+    try_approach(best_for_sample(runs), runs);
+  } else if (noise) {
     try_sparse(runs);
     try_plain_runs(runs);
     if (has_rows) try_approach(Approach::predicted, runs);
-    return;
+  } else if (!has_rows || !try_prediction(runs)) {
+    try_plain_runs(runs);
   }
-  const bool repeats = has_rows && has_far_repeats(runs);
-  if (!has_rows || (repeats && count > 4 * level.sample_runs && !sample_is_predictable(runs)))
-    return try_plain_runs(runs);
-  const size_t unpredicted = try_rows(runs, repeats || level.zstd > 1 ? Repeats::either : Repeats::chance, level.mix);
-  if (repeats || 4 * unpredicted > count) try_plain_runs(runs);
+}
+
+// Too large to be packed in several ways.
+bool CodingChooser::is_large(const Runs& runs) const { return runs.list.count() > 4 * tools_.level.sample_runs; }
+
+// True if it went so well that plain runs need not be tried.
+bool CodingChooser::try_prediction(const Runs& runs) {
+  const bool repeats = has_far_repeats(runs);
+  if (repeats && is_large(runs) && !sample_is_predictable(runs)) return false;
+  const bool unhurried = tools_.level.zstd > 1;
+  const size_t unpredicted = try_rows(runs, repeats || unhurried ? Repeats::either : Repeats::chance, tools_.level.mix);
+  const size_t size = best_payload_.size();
+  const bool mostly_labels = 4 * unpredicted > runs.list.count() || 3 * unpredicted > size;
+  const bool periodic = 16 * size < runs.list.count();
+  return !repeats && !mostly_labels && !periodic && (!unhurried || best_header_.coding == Coding::mixed);
 }
 
 CodingChooser::Approach CodingChooser::best_for_sample(const Runs& runs) {
   const Runs sample = middle_of(runs, tools_.level.sample_runs);
   try_sparse(sample);
-  // The sparse coding is never much worse than zstd alone, so another has to be clearly better.
+  // The sparse coding is close to zstd alone, and so the safe choice: another has to be clearly better.
   best_payload_.resize(best_payload_.size() - best_payload_.size() / 8);
   try_plain_runs(sample);
   if (tools_.level.predict && sample.stride > 0) try_rows(sample, Repeats::chance, false);
-  const Coding winner = std::exchange(best_header_, std::nullopt).value().coding;
+  const Coding winner = best_header_.coding;
+  best_payload_.clear();
   if (winner == Coding::sparse) return Approach::sparse;
   return predicts(winner) ? Approach::predicted : Approach::plain;
 }
@@ -123,7 +136,7 @@ CodingChooser::Approach CodingChooser::best_for_sample(const Runs& runs) {
 bool CodingChooser::sample_is_predictable(const Runs& runs) {
   const Runs sample = middle_of(runs, tools_.level.sample_runs);
   const size_t unpredicted = try_rows(sample, Repeats::chance, false);
-  best_header_.reset();
+  best_payload_.clear();
   return 3 * unpredicted < sample.list.count();
 }
 
@@ -154,21 +167,29 @@ void CodingChooser::try_plain_runs(const Runs& runs) {
 
 template <class Input>
 void CodingChooser::try_sparse(const Input& input) {
-  const PackedSparse packed = pack_sparse(input, tools_, trial_);
-  keep_if_smaller({.coding = Coding::sparse,
-                   .layout = {.width = packed.width},
-                   .runs = packed.runs,
-                   .content_check = packed.content_check});
+  const auto try_cutting = [&](size_t least_run) {
+    const PackedSparse packed = pack_sparse(input, least_run, tools_, trial_);
+    keep_if_smaller({.coding = Coding::sparse,
+                     .layout = {.width = packed.width},
+                     .runs = packed.runs,
+                     .content_check = packed.content_check});
+    return packed.runs;
+  };
+  // Cutting out shorter runs helps with scans. It hurts with padded records, where zstd has them inside its matches.
+  constexpr size_t surely_long = 1 * KiB;
+  constexpr size_t maybe_long = 48;
+  constexpr size_t too_few_to_matter = 100;
+  if (tools_.level.zstd == 1 || try_cutting(maybe_long) > too_few_to_matter) try_cutting(surely_long);
 }
 
 void CodingChooser::keep_if_smaller(const FrameHeader& header) {
-  if (best_header_ && best_payload_.size() <= trial_.size()) return;
+  if (!best_payload_.empty() && best_payload_.size() <= trial_.size()) return;
   best_header_ = header;
   std::swap(best_payload_, trial_);
 }
 
 PackedFrame CodingChooser::best(size_t plain_size) const {
-  PackedFrame packed{.header = best_header_.value(), .payload = best_payload_};
+  PackedFrame packed{.header = best_header_, .payload = best_payload_};
   packed.header.size = plain_size;
   packed.header.payload_size = static_cast<uint32_t>(best_payload_.size());
   return packed;

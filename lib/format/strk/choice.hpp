@@ -22,6 +22,8 @@ class CodingChooser {
   enum class Approach : uint8_t { sparse, plain, predicted };
 
   void try_codings(const Runs& runs);
+  bool is_large(const Runs& runs) const;
+  bool try_prediction(const Runs& runs);
   Approach best_for_sample(const Runs& runs);
   bool sample_is_predictable(const Runs& runs);
   void try_approach(Approach approach, const Runs& runs);
@@ -34,8 +36,8 @@ class CodingChooser {
 
   PackingTools tools_;
   Payload trial_;
-  Payload best_payload_;
-  std::optional<FrameHeader> best_header_;
+  Payload best_payload_;  // Empty until something has been tried.
+  FrameHeader best_header_;
 };
 
 }  // namespace streak::strk

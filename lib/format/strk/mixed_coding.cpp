@@ -63,7 +63,7 @@ class Walk {
         offset_{offset},
         above_{.distance = geometry.stride},
         before_{.distance = geometry.slice},
-        around_{geometry.stride, geometry.slice},
+        around_{geometry.items, geometry.stride, geometry.slice},
         mixer_{std::clamp(static_cast<int>(std::bit_width(static_cast<size_t>(runs.count))) + 2, 12, 20),
                question_count * variants} {}
 
@@ -94,9 +94,12 @@ class Walk {
     if (label == successors_.size()) successors_.push_back({no_label, no_label, no_label, no_label});
     if (run_ > 0) {
       Successors& latest = successors_[label_];
-      const auto place = std::find(latest.begin(), latest.end() - 1, label);
-      std::rotate(latest.begin(), place, place + 1);
-      latest[0] = label;
+      // Each moves down one place, as far as the label's old place.
+      Label moving = label;
+      for (Label& place : latest) {
+        std::swap(place, moving);
+        if (moving == label) break;
+      }
     }
     if constexpr (decoding) runs_.labels[run_] = label;
     label_ = label;

@@ -79,7 +79,7 @@ class Mixer {
 
     // Its weight depends on how much it has seen.
     size_t trust() const {
-      return static_cast<size_t>((seen >= 3 ? 1 : 0) + (seen >= 8 ? 1 : 0) + (seen >= 31 ? 1 : 0));
+      return static_cast<size_t>(seen >= 3) + static_cast<size_t>(seen >= 8) + static_cast<size_t>(seen >= 31);
     }
 
     void learn(bool bit) {

@@ -31,7 +31,7 @@ class Labeller {
     palette_->insert(palette_->end(), value, value + Width);
     cells_[cell] = added;
     // Small tables stay nearly empty, since a second probe is a mispredicted branch.
-    if (added * (cells_.size() < 64 * KiB ? 16 : 2) > cells_.size()) {
+    if (size_t{added} * (cells_.size() < 64 * KiB ? 16 : 2) > cells_.size()) {
       cells_.assign(2 * cells_.size(), no_label);
       --shift_;
       for (Label known = 0; known <= added; ++known) cells_[find(&(*palette_)[known * Width])] = known;

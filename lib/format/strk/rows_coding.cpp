@@ -13,6 +13,7 @@ using format::refuse;
 
 // A token is 32 * way + size. Ways 0 to 6 name a run by its distance from the expected one.
 constexpr std::array<int, 7> skips{0, 1, 2, -1, -2, 3, 4};
+constexpr int way_count = skips.size();
 constexpr int way_step = 32;
 // The sizes of those ways.
 constexpr int most_move = 14;  // Sizes 0 to 28 are moves of -14 to 14.
@@ -20,7 +21,7 @@ constexpr int far_right = 29;
 constexpr int far_left = 30;
 constexpr int own_length = 31;
 // The last way has two halves: a label from the list, and the label of the run before last. Both add the length less 1.
-constexpr int listed_label = 7 * way_step;
+constexpr int listed_label = way_count * way_step;
 constexpr int label_before_last = listed_label + 16;
 constexpr int most_inline_length = 15;
 
@@ -103,7 +104,7 @@ struct Match {
 Match best_match(const LabelledRuns& runs, ptrdiff_t run, const Above& above) {
   int32_t least_cost = std::numeric_limits<int32_t>::max();
 #pragma GCC unroll 7
-  for (int way = 0; way < static_cast<int>(skips.size()); ++way) {
+  for (int way = 0; way < way_count; ++way) {
     // This run itself stands in for those after it, which the decoder does not have.
     const ptrdiff_t other = std::min(above.expected() + skips[static_cast<size_t>(way)], run);
     const int32_t move = runs.ends[run] - above.end_below(other);
@@ -127,7 +128,7 @@ int length_token(const LabelledRuns& runs, ptrdiff_t run, int way, Escapes& esca
   const int32_t length = runs.ends[run] - runs.ends[run - 1];
   const Label label = runs.labels[run];
   const bool returns = label == runs.labels[run - 2];
-  if (way >= 0 && !(returns && length <= most_inline_length)) {
+  if (way >= 0 && (!returns || length > most_inline_length)) {
     escapes.lengths.varint(static_cast<uint32_t>(length - 1));
     return way * way_step + own_length;
   }

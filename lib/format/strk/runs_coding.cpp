@@ -72,7 +72,10 @@ uint64_t take_lengths(ByteView length_bytes, Cursor excesses, std::span<uint32_t
 }
 
 void put_values(const RunList& list, Coding coding, PackingTools& tools, PayloadBuilder& out) {
-  if (coding == Coding::runs) return out.section(list.values);
+  if (coding == Coding::runs) {
+    out.section(list.values);
+    return;
+  }
   const auto plane = tools.scratch.reserve(list.count());
   for (size_t byte = 0; byte < list.width; ++byte) {
     uint8_t last = 0;

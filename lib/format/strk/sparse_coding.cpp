@@ -13,8 +13,8 @@ namespace {
 using format::Appender;
 using format::Cursor;
 
-// zstd does better with shorter runs left in: they are parts of its matches.
-constexpr size_t long_run_bytes = 48;
+// Short runs are written with one store of this size, which may overshoot.
+constexpr size_t store_bytes = 16;
 
 // The four sections: for each long run the noise before it, its size and its value; and all the noise.
 struct Content {
@@ -42,9 +42,8 @@ struct Rooms {
 
 class Cutter {
  public:
-  // The noise room has some to spare, for stores that overshoot.
-  Cutter(Buffer& scratch, size_t plain_size, size_t width)
-      : rooms_{scratch, plain_size + 2 * long_run_bytes, width, plain_size / long_run_bytes}, width_{width} {}
+  Cutter(Buffer& scratch, size_t plain_size, size_t width, size_t least_run)
+      : rooms_{scratch, plain_size + store_bytes, width, plain_size / least_run}, width_{width} {}
 
   std::byte* noise_start() const { return rooms_.noise.data(); }
 
@@ -74,11 +73,11 @@ class Cutter {
 };
 
 template <size_t Width>
-std::byte* cut_runs(const RunList list, std::byte* noise, Cutter& cutter) {
-  constexpr size_t at_once = Width <= 4 ? 4 : 1;  // Most runs of noise are no longer, and then take no branch.
+std::byte* cut_runs(const RunList list, size_t least_run, std::byte* noise, Cutter& cutter) {
+  constexpr size_t at_once = store_bytes / Width;
   for (size_t run = 0; run < list.count(); ++run) {
     const size_t size = list.lengths[run] * Width;
-    if (size >= long_run_bytes) {
+    if (size >= least_run) {
       cutter.cut(noise, list.value(run), size);
       continue;
     }
@@ -96,9 +95,9 @@ struct Stretch {
 };
 
 // The first long run of one byte from `from` on; an empty stretch at the end if there is none.
-Stretch next_long_run(ByteView plain, size_t from) {
+Stretch next_long_run(ByteView plain, size_t from, size_t least_run) {
   // Close enough that any long run holds two of these probes of eight bytes.
-  constexpr size_t step = long_run_bytes / 2 - 8;
+  const size_t step = least_run / 2 - 8;
   for (size_t at = from; at + step + 8 <= plain.size(); at += step) {
     const uint64_t word = load_word(&plain[at]);
     if (word != load_word(&plain[at + step]) || word != std::rotl(word, 8)) continue;
@@ -106,28 +105,28 @@ Stretch next_long_run(ByteView plain, size_t from) {
     while (run.begin > from && plain[run.begin - 1] == plain[at]) --run.begin;
     while (run.end + 8 <= plain.size() && load_word(&plain[run.end]) == word) run.end += 8;
     while (run.end < plain.size() && plain[run.end] == plain[at]) ++run.end;
-    if (run.end - run.begin >= long_run_bytes) return run;
+    if (run.end - run.begin >= least_run) return run;
   }
   return {plain.size(), plain.size()};
 }
 
 }  // namespace
 
-PackedSparse pack_sparse(const Runs& runs, PackingTools& tools, Payload& payload) {
-  Cutter cutter{tools.scratch, runs.size, runs.list.width};
+PackedSparse pack_sparse(const Runs& runs, size_t least_run, PackingTools& tools, Payload& payload) {
+  Cutter cutter{tools.scratch, runs.size, runs.list.width, least_run};
   std::byte* noise = std::ranges::copy(runs.head, cutter.noise_start()).out;
-  noise = by_width(runs.list.width, [&](auto width) { return cut_runs<width()>(runs.list, noise, cutter); });
+  noise = by_width(runs.list.width, [&](auto width) { return cut_runs<width()>(runs.list, least_run, noise, cutter); });
   noise = std::ranges::copy(runs.tail, noise).out;
   return cutter.finish({cutter.noise_start(), noise}, tools.zstd, payload);
 }
 
-PackedSparse pack_sparse(const Bytes& bytes, PackingTools& tools, Payload& payload) {
+PackedSparse pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload) {
   const ByteView plain = bytes.plain;
-  Cutter cutter{tools.scratch, plain.size(), 1};
-  Stretch run = next_long_run(plain, 0);
+  Cutter cutter{tools.scratch, plain.size(), 1, least_run};
+  Stretch run = next_long_run(plain, 0, least_run);
   if (run.begin == plain.size()) return cutter.finish(plain, tools.zstd, payload);  // Saves a copy.
   std::byte* noise = cutter.noise_start();
-  for (size_t at = 0; at < plain.size(); at = run.end, run = next_long_run(plain, at)) {
+  for (size_t at = 0; at < plain.size(); at = run.end, run = next_long_run(plain, at, least_run)) {
     noise = std::ranges::copy(plain.subspan(at, run.begin - at), noise).out;
     if (run.end > run.begin) cutter.cut(noise, plain.subspan(run.begin, 1), run.end - run.begin);
   }

@@ -13,9 +13,10 @@ struct PackedSparse {
   uint64_t content_check = 0;
 };
 
-PackedSparse pack_sparse(const Runs& runs, PackingTools& tools, Payload& payload);
+// Runs of `least_run` bytes or more are cut out; that is at least 32.
+PackedSparse pack_sparse(const Runs& runs, size_t least_run, PackingTools& tools, Payload& payload);
 // Cuts out only runs of one byte.
-PackedSparse pack_sparse(const Bytes& bytes, PackingTools& tools, Payload& payload);
+PackedSparse pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload);
 
 struct UnpackedSparse {
   ByteView plain;

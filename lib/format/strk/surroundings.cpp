@@ -20,9 +20,10 @@ constexpr std::array<Offset, Surroundings::in_plane + Surroundings::in_slices> o
 
 }  // namespace
 
-Surroundings::Surroundings(int32_t stride, int32_t slice) {
+Surroundings::Surroundings(int32_t items, int32_t stride, int32_t slice) {
   for (const auto [right, down, back] : std::span{offsets}.first(slice > 0 ? offsets.size() : in_plane)) {
-    distances_.push_back(static_cast<uint32_t>(std::max(1, back * slice - down * stride - right)));
+    // Any distance of `items` or more leads out of the frame.
+    distances_.push_back(static_cast<uint32_t>(std::clamp(back * slice - down * stride - right, 1, items)));
   }
   ring_.assign(std::bit_ceil(std::ranges::max(distances_)), no_label);
   around_.fill(no_label);

@@ -14,7 +14,7 @@ class Surroundings {
   static constexpr size_t in_slices = 16;
 
   // In items. Without a `slice`, the neighbours in slices have no label; so have those before the first item.
-  Surroundings(int32_t stride, int32_t slice);
+  Surroundings(int32_t items, int32_t stride, int32_t slice);
 
   int32_t position() const { return static_cast<int32_t>(position_); }
   void append(Label label, int32_t count);
