@@ -167,19 +167,23 @@ void CodingChooser::try_plain_runs(const Runs& runs) {
 
 template <class Input>
 void CodingChooser::try_sparse(const Input& input) {
-  const auto try_cutting = [&](size_t least_run) {
-    const PackedSparse packed = pack_sparse(input, least_run, tools_, trial_);
-    keep_if_smaller({.coding = Coding::sparse,
-                     .layout = {.width = packed.width},
-                     .runs = packed.runs,
-                     .content_check = packed.content_check});
-    return packed.runs;
-  };
   // Cutting out shorter runs helps with scans. It hurts with padded records, where zstd has them inside its matches.
   constexpr size_t surely_long = 1 * KiB;
   constexpr size_t maybe_long = 48;
-  constexpr size_t too_few_to_matter = 100;
-  if (tools_.level.zstd == 1 || try_cutting(maybe_long) > too_few_to_matter) try_cutting(surely_long);
+  size_t least_run = surely_long;
+  if (tools_.level.zstd > 1) {
+    PackingTools quick{levels[1]};
+    const auto size_with = [&](size_t run) {
+      pack_sparse(input, run, quick, trial_);
+      return trial_.size();
+    };
+    if (size_with(maybe_long) < size_with(surely_long)) least_run = maybe_long;
+  }
+  const PackedSparse packed = pack_sparse(input, least_run, tools_, trial_);
+  keep_if_smaller({.coding = Coding::sparse,
+                   .layout = {.width = packed.width},
+                   .runs = packed.runs,
+                   .content_check = packed.content_check});
 }
 
 void CodingChooser::keep_if_smaller(const FrameHeader& header) {

@@ -64,7 +64,7 @@ class Walk {
         above_{.distance = geometry.stride},
         before_{.distance = geometry.slice},
         around_{geometry.items, geometry.stride, geometry.slice},
-        mixer_{std::clamp(static_cast<int>(std::bit_width(static_cast<size_t>(runs.count))) + 2, 12, 20),
+        mixer_{std::clamp(static_cast<int>(std::bit_width(static_cast<size_t>(runs.count))), 12, 18),
                question_count * variants} {}
 
   // Returns the number of labels.

@@ -76,6 +76,12 @@ class Mixer {
  private:
   struct Counter {
     static constexpr int memory = 63;
+    // Multiplying by one of these, in 2^32nds, is exactly * 2 / (2 * seen + 3) for any 16-bit number.
+    static constexpr auto rates = [] {
+      std::array<int64_t, memory + 1> table{};
+      for (int64_t count = 0; int64_t& rate : table) rate = (int64_t{1} << 33) / (2 * count++ + 3) + 1;
+      return table;
+    }();
 
     // Its weight depends on how much it has seen.
     size_t trust() const {
@@ -83,7 +89,8 @@ class Mixer {
     }
 
     void learn(bool bit) {
-      one = static_cast<uint16_t>(one + ((bit ? 65535 : 0) - one) * 2 / (2 * seen + 3));
+      const auto step = static_cast<uint16_t>((bit ? 65535 - one : one) * rates[seen] >> 32);
+      one = static_cast<uint16_t>(bit ? one + step : one - step);
       seen = static_cast<uint16_t>(std::min(seen + 1, memory));
     }
 

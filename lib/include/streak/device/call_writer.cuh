@@ -16,7 +16,6 @@ class CallWriter {
  public:
   static constexpr int item_bytes = 8;  // A guess at the cost of a call.
   static constexpr int staged_bytes = sizeof(int64_t) + sizeof(uint16_t);
-  static constexpr int pack_items = 1;
 
   template <int tile_runs>
   struct Storage {
