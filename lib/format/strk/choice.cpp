@@ -175,9 +175,10 @@ void CodingChooser::try_sparse(const Input& input) {
     PackingTools quick{levels[1]};
     const auto size_with = [&](size_t run) {
       pack_sparse(input, run, quick, trial_);
-      return trial_.size();
+      return trial_.empty() ? max_payload_bytes : trial_.size();
     };
-    if (size_with(maybe_long) < size_with(surely_long)) least_run = maybe_long;
+    const size_t with_more_cuts = size_with(maybe_long);
+    if (with_more_cuts < size_with(surely_long)) least_run = maybe_long;
   }
   const PackedSparse packed = pack_sparse(input, least_run, tools_, trial_);
   keep_if_smaller({.coding = Coding::sparse,

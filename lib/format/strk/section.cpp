@@ -14,8 +14,7 @@ void PayloadBuilder::odd_bytes(const Runs& runs) {
   bytes(runs.tail);
 }
 
-void PayloadBuilder::section(ByteView content, Repeats repeats) {
-  const auto packed = zstd_->shrink(content, repeats);
+void PayloadBuilder::section(ByteView content, std::optional<ByteView> packed) {
   const ByteView body = packed.value_or(content);
   varint(static_cast<uint32_t>(2 * body.size() + (packed ? 1 : 0)));
   bytes(body);

@@ -19,7 +19,10 @@ class PayloadBuilder {
   void bytes(ByteView bytes) { payload_->insert(payload_->end(), bytes.begin(), bytes.end()); }
   void varint(uint32_t value);
   void odd_bytes(const Runs& runs);
-  void section(ByteView content, Repeats repeats = Repeats::likely);
+  void section(ByteView content, Repeats repeats = Repeats::likely) {
+    section(content, zstd_->shrink(content, repeats));
+  }
+  void section(ByteView content, std::optional<ByteView> packed);
 
  private:
   Payload* payload_;

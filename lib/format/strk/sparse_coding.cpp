@@ -110,6 +110,16 @@ Stretch next_long_run(ByteView plain, size_t from, size_t least_run) {
   return {plain.size(), plain.size()};
 }
 
+// Copies nothing, and leaves the payload empty if zstd gains nothing.
+PackedSparse pack_noise_alone(ByteView noise, Compressor& zstd, Payload& payload) {
+  PayloadBuilder out{payload, zstd};
+  const auto packed = zstd.shrink(noise, Repeats::likely);
+  if (!packed) return {};
+  for (int empty_section = 0; empty_section < 3; ++empty_section) out.section({});
+  out.section(noise, packed);
+  return {.content_check = checksum(noise)};
+}
+
 }  // namespace
 
 PackedSparse pack_sparse(const Runs& runs, size_t least_run, PackingTools& tools, Payload& payload) {
@@ -122,9 +132,9 @@ PackedSparse pack_sparse(const Runs& runs, size_t least_run, PackingTools& tools
 
 PackedSparse pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload) {
   const ByteView plain = bytes.plain;
-  Cutter cutter{tools.scratch, plain.size(), 1, least_run};
   Stretch run = next_long_run(plain, 0, least_run);
-  if (run.begin == plain.size()) return cutter.finish(plain, tools.zstd, payload);  // Saves a copy.
+  if (run.begin == plain.size()) return pack_noise_alone(plain, tools.zstd, payload);
+  Cutter cutter{tools.scratch, plain.size(), 1, least_run};
   std::byte* noise = cutter.noise_start();
   for (size_t at = 0; at < plain.size(); at = run.end, run = next_long_run(plain, at, least_run)) {
     noise = std::ranges::copy(plain.subspan(at, run.begin - at), noise).out;

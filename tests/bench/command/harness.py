@@ -8,7 +8,6 @@ import re
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -51,7 +50,7 @@ class Corpus:
     def add_controls(self) -> list[str]:
         """Inputs that streak is not made for."""
         controls = {
-            "executable": Path(shutil.which("cmake") or sys.executable).read_bytes(),
+            "executable": Path(shutil.which("streak") or "streak").read_bytes(),
             "random": random.Random(1).randbytes(32 * MIB),
         }
         for name, data in controls.items():
