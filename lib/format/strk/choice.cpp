@@ -71,10 +71,11 @@ PackedFrame pack_fill(const Fill& fill) {
           pattern};
 }
 
-PackedFrame CodingChooser::pack(const Bytes& bytes) {
+PackedFrame CodingChooser::pack(const Bytes& bytes, Payload& payload) {
   best_payload_.clear();
   if (tools_.level.zstd > 0) try_sparse(bytes);
-  if (!best_payload_.empty() && best_payload_.size() < bytes.plain.size()) return best(bytes.plain.size());
+  if (!best_payload_.empty() && best_payload_.size() < bytes.plain.size())
+    return hand_over_best(bytes.plain.size(), payload);
   return {{.coding = Coding::stored,
            .size = bytes.plain.size(),
            .payload_size = static_cast<uint32_t>(bytes.plain.size()),
@@ -82,10 +83,10 @@ PackedFrame CodingChooser::pack(const Bytes& bytes) {
           bytes.plain};
 }
 
-PackedFrame CodingChooser::pack(const Runs& runs) {
+PackedFrame CodingChooser::pack(const Runs& runs, Payload& payload) {
   best_payload_.clear();
   try_codings(runs);
-  PackedFrame packed = best(runs.size);
+  PackedFrame packed = hand_over_best(runs.size, payload);
   if (packed.header.coding != Coding::sparse) packed.header.content_check = checksum(runs);
   return packed;
 }
@@ -123,14 +124,14 @@ bool CodingChooser::try_prediction(const Runs& runs) {
 CodingChooser::Approach CodingChooser::best_for_sample(const Runs& runs) {
   const Runs sample = middle_of(runs, tools_.level.sample_runs);
   try_sparse(sample);
-  // The sparse coding is close to zstd alone, and so the safe choice: another has to be clearly better.
-  best_payload_.resize(best_payload_.size() - best_payload_.size() / 8);
+  const size_t as_sparse = best_payload_.size();
   try_plain_runs(sample);
   if (tools_.level.predict && sample.stride > 0) try_rows(sample, Repeats::chance, false);
-  const Coding winner = best_header_.coding;
+  // The sparse coding is close to zstd alone, and so the safe choice: another has to be clearly better.
+  const bool clearly_better = best_payload_.size() < as_sparse - as_sparse / 8;
   best_payload_.clear();
-  if (winner == Coding::sparse) return Approach::sparse;
-  return predicts(winner) ? Approach::predicted : Approach::plain;
+  if (!clearly_better) return Approach::sparse;
+  return predicts(best_header_.coding) ? Approach::predicted : Approach::plain;
 }
 
 bool CodingChooser::sample_is_predictable(const Runs& runs) {
@@ -193,10 +194,11 @@ void CodingChooser::keep_if_smaller(const FrameHeader& header) {
   std::swap(best_payload_, trial_);
 }
 
-PackedFrame CodingChooser::best(size_t plain_size) const {
-  PackedFrame packed{.header = best_header_, .payload = best_payload_};
+PackedFrame CodingChooser::hand_over_best(size_t plain_size, Payload& payload) {
+  std::swap(payload, best_payload_);
+  PackedFrame packed{.header = best_header_, .payload = payload};
   packed.header.size = plain_size;
-  packed.header.payload_size = static_cast<uint32_t>(best_payload_.size());
+  packed.header.payload_size = static_cast<uint32_t>(payload.size());
   return packed;
 }
 

@@ -14,9 +14,9 @@ class CodingChooser {
  public:
   explicit CodingChooser(const Level& level) : tools_{level} {}
 
-  // The payload lies in this object, or in the frame.
-  PackedFrame pack(const Bytes& bytes);
-  PackedFrame pack(const Runs& runs);
+  // The payload lies in `payload`, or in the frame.
+  PackedFrame pack(const Bytes& bytes, Payload& payload);
+  PackedFrame pack(const Runs& runs, Payload& payload);
 
  private:
   enum class Approach : uint8_t { sparse, plain, predicted };
@@ -32,7 +32,7 @@ class CodingChooser {
   template <class Input>
   void try_sparse(const Input& input);
   void keep_if_smaller(const FrameHeader& header);
-  PackedFrame best(size_t plain_size) const;
+  PackedFrame hand_over_best(size_t plain_size, Payload& payload);
 
   PackingTools tools_;
   Payload trial_;

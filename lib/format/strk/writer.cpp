@@ -1,5 +1,8 @@
 #include "format/strk/writer.hpp"
 
+#include <list>
+#include <mutex>
+
 #include "format/strk/choice.hpp"
 #include "format/strk/ledger.hpp"
 #include "format/strk/unpack.hpp"
@@ -20,6 +23,20 @@ class Writer final : public format::Writer {
   }
 
   std::unique_ptr<format::Packer> make_packer() override;
+
+  // From any thread. Choosers hold much memory, so there are only as many as ever work at once.
+  template <class Input>
+  PackedFrame pack(const Input& input, Payload& payload) {
+    std::list<CodingChooser> borrowed;
+    if (const std::scoped_lock lock{mutex_}; !idle_choosers_.empty()) {
+      borrowed.splice(borrowed.end(), idle_choosers_, idle_choosers_.begin());
+    }
+    if (borrowed.empty()) borrowed.emplace_back(level_);
+    const PackedFrame packed = borrowed.front().pack(input, payload);
+    const std::scoped_lock lock{mutex_};
+    idle_choosers_.splice(idle_choosers_.begin(), borrowed);
+    return packed;
+  }
 
   // Held back, since the next frame may carry it on: a fill of any length is one frame.
   void write(const Fill& fill) {
@@ -60,6 +77,8 @@ class Writer final : public format::Writer {
 
   io::Sink* sink_;
   Level level_;
+  std::mutex mutex_;
+  std::list<CodingChooser> idle_choosers_;
   Ledger ledger_;
   std::optional<Fill> open_fill_;
   uint64_t written_ = 0;
@@ -67,12 +86,12 @@ class Writer final : public format::Writer {
 
 class Packer final : public format::Packer {
  public:
-  Packer(Writer& writer, const Level& level) : writer_{&writer}, chooser_{level} {}
+  explicit Packer(Writer& writer) : writer_{&writer} {}
 
   void pack(const Frame& frame) override {
-    std::visit(
-        Overloaded{[&](const Fill& fill) { ready_ = fill; }, [&](const auto& other) { ready_ = chooser_.pack(other); }},
-        frame);
+    std::visit(Overloaded{[&](const Fill& fill) { ready_ = fill; },
+                          [&](const auto& other) { ready_ = writer_->pack(other, payload_); }},
+               frame);
   }
 
   Frame read_back(Buffer& room) override {
@@ -86,12 +105,12 @@ class Packer final : public format::Packer {
 
  private:
   Writer* writer_;
-  CodingChooser chooser_;
+  Payload payload_;
   UnpackingTools unpacking_tools_;
   std::variant<PackedFrame, Fill> ready_;
 };
 
-std::unique_ptr<format::Packer> Writer::make_packer() { return std::make_unique<Packer>(*this, level_); }
+std::unique_ptr<format::Packer> Writer::make_packer() { return std::make_unique<Packer>(*this); }
 
 }  // namespace
 
