@@ -55,9 +55,9 @@ void Buffer::grow(size_t size) {
 
 RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity) : width{item_width} {
   const size_t length_bytes = capacity * sizeof(uint32_t);
-  const auto memory = buffer.reserve(length_bytes + capacity * width);
-  lengths = {reinterpret_cast<uint32_t*>(memory.data()), capacity};
-  values = memory.subspan(length_bytes);
+  Carver carver{buffer, length_bytes + capacity * width};
+  lengths = {reinterpret_cast<uint32_t*>(carver.cut(length_bytes).data()), capacity};
+  values = carver.cut(capacity * width);
 }
 
 RunRoom RunRoom::from(size_t run) const {

@@ -35,7 +35,8 @@ struct RunList {
 
   size_t count() const { return lengths.size(); }
   ByteView value(size_t run) const { return values.subspan(run * width, width); }
-  RunList part(size_t first, size_t size) const {
+  RunList middle(size_t size) const {
+    const size_t first = (count() - size) / 2;
     return {width, values.subspan(first * width, size * width), lengths.subspan(first, size)};
   }
 };

@@ -36,19 +36,20 @@ Codec::Codec(const Options& options) : options_{completed(options)} {
 
 Report Codec::encode(io::Source& source, io::Sink& sink) {
   const auto writer = strk::make_writer(sink, options_.level);
-  auto& engine = choose_engine(Direction::encode, source.size().value_or(0));
+  auto& engine = choose_engine(Direction::encode, [&] { return source.size().value_or(0); });
   return with_start_up(pipeline::encode(source, *writer, engine, options_));
 }
 
 Report Codec::decode(io::Source& source, io::Sink& sink) {
   const auto reader = strk::make_reader(source);
-  auto& engine = choose_engine(Direction::decode, reader->estimate_work());
+  auto& engine = choose_engine(Direction::decode, [&] { return reader->estimate_work(); });
   return with_start_up(pipeline::decode(source, *reader, sink, engine, options_));
 }
 
-engine::Engine& Codec::choose_engine(Direction direction, uint64_t plain_size) {
+engine::Engine& Codec::choose_engine(Direction direction, const std::function<uint64_t()>& measure_work) {
   if (options_.device != Device::automatic) return engine_for(options_.device);
-  if (!gpu_unusable_ && gpu_pays(direction, plain_size, options_.threads)) {
+  const auto pays = [&](uint64_t work) { return gpu_pays(direction, work, options_.threads); };
+  if (!gpu_unusable_ && pays(max_plain_bytes) && pays(measure_work())) {
     try {
       return engine_for(Device::gpu);
     } catch (const Error&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "pipeline/engine_choice.hpp"
@@ -20,7 +21,8 @@ class Codec {
   Report decode(io::Source& source, io::Sink& sink);
 
  private:
-  engine::Engine& choose_engine(Direction direction, uint64_t plain_size);
+  // `measure_work` may read the input, so it is called only if the choice hangs on it.
+  engine::Engine& choose_engine(Direction direction, const std::function<uint64_t()>& measure_work);
   engine::Engine& engine_for(Device device);
   Report with_start_up(Report report);
 

@@ -118,12 +118,12 @@ class EncodeSlot final : public LaneSlot {
 
   Frame frame_of(const RunList& list) {
     const size_t tail_size = guess_.layout.tail_size(cell_.size());
-    Runs runs{.size = cell_.size(),
-              .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
-              .list = list,
-              .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))};
-    times.time(Stage::detect, [&] { find_shape(runs); });
-    return simplified(runs);
+    Frame frame = simplified({.size = cell_.size(),
+                              .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
+                              .list = list,
+                              .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))});
+    if (auto* runs = std::get_if<Runs>(&frame)) times.time(Stage::detect, [&] { find_shape(*runs); });
+    return frame;
   }
 
   Job* job_;

@@ -23,10 +23,14 @@ void RunningChecksum::add(ByteView bytes) { XXH3_64bits_update(state_.get(), byt
 
 uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
 
-uint64_t checksum(const Runs& runs) {
+uint64_t checksum_of_joined(std::initializer_list<ByteView> parts) {
   RunningChecksum sum;
-  for (const ByteView part : {runs.head, runs.tail, runs.list.values, std::as_bytes(runs.list.lengths)}) sum.add(part);
+  for (const ByteView part : parts) sum.add(part);
   return sum.value();
+}
+
+uint64_t checksum(const Runs& runs) {
+  return checksum_of_joined({runs.head, runs.tail, runs.list.values, std::as_bytes(runs.list.lengths)});
 }
 
 }  // namespace streak::strk

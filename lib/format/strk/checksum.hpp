@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 
 #include "frame/frame.hpp"
@@ -10,6 +11,7 @@ namespace streak::strk {
 
 // XXH3, 64 bits, without a seed.
 uint64_t checksum(ByteView bytes);
+uint64_t checksum_of_joined(std::initializer_list<ByteView> parts);
 
 class RunningChecksum {
  public:

@@ -52,7 +52,7 @@ bool has_far_repeats(const Runs& runs) {
 }
 
 Runs middle_of(const Runs& runs, size_t count) {
-  const RunList part = runs.list.part((runs.list.count() - count) / 2, count);
+  const RunList part = runs.list.middle(count);
   return {.size = std::accumulate(part.lengths.begin(), part.lengths.end(), size_t{0}) * part.width,
           .list = part,
           .stride = runs.stride};
@@ -113,7 +113,7 @@ bool CodingChooser::is_large(const Runs& runs) const { return runs.list.count() 
 bool CodingChooser::try_prediction(const Runs& runs) {
   const bool repeats = has_far_repeats(runs);
   if (repeats && is_large(runs) && !sample_is_predictable(runs)) return false;
-  const bool unhurried = tools_.level.zstd > 1;
+  const bool unhurried = tools_.level.unhurried();
   const size_t unpredicted = try_rows(runs, repeats || unhurried ? Repeats::either : Repeats::chance, tools_.level.mix);
   const size_t size = best_payload_.size();
   const bool mostly_labels = 4 * unpredicted > runs.list.count() || 3 * unpredicted > size;
@@ -172,7 +172,7 @@ void CodingChooser::try_sparse(const Input& input) {
   constexpr size_t surely_long = 1 * KiB;
   constexpr size_t maybe_long = 48;
   size_t least_run = surely_long;
-  if (tools_.level.zstd > 1) {
+  if (tools_.level.unhurried()) {
     PackingTools quick{levels[1]};
     const auto size_with = [&](size_t run) {
       pack_sparse(input, run, quick, trial_);

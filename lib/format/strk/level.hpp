@@ -13,6 +13,9 @@ struct Level {
   bool predict = false;  // Rows, and differences.
   bool mix = false;
   size_t sample_runs = 8 * KiB;  // How many runs are packed on trial, to choose a coding for far more.
+
+  // Whether there is time to pack a frame twice, where the faster levels go by signs.
+  constexpr bool unhurried() const { return zstd > 1; }
 };
 
 inline constexpr std::array levels{

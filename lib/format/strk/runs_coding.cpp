@@ -104,7 +104,7 @@ void take_differences(Cursor& payload, const RunRoom& list, UnpackingTools& tool
 
 bool differences_pay(const RunList& list, PackingTools& tools) {
   const size_t count = std::min(list.count(), tools.level.sample_runs / 8);
-  const RunList sample = list.part((list.count() - count) / 2, count);
+  const RunList sample = list.middle(count);
   const auto size_as = [&](Coding coding) {
     Payload payload;
     PayloadBuilder out{payload, tools.zstd};

@@ -20,11 +20,7 @@ constexpr size_t store_bytes = 16;
 struct Content {
   ByteView gaps, sizes, values, noise;
 
-  uint64_t check() const {
-    RunningChecksum sum;
-    for (const ByteView part : {gaps, sizes, values, noise}) sum.add(part);
-    return sum.value();
-  }
+  uint64_t check() const { return checksum_of_joined({gaps, sizes, values, noise}); }
 };
 
 struct Rooms {

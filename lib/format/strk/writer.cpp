@@ -17,7 +17,7 @@ class Writer final : public format::Writer {
 
   format::Wishes wishes() const override {
     return {.grid_bytes = level_.grid_bytes,
-            .noise_as_bytes = level_.zstd == 1,
+            .noise_as_bytes = level_.zstd > 0 && !level_.unhurried(),
             .stride = level_.predict,
             .slices = level_.mix};
   }
