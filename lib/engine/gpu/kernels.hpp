@@ -8,7 +8,7 @@
 
 namespace streak::engine::gpu {
 
-// One frame in device memory. Every pointer is aligned to 16 bytes.
+// One frame, in memory that kernels can reach. Every pointer is aligned to 16 bytes.
 struct DeviceFrame {
   size_t width = 1;
   void* items = nullptr;

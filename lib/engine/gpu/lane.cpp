@@ -30,7 +30,7 @@ GpuLane::GpuLane(std::shared_ptr<Card> card, size_t index) : card_{std::move(car
   plain_buffer = Buffer{pinned_plain_};
   run_buffer = Buffer{share.subspan(grid_bytes, pinned_run_bytes)};
   result_ = reinterpret_cast<int64_t*>(&share[grid_bytes + pinned_run_bytes]);
-  check(cudaHostGetDevicePointer(reinterpret_cast<void**>(&frame_.result), result_, 0), "map host memory for the GPU");
+  frame_.result = card_->ring.for_kernels(result_);
   // Now, so that a full card is reported before any work starts.
   prepare_runs(1, run_capacity(grid_bytes, 1));
   prepare_items(grid_bytes);
@@ -39,7 +39,8 @@ GpuLane::GpuLane(std::shared_ptr<Card> card, size_t index) : card_{std::move(car
 
 void GpuLane::start_finding(size_t width, size_t capacity) {
   select(*card_);
-  prepare_runs(width, capacity);
+  capacity_ = capacity;
+  prepare_pinned_runs(width);
 }
 
 bool GpuLane::add_items(ByteView items) {
@@ -56,21 +57,10 @@ bool GpuLane::add_items(ByteView items) {
 
 std::optional<RunList> GpuLane::finish_finding() {
   select(*card_);
-  kernel_.wait();
+  const size_t count = count_found_runs();
   times_.upload += upload_.duration();
-  times_.kernels += kernel_.duration();
-  if (*result_ < 1) throw Error{"the GPU found no runs in a frame"};
-  if (*result_ > frame_.run_count) return std::nullopt;
-
-  const auto count = static_cast<size_t>(*result_);
-  const RunRoom room{run_buffer, frame_.width, count};
-  card_->download.add(download_, nullptr, [&](cudaStream_t stream) {
-    download(std::as_writable_bytes(room.lengths), frame_.lengths, stream);
-    download(room.values, frame_.values, stream);
-  });
-  download_.wait();
-  times_.download += download_.duration();
-  return room.first(count);
+  if (count > capacity_) return std::nullopt;
+  return count <= pinned_runs_.lengths.size() ? pinned_runs_.first(count) : find_again_and_download(count);
 }
 
 void GpuLane::start_expanding(const RunList& runs, std::span<std::byte> items) {
@@ -102,6 +92,38 @@ void GpuLane::abandon() noexcept {
   card_->upload.drain();
   card_->kernels.drain();
   card_->download.drain();
+}
+
+size_t GpuLane::count_found_runs() {
+  kernel_.wait();
+  times_.kernels += kernel_.duration();
+  if (*result_ < 1) throw Error{"the GPU found no runs in a frame"};
+  return static_cast<size_t>(*result_);
+}
+
+// For more runs than the pinned memory holds. Packing them takes far longer than this second search.
+RunList GpuLane::find_again_and_download(size_t count) {
+  prepare_runs(frame_.width, count);
+  queue_kernel(find_runs);
+  const RunRoom room{run_buffer, frame_.width, count};
+  card_->download.add(download_, &kernel_, [&](cudaStream_t stream) {
+    download(std::as_writable_bytes(room.lengths), frame_.lengths, stream);
+    download(room.values, frame_.values, stream);
+  });
+  download_.wait();
+  times_.kernels += kernel_.duration();
+  times_.download += download_.duration();
+  return room.first(count);
+}
+
+// The kernel writes the runs across the bus. A download could be queued only after a wait for their number.
+void GpuLane::prepare_pinned_runs(size_t width) {
+  const size_t count = pinned_run_bytes / (width + sizeof(uint32_t)) / device_alignment * device_alignment;
+  pinned_runs_ = RunRoom{run_buffer, width, count};
+  frame_.width = width;
+  frame_.lengths = card_->ring.for_kernels(pinned_runs_.lengths.data());
+  frame_.values = card_->ring.for_kernels(pinned_runs_.values.data());
+  frame_.run_count = static_cast<int64_t>(count);
 }
 
 void GpuLane::prepare_runs(size_t width, size_t count) {

@@ -42,6 +42,9 @@ class GpuLane final : public Lane {
  private:
   using Kernel = decltype(&find_runs);
 
+  size_t count_found_runs();
+  RunList find_again_and_download(size_t count);
+  void prepare_pinned_runs(size_t width);
   void prepare_runs(size_t width, size_t count);
   void prepare_items(size_t size);
   void queue_kernel(Kernel kernel);
@@ -54,6 +57,8 @@ class GpuLane final : public Lane {
   DeviceBuffer runs_;
   DeviceBuffer temp_;
   DeviceFrame frame_;
+  size_t capacity_ = 0;          // Of the search under way.
+  RunRoom pinned_runs_;          // Likewise.
   std::span<std::byte> target_;  // Of the expansion under way.
   Step upload_;
   Step kernel_;

@@ -36,6 +36,8 @@ std::byte* DeviceBuffer::reserve(size_t size) {
 PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve_whole(size)} {
   check(cudaHostRegister(bytes_.data(), size, cudaHostRegisterDefault), "pin host memory for the GPU");
   registration_.reset(bytes_.data());
+  check(cudaHostGetDevicePointer(reinterpret_cast<void**>(&device_view_), bytes_.data(), 0),
+        "map host memory for the GPU");
 }
 
 }  // namespace streak::engine::gpu

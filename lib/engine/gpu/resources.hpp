@@ -47,10 +47,17 @@ class PinnedMemory {
 
   std::span<std::byte> bytes() const { return bytes_; }
 
+  // The address by which kernels reach a place in this memory, across the bus.
+  template <class T>
+  T* for_kernels(T* place) const {
+    return reinterpret_cast<T*>(device_view_ + (reinterpret_cast<const std::byte*>(place) - bytes_.data()));
+  }
+
  private:
   Buffer buffer_;
   std::span<std::byte> bytes_;
   std::unique_ptr<void, ReleaseWith<cudaHostUnregister>> registration_;
+  std::byte* device_view_ = nullptr;
 };
 
 }  // namespace streak::engine::gpu
