@@ -22,6 +22,7 @@ add_library(streak_core STATIC
   engine/reference.cpp
   format/strk/checksum.cpp
   format/strk/choice.cpp
+  format/strk/directory.cpp
   format/strk/ledger.cpp
   format/strk/mixed_coding.cpp
   format/strk/palette.cpp
@@ -39,11 +40,17 @@ add_library(streak_core STATIC
   frame/buffer.cpp
   frame/fill.cpp
   frame/frame.cpp
+  io/attributes.cpp
+  io/comparing_sink.cpp
   io/descriptor.cpp
   io/file_sink.cpp
   io/file_source.cpp
   io/memory.cpp
   io/new_file.cpp
+  io/range.cpp
+  io/range_source.cpp
+  io/source.cpp
+  io/temporary_name.cpp
   pipeline/cell.cpp
   pipeline/codec.cpp
   pipeline/decode.cpp
@@ -51,6 +58,7 @@ add_library(streak_core STATIC
   pipeline/engine_choice.cpp
   pipeline/lane_slot.cpp
   pipeline/processors.cpp
+  pipeline/range_filter.cpp
   pipeline/scheduler.cpp
   pipeline/verifier.cpp)
 target_include_directories(streak_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/include)

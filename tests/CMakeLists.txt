@@ -25,7 +25,9 @@ add_suite(io io/io_test.cpp)
 add_suite(detect detect/layout_test.cpp detect/stride_test.cpp)
 add_suite(engine engine/engine_test.cpp)
 add_suite(format format/choice_test.cpp format/damage_test.cpp format/strk_test.cpp)
-add_suite(pipeline pipeline/codec_test.cpp pipeline/scheduler_test.cpp pipeline/verify_test.cpp)
+add_suite(pipeline
+  pipeline/codec_test.cpp pipeline/holes_test.cpp pipeline/range_test.cpp pipeline/scheduler_test.cpp
+  pipeline/verify_test.cpp)
 add_suite(cli cli/report_test.cpp cli/transcode_test.cpp)
 add_streak_test(corpus_cpu ${CMAKE_CURRENT_SOURCE_DIR}/cli/corpus.sh cpu)
 

@@ -50,7 +50,7 @@ class Lane {
 struct Engine {
   std::string name;
   std::string detail;  // The instruction set, or the card and the memory held.
-  std::vector<std::unique_ptr<Lane>> lanes;
+  std::vector<std::shared_ptr<Lane>> lanes;
   // If not 0, items may come in pieces, each free again on return, and this size stays in a core's own cache.
   // If 0, they must come all at once.
   size_t piece_bytes = 0;

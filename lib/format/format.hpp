@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "frame/buffer.hpp"
+#include "io/range.hpp"
 
 namespace streak::format {
 
@@ -51,14 +52,24 @@ class Unpacker {
   virtual Frame unpack(Buffer& room) = 0;
 };
 
+struct Forecast {
+  uint64_t plain_size = 0;
+  uint64_t work = 0;  // Roughly how many of those bytes an engine will have to make.
+};
+
 class Reader {
  public:
   virtual ~Reader() = default;
 
   virtual std::unique_ptr<Unpacker> make_unpacker() = 0;
   virtual uint64_t bytes_taken() const = 0;
-  // Roughly how many plain bytes an engine will have to make; 0 if that cannot be told ahead.
-  virtual uint64_t estimate_work() const = 0;
+  // What the input says of itself, where that can be read ahead. It may prove wrong.
+  virtual std::optional<Forecast> forecast() const { return std::nullopt; }
+
+  // Before the first frame. May pass over frames that come before `range`, and returns the plain offset of the next.
+  virtual uint64_t seek(io::Range /*range*/) { return 0; }
+  // In order, once the range's last frame is taken. Makes the checks that would have come at the input's end.
+  virtual void stop_early() {}
 };
 
 }  // namespace streak::format

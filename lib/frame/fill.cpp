@@ -18,6 +18,13 @@ Fill::Fill(ByteView pattern, uint64_t size) : size_{size} {
   std::ranges::copy(pattern.first(width_), pattern_.begin());
 }
 
+Fill Fill::part(uint64_t start, uint64_t size) const {
+  Fill part = *this;
+  part.size_ = size;
+  for (size_t i = 0; i < width_; ++i) part.pattern_[i] = pattern_[(start + i) % width_];
+  return part;
+}
+
 bool Fill::absorb(const Fill& next) {
   if (next.width_ != width_) return false;
   for (size_t i = 0; i < width_; ++i) {

@@ -15,6 +15,8 @@ class Fill {
   ByteView pattern() const { return ByteView{pattern_}.first(width_); }
   uint64_t size() const { return size_; }
 
+  Fill part(uint64_t start, uint64_t size) const;
+
   // Grows by `next` if that carries on the same pattern.
   bool absorb(const Fill& next);
 

@@ -17,7 +17,7 @@ void throw_errno(std::string_view action, std::string_view object) {
 }
 
 Descriptor::~Descriptor() {
-  if (fd_ != -1) std::ignore = close(fd_);  // Sinks ask for late write errors before this: see FileSink::flush.
+  if (fd_ != -1) std::ignore = close(fd_);  // Sinks ask for late write errors before this: see FileSink::finish.
 }
 
 Descriptor Descriptor::duplicate(int fd, std::string_view name) {

@@ -1,15 +1,85 @@
 #include "io/file_sink.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
-namespace streak::io {
+#include <algorithm>
 
-FileSink::FileSink(Descriptor file, std::string name) : file_{std::move(file)}, name_{std::move(name)} {
-  file_.widen_pipe();
+#include "io/zeros.hpp"
+
+namespace streak::io {
+namespace {
+
+using Bytes = std::span<const std::byte>;
+
+constexpr size_t page_bytes = 4 << 10;
+// A smaller hole costs more in system calls and extents than its zeros would.
+constexpr size_t least_hole_bytes = 64 << 10;
+
+struct Hole {
+  size_t start;
+  size_t end;
+};
+
+// The first hole in `bytes`, which go to `position`; or an empty one at their end. Its ends lie on the file's pages.
+Hole find_hole(Bytes bytes, uint64_t position) {
+  const auto is_zero = [&](size_t at, size_t size) { return is_all_zeros(bytes.subspan(at, size)); };
+  // Only whole aligned blocks are tried, since most are ruled out by their first bytes.
+  size_t start = (least_hole_bytes - position % least_hole_bytes) % least_hole_bytes;
+  while (start + least_hole_bytes <= bytes.size() && !is_zero(start, least_hole_bytes)) start += least_hole_bytes;
+  size_t end = start + least_hole_bytes;
+  if (end > bytes.size()) return {bytes.size(), bytes.size()};
+  while (start >= page_bytes && is_zero(start - page_bytes, page_bytes)) start -= page_bytes;
+  while (end + page_bytes <= bytes.size() && is_zero(end, page_bytes)) end += page_bytes;
+  return {start, is_zero(end, bytes.size() - end) ? bytes.size() : end};
 }
 
-void FileSink::write(std::span<const std::byte> bytes) {
+}  // namespace
+
+void FileSink::make_holes() {
+  const struct stat status = file_.status();
+  const off_t position = lseek(file_.get(), 0, SEEK_CUR);
+  makes_holes_ = S_ISREG(status.st_mode) && position >= status.st_size && (fcntl(file_.get(), F_GETFL) & O_APPEND) == 0;
+  if (makes_holes_) position_ = static_cast<uint64_t>(position);
+}
+
+void FileSink::write(Bytes bytes) {
+  while (!bytes.empty()) {
+    const Hole hole = makes_holes_ ? find_hole(bytes, position_) : Hole{bytes.size(), bytes.size()};
+    write_data(bytes.first(hole.start));
+    open_hole_ += hole.end - hole.start;
+    position_ += hole.end;
+    bytes = bytes.subspan(hole.end);
+  }
+}
+
+bool FileSink::take_repeated(Bytes pattern, uint64_t total) {
+  if (!makes_holes_ || !is_all_zeros(pattern)) return false;
+  open_hole_ += total;
+  position_ += total;
+  return true;
+}
+
+void FileSink::check_for_reader() const {
+  pollfd event{.fd = file_.get()};
+  if (poll(&event, 1, 0) != 1 || (event.revents & POLLERR) == 0) return;
+  errno = EPIPE;
+  fail();
+}
+
+void FileSink::finish() {
+  if (open_hole_ > 0) {
+    const off_t size = pass_hole();
+    if (retry([&] { return ftruncate(file_.get(), size); }) != 0) fail();
+  }
+  // Closing any copy of the descriptor flushes, and the file stays open to be given its name.
+  const int copy = dup(file_.get());
+  if (copy == -1 || (close(copy) != 0 && errno != EINTR)) fail();
+}
+
+void FileSink::write_data(Bytes bytes) {
+  if (open_hole_ > 0 && !bytes.empty()) pass_hole();
   while (!bytes.empty()) {
     const ssize_t put = retry([&] { return ::write(file_.get(), bytes.data(), bytes.size()); });
     if (put >= 0) {
@@ -17,20 +87,26 @@ void FileSink::write(std::span<const std::byte> bytes) {
     } else if (errno == EAGAIN) {
       wait_for_room();
     } else {
-      throw_errno("write", name_);
+      fail();
     }
   }
 }
 
-void FileSink::flush() const {
-  // Closing any copy of the descriptor flushes, and the file stays open to be given its name.
-  const int copy = dup(file_.get());
-  if (copy == -1 || (close(copy) != 0 && errno != EINTR)) throw_errno("write", name_);
+off_t FileSink::pass_hole() {
+  const off_t position = lseek(file_.get(), static_cast<off_t>(std::exchange(open_hole_, 0)), SEEK_CUR);
+  if (position != -1) return position;
+  if (errno == EINVAL) errno = EFBIG;  // What lseek says past the file system's largest size.
+  fail();
 }
 
 void FileSink::wait_for_room() const {
   pollfd event{.fd = file_.get(), .events = POLLOUT};
-  if (retry([&] { return poll(&event, 1, -1); }) == -1) throw_errno("write", name_);
+  if (retry([&] { return poll(&event, 1, -1); }) == -1) fail();
+}
+
+void FileSink::fail() const {
+  if (errno == EPIPE) throw ClosedPipe{"cannot write " + name_ + ": its reader has gone"};
+  throw_errno("write", name_);
 }
 
 }  // namespace streak::io

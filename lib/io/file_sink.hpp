@@ -2,29 +2,51 @@
 
 #include <string>
 
+#include <streak/error.hpp>
+
 #include "io/descriptor.hpp"
 #include "io/sink.hpp"
 
 namespace streak::io {
 
+// The reader of a pipe has gone. Only a process that ignores SIGPIPE lives to see this.
+class ClosedPipe : public Error {
+ public:
+  using Error::Error;
+};
+
 // Writes to an open file, device or pipe.
 class FileSink final : public Sink {
  public:
-  FileSink(Descriptor file, std::string name);
+  FileSink(Descriptor file, std::string name) : file_{std::move(file)}, name_{std::move(name)} {}
+
+  // From now on, long stretches of zeros become holes. Does nothing unless the writes go to the end of a regular file:
+  // anywhere else, old bytes would show through.
+  void make_holes();
 
   void write(std::span<const std::byte> bytes) override;
+  bool take_repeated(std::span<const std::byte> pattern, uint64_t total) override;
 
-  // Reports the write errors that a network file system keeps back until a close.
-  void flush() const;
+  // Throws ClosedPipe now if the next write would.
+  void check_for_reader() const;
+
+  // After the last write. Also reports the errors that a network file system keeps back until a close.
+  void finish();
 
   const Descriptor& file() const { return file_; }
   const std::string& name() const { return name_; }
 
  private:
+  void write_data(std::span<const std::byte> bytes);
+  off_t pass_hole();
   void wait_for_room() const;
+  [[noreturn]] void fail() const;
 
   Descriptor file_;
   std::string name_;
+  bool makes_holes_ = false;
+  uint64_t position_ = 0;  // With the open hole. Right only if it makes holes.
+  uint64_t open_hole_ = 0;
 };
 
 }  // namespace streak::io

@@ -7,27 +7,47 @@
 
 namespace streak::io {
 
-// A file, device or pipe, from its current position on. Files are read with pread and never mapped, since a mapped
-// file that shrinks kills the process.
+enum class Links : uint8_t { follow, refuse };
+
+// A file, device or pipe. Files are read with pread and never mapped, since a mapped file that shrinks kills the
+// process.
 class FileSource final : public Source {
  public:
-  explicit FileSource(Descriptor file);
-  explicit FileSource(const std::string& path);
+  // Reads from the descriptor's position, and leaves that after the last byte taken.
+  explicit FileSource(Descriptor file) : FileSource{std::move(file), true} {}
+  explicit FileSource(const std::string& path, Links links = Links::follow);
+  FileSource(FileSource&&) = default;
+  FileSource& operator=(FileSource&&) = delete;
+  ~FileSource() override;
+
+  // All of a regular file that is open already, whatever its position.
+  static FileSource from_start(const Descriptor& file);
 
   Claim claim(std::span<std::byte> room) override;
+  uint64_t skip(uint64_t size) override;
+  uint64_t zeros_ahead() const override { return zeros_at(claimed_); }
   std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const override;
   bool is_at_hand(const Claim& claim) const override;
   std::optional<uint64_t> size() const override { return size_; }
   void interrupt() noexcept override;
 
   const Descriptor& file() const { return file_; }
+  // As it was when the file was opened.
+  const struct stat& status() const { return status_; }
 
  private:
-  bool has_grown() const;
+  FileSource(Descriptor file, bool shares_position);
+
+  uint64_t known_ahead() const { return size_.value_or(0) - std::min(claimed_, size_.value_or(0)); }
+  uint64_t zeros_at(uint64_t offset) const;
+  size_t read_at(uint64_t offset, std::span<std::byte> room) const;
   size_t read_next(std::span<std::byte> room);
-  void wait_for_input() const;
+  size_t read_stream(std::span<std::byte> room) const;
 
   Descriptor file_;
+  struct stat status_;
+  bool shares_position_;
+  bool has_holes_ = false;
   Descriptor interrupted_;  // An eventfd; only for files whose reads can block.
   uint64_t start_ = 0;
   std::optional<uint64_t> size_;

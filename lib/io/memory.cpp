@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include <streak/error.hpp>
 
 namespace streak::io {
@@ -10,6 +12,12 @@ Claim MemorySource::claim(std::span<std::byte> room) {
   const Claim claim{.offset = claimed_, .size = std::min(room.size(), bytes_.size() - claimed_)};
   claimed_ += claim.size;
   return claim;
+}
+
+uint64_t MemorySource::skip(uint64_t size) {
+  const size_t skipped = std::min<uint64_t>(size, bytes_.size() - claimed_);
+  claimed_ += skipped;
+  return skipped;
 }
 
 std::span<const std::byte> MemorySource::fetch(const Claim& claim, std::span<std::byte> /*room*/) const {

@@ -13,6 +13,7 @@ class MemorySource final : public Source {
   explicit MemorySource(std::span<const std::byte> bytes) : bytes_{bytes} {}
 
   Claim claim(std::span<std::byte> room) override;
+  uint64_t skip(uint64_t size) override;
   std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const override;
   std::optional<uint64_t> size() const override { return bytes_.size(); }
 

@@ -1,48 +1,37 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <optional>
 
 #include "io/descriptor.hpp"
+#include "io/temporary_name.hpp"
 
 namespace streak::io {
 
 enum class IfExists : uint8_t { refuse, replace };
 
+// "." for a bare name.
+std::filesystem::path folder_of(const std::filesystem::path& file);
+
 // A file that gets its name only once it is whole. Until then, whatever has that name stays as it is.
 class NewFile {
  public:
   NewFile(std::filesystem::path path, mode_t mode, IfExists if_exists);
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
-  ~NewFile() = default;
 
+  // Open for reading too.
   const Descriptor& file() const { return file_; }
-
-  // Takes over the owner where that is allowed, and the mode and the times.
-  void copy_attributes(const struct stat& original) const;
 
   void publish();
 
  private:
-  // A name beside the final one, which is removed unless it was renamed.
-  struct TemporaryName {
-    TemporaryName() = default;
-    TemporaryName(const TemporaryName&) = delete;
-    TemporaryName& operator=(const TemporaryName&) = delete;
-    ~TemporaryName();
-
-    std::filesystem::path path;
-  };
-
   bool link_as(const std::filesystem::path& name) const;
-  bool rename_into_place();
+  void move_into_place(const std::filesystem::path& from) const;
   [[noreturn]] void refuse() const;
 
   std::filesystem::path path_;
   IfExists if_exists_;
-  Descriptor file_;
-  TemporaryName temporary_;
+  std::optional<TemporaryName> temporary_;
+  Descriptor file_;  // Closed first: NFS gives an open file that is removed yet another name.
 };
 
 }  // namespace streak::io

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,14 +13,8 @@ class Sink {
 
   virtual void write(std::span<const std::byte> bytes) = 0;
 
-  // Writes `block` again and again, `total` bytes in all.
-  virtual void write_repeated(std::span<const std::byte> block, uint64_t total) {
-    for (uint64_t left = total; left > 0;) {
-      const size_t size = std::min<uint64_t>(left, block.size());
-      write(block.first(size));
-      left -= size;
-    }
-  }
+  // Takes `pattern` again and again, `total` bytes in all, if it has a quicker way than to be written them.
+  virtual bool take_repeated(std::span<const std::byte> /*pattern*/, uint64_t /*total*/) { return false; }
 
   // Where these bytes will end up, if that is in memory; else nothing. Any thread may build them there ahead of their
   // turn, and writing them then copies nothing.
@@ -31,7 +24,7 @@ class Sink {
 class NullSink final : public Sink {
  public:
   void write(std::span<const std::byte> /*bytes*/) override {}
-  void write_repeated(std::span<const std::byte> /*block*/, uint64_t /*total*/) override {}
+  bool take_repeated(std::span<const std::byte> /*pattern*/, uint64_t /*total*/) override { return true; }
 };
 
 }  // namespace streak::io

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace streak::io {
 
@@ -22,6 +23,12 @@ class Source {
   // Takes the next `room.size()` bytes, or fewer at the end. One caller at a time.
   virtual Claim claim(std::span<std::byte> room) = 0;
 
+  // Passes over the next `size` bytes, or fewer at the end, and returns how many. It counts as a claim.
+  virtual uint64_t skip(uint64_t size);
+
+  // How many of the next bytes are known to be zeros without being read: a hole.
+  virtual uint64_t zeros_ahead() const { return 0; }
+
   // The claim's bytes: in the same room, or where they lie if that is in memory. Any number of callers at a time.
   virtual std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const = 0;
 
@@ -36,5 +43,7 @@ class Source {
 
   std::span<const std::byte> read(std::span<std::byte> room) { return fetch(claim(room), room); }
 };
+
+std::vector<std::byte> read_all(Source& source);
 
 }  // namespace streak::io

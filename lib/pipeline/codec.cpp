@@ -34,16 +34,36 @@ Codec::Codec(const Options& options) : options_{completed(options)} {
   if (options_.device != Device::automatic) engine_for(options_.device);
 }
 
-Report Codec::encode(io::Source& source, io::Sink& sink) {
-  const auto writer = strk::make_writer(sink, options_.level);
-  auto& engine = choose_engine(Direction::encode, [&] { return source.size().value_or(0); });
-  return with_start_up(pipeline::encode(source, *writer, engine, options_));
+Codec::Codec(const Options& options, engine::Engine engine) : options_{options} {
+  engines_.emplace(options.device, std::move(engine));
 }
 
-Report Codec::decode(io::Source& source, io::Sink& sink) {
+Report Codec::encode(io::Source& source, io::Sink& sink, const Request& request) {
+  const auto writer = strk::make_writer(sink, options_.level);
+  auto& engine = choose_engine(Direction::encode, [&] { return request.range.size_within(source.size().value_or(0)); });
+  return with_start_up(pipeline::encode(source, *writer, engine, options_, request));
+}
+
+Report Codec::decode(io::Source& source, io::Sink& sink, const Request& request) {
   const auto reader = strk::make_reader(source);
-  auto& engine = choose_engine(Direction::decode, [&] { return reader->estimate_work(); });
-  return with_start_up(pipeline::decode(source, *reader, sink, engine, options_));
+  auto& engine = choose_engine(Direction::decode, [&] {
+    const auto forecast = reader->forecast();
+    return forecast ? std::min(forecast->work, request.range.size_within(forecast->plain_size)) : 0;
+  });
+  return with_start_up(pipeline::decode(source, *reader, sink, engine, options_, request));
+}
+
+std::vector<Codec> Codec::split() {
+  Options options = options_;
+  options.threads = 1;
+  if (options.device == Device::automatic) options.device = Device::cpu;
+  engine::Engine share = engine_for(options.device);
+  std::vector<Codec> codecs;
+  for (const auto& lane : std::exchange(share.lanes, {})) {
+    share.lanes = {lane};
+    codecs.push_back({options, share});
+  }
+  return codecs;
 }
 
 engine::Engine& Codec::choose_engine(Direction direction, const std::function<uint64_t()>& measure_work) {

@@ -17,10 +17,18 @@ class Codec {
   // Throws if the options are out of range, or ask for a GPU that cannot be used.
   explicit Codec(const Options& options);
 
-  Report encode(io::Source& source, io::Sink& sink);
-  Report decode(io::Source& source, io::Sink& sink);
+  Report encode(io::Source& source, io::Sink& sink, const Request& request = {});
+  Report decode(io::Source& source, io::Sink& sink, const Request& request = {});
+
+  // Codecs of one thread each, for small inputs side by side. They share out this one's engine, so it must rest while
+  // they work.
+  std::vector<Codec> split();
+
+  size_t threads() const { return options_.threads; }
 
  private:
+  Codec(const Options& options, engine::Engine engine);
+
   // `measure_work` may read the input, so it is called only if the choice hangs on it.
   engine::Engine& choose_engine(Direction direction, const std::function<uint64_t()>& measure_work);
   engine::Engine& engine_for(Device device);

@@ -1,6 +1,7 @@
 // source -> detect -> find runs -> Frame -> pack -> sink
 #include "detect/layout.hpp"
 #include "detect/stride.hpp"
+#include "io/range_source.hpp"
 #include "pipeline/cell.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/lane_slot.hpp"
@@ -12,6 +13,7 @@ namespace {
 // What the slots share.
 struct Job {
   io::Source* source;
+  const Request* request;
   Options options;
   format::Wishes wishes;
   size_t piece_bytes;
@@ -26,14 +28,14 @@ class EncodeSlot final : public LaneSlot {
 
   std::optional<uint64_t> take() override {
     if (job_->ended) return std::nullopt;
-    times.time(Stage::read,
-               [&] { cell_ = Cell{*job_->source, lane->plain_buffer.reserve_whole(job_->wishes.grid_bytes)}; });
-    job_->claimed += cell_.size();
-    job_->ended = cell_.size() < job_->wishes.grid_bytes;
-    return cell_.size() > 0 ? std::optional{cell_.size()} : std::nullopt;
+    times.time(Stage::read, [&] { take_hole_or_cell(); });
+    job_->claimed += size();
+    job_->ended = size() < job_->wishes.grid_bytes;
+    return size() > 0 ? std::optional{size()} : std::nullopt;
   }
 
   void start() override {
+    if (hole_size_ > 0) return;
     // Where it can, the cell passes through the core's own cache in pieces, and is never in memory as a whole.
     const bool in_pieces = job_->piece_bytes > 0 && cell_.size() > job_->piece_bytes && !job_->options.verify;
     if (!in_pieces || !cell_.is_at_hand()) whole();
@@ -43,6 +45,10 @@ class EncodeSlot final : public LaneSlot {
   }
 
   void finish() override {
+    if (hole_size_ > 0) {
+      packer_->pack(Fill{std::array{std::byte{0}}, hole_size_});
+      return;
+    }
     auto runs = guess_.dense ? std::nullopt : finish_finding();
     if (runs && !guess_.sure && reconsider_layout(*runs)) {
       start_finding();
@@ -55,9 +61,20 @@ class EncodeSlot final : public LaneSlot {
 
   void emit() override {
     times.time(Stage::write, [&] { packer_->write(); });
+    job_->request->advance(size());
   }
 
  private:
+  // A hole counts only in whole cells, which would each be a fill anyway. So it changes no byte of the output.
+  void take_hole_or_cell() {
+    io::Source& source = *job_->source;
+    const size_t grid = job_->wishes.grid_bytes;
+    hole_size_ = source.skip(source.zeros_ahead() / grid * grid);
+    if (hole_size_ == 0) cell_ = Cell{source, lane->plain_buffer.reserve_whole(grid)};
+  }
+
+  uint64_t size() const { return hole_size_ > 0 ? hole_size_ : cell_.size(); }
+
   ByteView whole() {
     return times.time(Stage::read, [&] { return cell_.whole(); });
   }
@@ -129,6 +146,7 @@ class EncodeSlot final : public LaneSlot {
   Job* job_;
   std::unique_ptr<format::Packer> packer_;
   Verifier verifier_;
+  uint64_t hole_size_ = 0;  // If not 0, there is no cell.
   Cell cell_;
   detect::Guess guess_;
   Buffer piece_;
@@ -138,8 +156,14 @@ class EncodeSlot final : public LaneSlot {
 
 }  // namespace
 
-Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options) {
-  Job job{.source = &source, .options = options, .wishes = writer.wishes(), .piece_bytes = engine.piece_bytes};
+Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options,
+              const Request& request) {
+  io::RangeSource wanted{source, request.range};
+  Job job{.source = &wanted,
+          .request = &request,
+          .options = options,
+          .wishes = writer.wishes(),
+          .piece_bytes = engine.piece_bytes};
   Report report = run_on_lanes(engine, source, options.threads,
                                [&](engine::Lane& lane) { return std::make_unique<EncodeSlot>(lane, job, writer); });
   report.plain_size = job.claimed;

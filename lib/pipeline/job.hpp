@@ -1,6 +1,8 @@
 // The pipeline's two directions, for any engine and any format.
 #pragma once
 
+#include <functional>
+
 #include <streak/options.hpp>
 
 #include "format/format.hpp"
@@ -10,11 +12,19 @@
 
 namespace streak::pipeline {
 
+// What may differ from one input to the next.
+struct Request {
+  io::Range range;
+  // Is told of each further stretch of plain bytes that is done, by one thread at a time. It may throw, to give up.
+  std::function<void(uint64_t)> advance = [](uint64_t) {};
+};
+
 // In both, `options.threads` is at least 1.
-Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options);
+Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options,
+              const Request& request = {});
 
 // `reader` reads from `source`.
 Report decode(io::Source& source, format::Reader& reader, io::Sink& sink, engine::Engine& engine,
-              const Options& options);
+              const Options& options, const Request& request = {});
 
 }  // namespace streak::pipeline

@@ -103,7 +103,7 @@ TEST_CASE("a file that is cut anywhere is refused at the cut") {
   all.push_back({.file = join_records(records_of_frames(1, 9))});
   for (const auto& [plain, file] : all) {
     // In the file with an index, only its trailer: the frames before it are large.
-    for (size_t size = plain.empty() && file.size() > 1000 ? file.size() - 112 : 1; size < file.size(); ++size) {
+    for (size_t size = plain.empty() && file.size() > 1000 ? file.size() - 128 : 1; size < file.size(); ++size) {
       io::MemorySource source{ByteView{file}.first(size)};
       io::NullSink nowhere;
       const std::string failure = failure_of([&] { pipeline::Codec{{}}.decode(source, nowhere); });

@@ -3,29 +3,15 @@
 
 #include "format/records.hpp"
 #include "format/strk/reader.hpp"
-#include "format/strk/writer.hpp"
 #include "io/memory.hpp"
 #include "support/codec.hpp"
 
 namespace streak::test {
 namespace {
 
-Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number) {
-  Data file;
-  io::VectorSink sink{file};
-  const auto writer = strk::make_writer(sink, 1);
-  const auto packer = writer->make_packer();
-  for (size_t i = 0; i < count; ++i) {
-    packer->pack(frame_number(i));
-    packer->write();
-  }
-  writer->finish();
-  return file;
-}
-
 uint64_t estimate_work(ByteView file) {
   io::MemorySource source{file};
-  return strk::make_reader(source)->estimate_work();
+  return strk::make_reader(source)->forecast().value_or(format::Forecast{}).work;
 }
 
 }  // namespace
@@ -95,13 +81,13 @@ TEST_CASE("the index stays small, and points at evenly spaced frames") {
     const ByteView end = ByteView{file}.last(48);
     const auto index_size = field<uint32_t>(end, 32);
     REQUIRE(index_size > 0);
-    REQUIRE(index_size <= 64 * KiB);
+    REQUIRE(index_size <= 128 * KiB);
     const ByteView index = ByteView{file}.last(48 + index_size).first(index_size);
-    const uint64_t spacing = field<uint64_t>(index, 0) / plain.size();
-    CHECK(index_size / 16 == (frames - 1) / spacing);
-    for (size_t entry = 0; entry < index_size / 16; ++entry) {
-      const ByteView header = ByteView{file}.subspan(field<uint64_t>(index, 16 * entry + 8));
-      REQUIRE(field<uint64_t>(header, 8) == field<uint64_t>(index, 16 * entry));
+    const uint64_t spacing = field<uint64_t>(ByteView{file}.last(96 + index_size), 8);
+    CHECK(index_size / 32 == (frames - 1) / spacing);
+    for (size_t entry = 0; entry < index_size / 32; ++entry) {
+      const ByteView header = ByteView{file}.subspan(field<uint64_t>(index, 32 * entry + 8));
+      REQUIRE(field<uint64_t>(header, 8) == field<uint64_t>(index, 32 * entry));
       REQUIRE(field<uint64_t>(header, 8) == (entry + 1) * spacing * plain.size());
     }
     CHECK(decode(file).size() == frames * plain.size());

@@ -5,6 +5,7 @@
 #include <streak/error.hpp>
 
 #include "engine/reference.hpp"
+#include "format/strk/writer.hpp"
 #include "io/memory.hpp"
 #include "pipeline/codec.hpp"
 #include "support/files.hpp"
@@ -12,12 +13,12 @@
 namespace streak::test {
 namespace {
 
-using Transcode = pipeline::Report (pipeline::Codec::*)(io::Source&, io::Sink&);
+using Transcode = pipeline::Report (pipeline::Codec::*)(io::Source&, io::Sink&, const pipeline::Request&);
 
 Data collect(pipeline::Codec& codec, Transcode transcode, io::Source&& source) {
   Data out;
   io::VectorSink sink{out};
-  (codec.*transcode)(source, sink);
+  (codec.*transcode)(source, sink, {});
   return out;
 }
 
@@ -41,6 +42,19 @@ Data encode(ByteView plain, const Options& options) {
 Data decode(ByteView encoded, const Options& options) {
   pipeline::Codec codec{options};
   return collect(codec, &pipeline::Codec::decode, io::MemorySource{encoded});
+}
+
+Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number) {
+  Data file;
+  io::VectorSink sink{file};
+  const auto writer = strk::make_writer(sink, 1);
+  const auto packer = writer->make_packer();
+  for (size_t i = 0; i < count; ++i) {
+    packer->pack(frame_number(i));
+    packer->write();
+  }
+  writer->finish();
+  return file;
 }
 
 std::string failure_of(const std::function<void()>& action) {

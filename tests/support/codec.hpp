@@ -13,6 +13,9 @@ namespace streak::test {
 Data encode(ByteView plain, const Options& options = {});
 Data decode(ByteView encoded, const Options& options = {});
 
+// A .strk stream of frames that the encoder would not cut so.
+Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number);
+
 // The message of the Error that `action` throws; empty if it throws none.
 std::string failure_of(const std::function<void()>& action);
 bool contains(std::string_view text, std::string_view part);

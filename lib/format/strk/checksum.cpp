@@ -5,28 +5,20 @@
 #include <xxh_x86dispatch.h>  // Redirects the same names to the widest vectors that the processor has.
 #endif
 
+#include <memory>
 #include <new>
 
 namespace streak::strk {
 
-uint64_t checksum(ByteView bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
-void RunningChecksum::Free::operator()(XXH3_state_s* state) const noexcept { XXH3_freeState(state); }
-
-// Resetting and updating fail only for a null state.
-RunningChecksum::RunningChecksum() : state_{XXH3_createState()} {
-  if (!state_) throw std::bad_alloc{};
-  XXH3_64bits_reset(state_.get());
-}
-
-void RunningChecksum::add(ByteView bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
-
-uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
+uint64_t checksum(ByteView bytes, uint64_t seed) { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed); }
 
 uint64_t checksum_of_joined(std::initializer_list<ByteView> parts) {
-  RunningChecksum sum;
-  for (const ByteView part : parts) sum.add(part);
-  return sum.value();
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state{XXH3_createState(), XXH3_freeState};
+  if (!state) throw std::bad_alloc{};
+  // These fail only for a null state.
+  XXH3_64bits_reset(state.get());
+  for (const ByteView part : parts) XXH3_64bits_update(state.get(), part.data(), part.size());
+  return XXH3_64bits_digest(state.get());
 }
 
 uint64_t checksum(const Runs& runs) {

@@ -1,7 +1,5 @@
 #include "format/strk/reader.hpp"
 
-#include <streak/error.hpp>
-
 #include "format/strk/scanner.hpp"
 #include "format/strk/unpack.hpp"
 
@@ -37,34 +35,27 @@ class Reader final : public format::Reader {
 
   std::unique_ptr<format::Unpacker> make_unpacker() override { return std::make_unique<Unpacker>(scanner_, *source_); }
 
-  uint64_t bytes_taken() const override { return scanner_.position(); }
+  uint64_t bytes_taken() const override { return scanner_.position() - bytes_skipped_; }
 
-  // From the end records, each of which leads to the one before.
-  uint64_t estimate_work() const override {
-    constexpr int most_streams = 4096;
-    uint64_t work = 0;
-    uint64_t position = source_->size().value_or(0);
-    for (int stream = 0; stream < most_streams && position >= header_bytes; ++stream) {
-      const auto end = end_record_at(position - header_bytes);
-      if (!end || end->encoded_size < header_bytes || end->encoded_size > position) return 0;
-      work += end->listed_size;
-      position -= end->encoded_size;
-    }
-    return work;
+  std::optional<format::Forecast> forecast() const override { return add_up_streams(*source_); }
+
+  uint64_t seek(io::Range range) override {
+    const uint64_t size = range == io::Range{} ? 0 : forecast().value_or(format::Forecast{}).plain_size;
+    if (size == 0) return 0;
+    const uint64_t last = std::clamp<uint64_t>(range.end(), 1, size) - 1;
+    if (const auto mark = find_bookmark(*source_, size, last)) entry_after_range_ = mark->next;
+    if (auto mark = find_bookmark(*source_, size, std::min(range.start, last))) scanner_.jump_to(std::move(*mark));
+    bytes_skipped_ = scanner_.position();
+    return scanner_.plain_size();
   }
+
+  void stop_early() override { scanner_.confirm(entry_after_range_); }
 
  private:
-  std::optional<EndHeader> end_record_at(uint64_t position) const try {
-    HeaderBytes room;
-    const Header header = parse_header(source_->fetch({.offset = position, .size = header_bytes}, room), position);
-    const auto* end = std::get_if<EndHeader>(&header);
-    return end ? std::optional{*end} : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;  // The scanner will report the first fault, which may be an earlier one.
-  }
-
   io::Source* source_;
   Scanner scanner_;
+  uint64_t bytes_skipped_ = 0;
+  std::optional<Totals> entry_after_range_;
 };
 
 }  // namespace

@@ -95,7 +95,9 @@ FrameHeader parse_frame(Cursor& in, Coding coding, uint64_t position) {
 
 IndexHeader parse_index(Cursor& in) {
   IndexHeader index;
-  take_reserved(in, 18);
+  take_reserved(in, 2);
+  index.spacing = in.little_endian<uint64_t>("the spacing");
+  take_reserved(in, 8);
   index.payload_size = in.little_endian<uint32_t>("the payload size");
   take_reserved(in, 8);
   index.content_check = in.little_endian<uint64_t>("the content check");
@@ -135,7 +137,9 @@ HeaderBytes to_bytes(const FrameHeader& header) {
 
 HeaderBytes to_bytes(const IndexHeader& header) {
   return make_header(index_type, [&](Appender& out) {
-    put_reserved(out, 18);
+    put_reserved(out, 2);
+    out.little_endian(header.spacing);
+    put_reserved(out, 8);
     out.little_endian(header.payload_size);
     put_reserved(out, 8);
     out.little_endian(header.content_check);

@@ -42,6 +42,7 @@ struct PackedFrame {
 };
 
 struct IndexHeader {
+  uint64_t spacing = 0;  // Frames from one entry to the next.
   uint32_t payload_size = 0;
   uint64_t content_check = 0;
 };

@@ -13,13 +13,34 @@ std::optional<ScannedFrame> Scanner::next(Buffer& payload_buffer) {
       if (!starts_stream(bytes)) return std::nullopt;
       ledger_.emplace();
     }
-    if (bytes.empty()) refuse(position_, "the file is cut short: its end record is missing");
-    const Header header = parse_header(bytes, position_);
-    if (const auto* frame = std::get_if<FrameHeader>(&header)) return take_frame(*frame, *ledger_, payload_buffer);
-    check_trailer(bytes, *ledger_);
-    ledger_.reset();
-    ++streams_;
+    if (const auto frame = take_record(bytes, *ledger_, payload_buffer)) return frame;
   }
+}
+
+void Scanner::jump_to(Bookmark mark) {
+  const Totals& totals = ledger_.emplace(std::move(mark.index)).totals();
+  position_ = source_->skip(mark.stream_position + totals.encoded_size);
+  plain_size_ = mark.stream_plain_offset + totals.plain_size;
+}
+
+void Scanner::confirm(const std::optional<Totals>& entry) {
+  HeaderBytes room;
+  for (Buffer payload; ledger_; take_record(source_->read(room), *ledger_, payload)) {
+    if (!entry || ledger_->totals().plain_size < entry->plain_size) continue;
+    if (ledger_->totals() == *entry) return;
+    refuse(position_, "the index does not match the frames before here: one is missing or from another file");
+  }
+}
+
+// Nothing if it is the stream's trailer.
+std::optional<ScannedFrame> Scanner::take_record(ByteView header_read, Ledger& ledger, Buffer& payload_buffer) {
+  if (header_read.empty()) refuse(position_, "the file is cut short: its end record is missing");
+  const Header header = parse_header(header_read, position_);
+  if (const auto* frame = std::get_if<FrameHeader>(&header)) return take_frame(*frame, ledger, payload_buffer);
+  check_trailer(header_read, ledger);
+  ledger_.reset();
+  ++streams_;
+  return std::nullopt;
 }
 
 // False at the file's proper end.
@@ -32,9 +53,9 @@ bool Scanner::starts_stream(ByteView first_header) const {
 }
 
 ScannedFrame Scanner::take_frame(const FrameHeader& header, Ledger& ledger, Buffer& payload_buffer) {
-  if (header.offset != ledger.plain_size()) {
+  if (header.offset != ledger.totals().plain_size) {
     refuse(position_, "a frame is missing or out of place: this one is for plain offset {}, not {}", header.offset,
-           ledger.plain_size());
+           ledger.totals().plain_size);
   }
   if (header.size > max_plain_bytes - plain_size_) refuse(position_, "the plain size passes 2^63 - 1 bytes");
   const auto room = payload_buffer.reserve_whole(header.payload_size);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "format/strk/ledger.hpp"
+#include "format/strk/directory.hpp"
 #include "frame/buffer.hpp"
 #include "io/source.hpp"
 
@@ -24,12 +24,19 @@ class Scanner {
   // Nothing at the file's end.
   std::optional<ScannedFrame> next(Buffer& payload_buffer);
 
+  // Before the first frame.
+  void jump_to(Bookmark mark);
+
+  // Shows that the frames so far are this stream's own: reads on to an entry of its index, or else to its trailer.
+  void confirm(const std::optional<Totals>& entry);
+
   uint64_t position() const { return position_; }
   uint64_t plain_size() const { return plain_size_; }
   uint64_t streams() const { return streams_; }
 
  private:
   bool starts_stream(ByteView first_header) const;
+  std::optional<ScannedFrame> take_record(ByteView header_read, Ledger& ledger, Buffer& payload_buffer);
   ScannedFrame take_frame(const FrameHeader& header, Ledger& ledger, Buffer& payload_buffer);
   void check_trailer(ByteView first_header, const Ledger& ledger);
 

@@ -64,7 +64,7 @@ class Writer final : public format::Writer {
   }
 
   void put(PackedFrame frame) {
-    frame.header.offset = ledger_.plain_size();
+    frame.header.offset = ledger_.totals().plain_size;
     ledger_.add(frame.header);
     put(to_bytes(frame.header));
     put(frame.payload);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+namespace streak::io {
+
+inline constexpr uint64_t no_limit = std::numeric_limits<uint64_t>::max();
+
+// Some of the plain bytes. It may pass their end, but not start after it.
+struct Range {
+  uint64_t start = 0;
+  uint64_t length = no_limit;
+
+  bool operator==(const Range&) const = default;
+
+  uint64_t end() const { return start + std::min(length, no_limit - start); }
+  // How many of `size` bytes it holds.
+  uint64_t size_within(uint64_t size) const { return std::min(end(), size) - std::min(start, size); }
+  // Throws if it starts after `size`.
+  void check_against(uint64_t size) const;
+};
+
+}  // namespace streak::io

@@ -1,0 +1,33 @@
+#include "io/source.hpp"
+
+#include <algorithm>
+
+namespace streak::io {
+namespace {
+
+constexpr size_t piece_bytes = 256 << 10;
+
+}  // namespace
+
+uint64_t Source::skip(uint64_t size) {
+  std::vector<std::byte> room(std::min<uint64_t>(size, piece_bytes));
+  uint64_t left = size;
+  while (left > 0) {
+    const size_t taken = claim(std::span{room}.first(std::min<uint64_t>(left, room.size()))).size;
+    if (taken == 0) break;
+    left -= taken;
+  }
+  return size - left;
+}
+
+std::vector<std::byte> read_all(Source& source) {
+  std::vector<std::byte> all;
+  all.reserve(source.size().value_or(0));
+  for (std::vector<std::byte> room(piece_bytes);;) {
+    const auto piece = source.read(room);
+    if (piece.empty()) return all;
+    all.insert(all.end(), piece.begin(), piece.end());
+  }
+}
+
+}  // namespace streak::io
