@@ -1,15 +1,27 @@
 find_package(CLI11 2 REQUIRED)
 
 add_executable(streak
+  batch.cpp
   bench.cpp
   command_line.cpp
-  files.cpp
+  completion.cpp
+  gather.cpp
   info.cpp
+  input.cpp
+  input_list.cpp
   main.cpp
   messages.cpp
+  naming.cpp
+  option_table.cpp
+  output.cpp
+  progress.cpp
+  remover.cpp
+  signals.cpp
   summary.cpp
+  tally.cpp
   text.cpp
-  transcode.cpp)
+  transcode.cpp
+  values.cpp)
 target_compile_definitions(streak PRIVATE STREAK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(streak PRIVATE streak_core CLI11::CLI11)
 set_target_properties(streak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -17,3 +29,14 @@ if(NOT STREAK_SANITIZE)
   target_link_options(streak PRIVATE -static-libstdc++ -static-libgcc)  # For a quick start.
 endif()
 install(TARGETS streak)
+
+function(add_completion shell name folder)
+  add_custom_command(TARGET streak POST_BUILD COMMAND streak --completion ${shell} > ${name} BYPRODUCTS ${name})
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_completion(bash streak.bash bash-completion/completions)
+  add_completion(zsh _streak zsh/site-functions)
+  add_completion(fish streak.fish fish/vendor_completions.d)
+endif()

@@ -3,10 +3,11 @@
 
 #include <streak/error.hpp>
 
-#include "files.hpp"
+#include "input.hpp"
 #include "io/memory.hpp"
 #include "messages.hpp"
 #include "pipeline/codec.hpp"
+#include "tally.hpp"
 #include "text.hpp"
 
 namespace streak::app {
@@ -19,18 +20,6 @@ struct Result {
   Report encoding;
   Report decoding;
 };
-
-std::vector<std::byte> read_whole(const std::string& name) {
-  io::FileSource input = open_input(name);
-  std::vector<std::byte> bytes;
-  bytes.reserve(input.size().value_or(0));
-  io::VectorSink sink{bytes};
-  for (Buffer buffer;;) {
-    const ByteView piece = input.read(buffer.reserve(grid_bytes));
-    if (piece.empty()) return bytes;
-    sink.write(piece);
-  }
-}
 
 // As lz4 and zstd do, it keeps the fastest pass.
 template <class Pass>
@@ -103,14 +92,15 @@ Status run_bench(const Command& command) {
   // The higher levels take seconds a pass, and spend them outside the engine.
   const auto levels = command.level_given ? std::vector{command.options.level} : std::vector{0, 1, 2};
   if (!command.json) print("engine    level  threads     ratio  encode GB/s  decode GB/s  file\n");
-  return for_each_input(command, [&](const std::string& name) {
-    const std::vector<std::byte> plain = read_whole(name);
+  return for_each_input(command, [&](const Task& task) {
+    io::FileSource input = open_input(command, task);
+    const std::vector<std::byte> plain = io::read_all(input);
     Options options = command.options;
     for (const Device device : devices) {
       options.device = device;
       for (const int level : levels) {
         options.level = level;
-        print((command.json ? json_row : text_row)(name, measure(plain, options)));
+        print((command.json ? json_row : text_row)(task.input, measure(plain, options)));
       }
     }
   });

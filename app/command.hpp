@@ -1,35 +1,61 @@
 // What the user asked for, and the subcommands that do it.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include <streak/options.hpp>
 
+#include "io/range.hpp"
+
 namespace streak::app {
 
 enum class Action : uint8_t { encode, decode, test, info, bench };
+inline constexpr std::array<std::string_view, 5> action_names{"encode", "decode", "test", "info", "bench"};
+
 enum class Verbosity : uint8_t { quiet, normal, verbose };
 enum class Status : uint8_t { done = 0, failed = 1, bad_usage = 2 };
 
 // As an input or an output.
 inline constexpr std::string_view standard_stream = "-";
 
-struct Command {
-  Action action = Action::encode;
-  std::vector<std::string> inputs;    // At least one.
-  std::optional<std::string> output;  // Else each is named after its input.
-  bool force = false;
-  bool json = false;
-  bool level_given = false;
-  Verbosity verbosity = Verbosity::normal;
-  Options options;
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
-Status run_encode(const Command& command);
-Status run_decode(const Command& command);
-Status run_test(const Command& command);
+struct Command {
+  Action action = Action::encode;
+  std::vector<std::string> inputs;
+  std::vector<std::string> input_lists;
+  bool lists_use_null = false;
+  bool recursive = false;
+
+  std::optional<std::string> output;  // Else each is named after its input.
+  std::optional<std::string> output_folder;
+  bool force = false;
+  bool skip_existing = false;
+  bool remove_inputs = false;
+  std::optional<bool> sparse;
+  uint64_t max_output = io::no_limit;
+  std::optional<io::Range> range;
+
+  bool json = false;
+  std::optional<bool> progress;
+  Verbosity verbosity = Verbosity::normal;
+
+  bool level_given = false;
+  Options options;
+
+  bool writes_outputs() const { return action == Action::encode || action == Action::decode; }
+  bool reads_encoded() const { return action != Action::encode && action != Action::bench; }
+};
+
+// encode, decode and test.
+Status run_batch(const Command& command);
 Status run_info(const Command& command);
 Status run_bench(const Command& command);
 

@@ -4,29 +4,30 @@
 
 namespace streak::app {
 
+// It fits a screen of 80 by 24, with the prompt.
 inline constexpr std::string_view help_text =
-    R"(streak: run-length compression for masks, label volumes, rasters and disk images
+    R"(streak: run-length compression for masks, label volumes, rasters, disk images
+  streak encode [FILE...]            FILE -> FILE.strk; without a FILE, a filter
+  streak decode [FILE...]            FILE.strk -> FILE; also streak -d
+  streak test|info|bench [FILE...]   check; describe; measure in memory
 
-  streak encode [FILE...]          FILE -> FILE.strk; the input stays
-  streak decode [FILE...]          FILE.strk -> FILE
-  streak test   [FILE...]          check everything, write nothing
-  streak info   [--json] [FILE...] sizes, ratio, runs, width, stride, frames
-  streak bench  [--json] FILE...   speed and ratio in memory, by engine and level
-  streak [-d|-t] [FILE...]         encode, decode or test, as gzip is called
-Without a FILE, or with -, it reads standard input and writes standard output.
+  -o FILE, -O DIR, -c      write to FILE, into DIR, to standard output
+  -r, --files-from LIST    take the files in folders, or those in a list
+  -f, --skip-existing      overwrite an output that exists; skip its input
+  --rm                     remove each input once its output is proven
+  -0 ... -9                -0 plain runs, -1 zstd, -2 (default), -9 smallest
+  --width N, --stride N    bytes per item, items per row (default: detected)
+  --range START:LENGTH     take only these plain bytes; sizes take K, M, G, T
+  --max-output SIZE        refuse to write more
+  --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
+  --verify                 compare with the reference engine
+  -q, -v, --json           print errors only; details; JSON from info and bench
 
-  -o FILE, -c   write to FILE, or to standard output
-  -f            overwrite files; send encoded data to a terminal
-  -0 ... -9     -0 plain runs, -1 adds zstd, -2 (default) prediction, -9 smallest
-  --width N, --stride N   bytes per item, items per row (default: detected)
-  --device D    auto (default), cpu, gpu, gpu:N or reference
-  -T N          threads (default: all)
-  --verify      compare with the reference engine as the data flows
-  -q, -v        print errors only; print the engine and each stage's time
-
+Examples (man streak has more, and every option):
   streak encode --verify labels.u32
   streak decode -c labels.u32.strk | sha256sum
-  tar -I streak -cf masks.tar.strk masks/
+  streak encode -r masks -O packed
+  tar -I streak -cf masks.tar.strk masks
 )";
 
 }  // namespace streak::app

@@ -3,16 +3,17 @@
 
 #include <map>
 
-#include "files.hpp"
 #include "format/strk/scanner.hpp"
+#include "input.hpp"
 #include "messages.hpp"
+#include "tally.hpp"
 #include "text.hpp"
 
 namespace streak::app {
 namespace {
 
 // Which values a header field takes.
-class Tally {
+class Spread {
  public:
   void add(size_t value, uint64_t plain_size) { bytes_[value] += plain_size; }
 
@@ -41,8 +42,8 @@ struct Description {
   uint64_t streams = 0;
   uint64_t frames = 0;
   uint64_t runs = 0;
-  Tally widths;
-  Tally strides;
+  Spread widths;
+  Spread strides;
   std::map<strk::Coding, uint64_t> frames_by_coding;
 
   std::string codings(fmt::format_string<std::string_view, const uint64_t&> entry_format) const {
@@ -104,12 +105,12 @@ std::string as_json(const std::string& name, const Description& file) {
 
 Status run_info(const Command& command) {
   const bool list_frames = command.verbosity == Verbosity::verbose && !command.json;
-  return for_each_input(command, [&](const std::string& name) {
-    io::FileSource input = open_encoded_input(name, false);
-    const std::string title = display_name(name) + '\n';
+  return for_each_input(command, [&](const Task& task) {
+    io::FileSource input = open_input(command, task);
+    const std::string title = display_name(task.input) + '\n';
     if (list_frames) print(title);
     const Description file = describe(input, list_frames);
-    print(command.json ? as_json(name, file) : (list_frames ? "" : title) + as_text(file));
+    print(command.json ? as_json(task.input, file) : (list_frames ? "" : title) + as_text(file));
   });
 }
 

@@ -1,11 +1,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "command_line.hpp"
-#include "io/descriptor.hpp"
+#include "io/file_sink.hpp"
 #include "messages.hpp"
+#include "signals.hpp"
 
 namespace streak::app {
 namespace {
@@ -22,11 +21,9 @@ void reserve_standard_streams() {
 Status run(const Command& command) {
   switch (command.action) {
     case Action::encode:
-      return run_encode(command);
     case Action::decode:
-      return run_decode(command);
     case Action::test:
-      return run_test(command);
+      return run_batch(command);
     case Action::info:
       return run_info(command);
     case Action::bench:
@@ -37,10 +34,11 @@ Status run(const Command& command) {
 
 Status run(std::span<char* const> words) try {
   reserve_standard_streams();
-  // A file size limit then fails a write, with a message, instead of ending the process.
-  if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR) io::throw_errno("ignore", "SIGXFSZ");
+  ignore_write_signals();
   const auto command = parse_command_line(words);
   return command ? run(*command) : Status::done;
+} catch (const io::ClosedPipe&) {
+  die_of(SIGPIPE);
 } catch (const UsageError& error) {
   report_failure(error);
   note("Try 'streak --help'.\n");

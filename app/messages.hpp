@@ -2,7 +2,6 @@
 #pragma once
 
 #include <exception>
-#include <functional>
 
 #include "command.hpp"
 
@@ -11,15 +10,19 @@ namespace streak::app {
 // Throws if it cannot be written.
 void print(std::string_view result);
 
+// From any thread. Wipes the status line first.
 void note(std::string_view text);
 
-// "streak: INPUT: cause"
-void report_failure(const std::exception& failure, std::string_view input = {});
+// Shows `line`, which is `columns` wide, until the next status or note.
+void show_status(std::string_view line, size_t columns);
+
+// "streak: INPUT: text", unless the command is quiet.
+void warn(const Command& command, std::string_view input, std::string_view text);
+
+// "streak: SUBJECT: cause"
+void report_failure(const std::exception& failure, std::string_view subject = {});
 
 // An input's name as messages show it.
 std::string display_name(std::string_view input);
-
-// A failure is reported under the input's name, and does not stop the rest.
-Status for_each_input(const Command& command, const std::function<void(const std::string&)>& work);
 
 }  // namespace streak::app

@@ -7,10 +7,13 @@
 
 namespace streak::app {
 
+std::string sizes_text(uint64_t plain_size, uint64_t encoded_size) {
+  return fmt::format("{} plain, {} encoded, ratio {:.2f}", size_text(plain_size), size_text(encoded_size),
+                     ratio(plain_size, encoded_size));
+}
+
 std::string summary(std::string_view input, const pipeline::Report& report) {
-  std::string text =
-      fmt::format("{}: {} plain, {} encoded, ratio {:.2f}\n", display_name(input), size_text(report.plain_size),
-                  size_text(report.encoded_size), ratio(report.plain_size, report.encoded_size));
+  std::string text = fmt::format("{}: {}\n", display_name(input), sizes_text(report.plain_size, report.encoded_size));
   text += fmt::format("  {} engine ({}), {} thread{}\n", report.engine, report.engine_detail, report.threads,
                       report.threads == 1 ? "" : "s");
   text += fmt::format("  {:<9}{:10.4f} s\n", "start-up", report.start_up.count());

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <optional>
@@ -62,6 +63,14 @@ std::string json_string(std::string_view bytes) {
     return plain ? std::string{character.bytes} : fmt::format("\\u{:04x}", code);
   });
   return '"' + escaped + '"';
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+    parts.push_back(text.substr(start, std::min(text.find(separator, start), text.size()) - start));
+  }
+  return parts;
 }
 
 std::string size_text(uint64_t bytes) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace streak::app {
 
@@ -11,6 +12,8 @@ std::string printable(std::string_view bytes);
 
 // In quotes. A byte that is not UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view bytes);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
 
 // "512 B", "1.25 MiB"
 std::string size_text(uint64_t bytes);

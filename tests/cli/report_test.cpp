@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(Shell, "bad usage is explained, with status 2") {
   fails("streak encode --device gpu:x labels", 2, "gpu:N takes a number");
   fails("streak encode -c -o out labels", 2, "exclude each other");
   fails("streak encode -o out labels labels", 2, "-o takes one input");
-  fails("streak encode -d labels", 2, "unknown option -d");
+  fails("streak encode -d labels", 2, "encode takes no -d");
   fails("streak test -o out labels", 2, "takes no -o");
   fails("streak encode -f --output= labels", 2, "--output= needs a value");
   fails("streak -v decode labels", 2, "'decode' must come before the options");

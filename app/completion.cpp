@@ -1,0 +1,105 @@
+#include "completion.hpp"
+
+#include <fmt/format.h>
+
+#include "option_table.hpp"
+#include "text.hpp"
+
+namespace streak::app {
+namespace {
+
+template <class Words>
+std::string spaced(const Words& words) {
+  return fmt::to_string(fmt::join(words, " "));
+}
+
+// Empty unless the value is one of a few words.
+std::string choices(const OptionRow& row) {
+  return row.value.find('|') == std::string_view::npos ? "" : spaced(split(row.value, '|'));
+}
+
+std::string bash_reply(const OptionRow& row) {
+  if (row.value == "FILE") return "compopt -o default";
+  if (row.value == "DIR") return "compopt -o dirnames";
+  return choices(row).empty() ? ":" : fmt::format("_streak_offer '{}'", choices(row));
+}
+
+std::string bash_script() {
+  std::string cases;
+  std::vector<std::string_view> all_names;
+  for (const OptionRow& row : option_table()) {
+    const auto names = split(row.names, ',');
+    all_names.insert(all_names.end(), names.begin(), names.end());
+    if (!row.value.empty()) cases += fmt::format("    {}) {}; return ;;\n", fmt::join(names, " | "), bash_reply(row));
+  }
+  return fmt::format(R"(_streak_offer() {{ mapfile -t COMPREPLY < <(compgen -W "$1" -- "$word"); }}
+
+_streak() {{
+  local word=$2 before=$3
+  [[ $before != = ]] || before=${{COMP_WORDS[COMP_CWORD - 2]}}
+  COMPREPLY=()
+  case $before in
+{}  esac
+  if [[ $word == -* ]]; then
+    _streak_offer '{}'
+  else
+    ((COMP_CWORD > 1)) || _streak_offer '{}'
+    compopt -o default
+  fi
+}}
+
+complete -F _streak streak
+)",
+                     cases, spaced(all_names), spaced(action_names));
+}
+
+std::string zsh_value(const OptionRow& row) {
+  if (row.value.empty()) return "";
+  if (row.value == "FILE") return ":file:_files";
+  if (row.value == "DIR") return ":folder:_files -/";
+  return choices(row).empty() ? ":value: " : fmt::format(":value:({})", choices(row));
+}
+
+std::string zsh_script() {
+  std::string options;
+  for (const OptionRow& row : option_table()) {
+    for (const std::string_view name : split(row.names, ',')) {
+      const std::string_view joint = name.starts_with("--") ? "=" : "+";
+      options += fmt::format("  '{}{}[{}]{}' \\\n", name, row.value.empty() ? "" : joint, row.meaning, zsh_value(row));
+    }
+  }
+  return fmt::format(
+      "#compdef streak\n\n_arguments -s -S \\\n{}  '1: : _alternative \"subcommands:subcommand:({})\" "
+      "files:file:_files' \\\n  '*:file:_files'\n",
+      options, spaced(action_names));
+}
+
+std::string fish_value(const OptionRow& row) {
+  if (row.value.empty()) return "";
+  if (row.value == "FILE") return " -r";
+  if (row.value == "DIR") return " -x -a '(__fish_complete_directories)'";
+  return choices(row).empty() ? " -x" : fmt::format(" -x -a '{}'", choices(row));
+}
+
+std::string fish_script() {
+  std::string script = fmt::format("complete -c streak -n __fish_is_first_arg -a '{}'\n", spaced(action_names));
+  for (const OptionRow& row : option_table()) {
+    script += "complete -c streak";
+    for (const std::string_view name : split(row.names, ',')) {
+      script += name.starts_with("--") ? fmt::format(" -l {}", name.substr(2)) : fmt::format(" -s {}", name.substr(1));
+    }
+    script += fmt::format("{} -d '{}'\n", fish_value(row), row.meaning);
+  }
+  return script;
+}
+
+}  // namespace
+
+std::string completion_script(std::string_view shell) {
+  if (shell == "bash") return bash_script();
+  if (shell == "zsh") return zsh_script();
+  if (shell == "fish") return fish_script();
+  throw UsageError{fmt::format("--completion takes bash, zsh or fish, not '{}'", shell)};
+}
+
+}  // namespace streak::app

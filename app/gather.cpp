@@ -1,0 +1,127 @@
+#include "gather.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "input_list.hpp"
+#include "messages.hpp"
+#include "naming.hpp"
+
+namespace streak::app {
+namespace {
+
+Task task_for(std::string name, const struct stat& status, size_t mirrored_folders = 0) {
+  return {.input = std::move(name),
+          .mirrored_folders = mirrored_folders,
+          .id = io::FileId{status},
+          .size = static_cast<uint64_t>(status.st_size),
+          .is_regular = S_ISREG(status.st_mode)};
+}
+
+// As with cp -r, a folder's own name is mirrored if it has one.
+size_t own_folders(std::string_view folder) {
+  folder = folder.substr(0, folder.find_last_not_of('/') + 1);
+  const std::string_view last = folder.substr(folder.rfind('/') + 1);
+  return last.empty() || last == "." || last == ".." ? 0 : 1;
+}
+
+class Gatherer {
+ public:
+  explicit Gatherer(const Command& command) : command_{&command} {}
+
+  void add_named(const std::string& name) {
+    struct stat status{};
+    const int result = name == standard_stream ? fstat(STDIN_FILENO, &status) : lstat(name.c_str(), &status);
+    if (result != 0) {
+      add_fault(name, errno);
+    } else if (S_ISLNK(status.st_mode)) {
+      add_link(name);
+    } else if (name == standard_stream || !command_->recursive) {
+      plan.tasks.push_back(task_for(name, status));
+    } else if (S_ISDIR(status.st_mode)) {
+      add_tree(name);
+    } else if (!command_->reads_encoded() && has_encoded_name(name)) {
+      ++plan.skipped;
+    } else {
+      plan.tasks.push_back(task_for(name, status));
+    }
+  }
+
+  Plan plan;
+
+ private:
+  struct Folder {
+    std::filesystem::path path;
+    size_t depth;
+  };
+
+  void add_link(const std::string& name) {
+    if (command_->recursive) {
+      warn(*command_, name, "skipped: -r follows no symbolic links");
+      ++plan.skipped;
+    } else if (struct stat status{}; stat(name.c_str(), &status) != 0) {
+      add_fault(name, errno);
+    } else {
+      plan.tasks.emplace_back(task_for(name, status)).is_link = true;
+    }
+  }
+
+  void add_tree(const std::string& root) {
+    for (std::vector<Folder> left{{root, own_folders(root)}}; !left.empty();) {
+      const Folder folder = std::move(left.back());
+      left.pop_back();
+      const std::vector<Folder> inner = add_files_in(folder);
+      left.insert(left.end(), inner.rbegin(), inner.rend());
+    }
+  }
+
+  // Returns the folders in it.
+  std::vector<Folder> add_files_in(const Folder& folder) {
+    std::vector<Folder> inner;
+    for (std::string& name : sorted_names_in(folder.path)) {
+      if (struct stat status{}; lstat(name.c_str(), &status) != 0) {
+        add_fault(name, errno);
+      } else if (S_ISDIR(status.st_mode)) {
+        inner.push_back({name, folder.depth + 1});
+      } else if (S_ISREG(status.st_mode) && has_encoded_name(name) == command_->reads_encoded()) {
+        plan.tasks.push_back(task_for(std::move(name), status, folder.depth));
+      } else {
+        ++plan.skipped;
+      }
+    }
+    return inner;
+  }
+
+  std::vector<std::string> sorted_names_in(const std::filesystem::path& folder) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry{folder, error}; !error && entry != end(entry);
+         entry.increment(error)) {
+      names.push_back(entry->path());
+    }
+    if (error) add_fault(folder, error.value());
+    std::ranges::sort(names);
+    return names;
+  }
+
+  void add_fault(const std::string& name, int error) {
+    plan.tasks.push_back({.input = name, .fault = "cannot open: " + std::generic_category().message(error)});
+  }
+
+  const Command* command_;
+};
+
+}  // namespace
+
+Plan gather_inputs(const Command& command) {
+  Gatherer gatherer{command};
+  for (const std::string& name : command.inputs) gatherer.add_named(name);
+  for (const std::string& list : command.input_lists) {
+    for (const std::string& name : read_input_list(list, command.lists_use_null)) gatherer.add_named(name);
+  }
+  return std::move(gatherer.plan);
+}
+
+}  // namespace streak::app

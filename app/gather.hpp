@@ -1,0 +1,12 @@
+#pragma once
+
+#include "command.hpp"
+#include "task.hpp"
+
+namespace streak::app {
+
+// A task without an output for each file that is named, listed or under a folder. All are found before any work starts,
+// so that no output is taken for an input.
+Plan gather_inputs(const Command& command);
+
+}  // namespace streak::app

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "command.hpp"
+#include "io/file_source.hpp"
+#include "task.hpp"
+
+namespace streak::app {
+
+io::FileSource open_input(const std::string& name, io::Links links = io::Links::follow);
+
+// Throws the task's fault, if it has one.
+io::FileSource open_input(const Command& command, const Task& task);
+
+// Whether the file has been written since `before`, or is another.
+bool has_changed(const struct stat& before, const struct stat& now);
+
+}  // namespace streak::app

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "command.hpp"
+#include "io/file_sink.hpp"
+#include "io/file_source.hpp"
+#include "io/new_file.hpp"
+#include "task.hpp"
+
+namespace streak::app {
+
+io::FileSink open_standard_output();
+
+// A new file, which appears whole at `commit` or not at all; or standard output, a device or a FIFO, which are written
+// as they are. Never the input.
+class Output {
+ public:
+  Output(const Command& command, const Task& task, const io::FileSource& input);
+
+  io::FileSink& sink() { return sink_; }
+  bool is_new_file() const { return new_file_.has_value(); }
+
+  // After the sink has finished.
+  void commit();
+
+ private:
+  io::FileSink open(const Command& command, const Task& task);
+
+  const io::FileSource* input_;
+  bool takes_attributes_;
+  std::optional<io::NewFile> new_file_;
+  io::FileSink sink_;
+};
+
+}  // namespace streak::app

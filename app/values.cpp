@@ -1,0 +1,71 @@
+#include "values.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <charconv>
+
+namespace streak::app {
+namespace {
+
+// The power of two that a unit stands for.
+std::optional<size_t> shift_of(std::string_view unit) {
+  if (unit.empty() || unit == "B") return 0;
+  const size_t prefix = std::string_view{"KMGTPE"}.find(static_cast<char>(std::toupper(static_cast<uint8_t>(unit[0]))));
+  const std::string_view rest = unit.substr(1);
+  if (prefix == std::string_view::npos || (!rest.empty() && rest != "i" && rest != "iB" && rest != "B"))
+    return std::nullopt;
+  return 10 * (prefix + 1);
+}
+
+}  // namespace
+
+size_t parse_number(std::string_view text, std::string_view option, size_t least, size_t most) {
+  size_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || number < least || number > most) {
+    throw UsageError{fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text)};
+  }
+  return number;
+}
+
+uint64_t parse_size(std::string_view text, std::string_view option) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto shift = shift_of({end, text.end()});
+  if (error != std::errc{} || !shift || number > io::no_limit >> *shift) {
+    throw UsageError{
+        fmt::format("{} takes whole sizes below 2^64, such as 4096, 64K or 10GiB, not '{}'", option, text)};
+  }
+  return number << *shift;
+}
+
+io::Range parse_range(std::string_view text) {
+  const size_t colon = text.find(':');
+  if (colon == std::string_view::npos || text.size() == 1) {
+    throw UsageError{fmt::format("--range takes START:LENGTH, not '{}'", text)};
+  }
+  io::Range range;
+  if (colon > 0) range.start = parse_size(text.substr(0, colon), "--range");
+  if (colon + 1 < text.size()) range.length = parse_size(text.substr(colon + 1), "--range");
+  return range;
+}
+
+void parse_device(std::string_view name, Options& options) {
+  constexpr std::string_view numbered = "gpu:";
+  options.gpu = 0;
+  if (name == "auto") {
+    options.device = Device::automatic;
+  } else if (name == "cpu") {
+    options.device = Device::cpu;
+  } else if (name == "reference") {
+    options.device = Device::reference;
+  } else if (name == "gpu" || name.starts_with(numbered)) {
+    options.device = Device::gpu;
+    if (name != "gpu") options.gpu = static_cast<int>(parse_number(name.substr(numbered.size()), "gpu:N", 0, 1023));
+  } else {
+    throw UsageError{fmt::format("--device takes auto, cpu, gpu, gpu:N or reference, not '{}'", name)};
+  }
+}
+
+}  // namespace streak::app
