@@ -77,6 +77,7 @@ set_source_files_properties(engine/cpu/simd.cpp PROPERTIES COMPILE_DEFINITIONS H
 if(STREAK_HAS_CUDA)
   target_sources(streak_core PRIVATE
     engine/gpu/engine.cpp
+    engine/gpu/intake.cpp
     engine/gpu/kernels.cu
     engine/gpu/lane.cpp
     engine/gpu/resources.cpp)

@@ -25,8 +25,10 @@ class Lane {
  public:
   virtual ~Lane() = default;
 
-  // Then the frame's items follow, at least one, in pieces as `Engine::piece_bytes` says.
-  virtual void start_finding(size_t width, size_t capacity) = 0;
+  // Then `size` bytes of items follow, at least one item, in pieces as `Engine::piece_bytes` says.
+  virtual void start_finding(size_t width, size_t size, size_t capacity) = 0;
+  // The best place to make the next piece in: room for whole items.
+  virtual std::span<std::byte> piece_room() = 0;
   // False if the frame is dense already, and the rest need not be sent.
   virtual bool add_items(ByteView items) = 0;
   // The runs, in `run_buffer`; nothing if there are more than `capacity`.
@@ -51,7 +53,8 @@ struct Engine {
   std::string name;
   std::string detail;  // The instruction set, or the card and the memory held.
   std::vector<std::shared_ptr<Lane>> lanes;
-  // If not 0, items may come in pieces, each free again on return, and this size stays in a core's own cache.
+  // If not 0, items may come in pieces, and this size stays in the cache. Outside `plain_buffer`, each is free again
+  // on return.
   // If 0, they must come all at once.
   size_t piece_bytes = 0;
   size_t background = 0;  // How many started frames it takes to keep the engine busy while no thread attends to it.

@@ -7,9 +7,13 @@ class HostLane final : public Lane {
  public:
   explicit HostLane(const HostKernels& kernels) : kernels_{kernels} {}
 
-  void start_finding(size_t width, size_t capacity) override {
+  void start_finding(size_t width, size_t /*size*/, size_t capacity) override {
     room_ = RunRoom{run_buffer, width, capacity};
     runs_ = 0;
+  }
+
+  std::span<std::byte> piece_room() override {
+    return piece_.reserve(kernels_.piece_bytes / room_.width * room_.width);
   }
 
   bool add_items(ByteView items) override {
@@ -33,6 +37,7 @@ class HostLane final : public Lane {
 
  private:
   HostKernels kernels_;
+  Buffer piece_;
   RunRoom room_;
   std::optional<size_t> runs_;  // So far; nothing once the frame is dense.
 };

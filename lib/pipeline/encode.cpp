@@ -36,7 +36,7 @@ class EncodeSlot final : public LaneSlot {
 
   void start() override {
     if (hole_size_ > 0) return;
-    // Where it can, the cell passes through the core's own cache in pieces, and is never in memory as a whole.
+    // Where it can, the cell passes through the cache in pieces, and is never in memory as a whole.
     const bool in_pieces = job_->piece_bytes > 0 && cell_.size() > job_->piece_bytes && !job_->options.verify;
     if (!in_pieces || !cell_.is_at_hand()) whole();
     guess_ = times.time(Stage::detect, [&] { return detect::guess_layout(subject()); });
@@ -90,7 +90,7 @@ class EncodeSlot final : public LaneSlot {
 
   void start_finding() {
     times.time(Stage::engine, [&] {
-      lane->start_finding(guess_.layout.width, capacity());
+      lane->start_finding(guess_.layout.width, guess_.layout.items_size(cell_.size()), capacity());
       if (job_->piece_bytes > 0) {
         add_items_in_pieces();
       } else {
@@ -100,10 +100,11 @@ class EncodeSlot final : public LaneSlot {
   }
 
   void add_items_in_pieces() {
-    const auto [width, phase] = guess_.layout;
+    const size_t phase = guess_.layout.phase;
     const size_t end = phase + guess_.layout.items_size(cell_.size());
-    const auto room = piece_.reserve(job_->piece_bytes / width * width);
+    std::span<std::byte> room;
     for (size_t at = phase; at < end; at += room.size()) {
+      room = times.time(Stage::wait, [&] { return lane->piece_room(); });
       const auto read = [&] { return cell_.part(at, room.first(std::min(room.size(), end - at))); };
       if (!lane->add_items(times.time(Stage::read, read))) break;
     }
@@ -149,7 +150,6 @@ class EncodeSlot final : public LaneSlot {
   uint64_t hole_size_ = 0;  // If not 0, there is no cell.
   Cell cell_;
   detect::Guess guess_;
-  Buffer piece_;
   std::array<std::byte, max_width> head_{};
   std::array<std::byte, max_width> tail_{};
 };

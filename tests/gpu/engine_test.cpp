@@ -2,17 +2,71 @@
 
 #include <list>
 
-#include "engine/gpu/resources.hpp"
+#include "engine/gpu/lane.hpp"
+#include "engine/reference.hpp"
 #include "io/memory.hpp"
 #include "pipeline/codec.hpp"
 #include "support/codec.hpp"
 
 namespace streak::test {
+namespace {
+
+void require_finds_reference_runs(engine::Lane& lane, ByteView items, size_t width) {
+  Buffer buffer;
+  const RunRoom room{buffer, width, items.size() / width};
+  const RunList expected = room.first(engine::reference_kernels.find(items, room).value_or(0));
+  lane.start_finding(width, items.size(), expected.count());
+  lane.add_items(items);
+  const RunList found = lane.finish_finding().value_or(RunList{});
+  REQUIRE(first_difference(found.values, expected.values) == no_difference);
+  REQUIRE(first_difference(std::as_bytes(found.lengths), std::as_bytes(expected.lengths)) == no_difference);
+}
+
+}  // namespace
 
 TEST_CASE("a gpu lane agrees with the reference, also on frames larger than its pinned memory") {
-  const engine::Engine engine = engine::make_gpu_engine(1, 0);
-  for (uint64_t seed = 0; seed < 800; ++seed) require_engine_matches_reference(engine, seed, 0);
+  engine::Engine engine = engine::make_gpu_engine(1, 0);
+  for (uint64_t seed = 0; seed < 200; ++seed) require_engine_matches_reference(engine, seed, 0);
+  engine.piece_bytes = 0;  // Pieces of a few items would take minutes: each is a launch.
+  for (uint64_t seed = 200; seed < 800; ++seed) require_engine_matches_reference(engine, seed, 0);
   for (uint64_t seed = 0; seed < 64; ++seed) require_engine_matches_reference(engine, seed, 2);
+}
+
+TEST_CASE("a gpu lane takes items from its own pinned memory, at any alignment") {
+  const engine::Engine engine = engine::make_gpu_engine(1, 0);
+  engine::Lane& lane = *engine.lanes[0];
+  Random random{1};
+  for (size_t shift = 0; shift <= 16; ++shift) {
+    for (const size_t size : {size_t{1}, size_t{15}, size_t{33}, 70 * KiB + shift, grid_bytes - shift}) {
+      INFO("shift ", shift, ", size ", size);
+      const auto items = lane.plain_buffer.reserve(shift + size).last(size);
+      std::ranges::copy(random_runs(random, {.size = size}), items.begin());
+      require_finds_reference_runs(lane, items, 1);
+    }
+  }
+}
+
+TEST_CASE("a gpu lane finds runs that just fit its pinned memory, and runs that just do not") {
+  const engine::Engine engine = engine::make_gpu_engine(1, 0);
+  for (const size_t width : {1U, 3U, 4U, 16U}) {
+    const size_t room = engine::gpu::GpuLane::pinned_run_count(width);
+    for (const size_t count : {room - 1, room, room + 1}) {
+      INFO("width ", width, ", runs ", count);
+      Data items(count * width);
+      for (size_t item = 0; item < count; item += 2) items[item * width] = std::byte{1};
+      require_finds_reference_runs(*engine.lanes[0], items, width);
+    }
+  }
+}
+
+TEST_CASE("uploads that overlap are timed once") {
+  Random random{1};
+  const Data plain = random_runs(random, {.size = 40 * grid_bytes, .width = 4, .mean_run = 1000});
+  io::MemorySource source{plain};
+  io::NullSink sink;
+  const auto report = pipeline::Codec{{.level = 0, .device = Device::gpu, .threads = 16}}.encode(source, sink);
+  CHECK(report.stages[pipeline::Stage::upload].count() > 0);
+  CHECK(report.stages[pipeline::Stage::upload].count() < report.wall.count());
 }
 
 TEST_CASE("the gpu engine writes and reads the reference engine's bytes") {

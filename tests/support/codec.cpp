@@ -80,7 +80,7 @@ void require_engine_matches_reference(const engine::Engine& engine, uint64_t see
   const RunRoom room{buffer, width, items.size() / width};
   const RunList expected = room.first(engine::reference_kernels.find(items, room).value_or(0));
   const auto find = [&](size_t capacity) {
-    lane.start_finding(width, capacity);
+    lane.start_finding(width, items.size(), capacity);
     const size_t piece = engine.piece_bytes > 0 && seed % 3 > 0 ? (1 + seed * seed % 999) * width : items.size();
     for (size_t at = 0; at < items.size(); at += piece)
       lane.add_items(items.subspan(at, std::min(piece, items.size() - at)));

@@ -59,16 +59,16 @@ Engine make_gpu_engine(size_t threads, int gpu) {
   const std::string card_name = start_device(gpu);
   const size_t lanes =
       std::min(threads + threads / 2 + background_frames, max_pinned_bytes / gpu::GpuLane::pinned_bytes);
-  const auto card = std::make_shared<gpu::Card>(gpu, lanes * gpu::GpuLane::pinned_bytes);
-  Engine engine{.name = "gpu", .background = background_frames};
+  const auto card = std::make_shared<gpu::Card>(gpu, lanes);
+  Engine engine{.name = "gpu", .piece_bytes = gpu::Dock::room_bytes, .background = background_frames};
   size_t device_bytes = 0;
   for (size_t index = 0; index < lanes; ++index) {
     auto lane = std::make_unique<gpu::GpuLane>(card, index);
     device_bytes += lane->device_bytes();
     engine.lanes.push_back(std::move(lane));
   }
-  engine.detail = fmt::format("{}, {} MiB pinned, {} MiB on the device", card_name, card->ring.bytes().size() / MiB,
-                              device_bytes / MiB);
+  engine.detail =
+      fmt::format("{}, {} MiB pinned, {} MiB on the device", card_name, card->pinned_bytes() / MiB, device_bytes / MiB);
   return engine;
 }
 

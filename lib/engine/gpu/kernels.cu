@@ -22,7 +22,62 @@ struct Words {
 template <size_t Width>
 using Item = std::conditional_t<Width == sizeof(Word<Width>), Word<Width>, Words<Width>>;
 
-__global__ void probe_kernel() {}
+using Pack = uint4;
+static_assert(sizeof(Pack) == pull_alignment);
+
+// One block: with more loads in flight, they only queue for the bus, and delay the other streams' work.
+constexpr unsigned pull_threads = 1024;
+constexpr unsigned packs_in_flight = 4;  // For each thread.
+
+__device__ unsigned long long nanoseconds() {
+  unsigned long long now = 0;  // NOLINT(misc-const-correctness): the assembly writes it.
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__device__ void pull_bytes(std::byte* to, const std::byte* from, size_t size) {
+  for (size_t at = threadIdx.x; at < size; at += pull_threads) to[at] = from[at];
+}
+
+__device__ void store(std::byte* to, Pack pack) {
+  if (reinterpret_cast<uintptr_t>(to) % sizeof(Pack) == 0) {
+    *reinterpret_cast<Pack*>(to) = pack;
+  } else {
+    memcpy(to, &pack, sizeof(Pack));
+  }
+}
+
+__device__ void pull_packs(std::byte* to, const Pack* from, size_t count) {
+  for (size_t first = threadIdx.x; first < count; first += size_t{packs_in_flight} * pull_threads) {
+    Pack packs[packs_in_flight]{};
+    for (size_t i = 0, at = first; i < packs_in_flight; ++i, at += pull_threads) {
+      if (at < count) packs[i] = from[at];
+    }
+    for (size_t i = 0, at = first; i < packs_in_flight; ++i, at += pull_threads) {
+      if (at < count) store(to + at * sizeof(Pack), packs[i]);
+    }
+  }
+}
+
+__device__ void count_time_since(unsigned long long begin, BusMeter meter) {
+  const auto end = nanoseconds();
+  const auto uncounted = max(begin, atomicMax(meter.counted_until, end));
+  if (end > uncounted) *meter.busy += end - uncounted;
+}
+
+// The loads are the side that crosses the bus, so it is they that are aligned.
+__global__ void __launch_bounds__(pull_threads)
+    pull_kernel(std::byte* to, const std::byte* from, size_t size, BusMeter meter) {
+  const auto begin = nanoseconds();
+  const size_t head = min(size, -reinterpret_cast<uintptr_t>(from) % sizeof(Pack));
+  const size_t packs = (size - head) / sizeof(Pack);
+  const size_t tail_at = head + packs * sizeof(Pack);
+  pull_bytes(to, from, head);
+  pull_packs(to + head, reinterpret_cast<const Pack*>(from + head), packs);
+  pull_bytes(to + tail_at, from + tail_at, size - tail_at);
+  __syncthreads();
+  if (threadIdx.x == 0) count_time_since(begin, meter);
+}
 
 }  // namespace
 
@@ -43,9 +98,18 @@ cudaError_t expand_runs(void* temp, size_t& temp_bytes, const DeviceFrame& frame
   });
 }
 
+cudaError_t pull(std::byte* to, const std::byte* from, size_t size, BusMeter meter, cudaStream_t stream) {
+  // Not <<<>>>: cudaGetLastError would also report an earlier failure that the caller has dealt with.
+  cudaLaunchConfig_t launch{};
+  launch.gridDim = 1;
+  launch.blockDim = pull_threads;
+  launch.stream = stream;
+  return cudaLaunchKernelEx(&launch, pull_kernel, to, from, size, meter);
+}
+
 cudaError_t load_kernels() {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, probe_kernel);
+  return cudaFuncGetAttributes(&attributes, pull_kernel);
 }
 
 }  // namespace streak::engine::gpu

@@ -23,6 +23,19 @@ struct DeviceFrame {
 cudaError_t find_runs(void* temp, size_t& temp_bytes, const DeviceFrame& frame, cudaStream_t stream);
 cudaError_t expand_runs(void* temp, size_t& temp_bytes, const DeviceFrame& frame, cudaStream_t stream);
 
+// Adds up the time for which at least one pull was under way, in nanoseconds. Events would count overlaps twice.
+struct BusMeter {
+  unsigned long long* counted_until = nullptr;  // One for the whole device, first 0. The type is atomicMax's.
+  uint64_t* busy = nullptr;                     // For the pulls of one stream at a time.
+};
+
+// A pull is fastest if both of its addresses are multiples of this.
+inline constexpr size_t pull_alignment = 16;
+
+// Copies pinned memory to the device. The copy engine pauses between small copies, even on different streams; these
+// overlap, and a few at once fill the bus.
+cudaError_t pull(std::byte* to, const std::byte* from, size_t size, BusMeter meter, cudaStream_t stream);
+
 // Fails if the current device cannot run this build's kernels.
 cudaError_t load_kernels();
 

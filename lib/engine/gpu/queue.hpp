@@ -7,9 +7,17 @@
 
 namespace streak::engine::gpu {
 
-// One frame's work on one queue.
+// One frame's work on one stream.
 class Step {
  public:
+  // Calls `enqueue(stream)` between two timed events.
+  template <class Enqueue>
+  void queue(cudaStream_t stream, const Enqueue& enqueue) {
+    check(cudaEventRecord(begin_.get(), stream), "order work on the GPU");
+    enqueue(stream);
+    check(cudaEventRecord(end_.get(), stream), "order work on the GPU");
+  }
+
   void wait() const { check(cudaEventSynchronize(end_.get()), "finish a frame on the GPU"); }
 
   // Only once it has ended.
@@ -35,9 +43,7 @@ class Queue {
   void add(Step& step, const Step* after, const Enqueue& enqueue) {
     const std::scoped_lock lock{mutex_};  // So that no other frame's work comes between the two events.
     if (after) check(cudaStreamWaitEvent(stream_.get(), after->end_.get()), "order work on the GPU");
-    check(cudaEventRecord(step.begin_.get(), stream_.get()), "order work on the GPU");
-    enqueue(stream_.get());
-    check(cudaEventRecord(step.end_.get(), stream_.get()), "order work on the GPU");
+    step.queue(stream_.get(), enqueue);
   }
 
   void drain() const noexcept { std::ignore = cudaStreamSynchronize(stream_.get()); }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 #include <streak/error.hpp>
 
 namespace streak::engine::gpu {
@@ -10,15 +12,20 @@ void check(cudaError_t status, std::string_view action) {
   if (status != cudaSuccess) throw Error{fmt::format("cannot {}: {}", action, cudaGetErrorString(status))};
 }
 
+bool starts_in(ByteView memory, ByteView bytes) {
+  const std::less<> before;
+  return !before(bytes.data(), memory.data()) && before(bytes.data(), memory.data() + memory.size());
+}
+
 Stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a CUDA stream");
   return Stream{stream};
 }
 
-Event make_event() {
+Event make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "create a CUDA event");
+  check(cudaEventCreateWithFlags(&event, flags), "create a CUDA event");
   return Event{event};
 }
 

@@ -14,6 +14,8 @@ namespace streak::engine::gpu {
 // Throws "cannot ACTION: " and CUDA's reason.
 void check(cudaError_t status, std::string_view action);
 
+bool starts_in(ByteView memory, ByteView bytes);
+
 template <auto Release>
 struct ReleaseWith {
   template <class Handle>
@@ -26,7 +28,7 @@ using Stream = std::unique_ptr<std::remove_pointer_t<cudaStream_t>, ReleaseWith<
 using Event = std::unique_ptr<std::remove_pointer_t<cudaEvent_t>, ReleaseWith<cudaEventDestroy>>;
 
 Stream make_stream();
-Event make_event();
+Event make_event(unsigned flags = cudaEventDefault);
 
 // Device memory that is reused from frame to frame.
 class DeviceBuffer {
