@@ -35,8 +35,8 @@ def bus(corpus: Corpus) -> None:
         for name in LARGE_FILES:
             data = corpus.input(name, corpus.large_size)
             for direction, bus_rate in bus_rates.items():
-                runs = [profile(data.streak(direction, "--device", "gpu")) for _ in range(3)]
-                run = sorted(runs, key=lambda each: each.stages["wall"])[1]
+                runs = [profile(data.streak(direction, "--device", "gpu")) for _ in range(5)]
+                run = sorted(runs, key=lambda each: each.stages["wall"])[len(runs) // 2]
                 wall, (stage, busy) = run.stages["wall"], busiest_stage(run)
                 rate = data.size / wall / 1e9
                 yield [name, direction, run.stages["start-up"], rate, bus_rate, rate / bus_rate, stage, wall / busy]
