@@ -96,9 +96,8 @@ struct Fit {
 };
 
 // The best stride near `rough`: the one that leaves the most boundaries exactly where they were.
-Fit fit_near(std::span<const Window> windows, size_t rough) {
+Fit fit_near(std::span<const Window> windows, size_t rough, size_t most_probes) {
   constexpr uint32_t reach = 4;
-  constexpr size_t most_probes = 4096;
   std::array<size_t, 2 * reach + 1> hits{};
   size_t probes = 1;
   const auto farthest = static_cast<uint32_t>(rough + reach);
@@ -123,7 +122,8 @@ Fit fit_near(std::span<const Window> windows, size_t rough) {
   return {.stride = stride, .share = static_cast<double>(close) / static_cast<double>(probes)};
 }
 
-Fit best_fit(std::span<const Window> windows) {
+// `most_probes` is for each window.
+Fit best_fit(std::span<const Window> windows, size_t most_probes) {
   Ballot ballot;
   for (const Window& window : windows) collect_votes(window, ballot);
   Fit best;
@@ -131,7 +131,7 @@ Fit best_fit(std::span<const Window> windows) {
     // A longer distance is some multiple of a row, unless it is clearly better.
     const bool longer = rough > best.stride;
     if (longer && best.share > 0.6) continue;
-    const Fit fit = fit_near(windows, rough);
+    const Fit fit = fit_near(windows, rough, most_probes);
     if (longer ? fit.share > 1.4 * best.share : 1.4 * fit.share > best.share) best = fit;
   }
   return best;
@@ -173,12 +173,16 @@ size_t find_stride(const RunList& runs) {
   constexpr size_t fewest_runs = 16;
   constexpr double convincing = 0.3;
   constexpr double useful = 0.12;
-  constexpr size_t windows = 8;
+  constexpr size_t most_windows = 8;
   constexpr size_t window_runs = 512;
+  constexpr size_t wide_runs = most_windows * window_runs;
   if (runs.count() < fewest_runs) return 0;
-  Fit fit = best_fit(spread_windows(runs, windows, window_runs));
-  if (fit.share < convincing && runs.count() > windows * window_runs) {  // A row may hold more runs than a window.
-    const Fit wide = best_fit(spread_windows(runs, 1, std::max(windows * window_runs, runs.count() / 8)));
+  // The first look is in proportion to the frame, or it would take longer than packing a small one.
+  const size_t windows = std::clamp<size_t>(runs.count() / (4 * window_runs), 1, most_windows);
+  const size_t probes = std::max<size_t>(runs.count() / 64, 128);
+  Fit fit = best_fit(spread_windows(runs, windows, window_runs), probes);
+  if (fit.share < convincing && runs.count() > probes) {  // A row may hold more runs than a window.
+    const Fit wide = best_fit(spread_windows(runs, 1, std::max(wide_runs, runs.count() / 8)), wide_runs);
     if (wide.share > fit.share) fit = wide;
   }
   return fit.share >= useful ? fit.stride : 0;

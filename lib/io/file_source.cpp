@@ -21,6 +21,9 @@ namespace {
 // Holes are looked for this far apart. Asking where each one ends would slow a file that has many small ones.
 constexpr size_t hole_probe_bytes = 256 << 10;
 
+// So little stays in the core's cache as a whole, and one read of it is cheaper than many of its parts.
+constexpr size_t one_read_bytes = 1 << 20;
+
 Descriptor open_for_reading(const std::string& path, Links links) {
   const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (links == Links::refuse ? O_NOFOLLOW : 0);
   Descriptor file{retry([&] { return open(path.c_str(), flags); })};
@@ -101,6 +104,7 @@ std::span<const std::byte> FileSource::fetch(const Claim& claim, std::span<std::
 }
 
 bool FileSource::is_at_hand(const Claim& claim) const {
+  if (claim.size <= one_read_bytes) return false;
   const uint64_t last = claim.offset + claim.size - 1;
   if (zeros_at(last) > 0) return false;  // Asking the cache would fill it with the hole's zeros.
   std::byte byte{};

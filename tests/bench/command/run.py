@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import cpu
+import files
 import gpu
 import limits
 import sizes
@@ -25,6 +26,9 @@ SECTIONS = {
     "start-up": cpu.start_up,
     "scaling": cpu.scaling,
     "to-file": limits.to_file,
+    "batch": files.batch,
+    "holes": files.holes,
+    "ranges": files.ranges,
     "bus": gpu.bus,
     "auto": gpu.auto,
     "memory": limits.memory,
