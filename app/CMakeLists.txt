@@ -30,13 +30,20 @@ if(NOT STREAK_SANITIZE)
 endif()
 install(TARGETS streak)
 
-function(add_completion shell name folder)
-  add_custom_command(TARGET streak POST_BUILD COMMAND streak --completion ${shell} > ${name} BYPRODUCTS ${name})
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
+function(add_completion shell name)
+  add_custom_command(TARGET streak POST_BUILD COMMAND streak --completion ${shell} > script.${shell}
+                     BYPRODUCTS script.${shell})
+  foreach(folder IN LISTS ARGN)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/script.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder}
+            RENAME ${name})
+  endforeach()
 endfunction()
 
+# Debian's zsh looks in the first under /usr/local, and in the second under /usr.
+set(zsh_folders zsh/site-functions zsh/vendor-completions)
+
 if(NOT CMAKE_CROSSCOMPILING)
-  add_completion(bash streak.bash bash-completion/completions)
-  add_completion(zsh _streak zsh/site-functions)
+  add_completion(bash streak bash-completion/completions)
+  add_completion(zsh _streak ${zsh_folders})
   add_completion(fish streak.fish fish/vendor_completions.d)
 endif()

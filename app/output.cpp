@@ -74,7 +74,10 @@ Output::Output(const Command& command, const Task& task, const io::FileSource& i
       sink_{open(command, task)} {
   const bool encodes = command.action == Action::encode;
   if (!encodes && command.sparse.value_or(is_new_file())) sink_.make_holes();
-  if (is_new_file()) return;
+  if (is_new_file()) {
+    sink_.gather_small_writes();
+    return;
+  }
   if (encodes && !command.force && sink_.file().is_terminal()) {
     throw Error{"encoded data is not written to a terminal; redirect it, or use -o or -f"};
   }

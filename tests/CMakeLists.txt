@@ -28,7 +28,13 @@ add_suite(format format/choice_test.cpp format/damage_test.cpp format/strk_test.
 add_suite(pipeline
   pipeline/codec_test.cpp pipeline/holes_test.cpp pipeline/range_test.cpp pipeline/scheduler_test.cpp
   pipeline/verify_test.cpp)
-add_suite(cli cli/report_test.cpp cli/transcode_test.cpp)
+add_suite(cli cli/batch_test.cpp cli/report_test.cpp cli/safety_test.cpp cli/stream_test.cpp cli/transcode_test.cpp)
+target_compile_options(cli_test PRIVATE -O0)  # It only starts shells, and compiles much sooner so.
+add_streak_test(terminal ${CMAKE_CURRENT_SOURCE_DIR}/cli/terminal_test.py)
+add_streak_test(manual ${CMAKE_CURRENT_SOURCE_DIR}/cli/manual_test.py)
+if(NOT STREAK_SANITIZE)
+  add_streak_test(install ${CMAKE_CURRENT_SOURCE_DIR}/cli/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+endif()
 add_streak_test(corpus_cpu ${CMAKE_CURRENT_SOURCE_DIR}/cli/corpus.sh cpu)
 
 if(STREAK_HAS_CUDA)

@@ -17,6 +17,8 @@ constexpr size_t page_bytes = 4 << 10;
 // A smaller hole costs more in system calls and extents than its zeros would.
 constexpr size_t least_hole_bytes = 64 << 10;
 
+constexpr size_t gathered_bytes = 32 << 10;
+
 struct Hole {
   size_t start;
   size_t end;
@@ -44,6 +46,8 @@ void FileSink::make_holes() {
   if (makes_holes_) position_ = static_cast<uint64_t>(position);
 }
 
+void FileSink::gather_small_writes() { gathered_.reserve(gathered_bytes); }
+
 void FileSink::write(Bytes bytes) {
   while (!bytes.empty()) {
     const Hole hole = makes_holes_ ? find_hole(bytes, position_) : Hole{bytes.size(), bytes.size()};
@@ -69,6 +73,7 @@ void FileSink::check_for_reader() const {
 }
 
 void FileSink::finish() {
+  write_gathered();
   if (open_hole_ > 0) {
     const off_t size = pass_hole();
     if (retry([&] { return ftruncate(file_.get(), size); }) != 0) fail();
@@ -79,7 +84,22 @@ void FileSink::finish() {
 }
 
 void FileSink::write_data(Bytes bytes) {
-  if (open_hole_ > 0 && !bytes.empty()) pass_hole();
+  if (bytes.empty()) return;
+  if (open_hole_ > 0 || bytes.size() > gathered_.capacity() - gathered_.size()) write_gathered();
+  if (open_hole_ > 0) pass_hole();
+  if (bytes.size() <= gathered_.capacity()) {
+    gathered_.insert(gathered_.end(), bytes.begin(), bytes.end());
+  } else {
+    write_now(bytes);
+  }
+}
+
+void FileSink::write_gathered() {
+  write_now(gathered_);
+  gathered_.clear();
+}
+
+void FileSink::write_now(Bytes bytes) {
   while (!bytes.empty()) {
     const ssize_t put = retry([&] { return ::write(file_.get(), bytes.data(), bytes.size()); });
     if (put >= 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <streak/error.hpp>
 
@@ -24,6 +25,9 @@ class FileSink final : public Sink {
   // anywhere else, old bytes would show through.
   void make_holes();
 
+  // For a file that nobody sees before `finish`: a small one then takes one system call.
+  void gather_small_writes();
+
   void write(std::span<const std::byte> bytes) override;
   bool take_repeated(std::span<const std::byte> pattern, uint64_t total) override;
 
@@ -38,12 +42,15 @@ class FileSink final : public Sink {
 
  private:
   void write_data(std::span<const std::byte> bytes);
+  void write_gathered();
+  void write_now(std::span<const std::byte> bytes);
   off_t pass_hole();
   void wait_for_room() const;
   [[noreturn]] void fail() const;
 
   Descriptor file_;
   std::string name_;
+  std::vector<std::byte> gathered_;  // Never past its capacity, and before the open hole.
   bool makes_holes_ = false;
   uint64_t position_ = 0;  // With the open hole. Right only if it makes holes.
   uint64_t open_hole_ = 0;

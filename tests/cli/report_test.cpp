@@ -57,6 +57,14 @@ TEST_CASE_FIXTURE(Shell, "bad usage is explained, with status 2") {
   fails("streak encode -f --output= labels", 2, "--output= needs a value");
   fails("streak -v decode labels", 2, "'decode' must come before the options");
   fails("streak encode --stride 2000000 labels", 2, "--stride takes a number");
+  fails("streak encode --rm=no labels", 2, "--rm takes no value");
+  fails("streak encode -o '' labels", 2, "-o needs a value");
+  fails("streak encode -O out", 2, "-O needs named inputs");
+  fails("streak encode --null labels", 2, "--null is for --files-from");
+  fails("streak encode --range 5 labels", 2, "--range takes START:LENGTH");
+  for (const auto* size : {"-1", "1.5G", "16E", "4X", "K"}) {
+    fails(fmt::format("streak encode --max-output={} labels", size), 2, "--max-output takes whole sizes");
+  }
   fails("streak bench", 2, "bench needs a FILE");
 }
 

@@ -31,7 +31,7 @@ class Shell : public Folder {
   }
 
   Ran run(std::string_view script) const {
-    logs_.write("script", bytes_of(script));
+    logs_.write("script", joined({bytes_of(prelude), bytes_of(script)}));
     const std::string command =
         fmt::format("cd '{0}' && bash -e -o pipefail '{1}script' </dev/null >'{1}out' 2>'{1}err'",
                     (*this / "").string(), (logs_ / "").string());
@@ -59,6 +59,14 @@ class Shell : public Folder {
   }
 
  private:
+  // `traced` runs a command under strace, which can fail its system calls, and logs them in $trace. LeakSanitizer
+  // cannot work there. `stalled FIFO` feeds a FIFO with more than a frame, and then keeps it open.
+  static constexpr std::string_view prelude = R"(
+    trace=$(dirname "$0")/trace
+    traced() { ASAN_OPTIONS=detect_leaks=0 strace --quiet=all -fy -o "$trace" "$@"; }
+    stalled() { exec 9>"$1"; cat labels labels >&9; }
+  )";
+
   Folder logs_;
 };
 

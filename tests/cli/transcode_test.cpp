@@ -41,30 +41,18 @@ TEST_CASE_FIXTURE(Shell, "-t wins over -d") {
   ok("streak labels -o l.strk; streak -td l.strk; streak -dt l.strk; test ! -e l");
 }
 
-TEST_CASE_FIXTURE(Shell, "a name for an open descriptor writes to that descriptor") {
-  ok(R"(ln -s /dev/stdout link; echo old >kept
-        { streak -o /dev/stdout labels; streak -fo link labels; streak -c labels; } >joined
-        streak -dc joined | cmp - <(cat labels labels labels); test -L link)");
-  fails("streak -o /dev/fd/3 labels 3<kept", 1, "cannot write /dev/fd/3");
-  CHECK(read_text("kept") == "old\n");
-}
-
 TEST_CASE_FIXTURE(Shell, "no bytes make a round trip") {
   CHECK(ok(": >empty; streak encode empty; streak decode empty.strk -o back; wc -c <back") == "0\n");
 }
 
-TEST_CASE_FIXTURE(Shell, "-c joins its inputs, and tar can drive it") {
-  ok(R"(streak encode -c labels labels | streak decode | cmp - <(cat labels labels)
-        tar -I streak -cf all.tar.strk labels; streak test all.tar.strk
-        tar -I streak -xOf all.tar.strk | cmp - labels)");
-}
-
 TEST_CASE_FIXTURE(Shell, "awkward names are only names") {
-  ok(R"(for name in '[a,b]' test 'a b' $'new\nline' -9 $'\xff'; do
+  ok(R"(for name in '[a,b]' test 'a b' $'new\nline' -9 $'\xff' $(printf %0250d 0); do
           echo "$name" >"./$name"; streak encode -- "$name"; streak decode -c "./$name.strk" | cmp - "./$name"
         done
         rm '[a,b].strk' test.strk; streak encode '[a,b]' test; streak test '[a,b].strk' test.strk
         streak encode test -o -19; streak test ./-19)");
+  CHECK(ok(R"(streak info --json $'new\nline.strk' $'\xff.strk' | cut -d, -f1)") ==
+        "{\"file\": \"new\\u000aline.strk\"\n{\"file\": \"\\ufffd.strk\"\n");
   fails(R"(streak encode $'\e[31m\xff')", 1, R"(streak: \x1b[31m\xff: cannot open)");
 }
 
@@ -83,49 +71,6 @@ TEST_CASE_FIXTURE(Shell, "bad input is named with its offset and cause, and leav
   fails("streak decode good", 1, "streak: good: the name is not NAME.strk");
   fails("streak encode missing", 1, "streak: missing: cannot open: No such file");
   fails("streak encode .", 1, "streak: .: is a directory");
-}
-
-TEST_CASE_FIXTURE(Shell, "one bad input does not stop the rest") {
-  CHECK(run("streak encode missing labels").status == 1);
-  ok("streak test labels.strk");
-}
-
-TEST_CASE_FIXTURE(Shell, "an old file is replaced only with -f, and only by a whole one") {
-  ok("echo old >out; echo junk >bad.strk");
-  fails("streak encode labels -o out", 1, "out already exists");
-  fails("streak decode -f bad.strk -o out", 1, "not a .strk file");
-  fails("ulimit -f 8; streak encode -f labels -o out", 1, "streak: labels: cannot write out: File too large");
-  CHECK(read_text("out") == "old\n");
-  ok("streak encode -f labels -o out; streak test out");
-}
-
-TEST_CASE_FIXTURE(Shell, "the input is never the output") {
-  ok("ln labels hard; ln -s labels soft");
-  for (const auto* output : {"-o labels", "-o hard", "-o soft", "-c >>labels"}) {
-    fails(fmt::format("streak encode -f labels {}", output), 1, "is the input itself");
-  }
-  CHECK(first_difference(read("labels"), labels()) == no_difference);
-}
-
-TEST_CASE_FIXTURE(Shell, "outputs that cannot be written are reported") {
-  fails("streak encode labels -o /dev/full", 1, "cannot write /dev/full: No space left");
-  fails("streak encode labels -o nowhere/out", 1, "cannot create nowhere/out: No such file");
-  fails("streak encode labels -fo .", 1, "cannot write .: Is a directory");
-  fails("streak encode -c labels >&-", 1, "cannot write standard output");
-}
-
-TEST_CASE_FIXTURE(Shell, "mode and time carry over from a file, and a pipe's output follows the umask") {
-  CHECK(ok(R"(chmod 640 labels; touch -d @1000000000 labels; umask 002
-              streak encode labels; streak decode labels.strk -o back; cat labels | streak encode -o piped
-              stat -c '%a %Y' labels.strk back; stat -c %a piped)") == "640 1000000000\n640 1000000000\n664\n");
-}
-
-TEST_CASE_FIXTURE(Shell, "a FIFO is written, not replaced") {
-  ok("mkfifo fifo; streak encode labels -fo fifo & streak decode <fifo | cmp - labels; wait $!; test -p fifo");
-}
-
-TEST_CASE_FIXTURE(Shell, "a closed pipe ends it quietly") {
-  CHECK(ok("streak encode labels; set +o pipefail; streak decode -c labels.strk | head -c 1 | wc -c") == "1\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "--device gpu without a GPU says why, and does not fall back") {

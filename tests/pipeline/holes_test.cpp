@@ -52,6 +52,7 @@ TEST_CASE("holes change no encoded byte, and come back as holes") {
     io::MemorySource encoded_source{encoded};
     io::FileSink sink{create(folder / "back"), "back"};
     sink.make_holes();
+    if (seed % 2 == 0) sink.gather_small_writes();
     codec.decode(encoded_source, sink);
     sink.finish();
     REQUIRE(first_difference(folder.read("back"), plain) == no_difference);

@@ -1,0 +1,78 @@
+// Many inputs in one command.
+#include "cli/shell.hpp"
+
+namespace streak::test {
+namespace {
+
+// Adds tree/a, tree/big and tree/sub/b, among things that -r must leave alone.
+class Tree : public Shell {
+ public:
+  Tree() {
+    ok(R"(mkdir -p tree/sub elsewhere; echo a >tree/a; echo b >tree/sub/b; cat labels labels labels >tree/big
+          echo c >elsewhere/c; ln -s ../elsewhere tree/folder-link; ln -s a tree/link; mkfifo tree/fifo)");
+  }
+
+  std::string encoded_files() const { return ok("find . -name '*.strk' | LC_ALL=C sort | xargs"); }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Tree, "-r takes regular files only, and skips what is done") {
+  ok("streak encode -r tree");
+  CHECK(encoded_files() == "./tree/a.strk ./tree/big.strk ./tree/sub/b.strk\n");
+  ok("streak test -r tree; streak encode -rf tree tree/a.strk; rm tree/a.strk; streak -r --skip-existing tree");
+  CHECK(encoded_files() == "./tree/a.strk ./tree/big.strk ./tree/sub/b.strk\n");
+  CHECK(ok("streak info --json -r tree | wc -l") == "3\n");
+  CHECK(run("streak -r tree/folder-link").err == "streak: tree/folder-link: skipped: -r follows no symbolic links\n");
+  CHECK(run("streak -rv --skip-existing tree").err == "streak: 0 done, 0 failed, 9 skipped\n");
+}
+
+TEST_CASE_FIXTURE(Tree, "-O mirrors trees as cp -r does, and a private folder stays private") {
+  ok(R"(chmod 700 tree/sub; streak encode -r -O new/out "$PWD/tree/" labels; streak encode -r -O dot tree/sub/.)");
+  CHECK(encoded_files() ==
+        "./dot/b.strk ./new/out/labels.strk ./new/out/tree/a.strk ./new/out/tree/big.strk ./new/out/tree/sub/b.strk\n");
+  CHECK(ok("stat -c %a new/out/tree/sub") == "700\n");
+  ok("(cd new/out; streak decode -r . -O ../../back); for f in labels tree/{a,big,sub/b}; do cmp $f back/$f; done");
+}
+
+TEST_CASE_FIXTURE(Shell, "files side by side get the bytes that they would get alone") {
+  ok(R"(mkdir in; head -c 3M labels | split -b 30K - in/; cat labels{,,,,} >in/large; streak -rc in >joined
+        for threads in 1 4; do
+          streak encode -r -T$threads in -O "out$threads"; cat "out$threads"/in/* | cmp - joined
+          streak decode -r -T$threads "out$threads/in" -O "back$threads"; diff -r in "back$threads/in"
+        done)");
+}
+
+TEST_CASE_FIXTURE(Shell, "one bad input does not stop the rest, and is counted") {
+  ok("echo a >a; echo c >c; streak a c; rm a c; echo junk >b.strk");
+  for (const auto* threads : {"1", "4"}) {
+    const Ran ran = run(fmt::format("streak decode -T{} a.strk b.strk missing.strk c.strk", threads));
+    CHECK(ran.status == 1);
+    CHECK(
+        ran.err.starts_with("streak: b.strk: offset 0: not a .strk file\n"
+                            "streak: missing.strk: cannot open: No such file or directory\n"
+                            "streak: 2 done, 2 failed, 0 skipped;"));
+    CHECK(ok("cat a c; rm a c") == "a\nc\n");
+  }
+}
+
+TEST_CASE_FIXTURE(Shell, "--files-from takes lines or NULs, as lists are really saved") {
+  ok(R"(echo 1 >a; echo 2 >'b c'; echo 3 >$'d\ne'; echo 4 >./-; printf '\xef\xbb\xbfa\r\n\r\nb c\r\n-' >list)");
+  CHECK(ok("streak -c --files-from list | streak -d") == "1\n2\n4\n");
+  CHECK(ok(R"(printf 'd\ne\0a\0' | streak -c --files-from - --null | streak -d)") == "3\n1\n");
+  CHECK(ok("echo data | streak --files-from /dev/null").empty());
+  fails("streak --files-from missing", 1, "streak: missing: cannot open");
+  fails(R"(printf 'a\0' | streak --files-from -)", 1, "add --null");
+}
+
+TEST_CASE_FIXTURE(Shell, "two inputs never share an output, and no input is another's output") {
+  ok("mkdir x y out; echo 1 >x/a; echo 2 >y/a; ln -s x link; echo 3 >b; echo precious >b.strk");
+  fails("streak encode -f -O out x/a y/a", 1, "streak: y/a: out/a.strk would also be the output of x/a");
+  fails("streak encode -f x/a link/a", 1, "would also be the output of");
+  CHECK(ok("ls out x") == "out:\n\nx:\na\n");
+  fails("streak encode -c b b.strk >>b.strk", 1, "streak: b: standard output is the input b.strk");
+  CHECK(contains(run("streak encode -f b b.strk").err, "streak: b: b.strk is the input b.strk"));
+  CHECK(read_text("b.strk") == "precious\n");
+}
+
+}  // namespace streak::test

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Installs streak outside the checkout in three ways, and runs the main job with each. Usage: install.sh SOURCE BUILD
+set -euo pipefail
+source=$1 build=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+check() {
+  local prefix=$1 file
+  for file in man/man1/streak.1 man/man5/streak.5 bash-completion/completions/streak zsh/site-functions/_streak \
+    fish/vendor_completions.d/streak.fish; do
+    test -s "$prefix/share/$file"
+  done
+  # It must start where there is no CUDA at all.
+  if ldd "$prefix/bin/streak" | grep -iE 'cuda|nvidia|not found'; then return 1; fi
+  cp "$source/data/cells.u16" cells
+  env -i "$prefix/bin/streak" encode --rm --verify cells
+  env -i "$prefix/bin/streak" decode --rm cells.strk
+  cmp cells "$source/data/cells.u16"
+}
+
+cpack --config "$build/CPackConfig.cmake" -B packages
+dpkg-deb --field packages/streak_*.deb Depends | grep libzstd
+dpkg-deb --extract packages/streak_*.deb deb
+check deb/usr
+
+mkdir tarball
+tar -xf packages/streak-*.tar.gz -C tarball --strip-components 1
+check tarball
+
+if [[ ! -e $source/.git ]]; then
+  echo "skipped: $source is not a git repository, so it cannot be cloned"
+  exit 77
+fi
+git clone --quiet "file://$source" clone
+# Without CUDA, and unoptimised to save time.
+cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None -DSTREAK_CUDA=OFF -DBUILD_TESTING=OFF
+cmake --build clone/build -j "$(nproc)"
+cmake --install clone/build --prefix prefix
+rm -rf clone
+check prefix
