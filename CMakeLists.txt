@@ -7,8 +7,11 @@ endif()
 
 option(STREAK_CUDA "Build the gpu engine if there is a CUDA Toolkit" ON)
 option(STREAK_WERROR "Treat warnings as errors" OFF)
-option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(STREAK_BENCHMARKS "Build the benchmarks' programs" OFF)
+option(STREAK_DEVICE_ONLY "Provide only streak::device, which needs nothing but the CUDA Toolkit" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  option(STREAK_BENCHMARKS "Build the benchmarks' programs" OFF)
+endif()
 set(STREAK_SANITIZE "" CACHE STRING "Sanitizers for host code, as -fsanitize takes them")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -59,6 +62,14 @@ if(STREAK_SANITIZE)
 endif()
 
 add_subdirectory(lib)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()  # Another project's tree gets the libraries alone.
+endif()
+include(cmake/install_libraries.cmake)
+if(STREAK_DEVICE_ONLY)
+  return()
+endif()
+
 add_subdirectory(app)
 add_subdirectory(man)
 if(BUILD_TESTING)

@@ -1,12 +1,13 @@
 // Times the codec from memory to memory, for each engine and level.
 #include <fmt/core.h>
 
-#include <streak/error.hpp>
+#include <streak/streak.hpp>
 
 #include "input.hpp"
 #include "io/memory.hpp"
 #include "messages.hpp"
 #include "pipeline/codec.hpp"
+#include "pipeline/resident_codec.hpp"
 #include "tally.hpp"
 #include "text.hpp"
 
@@ -34,6 +35,18 @@ Report fastest_of(const Pass& pass) {
   return fastest;
 }
 
+// No byte starts out right, so one that is never written is noticed.
+std::vector<std::byte> opposite_of(ByteView plain) {
+  std::vector<std::byte> opposite(plain.size());
+  std::ranges::transform(plain, opposite.begin(), std::bit_not{});
+  return opposite;
+}
+
+Result checked(const Result& result, ByteView decoded, ByteView plain) {
+  if (std::ranges::equal(decoded, plain)) return result;
+  throw Error{fmt::format("the {} engine changed the data", result.encoding.engine)};
+}
+
 Result measure(ByteView plain, const Options& options) {
   pipeline::Codec codec{options};
   std::vector<std::byte> encoded;
@@ -43,16 +56,33 @@ Result measure(ByteView plain, const Options& options) {
     io::VectorSink sink{encoded};
     return codec.encode(source, sink);
   });
-  // No byte starts out right, so one that is never written is noticed.
-  std::vector<std::byte> decoded(plain.size());
-  std::ranges::transform(plain, decoded.begin(), std::bit_not{});
+  std::vector<std::byte> decoded = opposite_of(plain);
   const Report decoding = fastest_of([&] {
     io::MemorySource source{encoded};
     io::SpanSink sink{decoded};
     return codec.decode(source, sink);
   });
-  if (!std::ranges::equal(decoded, plain)) throw Error{fmt::format("the {} engine changed the data", encoding.engine)};
-  return {.level = options.level, .encoding = encoding, .decoding = decoding};
+  return checked({.level = options.level, .encoding = encoding, .decoding = decoding}, decoded, plain);
+}
+
+// With the plain bytes in the GPU's memory, as <streak/cuda.hpp> has them.
+Result measure_resident(ByteView plain, const Options& options) {
+  std::vector<std::byte> decoded = opposite_of(plain);
+  const auto in = engine::make_resident_copy(plain, options.gpu);
+  const auto out = engine::make_resident_copy(decoded, options.gpu);
+  pipeline::ResidentCodec codec;
+  Buffer buffer;
+  const auto room = buffer.reserve(max_encoded_size(plain.size()));
+  const Report encoding = fastest_of([&] {
+    io::SpanSink sink{room};
+    return codec.encode({in.get(), plain.size()}, sink, options);
+  });
+  const Report decoding = fastest_of([&] {
+    io::MemorySource source{room.first(encoding.encoded_size)};
+    return codec.decode(source, {}, {out.get(), plain.size()}, options);
+  });
+  engine::copy_to_host({out.get(), plain.size()}, decoded);
+  return checked({.level = options.level, .encoding = encoding, .decoding = decoding}, decoded, plain);
 }
 
 double rate_of(const Report& report) { return rate(report.plain_size, report.wall.count()); }
@@ -96,12 +126,16 @@ Status run_bench(const Command& command) {
     io::FileSource input = open_input(command, task);
     const std::vector<std::byte> plain = io::read_all(input);
     Options options = command.options;
-    for (const Device device : devices) {
-      options.device = device;
+    const auto print_rows = [&](const auto& measure_level) {
       for (const int level : levels) {
         options.level = level;
-        print((command.json ? json_row : text_row)(task.input, measure(plain, options)));
+        print((command.json ? json_row : text_row)(task.input, measure_level(plain, options)));
       }
+    };
+    for (const Device device : devices) {
+      options.device = device;
+      print_rows(measure);
+      if (device == Device::gpu) print_rows(measure_resident);
     }
   });
 }

@@ -48,7 +48,7 @@ struct Command {
   Verbosity verbosity = Verbosity::normal;
 
   bool level_given = false;
-  Options options;
+  Options options{.device = Device::automatic};
 
   bool writes_outputs() const { return action == Action::encode || action == Action::decode; }
   bool reads_encoded() const { return action != Action::encode && action != Action::bench; }

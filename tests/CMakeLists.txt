@@ -3,7 +3,7 @@ find_package(doctest REQUIRED)
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
-add_library(test_support STATIC support/codec.cpp support/files.cpp support/samples.cpp)
+add_library(test_support STATIC support/codec.cpp support/files.cpp support/resident.cpp support/samples.cpp)
 target_link_libraries(test_support PUBLIC doctest::doctest streak_core)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -27,7 +27,8 @@ add_suite(engine engine/engine_test.cpp)
 add_suite(format format/choice_test.cpp format/damage_test.cpp format/strk_test.cpp)
 add_suite(pipeline
   pipeline/codec_test.cpp pipeline/holes_test.cpp pipeline/range_test.cpp pipeline/scheduler_test.cpp
-  pipeline/verify_test.cpp)
+  pipeline/resident_test.cpp pipeline/verify_test.cpp)
+add_suite(api api/api_test.cpp)
 add_suite(cli cli/batch_test.cpp cli/report_test.cpp cli/safety_test.cpp cli/stream_test.cpp cli/transcode_test.cpp)
 target_compile_options(cli_test PRIVATE -O0)  # It only starts shells, and compiles much sooner so.
 add_streak_test(terminal ${CMAKE_CURRENT_SOURCE_DIR}/cli/terminal_test.py)
@@ -50,7 +51,7 @@ if(STREAK_HAS_CUDA)
     set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
   endfunction()
 
-  add_gpu_suite(gpu_engine gpu/engine_test.cpp)
+  add_gpu_suite(gpu_engine gpu/engine_test.cpp gpu/resident_test.cpp)
   target_link_libraries(gpu_engine_test PRIVATE test_support)
   add_streak_test(corpus_gpu ${CMAKE_CURRENT_SOURCE_DIR}/cli/corpus.sh gpu)
   set_tests_properties(corpus_gpu PROPERTIES LABELS gpu RESOURCE_LOCK gpu)

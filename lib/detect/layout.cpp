@@ -25,15 +25,14 @@ class Samples {
  public:
   explicit Samples(const Subject& subject) : subject_{&subject} {}
 
-  // Takes whole blocks from `start`, which is at least `max_width`.
-  void take(size_t start, size_t size) {
-    const auto room = std::span{room_}.subspan(used_, max_width + size);
-    const ByteView sample = subject_->read(start - max_width, room);
-    used_ += room.size();
-    for (size_t at = 0; at + block_bytes <= size; at += block_bytes) {
+  // Takes whole blocks, after the place's first `max_width` bytes.
+  void take(Place place) {
+    const ByteView sample = subject_->read(place.at, std::span{room_}.subspan(used_, place.size));
+    used_ += place.size;
+    for (size_t at = 0; max_width + at + block_bytes <= place.size; at += block_bytes) {
       // Most blocks of run-heavy data are one byte over and over, and say nothing.
       const bool flat = std::memcmp(&sample[at], &sample[at + 1], max_width + block_bytes - 1) == 0;
-      if (!flat) blocks_[count_++] = {.bytes = &sample[max_width + at], .start = start + at};
+      if (!flat) blocks_[count_++] = {.bytes = &sample[max_width + at], .start = place.at + max_width + at};
       seen_ += block_bytes;
     }
   }
@@ -50,26 +49,14 @@ class Samples {
   size_t seen_ = 0;
 };
 
-void sample_fixed_places(Samples& samples, size_t frame_size) {
-  const size_t spacing = (frame_size - max_width) / sample_count;
-  if (spacing <= sample_bytes) {
-    samples.take(max_width, frame_size - max_width);
-    return;
-  }
-  for (size_t sample = 0; sample < sample_count; ++sample) {
-    // Uneven, or the samples of a raster could all fall in one column.
-    const size_t jitter = (sample * sample * 0x9E3779B1U >> 8) % (spacing - sample_bytes);
-    samples.take(max_width + sample * spacing + jitter, sample_bytes);
-  }
-}
-
 void sample_boundaries(Samples& samples, size_t frame_size, Layout layout, const RunList& runs) {
   const size_t step = runs.count() / sample_count + 1;
   size_t boundary = layout.phase;
   for (size_t run = 0; run + step < runs.count(); run += step) {
     for (const uint32_t length : runs.lengths.subspan(run, step)) boundary += length * layout.width;
     constexpr size_t half = block_bytes / 2;
-    samples.take(std::clamp(boundary, max_width + half, frame_size - half) - half, block_bytes);
+    const size_t start = std::clamp(boundary, max_width + half, frame_size - half) - half;
+    samples.take({.at = start - max_width, .size = max_width + block_bytes});
   }
 }
 
@@ -137,13 +124,27 @@ Choice choose(const Subject& subject, Blocks blocks, size_t unit) {
 
 }  // namespace
 
+std::vector<Place> fixed_places(size_t frame_size) {
+  if (frame_size < max_width + block_bytes) return {};
+  const size_t spacing = (frame_size - max_width) / sample_count;
+  if (spacing <= sample_bytes) return {{.at = 0, .size = frame_size}};
+  std::vector<Place> places(sample_count);
+  for (size_t sample = 0; sample < sample_count; ++sample) {
+    // Uneven, or the samples of a raster could all fall in one column.
+    const size_t jitter = (sample * sample * 0x9E3779B1U >> 8) % (spacing - sample_bytes);
+    places[sample] = {.at = sample * spacing + jitter, .size = max_width + sample_bytes};
+  }
+  return places;
+}
+
 Guess guess_layout(const Subject& subject) {
-  if (subject.size < max_width + block_bytes) {
+  const std::vector<Place> places = fixed_places(subject.size);
+  if (places.empty()) {
     const bool holds_an_item = subject.given_width != 0 && subject.given_width <= subject.size;
     return {.layout = {.width = holds_an_item ? subject.given_width : 1}};
   }
   Samples samples{subject};
-  sample_fixed_places(samples, subject.size);
+  for (const Place place : places) samples.take(place);
   const Choice choice = choose(subject, samples.telling_blocks(), 1);
   const size_t capacity = run_capacity(samples.bytes_seen(), choice.layout.width);
   const size_t telling_items = samples.telling_blocks().size() * block_bytes / choice.layout.width;

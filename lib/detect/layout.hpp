@@ -2,15 +2,18 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "frame/frame.hpp"
 
 namespace streak::detect {
 
 struct Subject {
-  size_t size = 0;
   // The frame's bytes from `at` on, as many as `room` holds: there, or where they lie.
-  std::function<ByteView(size_t at, std::span<std::byte> room)> read;
+  using Read = std::function<ByteView(size_t at, std::span<std::byte> room)>;
+
+  size_t size = 0;
+  Read read;
   uint64_t offset = 0;     // Of the frame in its stream: items are expected to line up with the stream's start.
   size_t given_width = 0;  // 0: any.
 };
@@ -21,6 +24,14 @@ struct Guess {
   bool noisy = false;  // A good part of it has no runs, and the rest has long ones.
   bool sure = true;    // False if the samples met few run boundaries: then take a second look.
 };
+
+struct Place {
+  size_t at = 0;
+  size_t size = 0;
+};
+
+// All that `guess_layout` reads of a frame of this size.
+std::vector<Place> fixed_places(size_t frame_size);
 
 // From samples at fixed places.
 Guess guess_layout(const Subject& subject);

@@ -21,6 +21,10 @@ class Packer {
   virtual Frame read_back(Buffer& room) = 0;
   // In order.
   virtual void write() = 0;
+  // `write` in two halves. The first is in order, and may only take room in the sink; the second, in parallel, fills
+  // it.
+  virtual void book() { write(); }
+  virtual void deliver() noexcept {}
 };
 
 // How a writer wants its frames made.

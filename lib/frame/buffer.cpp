@@ -17,8 +17,6 @@ namespace {
 constexpr size_t cache_line = 64;
 constexpr size_t huge_page = 2 * MiB;
 
-constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
-
 // Lets AddressSanitizer catch an access that is past the reserved part, but inside the allocation.
 void fence_off([[maybe_unused]] std::span<std::byte> memory, [[maybe_unused]] size_t reserved) {
 #ifdef __SANITIZE_ADDRESS__
@@ -53,11 +51,21 @@ void Buffer::grow(size_t size) {
   huge_pages_ = false;
 }
 
-RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity) : width{item_width} {
-  const size_t length_bytes = capacity * sizeof(uint32_t);
-  Carver carver{buffer, length_bytes + capacity * width};
-  lengths = {reinterpret_cast<uint32_t*>(carver.cut(length_bytes).data()), capacity};
+RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity)
+    : RunRoom{buffer.reserve(capacity * (sizeof(uint32_t) + item_width)), item_width} {}
+
+RunRoom::RunRoom(std::span<std::byte> memory, size_t item_width) : width{item_width} {
+  const size_t capacity = memory.size() / (sizeof(uint32_t) + width);
+  Carver carver{memory};
+  lengths = {reinterpret_cast<uint32_t*>(carver.cut(capacity * sizeof(uint32_t)).data()), capacity};
   values = carver.cut(capacity * width);
+}
+
+RunRoom RunRoom::up_to(size_t run) const {
+  RunRoom start = *this;
+  start.values = values.first(run * width);
+  start.lengths = lengths.first(run);
+  return start;
 }
 
 RunRoom RunRoom::from(size_t run) const {

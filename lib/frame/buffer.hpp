@@ -8,6 +8,8 @@
 
 namespace streak {
 
+constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
 // Memory that is reused from frame to frame. It is never cleared, so a page costs nothing until it is written.
 class Buffer {
  public:
@@ -38,7 +40,9 @@ class Buffer {
 class Carver {
  public:
   Carver(Buffer& buffer, size_t total) : rest_{buffer.reserve(total)} {}
+  explicit Carver(std::span<std::byte> memory) : rest_{memory} {}
 
+  std::span<std::byte> rest() const { return rest_; }
   std::span<std::byte> cut(size_t size) { return std::exchange(rest_, rest_.subspan(size)).first(size); }
 
  private:
@@ -49,8 +53,11 @@ class Carver {
 struct RunRoom {
   RunRoom() = default;
   RunRoom(Buffer& buffer, size_t item_width, size_t capacity);
+  // For as many runs as `memory` holds.
+  RunRoom(std::span<std::byte> memory, size_t item_width);
 
   RunList first(size_t count) const { return {width, values.first(count * width), lengths.first(count)}; }
+  RunRoom up_to(size_t run) const;
   // The room that is left after `run` runs.
   RunRoom from(size_t run) const;
 

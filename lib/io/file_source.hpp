@@ -29,6 +29,9 @@ class FileSource final : public Source {
   std::span<const std::byte> fetch(const Claim& claim, std::span<std::byte> room) const override;
   bool is_at_hand(const Claim& claim) const override;
   std::optional<uint64_t> size() const override { return size_; }
+  uint64_t data_size() const override {
+    return has_holes_ ? static_cast<uint64_t>(status_.st_blocks) * S_BLKSIZE : size_.value_or(0);
+  }
   void interrupt() noexcept override;
 
   const Descriptor& file() const { return file_; }

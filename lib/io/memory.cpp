@@ -24,17 +24,26 @@ std::span<const std::byte> MemorySource::fetch(const Claim& claim, std::span<std
   return bytes_.subspan(claim.offset, claim.size);
 }
 
+void check_fit(uint64_t offset, uint64_t size, size_t buffer_size) {
+  if (offset > buffer_size || size > buffer_size - offset) {
+    throw Error{fmt::format("the output does not fit in a buffer of {} bytes", buffer_size)};
+  }
+}
+
 void SpanSink::write(std::span<const std::byte> bytes) {
-  const auto target = place(written_, bytes.size());
+  const auto target = book(bytes.size());
   if (target.data() != bytes.data()) std::ranges::copy(bytes, target.begin());
-  written_ += bytes.size();
 }
 
 std::span<std::byte> SpanSink::place(uint64_t offset, uint64_t size) const {
-  if (offset > buffer_.size() || size > buffer_.size() - offset) {
-    throw Error{fmt::format("the output does not fit in a buffer of {} bytes", buffer_.size())};
-  }
+  check_fit(offset, size, buffer_.size());
   return buffer_.subspan(offset, size);
+}
+
+std::span<std::byte> SpanSink::book(size_t size) {
+  const auto target = place(written_, size);
+  written_ += size;
+  return target;
 }
 
 }  // namespace streak::io

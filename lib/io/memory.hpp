@@ -22,6 +22,9 @@ class MemorySource final : public Source {
   size_t claimed_ = 0;
 };
 
+// Throws if `size` bytes at `offset` would pass the end of a buffer.
+void check_fit(uint64_t offset, uint64_t size, size_t buffer_size);
+
 // Fills a buffer of fixed size, and throws rather than pass its end.
 class SpanSink final : public Sink {
  public:
@@ -29,6 +32,7 @@ class SpanSink final : public Sink {
 
   void write(std::span<const std::byte> bytes) override;
   std::span<std::byte> place(uint64_t offset, uint64_t size) const override;
+  std::span<std::byte> book(size_t size) override;
 
  private:
   std::span<std::byte> buffer_;

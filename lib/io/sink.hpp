@@ -19,6 +19,10 @@ class Sink {
   // Where these bytes will end up, if that is in memory; else nothing. Any thread may build them there ahead of their
   // turn, and writing them then copies nothing.
   virtual std::span<std::byte> place(uint64_t /*offset*/, uint64_t /*size*/) const { return {}; }
+
+  // Counts the next `size` bytes as written and returns their place, for any thread to fill later, if it is in memory.
+  // Else it does nothing.
+  virtual std::span<std::byte> book(size_t /*size*/) { return {}; }
 };
 
 class NullSink final : public Sink {

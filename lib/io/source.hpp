@@ -38,6 +38,9 @@ class Source {
   // The whole size, where it is known ahead. Any stretch below it can then be fetched without being handed out.
   virtual std::optional<uint64_t> size() const = 0;
 
+  // About how much of that lies outside holes; 0 if it is not known.
+  virtual uint64_t data_size() const { return size().value_or(0); }
+
   // Makes a `claim` that waits for input throw. Safe from any thread.
   virtual void interrupt() noexcept {}
 

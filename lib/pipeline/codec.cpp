@@ -11,6 +11,14 @@
 namespace streak::pipeline {
 namespace {
 
+engine::Engine make_engine(Device device, const Options& options) {
+  if (device == Device::gpu) return engine::make_gpu_engine(options.threads, options.gpu);
+  if (device == Device::reference) return engine::make_reference_engine(options.threads);
+  return engine::make_cpu_engine(options.threads);
+}
+
+}  // namespace
+
 Options completed(Options options) {
   if (options.level < 0 || options.level > strk::max_level) {
     throw Error{fmt::format("level {} is not from 0 to {}", options.level, strk::max_level)};
@@ -22,14 +30,6 @@ Options completed(Options options) {
   return options;
 }
 
-engine::Engine make_engine(Device device, const Options& options) {
-  if (device == Device::gpu) return engine::make_gpu_engine(options.threads, options.gpu);
-  if (device == Device::reference) return engine::make_reference_engine(options.threads);
-  return engine::make_cpu_engine(options.threads);
-}
-
-}  // namespace
-
 Codec::Codec(const Options& options) : options_{completed(options)} {
   if (options_.device != Device::automatic) engine_for(options_.device);
 }
@@ -40,7 +40,9 @@ Codec::Codec(const Options& options, engine::Engine engine) : options_{options} 
 
 Report Codec::encode(io::Source& source, io::Sink& sink, const Request& request) {
   const auto writer = strk::make_writer(sink, options_.level);
-  auto& engine = choose_engine(Direction::encode, [&] { return request.range.size_within(source.size().value_or(0)); });
+  auto& engine = choose_engine(Direction::encode, [&] {
+    return std::min(source.data_size(), request.range.size_within(source.size().value_or(0)));
+  });
   return with_start_up(pipeline::encode(source, *writer, engine, options_, request));
 }
 

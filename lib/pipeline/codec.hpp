@@ -10,6 +10,9 @@ namespace streak::pipeline {
 
 inline constexpr size_t max_threads = 1024;
 
+// With the number of threads filled in. Throws if the options are out of range.
+Options completed(Options options);
+
 // Encodes and decodes .strk data, one input at a time. It chooses the engine, and keeps engines and their buffers from
 // one input to the next, so that CUDA starts once at most.
 class Codec {

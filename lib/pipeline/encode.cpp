@@ -1,8 +1,7 @@
 // source -> detect -> find runs -> Frame -> pack -> sink
-#include "detect/layout.hpp"
-#include "detect/stride.hpp"
 #include "io/range_source.hpp"
 #include "pipeline/cell.hpp"
+#include "pipeline/framer.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/lane_slot.hpp"
 #include "pipeline/verifier.hpp"
@@ -14,8 +13,8 @@ namespace {
 struct Job {
   io::Source* source;
   const Request* request;
-  Options options;
-  format::Wishes wishes;
+  Framer framer;
+  bool verify;
   size_t piece_bytes;
   uint64_t claimed = 0;
   bool ended = false;
@@ -30,17 +29,16 @@ class EncodeSlot final : public LaneSlot {
     if (job_->ended) return std::nullopt;
     times.time(Stage::read, [&] { take_hole_or_cell(); });
     job_->claimed += size();
-    job_->ended = size() < job_->wishes.grid_bytes;
+    job_->ended = size() < job_->framer.grid_bytes();
     return size() > 0 ? std::optional{size()} : std::nullopt;
   }
 
   void start() override {
     if (hole_size_ > 0) return;
     // Where it can, the cell passes through the cache in pieces, and is never in memory as a whole.
-    const bool in_pieces = job_->piece_bytes > 0 && cell_.size() > job_->piece_bytes && !job_->options.verify;
+    const bool in_pieces = job_->piece_bytes > 0 && cell_.size() > job_->piece_bytes && !job_->verify;
     if (!in_pieces || !cell_.is_at_hand()) whole();
-    guess_ = times.time(Stage::detect, [&] { return detect::guess_layout(subject()); });
-    guess_.dense |= guess_.noisy && job_->wishes.noise_as_bytes;
+    guess_ = times.time(Stage::detect, [&] { return job_->framer.guess(subject()); });
     if (!guess_.dense) start_finding();
   }
 
@@ -55,8 +53,7 @@ class EncodeSlot final : public LaneSlot {
       runs = finish_finding();
     }
     times.time(Stage::pack, [&] { packer_->pack(runs ? frame_of(*runs) : Bytes{whole()}); });
-    if (job_->options.verify)
-      times.time(Stage::verify, [&] { verifier_.check_packed(*packer_, whole(), cell_.offset()); });
+    if (job_->verify) times.time(Stage::verify, [&] { verifier_.check_packed(*packer_, whole(), cell_.offset()); });
   }
 
   void emit() override {
@@ -68,7 +65,7 @@ class EncodeSlot final : public LaneSlot {
   // A hole counts only in whole cells, which would each be a fill anyway. So it changes no byte of the output.
   void take_hole_or_cell() {
     io::Source& source = *job_->source;
-    const size_t grid = job_->wishes.grid_bytes;
+    const size_t grid = job_->framer.grid_bytes();
     hole_size_ = source.skip(source.zeros_ahead() / grid * grid);
     if (hole_size_ == 0) cell_ = Cell{source, lane->plain_buffer.reserve_whole(grid)};
   }
@@ -80,10 +77,8 @@ class EncodeSlot final : public LaneSlot {
   }
 
   detect::Subject subject() {
-    return {.size = cell_.size(),
-            .read = [this](size_t at, std::span<std::byte> room) { return cell_.part(at, room); },
-            .offset = cell_.offset(),
-            .given_width = job_->options.width};
+    const auto read = [this](size_t at, std::span<std::byte> room) { return cell_.part(at, room); };
+    return job_->framer.subject(cell_.offset(), cell_.size(), read);
   }
 
   size_t capacity() const { return run_capacity(cell_.size(), guess_.layout.width); }
@@ -112,7 +107,7 @@ class EncodeSlot final : public LaneSlot {
 
   std::optional<RunList> finish_finding() {
     const auto runs = times.time(Stage::wait, [&] { return lane->finish_finding(); });
-    if (job_->options.verify) {
+    if (job_->verify) {
       const Layout layout = guess_.layout;
       times.time(Stage::verify, [&] {
         verifier_.check_found(runs, layout.items(whole()), layout.width, capacity(), cell_.offset() + layout.phase);
@@ -128,20 +123,13 @@ class EncodeSlot final : public LaneSlot {
     return std::exchange(guess_.layout, better) != better;
   }
 
-  void find_shape(Runs& runs) const {
-    const auto& given = job_->options.stride;
-    if (job_->wishes.stride) runs.stride = given ? *given : detect::find_stride(runs.list);
-    if (job_->wishes.slices && runs.stride > 0) runs.slice_rows = detect::find_slice_rows(runs.list, runs.stride);
-  }
-
   Frame frame_of(const RunList& list) {
     const size_t tail_size = guess_.layout.tail_size(cell_.size());
-    Frame frame = simplified({.size = cell_.size(),
-                              .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
-                              .list = list,
-                              .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))});
-    if (auto* runs = std::get_if<Runs>(&frame)) times.time(Stage::detect, [&] { find_shape(*runs); });
-    return frame;
+    const Runs runs{.size = cell_.size(),
+                    .head = cell_.part(0, std::span{head_}.first(guess_.layout.phase)),
+                    .list = list,
+                    .tail = cell_.part(cell_.size() - tail_size, std::span{tail_}.first(tail_size))};
+    return times.time(Stage::detect, [&] { return job_->framer.frame_of(runs); });
   }
 
   Job* job_;
@@ -161,8 +149,8 @@ Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine
   io::RangeSource wanted{source, request.range};
   Job job{.source = &wanted,
           .request = &request,
-          .options = options,
-          .wishes = writer.wishes(),
+          .framer = Framer{options, writer.wishes()},
+          .verify = options.verify,
           .piece_bytes = engine.piece_bytes};
   Report report = run_on_lanes(engine, source, options.threads,
                                [&](engine::Lane& lane) { return std::make_unique<EncodeSlot>(lane, job, writer); });

@@ -4,6 +4,7 @@
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "frame/limits.hpp"
@@ -20,19 +21,20 @@ class Scheduler {
  public:
   Scheduler(std::span<Slot* const> slots, const Schedule& schedule)
       : schedule_{&schedule},
-        max_helpers_{std::min(schedule.threads, slots.size()) - 1},
+        crew_{schedule.warm_crew ? schedule.warm_crew : &own_crew_},
+        helpers_to_come_{std::min(schedule.threads, slots.size()) - 1},
         free_{slots.rbegin(), slots.rend()},
         trips_(slots.size()) {
     // The steps below then never allocate, so only a slot's own steps can throw.
     started_.reserve(slots.size());
-    helpers_.reserve(max_helpers_);
   }
 
   size_t run() {
+    if (schedule_->warm_crew) helpers_ = crew_->summon(std::exchange(helpers_to_come_, 0), help_);
     work();
-    for (auto& helper : helpers_) helper.join();
+    crew_->dismiss();
     if (failure_) std::rethrow_exception(failure_);
-    return helpers_.size() + 1;
+    return helpers_ + 1;
   }
 
  private:
@@ -45,12 +47,11 @@ class Scheduler {
   };
 
   Trip& trip(uint64_t number) { return trips_[number % trips_.size()]; }
-  bool over() const { return failure_ || (input_ended_ && !taking_ && emitted_ == taken_); }
   bool can_emit() { return !emitting_ && emitted_ < taken_ && trip(emitted_).finished; }
   bool can_take() const { return !taking_ && !input_ended_ && !free_.empty(); }
 
   void work() {
-    for (Lock lock{mutex_}; !over();) {
+    for (Lock lock{mutex_}; !failure_;) {
       const bool other_work = can_emit() || can_take();
       if (started_.size() > (other_work ? schedule_->background : 0)) {
         finish(lock);
@@ -58,13 +59,25 @@ class Scheduler {
         emit(lock);
       } else if (can_take()) {
         take_and_start(lock);
+      } else if (input_ended_) {
+        break;  // Each frame that is left is with a thread, which will see it through.
       } else {
-        ++idle_;
-        changed_.wait(lock);
-        --idle_;
+        wait(lock);
       }
     }
     changed_.notify_all();
+  }
+
+  void wait(Lock& lock) {
+    if (taking_ && schedule_->warm_crew) {  // It will be over long before a sleeper could be woken.
+      lock.unlock();
+      std::this_thread::yield();
+      lock.lock();
+      return;
+    }
+    ++idle_;
+    changed_.wait(lock);
+    --idle_;
   }
 
   void take_and_start(Lock& lock) {
@@ -86,8 +99,13 @@ class Scheduler {
   void finish(Lock& lock) {
     Trip& oldest = *started_.front();
     started_.erase(started_.begin());
-    attempt(lock, oldest, [&] { oldest.slot->finish(); });
-    oldest.finished = true;
+    bool goes_on = false;
+    attempt(lock, oldest, [&] {
+      goes_on = oldest.slot->go_on();
+      if (!goes_on) oldest.slot->finish();
+    });
+    if (goes_on) started_.push_back(&oldest);
+    oldest.finished = !goes_on;
   }
 
   void emit(Lock& lock) {
@@ -97,11 +115,20 @@ class Scheduler {
     if (!next.failure) attempt(lock, next, [&] { next.slot->emit(); });
     emitting_ = false;
     ++emitted_;
-    free_.push_back(next.slot);
     if (next.failure) {
       failure_ = next.failure;
       schedule_->interrupt_input();
+    } else {
+      settle(lock, *next.slot);
     }
+  }
+
+  void settle(Lock& lock, Slot& slot) {
+    if (can_emit()) changed_.notify_one();
+    lock.unlock();
+    slot.settle();
+    lock.lock();
+    free_.push_back(&slot);
   }
 
   // Runs a step without the lock. A failure ends the input, and waits for its turn to be emitted.
@@ -126,18 +153,19 @@ class Scheduler {
   void find_helper(uint64_t frame_size) {
     if (idle_ > 0) {
       changed_.notify_one();
-    } else if (frame_size >= bytes_worth_a_thread && helpers_.size() < max_helpers_ && !failure_) {
-      try {
-        helpers_.emplace_back([this] { work(); });
-      } catch (const std::exception&) {
-        max_helpers_ = helpers_.size();  // The threads that there are can do it all.
-      }
+    } else if (frame_size >= bytes_worth_a_thread && helpers_to_come_ > 0 && !input_ended_) {
+      const size_t added = crew_->summon(1, help_);
+      helpers_ += added;
+      helpers_to_come_ = added == 0 ? 0 : helpers_to_come_ - 1;  // The threads that there are can do it all.
     }
   }
 
   const Schedule* schedule_;
-  size_t max_helpers_;
-  std::vector<std::thread> helpers_;
+  const std::function<void()> help_ = [this] { work(); };
+  Crew own_crew_;
+  Crew* crew_;
+  size_t helpers_to_come_;
+  size_t helpers_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,10 +1,12 @@
-// The one pipeline: moves frames through four steps on many threads, and keeps their order.
+// The one pipeline: moves frames through a few steps on many threads, and keeps their order.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
+
+#include "pipeline/crew.hpp"
 
 namespace streak::pipeline {
 
@@ -17,10 +19,14 @@ class Slot {
   virtual std::optional<uint64_t> take() = 0;
   // In parallel. Hands the frame to the engine.
   virtual void start() = 0;
+  // In parallel. True if it has handed the engine a further step, and should be left to it again.
+  virtual bool go_on() { return false; }
   // In parallel. Gets it back, waiting if need be.
   virtual void finish() = 0;
   // One slot at a time, in the order in which they were taken.
   virtual void emit() = 0;
+  // In parallel. Does what `emit` could put off.
+  virtual void settle() noexcept {}
 };
 
 struct Schedule {
@@ -28,6 +34,8 @@ struct Schedule {
   size_t background = 0;  // Started frames that are left to the engine while there is other work.
   // Makes a waiting `take` throw.
   std::function<void()> interrupt_input;
+  // For short jobs whose `take` never waits: threads that all join in at once. Else they start one by one, as needed.
+  Crew* warm_crew = nullptr;
 };
 
 // Runs until the input ends, and returns the number of threads used. If steps throw, the earliest frame's exception is

@@ -44,6 +44,13 @@ void Verifier::check_plain(ByteView plain, const Frame& frame, uint64_t offset) 
   if (same < std::max(plain.size(), expected.size())) differ_at(offset + same);
 }
 
+void Verifier::check_part(ByteView plain, const Frame& frame, uint64_t frame_offset, uint64_t start) {
+  const auto* fill = std::get_if<Fill>(&frame);
+  const ByteView expected =
+      fill ? plain_of(fill->part(start, plain.size()), plain.size()) : plain_of(frame, 0).subspan(start, plain.size());
+  if (const size_t same = common_prefix(plain, expected); same < plain.size()) differ_at(frame_offset + start + same);
+}
+
 void Verifier::check_packed(format::Packer& packer, ByteView plain, uint64_t offset) {
   std::optional<Frame> frame;
   try {

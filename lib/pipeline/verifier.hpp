@@ -13,6 +13,8 @@ class Verifier {
   void check_found(const std::optional<RunList>& found, ByteView items, size_t width, size_t capacity, uint64_t offset);
   // Of a fill, `plain` may be only the start.
   void check_plain(ByteView plain, const Frame& frame, uint64_t offset);
+  // For some of the frame's bytes, from `start` on.
+  void check_part(ByteView plain, const Frame& frame, uint64_t frame_offset, uint64_t start);
   void check_packed(format::Packer& packer, ByteView plain, uint64_t offset);
 
  private:

@@ -34,16 +34,6 @@ void require_same_expansion(engine::Lane& lane, const RunList& runs, ByteView it
 
 }  // namespace
 
-Data encode(ByteView plain, const Options& options) {
-  pipeline::Codec codec{options};
-  return collect(codec, &pipeline::Codec::encode, io::MemorySource{plain});
-}
-
-Data decode(ByteView encoded, const Options& options) {
-  pipeline::Codec codec{options};
-  return collect(codec, &pipeline::Codec::decode, io::MemorySource{encoded});
-}
-
 Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number) {
   Data file;
   io::VectorSink sink{file};

@@ -1,17 +1,14 @@
-// The codec from memory to memory, and the properties that every engine must have.
+// Helpers around the codec, and the properties that every engine must have.
 #pragma once
 
 #include <functional>
 
-#include <streak/options.hpp>
+#include <streak/streak.hpp>
 
 #include "engine/engine.hpp"
 #include "support/samples.hpp"
 
 namespace streak::test {
-
-Data encode(ByteView plain, const Options& options = {});
-Data decode(ByteView encoded, const Options& options = {});
 
 // A .strk stream of frames that the encoder would not cut so.
 Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number);

@@ -8,11 +8,10 @@
 namespace streak::engine::gpu {
 namespace {
 
-// The widest word that an item is made of.
-template <size_t Width>
-using Word = std::conditional_t<
-    Width % 8 == 0, uint64_t,
-    std::conditional_t<Width % 4 == 0, uint32_t, std::conditional_t<Width % 2 == 0, uint16_t, uint8_t>>>;
+template <size_t Width, size_t Bytes = item_alignment(Width)>
+using Word =
+    std::conditional_t<Bytes == 8, uint64_t,
+                       std::conditional_t<Bytes == 4, uint32_t, std::conditional_t<Bytes == 2, uint16_t, uint8_t>>>;
 
 template <size_t Width>
 struct Words {
@@ -79,6 +78,35 @@ __global__ void __launch_bounds__(pull_threads)
   if (threadIdx.x == 0) count_time_since(begin, meter);
 }
 
+// So few that a block fits in beside the kernels that find runs.
+constexpr unsigned parcel_threads = 64;
+
+// A block for each parcel. Here it is the stores that cross the bus.
+__global__ void __launch_bounds__(parcel_threads) parcel_kernel(const Parcel* parcels) {
+  const Parcel parcel = parcels[blockIdx.x];
+  for (size_t at = threadIdx.x * sizeof(Pack); at < parcel.size; at += parcel_threads * sizeof(Pack)) {
+    std::byte bytes[sizeof(Pack)]{};
+#pragma unroll
+    for (size_t i = 0; i < sizeof(Pack); ++i) {
+      if (at + i < parcel.size) bytes[i] = parcel.from[at + i];
+    }
+    Pack pack;
+    memcpy(&pack, bytes, sizeof(Pack));
+    *reinterpret_cast<Pack*>(parcel.to + at) = pack;
+  }
+}
+
+// Not <<<>>>: cudaGetLastError would also report an earlier failure that the caller has dealt with.
+template <class... Arguments>
+cudaError_t launch(void (*kernel)(Arguments...), size_t blocks, unsigned threads, cudaStream_t stream,
+                   Arguments... arguments) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = static_cast<unsigned>(blocks);
+  config.blockDim = threads;
+  config.stream = stream;
+  return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
 }  // namespace
 
 cudaError_t find_runs(void* temp, size_t& temp_bytes, const DeviceFrame& frame, cudaStream_t stream) {
@@ -99,12 +127,11 @@ cudaError_t expand_runs(void* temp, size_t& temp_bytes, const DeviceFrame& frame
 }
 
 cudaError_t pull(std::byte* to, const std::byte* from, size_t size, BusMeter meter, cudaStream_t stream) {
-  // Not <<<>>>: cudaGetLastError would also report an earlier failure that the caller has dealt with.
-  cudaLaunchConfig_t launch{};
-  launch.gridDim = 1;
-  launch.blockDim = pull_threads;
-  launch.stream = stream;
-  return cudaLaunchKernelEx(&launch, pull_kernel, to, from, size, meter);
+  return launch(pull_kernel, 1, pull_threads, stream, to, from, size, meter);
+}
+
+cudaError_t send_parcels(const Parcel* parcels, size_t count, cudaStream_t stream) {
+  return launch(parcel_kernel, count, parcel_threads, stream, parcels);
 }
 
 cudaError_t load_kernels() {

@@ -8,7 +8,13 @@
 
 namespace streak::engine::gpu {
 
-// One frame, in memory that kernels can reach. Every pointer is aligned to 16 bytes.
+// The alignment that items and values must have: that of the widest word that they are made of.
+constexpr size_t item_alignment(size_t width) {
+  const size_t lowest_bit = width & -width;
+  return lowest_bit < sizeof(uint64_t) ? lowest_bit : sizeof(uint64_t);
+}
+
+// One frame, or several, in memory that kernels can reach. Items that are aligned to 16 bytes are the fastest.
 struct DeviceFrame {
   size_t width = 1;
   void* items = nullptr;
@@ -35,6 +41,15 @@ inline constexpr size_t pull_alignment = 16;
 // Copies pinned memory to the device. The copy engine pauses between small copies, even on different streams; these
 // overlap, and a few at once fill the bus.
 cudaError_t pull(std::byte* to, const std::byte* from, size_t size, BusMeter meter, cudaStream_t stream);
+
+struct Parcel {
+  std::byte* to;  // A multiple of `pull_alignment`, with room up to the next one after the parcel.
+  const std::byte* from;
+  size_t size;
+};
+
+// Many small copies from the device to pinned memory, in one launch.
+cudaError_t send_parcels(const Parcel* parcels, size_t count, cudaStream_t stream);
 
 // Fails if the current device cannot run this build's kernels.
 cudaError_t load_kernels();

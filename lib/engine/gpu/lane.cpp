@@ -7,9 +7,6 @@
 namespace streak::engine::gpu {
 namespace {
 
-constexpr size_t device_alignment = 256;
-constexpr size_t usual_temp_bytes = 256 * KiB;
-
 void upload(void* to, ByteView from, cudaStream_t stream) {
   check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, stream), "copy to the GPU");
 }
@@ -18,8 +15,8 @@ void download(std::span<std::byte> to, const void* from, cudaStream_t stream) {
   check(cudaMemcpyAsync(to.data(), from, to.size(), cudaMemcpyDeviceToHost, stream), "copy from the GPU");
 }
 
-// The current device belongs to the thread, and lanes pass between threads.
-void select(const Card& card) { check(cudaSetDevice(card.device), "select the GPU"); }
+// Lanes pass between threads.
+void select(const Card& card) { select_device(card.device); }
 
 }  // namespace
 
@@ -81,7 +78,7 @@ void GpuLane::start_expanding(const RunList& runs, std::span<std::byte> items) {
     upload(frame_.lengths, std::as_bytes(runs.lengths), stream);
     upload(frame_.values, runs.values, stream);
   });
-  card_->kernels.add(kernel_, &upload_, [&](cudaStream_t stream) { launch(expand_runs, stream); });
+  card_->kernels.add(kernel_, &upload_, [&](cudaStream_t stream) { launch(expand_runs, frame_, temp_, stream); });
   target_ = items;
   const auto landing = needs_staging(items) ? pinned_plain_.first(items.size()) : items;
   card_->download.add(download_, &kernel_, [&](cudaStream_t stream) { download(landing, frame_.items, stream); });
@@ -138,7 +135,7 @@ void GpuLane::prepare_pinned_runs(size_t width) {
 }
 
 void GpuLane::prepare_runs(size_t width, size_t count) {
-  const size_t values_at = (count * sizeof(uint32_t) + device_alignment - 1) / device_alignment * device_alignment;
+  const size_t values_at = round_up(count * sizeof(uint32_t), device_alignment);
   std::byte* memory = runs_.reserve(values_at + count * width);
   frame_.width = width;
   frame_.lengths = reinterpret_cast<uint32_t*>(memory);
@@ -152,14 +149,7 @@ void GpuLane::prepare_items(size_t size) {
 }
 
 void GpuLane::queue_search() {
-  kernel_.queue(intake_.stream(), [&](cudaStream_t stream) { launch(find_runs, stream); });
-}
-
-void GpuLane::launch(Kernel kernel, cudaStream_t stream) {
-  size_t temp_bytes = 0;
-  check(kernel(nullptr, temp_bytes, frame_, nullptr), "size a kernel's scratch memory");
-  std::byte* temp = temp_.reserve(temp_bytes);
-  check(kernel(temp, temp_bytes, frame_, stream), "launch a kernel");
+  kernel_.queue(intake_.stream(), [&](cudaStream_t stream) { launch(find_runs, frame_, temp_, stream); });
 }
 
 // The driver stages other memory too, but for one thread at a time.

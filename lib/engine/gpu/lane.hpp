@@ -49,8 +49,6 @@ class GpuLane final : public Lane {
   size_t device_bytes() const { return items_.capacity() + runs_.capacity() + temp_.capacity(); }
 
  private:
-  using Kernel = decltype(&find_runs);
-
   // The kernels write these across the bus, which saves copies.
   struct Results {
     int64_t count;  // Of runs found, or of items made.
@@ -63,7 +61,6 @@ class GpuLane final : public Lane {
   void prepare_runs(size_t width, size_t count);
   void prepare_items(size_t size);
   void queue_search();
-  void launch(Kernel kernel, cudaStream_t stream);
   bool needs_staging(ByteView items) const;
 
   std::shared_ptr<Card> card_;

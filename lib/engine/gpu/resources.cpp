@@ -12,6 +12,14 @@ void check(cudaError_t status, std::string_view action) {
   if (status != cudaSuccess) throw Error{fmt::format("cannot {}: {}", action, cudaGetErrorString(status))};
 }
 
+int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "ask for the current GPU");
+  return device;
+}
+
+void select_device(int device) { check(cudaSetDevice(device), "select the GPU"); }
+
 bool starts_in(ByteView memory, ByteView bytes) {
   const std::less<> before;
   return !before(bytes.data(), memory.data()) && before(bytes.data(), memory.data() + memory.size());
@@ -38,6 +46,12 @@ std::byte* DeviceBuffer::reserve(size_t size) {
     memory_.reset(memory);
   }
   return static_cast<std::byte*>(memory_.get());
+}
+
+void launch(Kernel kernel, const DeviceFrame& frame, DeviceBuffer& temp, cudaStream_t stream) {
+  size_t temp_bytes = 0;
+  check(kernel(nullptr, temp_bytes, frame, nullptr), "size a kernel's scratch memory");
+  check(kernel(temp.reserve(std::max(temp_bytes, usual_temp_bytes)), temp_bytes, frame, stream), "launch a kernel");
 }
 
 PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve_whole(size)} {

@@ -7,12 +7,19 @@
 #include <string_view>
 #include <tuple>
 
+#include "engine/gpu/kernels.hpp"
 #include "frame/buffer.hpp"
 
 namespace streak::engine::gpu {
 
 // Throws "cannot ACTION: " and CUDA's reason.
 void check(cudaError_t status, std::string_view action);
+
+// The current device belongs to the thread.
+int current_device();
+void select_device(int device);
+
+inline constexpr size_t device_alignment = 256;
 
 bool starts_in(ByteView memory, ByteView bytes);
 
@@ -41,6 +48,14 @@ class DeviceBuffer {
   std::unique_ptr<void, ReleaseWith<cudaFree>> memory_;
   size_t capacity_ = 0;
 };
+
+using Kernel = decltype(&find_runs);
+
+// Scratch starts at this size, so that it need not grow step by step.
+inline constexpr size_t usual_temp_bytes = 256 * KiB;
+
+// With as much of `temp` as it needs.
+void launch(Kernel kernel, const DeviceFrame& frame, DeviceBuffer& temp, cudaStream_t stream);
 
 // Our own huge pages, registered with CUDA: they are pinned sooner than cudaHostAlloc's small ones.
 class PinnedMemory {

@@ -8,7 +8,8 @@ namespace {
 
 class Unpacker final : public format::Unpacker {
  public:
-  Unpacker(Scanner& scanner, const io::Source& source) : scanner_{&scanner}, source_{&source} {}
+  Unpacker(Scanner& scanner, const io::Source& source, Workshop& workshop)
+      : scanner_{&scanner}, source_{&source}, workshop_{&workshop} {}
 
   std::optional<uint64_t> take() override {
     const auto next = scanner_->next(payload_);
@@ -18,22 +19,30 @@ class Unpacker final : public format::Unpacker {
   }
 
   Frame unpack(Buffer& room) override {
-    return unpack_frame({frame_.header, source_->fetch(frame_.payload, frame_.room)}, frame_.position, room, tools_);
+    if (!tools_) tools_ = workshop_->unpacking_tools.lend();
+    const PackedFrame packed{frame_.header, source_->fetch(frame_.payload, frame_.room)};
+    const Frame frame = unpack_frame(packed, frame_.position, room, *tools_);
+    if (packed.header.coding != Coding::sparse) tools_ = {};  // Only such a frame can lie in them.
+    return frame;
   }
 
  private:
   Scanner* scanner_;
   const io::Source* source_;
+  Workshop* workshop_;
   ScannedFrame frame_;
   Buffer payload_;
-  UnpackingTools tools_;
+  Pool<UnpackingTools>::Loan tools_;
 };
 
 class Reader final : public format::Reader {
  public:
-  explicit Reader(io::Source& source) : source_{&source}, scanner_{source} {}
+  Reader(io::Source& source, std::shared_ptr<Workshop> workshop)
+      : source_{&source}, workshop_{std::move(workshop)}, scanner_{source} {}
 
-  std::unique_ptr<format::Unpacker> make_unpacker() override { return std::make_unique<Unpacker>(scanner_, *source_); }
+  std::unique_ptr<format::Unpacker> make_unpacker() override {
+    return std::make_unique<Unpacker>(scanner_, *source_, *workshop_);
+  }
 
   uint64_t bytes_taken() const override { return scanner_.position() - bytes_skipped_; }
 
@@ -53,6 +62,7 @@ class Reader final : public format::Reader {
 
  private:
   io::Source* source_;
+  std::shared_ptr<Workshop> workshop_;
   Scanner scanner_;
   uint64_t bytes_skipped_ = 0;
   std::optional<Totals> entry_after_range_;
@@ -60,6 +70,8 @@ class Reader final : public format::Reader {
 
 }  // namespace
 
-std::unique_ptr<format::Reader> make_reader(io::Source& source) { return std::make_unique<Reader>(source); }
+std::unique_ptr<format::Reader> make_reader(io::Source& source, std::shared_ptr<Workshop> workshop) {
+  return std::make_unique<Reader>(source, std::move(workshop));
+}
 
 }  // namespace streak::strk

@@ -1,9 +1,5 @@
 #include "format/strk/writer.hpp"
 
-#include <list>
-#include <mutex>
-
-#include "format/strk/choice.hpp"
 #include "format/strk/ledger.hpp"
 #include "format/strk/unpack.hpp"
 #include "frame/overloaded.hpp"
@@ -11,9 +7,19 @@
 namespace streak::strk {
 namespace {
 
+// A payload that has its place in the sink, but is not there yet.
+struct Delivery {
+  ByteView payload;
+  std::span<std::byte> place;
+};
+
 class Writer final : public format::Writer {
  public:
-  Writer(io::Sink& sink, const Level& level) : sink_{&sink}, level_{level} {}
+  Writer(io::Sink& sink, size_t level, std::shared_ptr<Workshop> workshop)
+      : sink_{&sink},
+        level_{levels.at(level)},
+        workshop_{std::move(workshop)},
+        choosers_{&workshop_->choosers[level]} {}
 
   format::Wishes wishes() const override {
     return {.grid_bytes = level_.grid_bytes,
@@ -24,30 +30,26 @@ class Writer final : public format::Writer {
 
   std::unique_ptr<format::Packer> make_packer() override;
 
-  // From any thread. Choosers hold much memory, so there are only as many as ever work at once.
-  template <class Input>
-  PackedFrame pack(const Input& input, Payload& payload) {
-    std::list<CodingChooser> borrowed;
-    if (const std::scoped_lock lock{mutex_}; !idle_choosers_.empty()) {
-      borrowed.splice(borrowed.end(), idle_choosers_, idle_choosers_.begin());
-    }
-    if (borrowed.empty()) borrowed.emplace_back(level_);
-    const PackedFrame packed = borrowed.front().pack(input, payload);
-    const std::scoped_lock lock{mutex_};
-    idle_choosers_.splice(idle_choosers_.begin(), borrowed);
-    return packed;
-  }
+  // These two from any thread.
+  Pool<CodingChooser>::Loan lend_chooser() { return choosers_->lend(level_); }
+  Pool<Payload>::Loan lend_payload() { return workshop_->payloads.lend(); }
 
   // Held back, since the next frame may carry it on: a fill of any length is one frame.
-  void write(const Fill& fill) {
-    if (open_fill_ && open_fill_->absorb(fill)) return;
-    close_fill();
-    open_fill_ = fill;
+  Delivery book(const Fill& fill) {
+    if (!open_fill_ || !open_fill_->absorb(fill)) {
+      close_fill();
+      open_fill_ = fill;
+    }
+    return {};
   }
 
-  void write(const PackedFrame& frame) {
+  Delivery book(const PackedFrame& frame) {
     close_fill();
-    put(frame);
+    put_header(frame.header);
+    const auto place = sink_->book(frame.payload.size());
+    if (place.empty()) put(frame.payload);
+    written_ += place.size();
+    return {.payload = frame.payload.first(place.size()), .place = place};
   }
 
   uint64_t finish() override {
@@ -59,15 +61,16 @@ class Writer final : public format::Writer {
  private:
   void close_fill() {
     if (!open_fill_) return;
-    put(pack_fill(*open_fill_));
+    const PackedFrame frame = pack_fill(*open_fill_);
+    put_header(frame.header);
+    put(frame.payload);
     open_fill_.reset();
   }
 
-  void put(PackedFrame frame) {
-    frame.header.offset = ledger_.totals().plain_size;
-    ledger_.add(frame.header);
-    put(to_bytes(frame.header));
-    put(frame.payload);
+  void put_header(FrameHeader header) {
+    header.offset = ledger_.totals().plain_size;
+    ledger_.add(header);
+    put(to_bytes(header));
   }
 
   void put(ByteView bytes) {
@@ -77,8 +80,8 @@ class Writer final : public format::Writer {
 
   io::Sink* sink_;
   Level level_;
-  std::mutex mutex_;
-  std::list<CodingChooser> idle_choosers_;
+  std::shared_ptr<Workshop> workshop_;
+  Pool<CodingChooser>* choosers_;
   Ledger ledger_;
   std::optional<Fill> open_fill_;
   uint64_t written_ = 0;
@@ -90,7 +93,10 @@ class Packer final : public format::Packer {
 
   void pack(const Frame& frame) override {
     std::visit(Overloaded{[&](const Fill& fill) { ready_ = fill; },
-                          [&](const auto& other) { ready_ = writer_->pack(other, payload_); }},
+                          [&](const auto& other) {
+                            payload_ = writer_->lend_payload();
+                            ready_ = writer_->lend_chooser()->pack(other, *payload_);
+                          }},
                frame);
   }
 
@@ -100,22 +106,33 @@ class Packer final : public format::Packer {
   }
 
   void write() override {
-    std::visit([&](const auto& frame) { writer_->write(frame); }, ready_);
+    book();
+    deliver();
+  }
+
+  void book() override {
+    delivery_ = std::visit([&](const auto& frame) { return writer_->book(frame); }, ready_);
+  }
+
+  void deliver() noexcept override {
+    std::ranges::copy(delivery_.payload, delivery_.place.begin());
+    payload_ = {};
   }
 
  private:
   Writer* writer_;
-  Payload payload_;
+  Pool<Payload>::Loan payload_;
   UnpackingTools unpacking_tools_;
   std::variant<PackedFrame, Fill> ready_;
+  Delivery delivery_;
 };
 
 std::unique_ptr<format::Packer> Writer::make_packer() { return std::make_unique<Packer>(*this); }
 
 }  // namespace
 
-std::unique_ptr<format::Writer> make_writer(io::Sink& sink, int level) {
-  return std::make_unique<Writer>(sink, levels.at(static_cast<size_t>(level)));
+std::unique_ptr<format::Writer> make_writer(io::Sink& sink, int level, std::shared_ptr<Workshop> workshop) {
+  return std::make_unique<Writer>(sink, static_cast<size_t>(level), std::move(workshop));
 }
 
 }  // namespace streak::strk

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <future>
+
+#include <streak/options.hpp>
+
+namespace streak::api {
+
+// Calls `job`, on a thread of its own if the options may start the gpu engine. That changes a thread's current device,
+// and the caller's must stay.
+template <class Job>
+auto keeping_current_device(const Options& options, const Job& job) {
+  const bool may_use_gpu = options.device == Device::gpu || options.device == Device::automatic;
+  return may_use_gpu ? std::async(std::launch::async, job).get() : job();
+}
+
+}  // namespace streak::api

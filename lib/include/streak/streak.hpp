@@ -1,0 +1,59 @@
+// The .strk codec. See streak(3).
+//
+// Any number of threads may call these at once. They print nothing, leave signals alone, and start CUDA only if the
+// options ask for it. Bad input, bad options and refused system calls throw streak::Error.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <streak/error.hpp>
+#include <streak/options.hpp>
+
+namespace streak {
+
+std::vector<std::byte> encode(std::span<const std::byte> plain, const Options& options = {});
+std::vector<std::byte> decode(std::span<const std::byte> encoded, const Options& options = {});
+
+// Into the caller's memory, which must not overlap the input. They return the size, and throw if it does not fit.
+std::size_t encode_into(std::span<const std::byte> plain, std::span<std::byte> encoded, const Options& options = {});
+std::size_t decode_into(std::span<const std::byte> encoded, std::span<std::byte> plain, const Options& options = {});
+
+// Room that is enough for any plain bytes of this size, with any options.
+std::size_t max_encoded_size(std::size_t plain_size);
+
+// The output replaces any file of its name, but only once it is whole.
+void encode_file(const std::filesystem::path& plain, const std::filesystem::path& encoded, const Options& options = {});
+void decode_file(const std::filesystem::path& encoded, const std::filesystem::path& plain, const Options& options = {});
+
+// To the input's end, in bounded memory and without seeking. One thread may read while another writes.
+void encode_stream(std::istream& plain, std::ostream& encoded, const Options& options = {});
+void decode_stream(std::istream& encoded, std::ostream& plain, const Options& options = {});
+
+// Reads any range of the plain bytes, and unpacks only the frames that hold it. Copies share the input.
+class Reader {
+ public:
+  // The bytes must outlive the reader.
+  explicit Reader(std::span<const std::byte> encoded, const Options& options = {});
+  explicit Reader(const std::filesystem::path& encoded, const Options& options = {});
+
+  // As the input states it.
+  std::uint64_t size() const;
+
+  // Fills `plain` from `offset` on, and returns how many bytes that was: fewer only at the end. Throws if `offset` is
+  // past the end.
+  std::size_t read(std::uint64_t offset, std::span<std::byte> plain) const;
+
+ private:
+  friend class CudaContext;
+  class Input;
+
+  std::shared_ptr<Input> input_;
+};
+
+}  // namespace streak

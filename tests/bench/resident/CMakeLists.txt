@@ -1,0 +1,11 @@
+add_executable(resident_rates main.cpp)
+target_link_libraries(resident_rates PRIVATE streak_core CUDA::cudart_static)
+set_target_properties(resident_rates PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(nvcomp 6 QUIET)
+if(nvcomp_FOUND)
+  target_sources(resident_rates PRIVATE nvcomp.cpp)
+  target_link_libraries(resident_rates PRIVATE nvcomp::nvcomp)
+else()
+  target_sources(resident_rates PRIVATE no_nvcomp.cpp)
+endif()
