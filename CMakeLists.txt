@@ -70,6 +70,7 @@ if(STREAK_DEVICE_ONLY)
   return()
 endif()
 
+add_subdirectory(lib/format/foreign)
 add_subdirectory(app)
 add_subdirectory(man)
 if(BUILD_TESTING)

@@ -5,25 +5,30 @@ add_executable(streak
   bench.cpp
   command_line.cpp
   completion.cpp
+  figures.cpp
+  folders.cpp
+  formats.cpp
   gather.cpp
   info.cpp
   input.cpp
   input_list.cpp
   main.cpp
+  mask_files.cpp
   messages.cpp
   naming.cpp
   option_table.cpp
   output.cpp
   progress.cpp
+  reading.cpp
   remover.cpp
   signals.cpp
   summary.cpp
   tally.cpp
-  text.cpp
   transcode.cpp
-  values.cpp)
+  values.cpp
+  writing.cpp)
 target_compile_definitions(streak PRIVATE STREAK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(streak PRIVATE streak_core CLI11::CLI11)
+target_link_libraries(streak PRIVATE streak_foreign CLI11::CLI11)
 set_target_properties(streak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT STREAK_SANITIZE)
   target_link_options(streak PRIVATE -static-libstdc++ -static-libgcc)  # For a quick start.

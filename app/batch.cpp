@@ -1,4 +1,7 @@
-// encode, decode and test: small files side by side on one thread each, then the others in turn on all threads.
+// encode, decode, convert and test: small files side by side on one thread each, then the others in turn on all
+// threads.
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "format/strk/level.hpp"
@@ -13,20 +16,31 @@
 namespace streak::app {
 namespace {
 
+size_t open_file_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) io::throw_errno("learn the limit on open files");
+  return limit.rlim_cur;
+}
+
 class Batch {
  public:
   Batch(const Command& command, const Plan& plan)
-      : command_{&command}, plan_{&plan}, codec_{command.options}, tally_{command, plan}, remover_{tally_} {}
+      : command_{&command},
+        plan_{&plan},
+        codec_{command.options},
+        tally_{command, plan},
+        remover_{tally_, std::min<size_t>(open_file_limit() / 4, 256)},
+        mask_names_{plan} {}
 
   Status run() {
-    progress_.emplace(*command_, *plan_);
+    parts_ = {.command = command_, .progress = &progress_.emplace(*command_, *plan_), .mask_names = &mask_names_};
     if (plan_->tasks.size() > 1 && codec_.threads() > 1 && !command_->output) {
       run_side_by_side();
     } else {
       for (const Task& task : plan_->tasks) alone_.push_back(&task);
     }
     for (const Task* task : alone_) {
-      conclude(*task, [&] { return transcode(*command_, *task, codec_, *progress_); });
+      conclude(*task, [&] { return transcode(parts_, *task, codec_); });
     }
     remover_.flush();
     progress_.reset();
@@ -52,7 +66,7 @@ class Batch {
       // A FIFO or a device can be opened only once, and may hold any amount.
       if (task_->fault.empty() && (!task_->is_regular || task_->input == standard_stream)) return;
       try {
-        result_ = transcode(*batch_->command_, *task_, codec_, batch_->progress_.value(), batch_->most_side_by_side());
+        result_ = transcode(batch_->parts_, *task_, codec_, batch_->most_side_by_side());
       } catch (...) {
         failure_ = std::current_exception();
       }
@@ -87,8 +101,11 @@ class Batch {
   void run_side_by_side() {
     std::vector<std::unique_ptr<FileSlot>> slots;
     std::vector<pipeline::Slot*> pointers;
-    for (auto& codec : codec_.split())
-      pointers.push_back(slots.emplace_back(std::make_unique<FileSlot>(*this, std::move(codec))).get());
+    const size_t most_slots = open_file_limit() / 16 + 1;  // Each may have several files open.
+    for (auto& codec : codec_.split()) {
+      if (slots.size() < most_slots)
+        pointers.push_back(slots.emplace_back(std::make_unique<FileSlot>(*this, std::move(codec))).get());
+    }
     pipeline::run(pointers, {.threads = codec_.threads(), .interrupt_input = [] {}});
   }
 
@@ -98,7 +115,7 @@ class Batch {
       if (!result) return;
       tally_.add_sizes(result->report.plain_size, result->report.encoded_size);
       if (command_->verbosity == Verbosity::verbose) note(summary(task.input, result->report));
-      if (!result->warning.empty()) warn(*command_, task.input, result->warning);
+      for (const std::string& warning : result->warnings) warn(*command_, task.input, warning);
       if (result->replaced) remover_.add(std::move(*result->replaced));
     });
   }
@@ -108,7 +125,9 @@ class Batch {
   pipeline::Codec codec_;
   Tally tally_;
   Remover remover_;
+  MaskNames mask_names_;
   std::optional<Progress> progress_;
+  BatchParts parts_{};
   size_t taken_ = 0;
   std::vector<const Task*> alone_;
 };
@@ -131,7 +150,7 @@ Status run_batch(const Command& command) {
   if (command.writes_outputs()) name_outputs(command, plan);
   const auto makes_a_file = [](const Task& task) { return !task.output.empty() && task.output != standard_stream; };
   std::optional<SignalGuard> guard;
-  if (std::ranges::any_of(plan.tasks, makes_a_file)) guard.emplace();
+  if (std::ranges::any_of(plan.tasks, makes_a_file) || (command.to && command.to->has_late_header)) guard.emplace();
   return Batch{without_idle_rm(command), plan}.run();
 }
 

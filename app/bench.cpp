@@ -3,13 +3,14 @@
 
 #include <streak/streak.hpp>
 
+#include "figures.hpp"
+#include "format/text.hpp"
 #include "input.hpp"
 #include "io/memory.hpp"
 #include "messages.hpp"
 #include "pipeline/codec.hpp"
 #include "pipeline/resident_codec.hpp"
 #include "tally.hpp"
-#include "text.hpp"
 
 namespace streak::app {
 namespace {
@@ -99,7 +100,7 @@ std::string json_row(const std::string& name, const Result& result) {
   return fmt::format(R"({{"file": {}, "engine": "{}", "level": {}, "threads": {}, "plain_bytes": {}, )"
                      R"("encoded_bytes": {}, "ratio": {:.4f}, "encode_gb_per_s": {:.4f}, "decode_gb_per_s": {:.4f}}})"
                      "\n",
-                     json_string(name), report.engine, result.level, report.threads, report.plain_size,
+                     format::json_string(name), report.engine, result.level, report.threads, report.plain_size,
                      report.encoded_size, ratio(report.plain_size, report.encoded_size), rate_of(report),
                      rate_of(result.decoding));
 }

@@ -9,18 +9,22 @@
 
 #include <streak/options.hpp>
 
+#include "formats.hpp"
 #include "io/range.hpp"
 
 namespace streak::app {
 
-enum class Action : uint8_t { encode, decode, test, info, bench };
-inline constexpr std::array<std::string_view, 5> action_names{"encode", "decode", "test", "info", "bench"};
+enum class Action : uint8_t { encode, decode, convert, test, info, bench };
+inline constexpr std::array<std::string_view, 6> action_names{"encode", "decode", "convert", "test", "info", "bench"};
 
 enum class Verbosity : uint8_t { quiet, normal, verbose };
 enum class Status : uint8_t { done = 0, failed = 1, bad_usage = 2 };
 
 // As an input or an output.
 inline constexpr std::string_view standard_stream = "-";
+
+inline constexpr std::string_view foreign_removal =
+    "--rm is refused with foreign formats, which hold more than their runs";
 
 class UsageError : public std::runtime_error {
  public:
@@ -43,6 +47,10 @@ struct Command {
   uint64_t max_output = io::no_limit;
   std::optional<io::Range> range;
 
+  const Format* from = nullptr;  // Else it is told from each input.
+  const Format* to = nullptr;    // For encode and convert.
+  foreign::Settings settings;
+
   bool json = false;
   std::optional<bool> progress;
   Verbosity verbosity = Verbosity::normal;
@@ -50,11 +58,11 @@ struct Command {
   bool level_given = false;
   Options options{.device = Device::automatic};
 
-  bool writes_outputs() const { return action == Action::encode || action == Action::decode; }
-  bool reads_encoded() const { return action != Action::encode && action != Action::bench; }
+  bool writes_outputs() const { return action <= Action::convert; }
+  bool reads_encoded() const { return from != &raw_format; }
 };
 
-// encode, decode and test.
+// encode, decode, convert and test.
 Status run_batch(const Command& command);
 Status run_info(const Command& command);
 Status run_bench(const Command& command);

@@ -72,6 +72,25 @@ void settle_files(Draft& draft) {
   }
 }
 
+void settle_formats(Draft& draft, bool has_subcommand) {
+  if (!has_subcommand && (draft.from || draft.to)) throw UsageError{"--from and --to need a subcommand"};
+  if (draft.action == Action::encode || draft.action == Action::bench) {
+    draft.from = &raw_format;
+    if (!draft.to) draft.to = &strk_format;
+  } else if (draft.action == Action::convert) {
+    if (!draft.to) draft.to = format_by_suffix(draft.output.value_or(""));
+    if (std::ranges::count(writable_formats(), draft.to) == 0)
+      throw UsageError{"convert needs --to " + names_of(writable_formats())};
+    if (draft.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
+  } else if (draft.from == &raw_format) {
+    throw UsageError{"--from raw is for convert"};
+  } else if (!has_subcommand) {
+    draft.from = &strk_format;
+  }
+  if (draft.remove_inputs && (is_foreign(draft.from) || is_foreign(draft.to)))
+    throw UsageError{std::string{foreign_removal}};
+}
+
 // One flat CLI::App: its own subcommands would run two for `streak encode test`, and its own positional arguments would
 // split the file name `[a,b]`.
 class Parser {
@@ -97,6 +116,7 @@ class Parser {
     refuse_options_of_other_actions();
     if (dashes != words.end()) draft_.inputs.insert(draft_.inputs.end(), dashes + 1, words.end());
     settle_files(draft_);
+    settle_formats(draft_, subcommand_.has_value());
     return static_cast<const Command&>(draft_);
   }
 

@@ -7,14 +7,12 @@
 
 #include "input_list.hpp"
 #include "messages.hpp"
-#include "naming.hpp"
 
 namespace streak::app {
 namespace {
 
-Task task_for(std::string name, const struct stat& status, size_t mirrored_folders = 0) {
+Task task_for(std::string name, const struct stat& status) {
   return {.input = std::move(name),
-          .mirrored_folders = mirrored_folders,
           .id = io::FileId{status},
           .size = static_cast<uint64_t>(status.st_size),
           .is_regular = S_ISREG(status.st_mode)};
@@ -25,6 +23,15 @@ size_t own_folders(std::string_view folder) {
   folder = folder.substr(0, folder.find_last_not_of('/') + 1);
   const std::string_view last = folder.substr(folder.rfind('/') + 1);
   return last.empty() || last == "." || last == ".." ? 0 : 1;
+}
+
+// By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
+bool is_wanted_in_tree(const Command& command, const std::string& name) {
+  const Format* format = format_by_suffix(name);
+  if (command.to && format == command.to) return false;
+  if (command.from == &raw_format) return format != &strk_format;
+  if (command.from) return format == command.from;
+  return command.action == Action::convert ? format != nullptr : format == &strk_format;
 }
 
 class Gatherer {
@@ -42,7 +49,7 @@ class Gatherer {
       plan.tasks.push_back(task_for(name, status));
     } else if (S_ISDIR(status.st_mode)) {
       add_tree(name);
-    } else if (!command_->reads_encoded() && has_encoded_name(name)) {
+    } else if (command_->to && format_by_suffix(name) == command_->to) {
       ++plan.skipped;
     } else {
       plan.tasks.push_back(task_for(name, status));
@@ -55,6 +62,7 @@ class Gatherer {
   struct Folder {
     std::filesystem::path path;
     size_t depth;
+    size_t mirrored;
   };
 
   void add_link(const std::string& name) {
@@ -69,11 +77,15 @@ class Gatherer {
   }
 
   void add_tree(const std::string& root) {
-    for (std::vector<Folder> left{{root, own_folders(root)}}; !left.empty();) {
+    const size_t tasks_before = plan.tasks.size();
+    for (std::vector<Folder> left{{root, 1, own_folders(root)}}; !left.empty();) {
       const Folder folder = std::move(left.back());
       left.pop_back();
       const std::vector<Folder> inner = add_files_in(folder);
       left.insert(left.end(), inner.rbegin(), inner.rend());
+    }
+    if (command_->reads_encoded() && plan.tasks.size() == tasks_before) {
+      warn(*command_, root, fmt::format("found no {} file", suffix_of(command_->from ? *command_->from : strk_format)));
     }
   }
 
@@ -84,9 +96,11 @@ class Gatherer {
       if (struct stat status{}; lstat(name.c_str(), &status) != 0) {
         add_fault(name, errno);
       } else if (S_ISDIR(status.st_mode)) {
-        inner.push_back({name, folder.depth + 1});
-      } else if (S_ISREG(status.st_mode) && has_encoded_name(name) == command_->reads_encoded()) {
-        plan.tasks.push_back(task_for(std::move(name), status, folder.depth));
+        inner.push_back({name, folder.depth + 1, folder.mirrored + 1});
+      } else if (S_ISREG(status.st_mode) && is_wanted_in_tree(*command_, name)) {
+        Task& task = plan.tasks.emplace_back(task_for(std::move(name), status));
+        task.tree_depth = folder.depth;
+        task.mirrored_folders = folder.mirrored;
       } else {
         ++plan.skipped;
       }

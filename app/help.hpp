@@ -8,7 +8,8 @@ namespace streak::app {
 inline constexpr std::string_view help_text =
     R"(streak: run-length compression for masks, label volumes, rasters, disk images
   streak encode [FILE...]            FILE -> FILE.strk; without a FILE, a filter
-  streak decode [FILE...]            FILE.strk -> FILE; also streak -d
+  streak decode [FILE...]            FILE.strk, or a foreign file -> its bytes
+  streak convert --to F [FILE...]    to strk pairs packbits coco csv simg binvox
   streak test|info|bench [FILE...]   check; describe; measure in memory
 
   -o FILE, -O DIR, -c      write to FILE, into DIR, to standard output
@@ -18,16 +19,15 @@ inline constexpr std::string_view help_text =
   -0 ... -9                -0 plain runs, -1 zstd, -2 (default), -9 smallest
   --width N, --stride N    bytes per item, items per row (default: detected)
   --range START:LENGTH     take only these plain bytes; sizes take K, M, G, T
-  --max-output SIZE        refuse to write more
+  --max-output N, --verify refuse to write more; check with the reference engine
   --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
-  --verify                 compare with the reference engine
+  --from F, --shape HxW    for foreign files: see man streak-formats
   -q, -v, --json           print errors only; details; JSON from info and bench
 
 Examples (man streak has more, and every option):
   streak encode --verify labels.u32
   streak decode -c labels.u32.strk | sha256sum
   streak encode -r masks -O packed
-  tar -I streak -cf masks.tar.strk masks
 )";
 
 }  // namespace streak::app

@@ -1,13 +1,15 @@
-// Describes .strk files from their headers alone.
+// Describes .strk files from their headers alone, and foreign ones in brief.
 #include <fmt/format.h>
 
 #include <map>
 
+#include "figures.hpp"
 #include "format/strk/scanner.hpp"
+#include "format/text.hpp"
 #include "input.hpp"
 #include "messages.hpp"
+#include "reading.hpp"
 #include "tally.hpp"
-#include "text.hpp"
 
 namespace streak::app {
 namespace {
@@ -82,23 +84,43 @@ Description describe(io::Source& source, bool list_frames) {
   return file;
 }
 
+std::string size_lines(uint64_t plain_size, uint64_t encoded_size) {
+  return fmt::format("  plain    {} ({} bytes)\n  encoded  {} ({} bytes)\n  ratio    {:.2f}\n", size_text(plain_size),
+                     plain_size, size_text(encoded_size), encoded_size, ratio(plain_size, encoded_size));
+}
+
 std::string as_text(const Description& file) {
-  return fmt::format(
-      "  plain    {} ({} bytes)\n  encoded  {} ({} bytes)\n  ratio    {:.2f}\n  runs     {}\n  width    {}\n"
-      "  stride   {}\n"
-      "  frames   {}{}\n  streams  {}\n",
-      size_text(file.plain_size), file.plain_size, size_text(file.encoded_size), file.encoded_size,
-      ratio(file.plain_size, file.encoded_size), file.runs, file.widths.text(), file.strides.text(), file.frames,
-      file.frames == 0 ? "" : " (" + file.codings("{1} {0}") + ")", file.streams);
+  return fmt::format("{}  runs     {}\n  width    {}\n  stride   {}\n  frames   {}{}\n  streams  {}\n",
+                     size_lines(file.plain_size, file.encoded_size), file.runs, file.widths.text(), file.strides.text(),
+                     file.frames, file.frames == 0 ? "" : " (" + file.codings("{1} {0}") + ")", file.streams);
 }
 
 std::string as_json(const std::string& name, const Description& file) {
   return fmt::format(R"({{"file": {}, "plain_bytes": {}, "encoded_bytes": {}, "ratio": {:.4f}, "runs": {}, )"
                      R"({}, {}, "frames": {}, "codings": {{{}}}, "streams": {}}})"
                      "\n",
-                     json_string(name), file.plain_size, file.encoded_size, ratio(file.plain_size, file.encoded_size),
-                     file.runs, file.widths.json("width"), file.strides.json("stride"), file.frames,
-                     file.codings(R"("{}": {})"), file.streams);
+                     format::json_string(name), file.plain_size, file.encoded_size,
+                     ratio(file.plain_size, file.encoded_size), file.runs, file.widths.json("width"),
+                     file.strides.json("stride"), file.frames, file.codings(R"("{}": {})"), file.streams);
+}
+
+// Its shape is that of its first array.
+std::string describe_foreign(const Command& command, const Task& task, const Reading& reading) {
+  uint64_t plain_size = 0;
+  for (const auto frames = reading.reader()->make_unpacker(); const auto size = frames->take();) plain_size += *size;
+  const uint64_t size = reading.reader()->bytes_taken();
+  const auto arrays = reading.arrays();
+  const foreign::Shape shape = arrays.empty() ? foreign::Shape{} : arrays[0].shape;
+  if (command.json) {
+    return fmt::format(R"({{"file": {}, "format": "{}", "plain_bytes": {}, "encoded_bytes": {}, "ratio": {:.4f}, )"
+                       R"("arrays": {}, "shape": [{}]}})"
+                       "\n",
+                       format::json_string(task.input), reading.format().name, plain_size, size,
+                       ratio(plain_size, size), arrays.size(), fmt::join(shape, ", "));
+  }
+  return fmt::format("{}\n  format   {}\n{}  arrays   {}\n  shape    {}\n", display_name(task.input),
+                     reading.format().name, size_lines(plain_size, size), arrays.size(),
+                     shape.empty() ? "-" : foreign::shape_text(shape));
 }
 
 }  // namespace
@@ -107,6 +129,10 @@ Status run_info(const Command& command) {
   const bool list_frames = command.verbosity == Verbosity::verbose && !command.json;
   return for_each_input(command, [&](const Task& task) {
     io::FileSource input = open_input(command, task);
+    if (const Format& format = format_of(command, task, input); is_foreign(&format)) {
+      print(describe_foreign(command, task, Reading{command, format, input}));
+      return;
+    }
     const std::string title = display_name(task.input) + '\n';
     if (list_frames) print(title);
     const Description file = describe(input, list_frames);

@@ -1,6 +1,12 @@
 #include "input.hpp"
 
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <unistd.h>
+
+#include <csignal>
+#include <tuple>
 
 #include <streak/error.hpp>
 
@@ -30,6 +36,19 @@ bool has_changed(const struct stat& before, const struct stat& now) {
   return io::FileId{before} != io::FileId{now} || before.st_size != now.st_size ||
          differ(before.st_mtim, now.st_mtim) ||
          (before.st_nlink == now.st_nlink && differ(before.st_ctim, now.st_ctim));
+}
+
+bool has_writers(const io::Descriptor& file) {
+  // Network file systems refuse a lease for other reasons too.
+  constexpr std::array<uint32_t, 3> remote{NFS_SUPER_MAGIC, 0xFF534D42 /* CIFS */, 0xFE534D42 /* SMB2 */};
+  struct statfs system{};
+  if (fstatfs(file.get(), &system) != 0 || std::ranges::count(remote, static_cast<uint32_t>(system.f_type)) > 0)
+    return false;
+  // A writer that comes during the lease sends a signal, so that is made one which is ignored.
+  if (fcntl(file.get(), F_SETSIG, SIGURG) != 0) return false;
+  if (fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
+  std::ignore = fcntl(file.get(), F_SETLEASE, F_UNLCK);
+  return false;
 }
 
 }  // namespace streak::app

@@ -4,9 +4,9 @@
 
 #include <streak/error.hpp>
 
+#include "format/text.hpp"
 #include "input.hpp"
 #include "messages.hpp"
-#include "text.hpp"
 
 namespace streak::app {
 namespace {
@@ -31,7 +31,7 @@ std::vector<std::string> read_input_list(const std::string& list, bool uses_null
   if (!uses_null && text.find('\0') != std::string_view::npos) throw Error{"the list holds NUL bytes; add --null"};
 
   std::vector<std::string> names;
-  for (const std::string_view entry : split(text, uses_null ? '\0' : '\n')) {
+  for (const std::string_view entry : format::split(text, uses_null ? '\0' : '\n')) {
     const std::string name = uses_null ? std::string{entry} : without_windows_marks(entry);
     if (!name.empty()) names.push_back(name == standard_stream ? "./" + name : name);
   }

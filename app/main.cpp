@@ -22,6 +22,7 @@ Status run(const Command& command) {
   switch (command.action) {
     case Action::encode:
     case Action::decode:
+    case Action::convert:
     case Action::test:
       return run_batch(command);
     case Action::info:

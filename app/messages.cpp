@@ -7,8 +7,8 @@
 #include <new>
 #include <tuple>
 
+#include "format/text.hpp"
 #include "output.hpp"
-#include "text.hpp"
 
 namespace streak::app {
 namespace {
@@ -33,17 +33,19 @@ void note(std::string_view text) { write_to_standard_error(text, 0); }
 void show_status(std::string_view line, size_t columns) { write_to_standard_error(line, columns); }
 
 void warn(const Command& command, std::string_view input, std::string_view text) {
-  if (command.verbosity != Verbosity::quiet) note(fmt::format("streak: {}: {}\n", display_name(input), text));
+  if (command.verbosity != Verbosity::quiet)
+    note(fmt::format("streak: {}: {}\n", display_name(input), format::printable(text)));
 }
 
 void report_failure(const std::exception& failure, std::string_view subject) {
-  const std::string cause = dynamic_cast<const std::bad_alloc*>(&failure) ? "out of memory" : printable(failure.what());
+  const std::string cause =
+      dynamic_cast<const std::bad_alloc*>(&failure) ? "out of memory" : format::printable(failure.what());
   note(fmt::format("streak: {}{}{}\n", subject, subject.empty() ? "" : ": ", cause));
 }
 
 std::string display_name(std::string_view input) {
   if (input.empty()) return "''";
-  return input == standard_stream ? "standard input" : printable(input);
+  return input == standard_stream ? "standard input" : format::printable(input);
 }
 
 }  // namespace streak::app

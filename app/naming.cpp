@@ -10,11 +10,10 @@
 #include <streak/error.hpp>
 
 #include "io/new_file.hpp"
+#include "messages.hpp"
 
 namespace streak::app {
 namespace {
-
-constexpr std::string_view suffix = ".strk";
 
 // The input's own name, after the folders that are mirrored.
 std::string mirrored_path(const Task& task) {
@@ -27,20 +26,25 @@ std::string mirrored_path(const Task& task) {
   return tail;
 }
 
+// Encoding adds a suffix and decoding takes it off. Converting does both.
+std::string renamed(const Command& command, std::string name) {
+  const Format* format = command.action == Action::encode ? nullptr : format_by_suffix(name);
+  const bool loses_suffix = format != nullptr && (format != &raw_format || command.action == Action::convert);
+  if (loses_suffix) name.resize(name.rfind('.'));
+  if (command.to) return name + std::string{suffix_of(*command.to)};
+  return loses_suffix ? name : name + ".raw";
+}
+
 std::string output_name(const Command& command, const Task& task) {
   if (command.output) return *command.output;
   if (task.input == standard_stream) return task.input;
-  const bool decodes = command.action == Action::decode;
-  if (decodes && !has_encoded_name(task.input)) {
-    throw Error{fmt::format("the name is not NAME{}; name the output with -o, or use -c", suffix)};
-  }
   if (!task.is_regular && task.input.starts_with("/dev/") && !command.output_folder) {
     throw Error{"no output is made in /dev; name it with -o, or use -c"};
   }
   std::string name = task.input;
   if (const auto& folder = command.output_folder)
     name = *folder + (folder->ends_with('/') ? "" : "/") + mirrored_path(task);
-  name = decodes ? name.substr(0, name.size() - suffix.size()) : name + std::string{suffix};
+  name = renamed(command, name);
   return name == standard_stream ? "./" + name : name;
 }
 
@@ -62,7 +66,7 @@ class Speller {
   std::unordered_map<std::string, std::string> folders_;
 };
 
-// Both are refused: else nothing would tell whose data the output holds.
+// Both are refused: else nothing would tell whose data the output holds. An input that was named twice is done once.
 void refuse_shared_outputs(std::vector<Task>& tasks) {
   Speller spelling_of;
   std::unordered_map<std::string, Task*> owners;
@@ -70,17 +74,23 @@ void refuse_shared_outputs(std::vector<Task>& tasks) {
     if (!task.fault.empty() || task.output == standard_stream) continue;
     const auto [owner, is_first] = owners.emplace(spelling_of(task.output), &task);
     if (is_first) continue;
+    if (spelling_of(task.input) == spelling_of(owner->second->input)) {
+      task.output.clear();
+      continue;
+    }
     for (const auto& [one, other] : {std::pair{&task, owner->second}, std::pair{owner->second, &task}}) {
       one->fault = fmt::format("{} would also be the output of {}", one->output, other->input);
     }
   }
+  std::erase_if(tasks, [](const Task& task) { return task.output.empty() && task.fault.empty(); });
 }
 
-// An output that is its own task's input is refused when it is opened.
+// An output that is its own task's input is refused when it is opened. So is the empty file that a shell has made for
+// standard output, in a tree that is being walked.
 void refuse_inputs_as_outputs(std::vector<Task>& tasks) {
   std::map<io::FileId, const Task*> inputs;
   for (const Task& task : tasks) {
-    if (task.is_regular && task.size > 0) inputs.emplace(task.id, &task);
+    if (task.is_regular && (task.size > 0 || task.output != standard_stream)) inputs.emplace(task.id, &task);
   }
   for (Task& task : tasks) {
     const bool is_stream = task.output == standard_stream;
@@ -95,15 +105,11 @@ void refuse_inputs_as_outputs(std::vector<Task>& tasks) {
 
 bool is_done_already(const Task& task) {
   struct stat status{};
-  return task.fault.empty() && task.output != standard_stream && stat(task.output.c_str(), &status) == 0 &&
+  return task.fault.empty() && task.output != standard_stream && lstat(task.output.c_str(), &status) == 0 &&
          S_ISREG(status.st_mode);
 }
 
 }  // namespace
-
-bool has_encoded_name(std::string_view name) {
-  return name.ends_with(suffix) && name.size() > suffix.size() && name[name.size() - suffix.size() - 1] != '/';
-}
 
 void name_outputs(const Command& command, Plan& plan) {
   const bool several = plan.tasks.size() > 1;
@@ -117,7 +123,13 @@ void name_outputs(const Command& command, Plan& plan) {
     }
   }
   if (several) refuse_shared_outputs(plan.tasks);
-  if (command.skip_existing) plan.skipped += std::erase_if(plan.tasks, is_done_already);
+  const size_t done_already = command.skip_existing ? std::erase_if(plan.tasks, is_done_already) : 0;
+  if (done_already > 0 && command.remove_inputs) {
+    warn(
+        command, "--rm",
+        fmt::format("{} skipped inputs are not removed; -f in place of --skip-existing does them again", done_already));
+  }
+  plan.skipped += done_already;
   if (several && (command.force || command.output)) refuse_inputs_as_outputs(plan.tasks);
 }
 

@@ -6,8 +6,6 @@
 
 namespace streak::app {
 
-bool has_encoded_name(std::string_view name);
-
 // Gives a fault to each task whose output would be another's too, or would destroy an input. Drops those that
 // --skip-existing skips.
 void name_outputs(const Command& command, Plan& plan);

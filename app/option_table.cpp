@@ -13,11 +13,15 @@ namespace {
 
 using Text = const std::string&;
 
-constexpr Actions writing = bit(Action::encode) | bit(Action::decode);
+constexpr Actions writing = bit(Action::encode) | bit(Action::decode) | bit(Action::convert);
 constexpr Actions coding = writing | bit(Action::test);
 constexpr Actions tuned = coding | bit(Action::bench);
 constexpr Actions reporting = bit(Action::info) | bit(Action::bench);
 constexpr Actions all = coding | reporting;
+constexpr Actions with_formats = coding | bit(Action::info);
+
+// In the order of CountType.
+constexpr std::string_view count_types = "u8|u16|u32|u64|u16be|u32be|varint";
 
 template <auto Field, auto Value>
 void set(Draft& draft, Text /*value*/) {
@@ -61,7 +65,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--rm", "", coding, "remove each input once its output is proven", set<&Draft::remove_inputs, true>},
     {"--sparse", "", coding, "make holes in standard output too", set<&Draft::sparse, true>},
     {"--no-sparse", "", coding, "make no holes", set<&Draft::sparse, false>},
-    {"--range", "START:LENGTH", coding, "take only these plain bytes",
+    {"--range", "START:LENGTH", coding & ~bit(Action::convert), "take only these plain bytes",
      [](Draft& draft, Text text) { draft.range = parse_range(text); }},
     {"--max-output", "SIZE", coding, "refuse to write more for one input",
      [](Draft& draft, Text text) { draft.max_output = parse_size(text, "--max-output"); }},
@@ -76,8 +80,8 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"-7", "", tuned, "level 7", set_level<7>},
     {"-8", "", tuned, "level 8", set_level<8>},
     {"-9,--best", "", tuned, "the smallest", set_level<9>},
-    {"--width", "N", tuned, "bytes per item",
-     [](Draft& draft, Text text) { draft.options.width = parse_number(text, "--width", 1, max_width); }},
+    {"--width", "N", all, "bytes per item",
+     [](Draft& draft, Text text) { draft.settings.width = draft.options.width = parse_number(text, "--width", 1, max_width); }},
     {"--stride", "N", tuned, "items per row",
      [](Draft& draft, Text text) { draft.options.stride = parse_number(text, "--stride", 0, max_stride); }},
     {"--device", "auto|cpu|gpu|reference", tuned, "the engine",
@@ -86,6 +90,14 @@ constexpr auto rows = std::to_array<OptionRow>({
      [](Draft& draft, Text text) { draft.options.threads = parse_number(text, "-T", 0, pipeline::max_threads); }},
     {"--verify", "", tuned, "compare with the reference engine",
      [](Draft& draft, Text) { draft.options.verify = true; }},
+
+    {"--from", "FORMAT", with_formats & ~bit(Action::encode), "the format of the inputs", [](Draft& draft, Text name) { draft.from = parse_format(name, "--from", readable_formats()); }},
+    {"--to", "FORMAT", bit(Action::encode) | bit(Action::convert), "the format of the outputs", [](Draft& draft, Text name) { draft.to = parse_format(name, "--to", writable_formats()); }},
+    {"--shape", "HxW", with_formats, "the shape of plain data, or of masks in CSV", [](Draft& draft, Text text) { draft.settings.shape = parse_shape(text); }},
+    {"--order", "column|row", with_formats, "which way runs go in CSV", [](Draft& draft, Text text) { draft.settings.csv_by_rows = parse_choice(text, "--order", "column|row") == 1; }},
+    {"--count-type", count_types, with_formats, "the counts of pairs", [](Draft& draft, Text text) { draft.settings.count_type = static_cast<foreign::CountType>(parse_choice(text, "--count-type", count_types)); }},
+    {"--count-bias", "N", with_formats, "what is added to the counts of pairs", [](Draft& draft, Text text) { draft.settings.count_bias = parse_number(text, "--count-bias", 0, UINT32_MAX); }},
+    {"--value-first", "", with_formats, "pairs start with the value", [](Draft& draft, Text) { draft.settings.value_first = true; }},
 
     {"--json", "", reporting, "print JSON", set<&Draft::json, true>},
     {"-q,--quiet", "", all, "print errors only", set<&Draft::verbosity, Verbosity::quiet>},

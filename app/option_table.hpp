@@ -23,7 +23,7 @@ inline constexpr Actions without_subcommand = 0;
 
 struct OptionRow {
   std::string_view names;  // With commas between them. The later long names are other tools' spellings.
-  std::string_view value;  // Empty for a flag; FILE, DIR, or words with | between them can be completed.
+  std::string_view value;  // Empty for a flag; FILE, DIR, FORMAT, or words with | between them can be completed.
   Actions actions;
   std::string_view meaning;
   void (*apply)(Draft& draft, const std::string& value);

@@ -6,6 +6,7 @@
 
 #include <streak/error.hpp>
 
+#include "folders.hpp"
 #include "io/attributes.hpp"
 
 namespace streak::app {
@@ -33,6 +34,12 @@ std::optional<int> descriptor_behind(Path name) {
   return std::nullopt;
 }
 
+io::FileSink open_descriptor(int fd, const std::string& name) {
+  // Any that would not survive an exec was not handed to us, but is our own.
+  if (fcntl(fd, F_GETFD) != 0) throw Error{fmt::format("cannot write {}: it is not open", name)};
+  return {io::Descriptor::duplicate(fd, name), name};
+}
+
 io::FileSink open_in_place(const std::string& name, const struct stat& status, bool force) {
   if (S_ISBLK(status.st_mode) && !force) throw Error{fmt::format("{} is a block device; -f overwrites it", name)};
   // For a block device, O_EXCL refuses one that is mounted.
@@ -40,24 +47,6 @@ io::FileSink open_in_place(const std::string& name, const struct stat& status, b
   io::Descriptor file{io::retry([&] { return ::open(name.c_str(), flags); })};
   if (!file) io::throw_errno("write", name);
   return {std::move(file), name};
-}
-
-// A mirrored folder is as private as its model, which may be all that guards the files in it.
-void make_folders(const Task& task) {
-  std::vector<std::pair<Path, mode_t>> missing;
-  Path model = io::folder_of(task.input);
-  for (Path folder = io::folder_of(task.output);
-       access(folder.c_str(), F_OK) != 0 && errno == ENOENT && folder != ".";) {
-    struct stat status{};
-    const bool mirrors = missing.size() < task.mirrored_folders && stat(model.c_str(), &status) == 0;
-    missing.emplace_back(folder, mirrors ? (status.st_mode & ACCESSPERMS) | S_IRWXU : ACCESSPERMS);
-    folder = io::folder_of(folder);
-    model = io::folder_of(model);
-  }
-  for (; !missing.empty(); missing.pop_back()) {
-    const auto& [folder, mode] = missing.back();
-    if (mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) io::throw_errno("create", folder.native());
-  }
 }
 
 }  // namespace
@@ -72,13 +61,13 @@ Output::Output(const Command& command, const Task& task, const io::FileSource& i
     : input_{&input},
       takes_attributes_{task.input != standard_stream && S_ISREG(input.status().st_mode)},
       sink_{open(command, task)} {
-  const bool encodes = command.action == Action::encode;
+  const bool encodes = command.action != Action::decode;
   if (!encodes && command.sparse.value_or(is_new_file())) sink_.make_holes();
   if (is_new_file()) {
     sink_.gather_small_writes();
     return;
   }
-  if (encodes && !command.force && sink_.file().is_terminal()) {
+  if (encodes && !command.to->holds_masks && !command.force && sink_.file().is_terminal()) {
     throw Error{"encoded data is not written to a terminal; redirect it, or use -o or -f"};
   }
   sink_.file().widen_pipe();
@@ -93,14 +82,46 @@ io::FileSink Output::open(const Command& command, const Task& task) {
   }
   if (struct stat existing{}; stat(name.c_str(), &existing) == 0) {
     refuse_same_file(existing, input_->status(), name);
-    if (const auto fd = descriptor_behind(name)) return {io::Descriptor::duplicate(*fd, name), name};
-    if (!S_ISREG(existing.st_mode)) return open_in_place(name, existing, command.force);
+    // Only a name that the user gave is written in place, or through a link.
+    const auto fd = command.output ? descriptor_behind(name) : std::nullopt;
+    if (fd) return open_descriptor(*fd, name);
+    if (command.output && !S_ISREG(existing.st_mode)) return open_in_place(name, existing, command.force);
+    if (!S_ISREG(existing.st_mode)) throw Error{fmt::format("{} already exists, and is not a regular file", name)};
   }
   if (command.output_folder) make_folders(task);
   // Private until it is given the input's mode. A disk's image stays so.
   const mode_t mode = takes_attributes_ || S_ISBLK(input_->status().st_mode) ? S_IRUSR | S_IWUSR : DEFFILEMODE;
-  const auto& file = new_file_.emplace(name, mode, command.force ? io::IfExists::replace : io::IfExists::refuse);
+  // A range takes the place of a whole file only where the user has named that.
+  const bool replaces = command.force && (command.output || !command.range);
+  if (command.force && !replaces && access(name.c_str(), F_OK) == 0)
+    throw Error{fmt::format("{} already exists; a range overwrites only the output of -o", name)};
+  const auto& file = new_file_.emplace(name, mode, replaces ? io::IfExists::replace : io::IfExists::refuse);
   return {io::Descriptor::duplicate(file.file().get(), name), name};
+}
+
+io::FileSink& Output::rewritable_sink() {
+  if (is_new_file()) return sink_;
+  const Path folder = std::filesystem::temp_directory_path();
+  const auto& file =
+      spool_file_.emplace(folder / "streak", S_IRUSR | S_IWUSR, io::IfExists::replace);  // Never published.
+  return spool_.emplace(io::Descriptor::duplicate(file.file().get(), "a temporary file"),
+                        "a temporary file in " + folder.string());
+}
+
+void Output::finish(ByteView late_header) {
+  io::FileSink& written = spool_ ? *spool_ : sink_;
+  written.finish();
+  if (!late_header.empty()) written.rewrite_start(late_header);
+  if (!spool_) return;
+  io::FileSource source = io::FileSource::from_start(written.file());
+  std::vector<std::byte> room(1 * MiB);
+  for (ByteView piece; !(piece = source.read(room)).empty();) sink_.write(piece);
+  sink_.finish();
+}
+
+void Output::sync_if_replacing() const {
+  if (new_file_ && new_file_->replaces_a_file() && fsync(sink_.file().get()) != 0)
+    io::throw_errno("sync", sink_.name());
 }
 
 void Output::commit() {

@@ -19,7 +19,12 @@ class Output {
   io::FileSink& sink() { return sink_; }
   bool is_new_file() const { return new_file_.has_value(); }
 
-  // After the sink has finished.
+  // In place of `sink`, for a format with a late header. Unless the output is a new file, it goes by way of one.
+  io::FileSink& rewritable_sink();
+
+  // These three in order, after the last write.
+  void finish(ByteView late_header = {});
+  void sync_if_replacing() const;
   void commit();
 
  private:
@@ -29,6 +34,8 @@ class Output {
   bool takes_attributes_;
   std::optional<io::NewFile> new_file_;
   io::FileSink sink_;
+  std::optional<io::NewFile> spool_file_;
+  std::optional<io::FileSink> spool_;
 };
 
 }  // namespace streak::app

@@ -8,8 +8,8 @@
 #include <condition_variable>
 #include <cstdlib>
 
+#include "figures.hpp"
 #include "messages.hpp"
-#include "text.hpp"
 
 namespace streak::app {
 namespace {

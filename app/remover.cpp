@@ -1,7 +1,6 @@
 #include "remover.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,12 +19,6 @@ using Path = std::filesystem::path;
 
 // People remove inputs to make room, so a group must not hold on to much.
 constexpr uint64_t most_bytes = 256 << 20;
-
-// Each file of a group is held open.
-size_t files_to_spare() {
-  rlimit open_files{};
-  return getrlimit(RLIMIT_NOFILE, &open_files) == 0 ? std::min<rlim_t>(open_files.rlim_cur / 4, 256) : 0;
-}
 
 // False if we may not open it.
 bool sync_folder(const Path& folder) {
@@ -55,14 +48,14 @@ void remove_input(const Replaced& replaced) {
   if (lstat(task.output.c_str(), &now) != 0 || io::FileId{now} != io::FileId{replaced.output.status()}) {
     throw Error{task.output + " was moved or replaced"};
   }
+  const io::Descriptor input{open(task.input.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
+  if (input && has_writers(input)) throw Error{"it is open for writing elsewhere"};
   if (lstat(task.input.c_str(), &now) != 0) io::throw_errno("examine it");
   if (has_changed(replaced.input, now)) throw Error{"it has changed since it was read"};
   if (unlink(task.input.c_str()) != 0) io::throw_errno("unlink it");
 }
 
 }  // namespace
-
-Remover::Remover(Tally& tally) : tally_{&tally}, most_files_{files_to_spare()} {}
 
 void Remover::add(Replaced replaced) {
   // Only a head start: the whole group is then on its way by the time of the first fsync.

@@ -15,7 +15,8 @@ struct Replaced {
 // Removes inputs once their outputs are on the disk. It does so in groups, which share the wait.
 class Remover {
  public:
-  explicit Remover(Tally& tally);
+  // Each file of a group is held open.
+  Remover(Tally& tally, size_t most_files) : tally_{&tally}, most_files_{most_files} {}
 
   void add(Replaced replaced);
   // Does the last group. Without this call, its inputs stay.

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "figures.hpp"
 #include "messages.hpp"
-#include "text.hpp"
 
 namespace streak::app {
 

@@ -1,116 +1,145 @@
 #include "transcode.hpp"
 
-#include <fmt/core.h>
-
-#include <streak/error.hpp>
-
-#include "format/strk/reader.hpp"
 #include "input.hpp"
 #include "io/comparing_sink.hpp"
-#include "io/limited_sink.hpp"
-#include "output.hpp"
+#include "writing.hpp"
 
 namespace streak::app {
 namespace {
 
-constexpr std::string_view changed = "it changed while it was being read";
-
-std::optional<uint64_t> plain_size_of(const Command& command, io::Source& input) {
-  std::optional<uint64_t> size = input.size();
-  if (command.reads_encoded()) {
-    const auto forecast = strk::make_reader(input)->forecast();
-    size = forecast ? std::optional{forecast->plain_size} : std::nullopt;
-  }
-  return size && command.range ? command.range->size_within(*size) : size;
+bool goes_to_mask_files(const Command& command, const Format& format) {
+  return command.action == Action::decode && format.holds_masks && command.output_folder;
 }
 
 // Why --rm leaves this input; empty if it need not.
 std::string_view reason_to_keep(const Task& task, const io::FileSource& input, const Output& output) {
-  if (task.is_link) return "not removed: it is a symbolic link";
-  if (!S_ISREG(input.status().st_mode)) return "not removed: it is not a regular file";
-  return output.is_new_file() ? "" : "not removed: its output is not a new file";
+  if (task.is_link) return "it is a symbolic link";
+  if (!S_ISREG(input.status().st_mode)) return "it is not a regular file";
+  return output.is_new_file() ? "" : "its output is not a new file";
 }
 
 class Transcoder {
  public:
-  Transcoder(const Command& command, const Task& task, io::FileSource& input, pipeline::Codec& codec,
-             Progress::Share& share)
-      : command_{&command}, task_{&task}, input_{&input}, codec_{&codec}, share_{&share} {}
+  Transcoder(const BatchParts& batch, const Task& task, const Reading& reading, pipeline::Codec& codec,
+             std::optional<uint64_t> progress_size)
+      : command_{batch.command},
+        task_{&task},
+        input_{&reading.input()},
+        mask_names_{batch.mask_names},
+        share_{*batch.progress, task, progress_size},
+        work_{.command = command_,
+              .task = &task,
+              .reading = &reading,
+              .codec = &codec,
+              .request = {.range = command_->range.value_or(io::Range{}),
+                          .advance = [this](uint64_t bytes) { advance(bytes); }}} {}
 
-  Transcoded test() {
-    io::NullSink nowhere;
-    return {.report = run(nowhere, nullptr)};
-  }
-
-  Transcoded write() {
-    Output output{*command_, *task_, *input_};
-    // A long run is encoded without a write, which is how a closed pipe would else be noticed.
-    const bool watches_reader = command_->action == Action::encode && !output.is_new_file();
-    Transcoded done{.report = run(output.sink(), watches_reader ? &output.sink() : nullptr)};
-    output.sink().finish();
-
-    const bool asked_to_remove = command_->remove_inputs && task_->input != standard_stream;
-    if (asked_to_remove) done.warning = reason_to_keep(*task_, *input_, output);
-    if (asked_to_remove && done.warning.empty()) {
-      prove(output.sink().file());
-      done.replaced = {task_, input_->status(), io::Descriptor::duplicate(output.sink().file().get(), task_->output)};
-    } else if (input_has_changed()) {
-      done.warning = changed;
+  Transcoded run() {
+    const Reading& reading = *work_.reading;
+    if (!command_->writes_outputs()) {
+      io::NullSink nowhere;
+      done_.report = decode_to_sink(work_, nowhere);
+    } else if (goes_to_mask_files(*command_, reading.format())) {
+      if (command_->range) throw Error{"a range of masks needs -o or -c"};
+      MaskFiles files{*command_, *task_, reading, *mask_names_};
+      done_.report = decode_to_sink(work_, files);
+    } else if (command_->action == Action::decode && reading.arrays().size() > 1 && !command_->output &&
+               task_->input != standard_stream) {
+      throw Error{fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them",
+                              reading.arrays().size())};
+    } else {
+      write_output();
     }
-    output.commit();
-    return done;
+    std::ranges::copy(reading.warnings(), std::back_inserter(done_.warnings));
+    return std::move(done_);
   }
 
  private:
-  pipeline::Report run(io::Sink& sink, const io::FileSink* watched) {
-    io::LimitedSink limited{sink, command_->max_output};
-    const pipeline::Request request{.range = command_->range.value_or(io::Range{}), .advance = [&](uint64_t bytes) {
-                                      share_->advance(bytes);
-                                      if (watched) watched->check_for_reader();
-                                    }};
-    return command_->reads_encoded() ? codec_->decode(*input_, limited, request)
-                                     : codec_->encode(*input_, limited, request);
+  void advance(uint64_t plain_bytes) {
+    share_.advance(plain_bytes);
+    if (watched_) watched_->check_for_reader();
+  }
+
+  void write_output() {
+    Output output{*command_, *task_, *input_};
+    const bool decodes = command_->action == Action::decode;
+    // A long run is encoded without a write, which is how a closed pipe would else be noticed.
+    if (!decodes && !output.is_new_file()) watched_ = &output.sink();
+    done_.report = decodes ? decode_to(work_, output) : encode_to(work_, output);
+
+    if (command_->remove_inputs && task_->input != standard_stream) prepare_removal(output);
+    if (command_->range && !command_->output && output.is_new_file())
+      done_.warnings.push_back(task_->output + " holds only the range");
+    refuse_changed_input();
+    output.commit();
+  }
+
+  void prepare_removal(Output& output) {
+    if (const std::string_view reason = reason_to_keep(*task_, *input_, output); !reason.empty()) {
+      done_.warnings.push_back("not removed: " + std::string{reason});
+      return;
+    }
+    if (has_writers(input_->file())) throw Error{"it is open for writing elsewhere, so it cannot be removed safely"};
+    const io::Descriptor& file = output.sink().file();
+    compare_with(file);
+    output.sync_if_replacing();
+    done_.replaced = {task_, input_->status(), io::Descriptor::duplicate(file.get(), task_->output)};
   }
 
   // Reads both files again, decodes the one and compares it with the other.
-  void prove(const io::Descriptor& output) {
-    const bool decodes = command_->reads_encoded();
+  void compare_with(const io::Descriptor& output) try {
+    const bool decodes = command_->action == Action::decode;
     io::FileSource encoded = io::FileSource::from_start(decodes ? input_->file() : output);
     io::FileSource plain = io::FileSource::from_start(decodes ? output : input_->file());
-    try {
-      io::ComparingSink comparison{plain};
-      codec_->decode(encoded, comparison, {.advance = [&](uint64_t bytes) { share_->advance(bytes); }});
-      comparison.finish();
-    } catch (const Error& error) {
-      if (!input_has_changed())
-        throw Error{fmt::format("cannot confirm {} by reading it back: {}", task_->output, error.what())};
-    }
-    if (input_has_changed()) throw Error{fmt::format("{}, so it stays, and has no output", changed)};
+    io::ComparingSink comparison{plain};
+    work_.codec->decode(encoded, comparison, work_.request);
+    comparison.finish();
+  } catch (const Error& error) {
+    refuse_changed_input();
+    throw Error{fmt::format("cannot confirm {} by reading it back: {}", task_->output, error.what())};
   }
 
-  bool input_has_changed() const {
-    return S_ISREG(input_->status().st_mode) && has_changed(input_->status(), input_->file().status());
+  // The output could be part old and part new. Standard input is exempt, as the way to encode a file that grows.
+  void refuse_changed_input() const {
+    const bool can_tell = task_->input != standard_stream && S_ISREG(input_->status().st_mode) && input_->size();
+    if (can_tell && has_changed(input_->status(), input_->file().status()))
+      throw Error{"it changed while it was being read"};
   }
 
   const Command* command_;
   const Task* task_;
   io::FileSource* input_;
-  pipeline::Codec* codec_;
-  Progress::Share* share_;
+  MaskNames* mask_names_;
+  Progress::Share share_;
+  Work work_;
+  const io::FileSink* watched_ = nullptr;
+  Transcoded done_;
 };
 
 }  // namespace
 
-std::optional<Transcoded> transcode(const Command& command, const Task& task, pipeline::Codec& codec,
-                                    Progress& progress, uint64_t most_plain_bytes) {
+std::optional<Transcoded> transcode(const BatchParts& batch, const Task& task, pipeline::Codec& codec,
+                                    std::optional<uint64_t> most_plain_bytes) {
+  const Command& command = *batch.command;
   io::FileSource input = open_input(command, task);
-  const bool needs_size = progress.is_shown() || most_plain_bytes != io::no_limit;
-  auto size = needs_size ? plain_size_of(command, input) : std::nullopt;
-  if (size > most_plain_bytes) return std::nullopt;
+  const Format& format = format_of(command, task, input);
+  if (is_foreign(&format) && command.remove_inputs) throw Error{std::string{foreign_removal}};
+  const bool is_named_after_input =
+      command.action == Action::decode && !command.output && task.input != standard_stream;
+  if (is_named_after_input && &format == &strk_format && format_by_suffix(task.input) != &strk_format) {
+    throw Error{"the name is not NAME.strk; name the output with -o, or use -c"};
+  }
+  // Mask files are named in the order of the inputs.
+  if (most_plain_bytes && goes_to_mask_files(command, format)) return std::nullopt;
+
+  const Reading reading{command, format, input};
+  // A foreign file is parsed on one thread in any case.
+  const bool may_be_too_large = most_plain_bytes && !is_foreign(&format);
+  auto size = may_be_too_large || batch.progress->is_shown() ? reading.plain_size() : std::nullopt;
+  if (size && command.range) size = command.range->size_within(*size);
+  if (may_be_too_large && size > most_plain_bytes) return std::nullopt;
   if (size && command.remove_inputs) *size *= 2;  // It is all read back.
-  Progress::Share share{progress, task, size};
-  Transcoder transcoder{command, task, input, codec, share};
-  return command.writes_outputs() ? transcoder.write() : transcoder.test();
+  return Transcoder{batch, task, reading, codec, size}.run();
 }
 
 }  // namespace streak::app

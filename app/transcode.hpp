@@ -1,20 +1,29 @@
-// Sends one input through the codec, for encode, decode or test.
+// Sends one input through the codec.
 #pragma once
 
+#include "mask_files.hpp"
 #include "pipeline/codec.hpp"
 #include "progress.hpp"
 #include "remover.hpp"
 
 namespace streak::app {
 
+// What a batch's tasks share.
+struct BatchParts {
+  const Command* command;
+  Progress* progress;
+  MaskNames* mask_names;
+};
+
 struct Transcoded {
   pipeline::Report report;
-  std::string_view warning;
+  std::vector<std::string> warnings;
   std::optional<Replaced> replaced;  // If --rm may now remove the input.
 };
 
-// Does nothing, and returns nothing, if the input has more than `most_plain_bytes`.
-std::optional<Transcoded> transcode(const Command& command, const Task& task, pipeline::Codec& codec,
-                                    Progress& progress, uint64_t most_plain_bytes = io::no_limit);
+// With `most_plain_bytes` it runs beside other tasks. It then does nothing, and returns nothing, if the input is larger
+// or must run alone.
+std::optional<Transcoded> transcode(const BatchParts& batch, const Task& task, pipeline::Codec& codec,
+                                    std::optional<uint64_t> most_plain_bytes = std::nullopt);
 
 }  // namespace streak::app

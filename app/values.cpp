@@ -5,6 +5,8 @@
 #include <cctype>
 #include <charconv>
 
+#include "format/text.hpp"
+
 namespace streak::app {
 namespace {
 
@@ -21,12 +23,9 @@ std::optional<size_t> shift_of(std::string_view unit) {
 }  // namespace
 
 size_t parse_number(std::string_view text, std::string_view option, size_t least, size_t most) {
-  size_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || number < least || number > most) {
-    throw UsageError{fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text)};
-  }
-  return number;
+  const auto number = format::whole_number(text);
+  if (number && *number >= least && *number <= most) return *number;
+  throw UsageError{fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text)};
 }
 
 uint64_t parse_size(std::string_view text, std::string_view option) {
@@ -49,6 +48,26 @@ io::Range parse_range(std::string_view text) {
   if (colon > 0) range.start = parse_size(text.substr(0, colon), "--range");
   if (colon + 1 < text.size()) range.length = parse_size(text.substr(colon + 1), "--range");
   return range;
+}
+
+foreign::Shape parse_shape(std::string_view text) {
+  const std::string sides = format::lower_case(text);
+  foreign::Shape shape;
+  for (const std::string_view side : format::split(sides, 'x')) shape.push_back(format::whole_number(side).value_or(0));
+  if (shape.size() > 8 || std::ranges::count(shape, 0) > 0)
+    throw UsageError{fmt::format("--shape takes sides such as 480x640, the height first, not '{}'", text)};
+  return shape;
+}
+
+size_t parse_choice(std::string_view text, std::string_view option, std::string_view choices) {
+  const auto names = format::split(choices, '|');
+  const auto found = std::ranges::find(names, text);
+  if (found == names.end()) throw UsageError{fmt::format("{} takes {}, not '{}'", option, choices, text)};
+  return static_cast<size_t>(found - names.begin());
+}
+
+const Format* parse_format(std::string_view name, std::string_view option, const std::vector<const Format*>& formats) {
+  return formats[parse_choice(name, option, names_of(formats))];
 }
 
 void parse_device(std::string_view name, Options& options) {

@@ -61,6 +61,7 @@ add_library(streak_core STATIC
   pipeline/batch_slot.cpp
   pipeline/cell.cpp
   pipeline/codec.cpp
+  pipeline/convert.cpp
   pipeline/crew.cpp
   pipeline/decode.cpp
   pipeline/encode.cpp
@@ -81,8 +82,12 @@ target_include_directories(streak_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(streak_core SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 # fmt from its headers: libfmt would load the shared libstdc++, which takes as long as encoding a small file.
+set(fmt_target fmt::fmt-header-only)
+if(STREAK_SANITIZE)
+  set(fmt_target fmt::fmt)  # These load it anyway, and compile far sooner so.
+endif()
 target_link_libraries(streak_core PUBLIC
-  $<BUILD_INTERFACE:fmt::fmt-header-only> Threads::Threads PkgConfig::streak_zstd PkgConfig::streak_xxhash)
+  $<BUILD_INTERFACE:${fmt_target}> Threads::Threads PkgConfig::streak_zstd PkgConfig::streak_xxhash)
 include(CheckCXXSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::streak_xxhash)
 check_cxx_symbol_exists(XXH3_64bits_dispatch xxh_x86dispatch.h STREAK_XXHASH_DISPATCH)

@@ -33,6 +33,7 @@ struct Wishes {
   bool noise_as_bytes = false;  // Much noise between runs need not go through an engine.
   bool stride = false;
   bool slices = false;
+  bool frames_as_they_are = false;  // Another format's frames need no new look for runs.
 };
 
 class Writer {

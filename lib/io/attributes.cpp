@@ -34,14 +34,18 @@ mode_t safe_mode(const Descriptor& original, mode_t mode, const Descriptor& copy
 }  // namespace
 
 // Each of these calls is refused to some users or on some file systems, and the data is no worse for it.
-void copy_attributes(const Descriptor& original, const struct stat& status, const Descriptor& copy) {
+void copy_rights(const Descriptor& original, const struct stat& status, const Descriptor& copy) {
   const struct stat fresh = copy.status();
   const bool same_group =
       fresh.st_gid == status.st_gid || fchown(copy.get(), static_cast<uid_t>(-1), status.st_gid) == 0;
   std::ignore = fchmod(copy.get(), safe_mode(original, status.st_mode & ACCESSPERMS, copy, same_group));
+  if (fresh.st_uid != status.st_uid) std::ignore = fchown(copy.get(), status.st_uid, static_cast<gid_t>(-1));
+}
+
+void copy_attributes(const Descriptor& original, const struct stat& status, const Descriptor& copy) {
   const std::array times{status.st_atim, status.st_mtim};
   std::ignore = futimens(copy.get(), times.data());
-  if (fresh.st_uid != status.st_uid) std::ignore = fchown(copy.get(), status.st_uid, static_cast<gid_t>(-1));
+  copy_rights(original, status, copy);
 }
 
 }  // namespace streak::io

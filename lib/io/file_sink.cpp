@@ -83,6 +83,12 @@ void FileSink::finish() {
   if (copy == -1 || (close(copy) != 0 && errno != EINTR)) fail();
 }
 
+void FileSink::rewrite_start(Bytes bytes) {
+  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail();
+  write_now(bytes);
+  finish();
+}
+
 void FileSink::write_data(Bytes bytes) {
   if (bytes.empty()) return;
   if (open_hole_ > 0 || bytes.size() > gathered_.capacity() - gathered_.size()) write_gathered();

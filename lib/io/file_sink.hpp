@@ -37,6 +37,9 @@ class FileSink final : public Sink {
   // After the last write. Also reports the errors that a network file system keeps back until a close.
   void finish();
 
+  // After `finish`, for a file that this sink has written from its start.
+  void rewrite_start(std::span<const std::byte> bytes);
+
   const Descriptor& file() const { return file_; }
   const std::string& name() const { return name_; }
 

@@ -82,6 +82,17 @@ Claim FileSource::claim(std::span<std::byte> room) {
   return claim;
 }
 
+std::vector<std::byte> FileSource::peek(size_t size) {
+  std::vector<std::byte> start(size);
+  start.resize(read_next(start));
+  if (size_) {
+    ended_ = false;
+  } else {
+    peeked_ = start;
+  }
+  return start;
+}
+
 uint64_t FileSource::skip(uint64_t size) {
   const uint64_t known = std::min(size, known_ahead());
   claimed_ += known;
@@ -137,7 +148,9 @@ size_t FileSource::read_at(uint64_t offset, std::span<std::byte> room) const {
 }
 
 size_t FileSource::read_next(std::span<std::byte> room) {
-  size_t done = 0;
+  size_t done = std::min(room.size(), peeked_.size());
+  std::copy_n(peeked_.begin(), done, room.begin());
+  peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<ptrdiff_t>(done));
   while (done < room.size() && !ended_) {
     const size_t got = size_ ? read_at(claimed_ + done, room.subspan(done)) : read_stream(room.subspan(done));
     ended_ = got == 0;

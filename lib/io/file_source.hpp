@@ -34,6 +34,9 @@ class FileSource final : public Source {
   }
   void interrupt() noexcept override;
 
+  // Before any claim: the first `size` bytes, or all if they are fewer. They are still to be claimed.
+  std::vector<std::byte> peek(size_t size);
+
   const Descriptor& file() const { return file_; }
   // As it was when the file was opened.
   const struct stat& status() const { return status_; }
@@ -54,6 +57,7 @@ class FileSource final : public Source {
   Descriptor interrupted_;  // An eventfd; only for files whose reads can block.
   uint64_t start_ = 0;
   std::optional<uint64_t> size_;
+  std::vector<std::byte> peeked_;  // From a stream, and not yet claimed.
   uint64_t claimed_ = 0;
   bool ended_ = false;
 };

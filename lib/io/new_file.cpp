@@ -25,9 +25,10 @@ bool name_is_taken(const Path& name) {
 
 Path folder_of(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
-NewFile::NewFile(Path path, mode_t mode, IfExists if_exists) : path_{std::move(path)}, if_exists_{if_exists} {
+NewFile::NewFile(Path path, mode_t mode, IfExists if_exists)
+    : path_{std::move(path)}, if_exists_{if_exists}, replaces_a_file_{name_is_taken(path_)} {
   // Only to fail before the work is done: publish() is what settles a race.
-  if (name_is_taken(path_) && if_exists_ == IfExists::refuse) refuse();
+  if (replaces_a_file_ && if_exists_ == IfExists::refuse) refuse();
 
   // A file without a name leaves nothing behind, even after SIGKILL. Naming it later takes /proc.
   static const bool has_proc = access("/proc/self/fd", X_OK) == 0;

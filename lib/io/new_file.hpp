@@ -21,6 +21,9 @@ class NewFile {
   // Open for reading too.
   const Descriptor& file() const { return file_; }
 
+  // As things stood when it was made.
+  bool replaces_a_file() const { return replaces_a_file_; }
+
   void publish();
 
  private:
@@ -30,6 +33,7 @@ class NewFile {
 
   std::filesystem::path path_;
   IfExists if_exists_;
+  bool replaces_a_file_;
   std::optional<TemporaryName> temporary_;
   Descriptor file_;  // Closed first: NFS gives an open file that is removed yet another name.
 };

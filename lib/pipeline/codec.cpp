@@ -39,20 +39,31 @@ Codec::Codec(const Options& options, engine::Engine engine) : options_{options} 
 }
 
 Report Codec::encode(io::Source& source, io::Sink& sink, const Request& request) {
-  const auto writer = strk::make_writer(sink, options_.level);
+  return encode(source, *strk::make_writer(sink, options_.level), request);
+}
+
+Report Codec::encode(io::Source& source, format::Writer& writer, const Request& request) {
   auto& engine = choose_engine(Direction::encode, [&] {
     return std::min(source.data_size(), request.range.size_within(source.size().value_or(0)));
   });
-  return with_start_up(pipeline::encode(source, *writer, engine, options_, request));
+  return with_start_up(pipeline::encode(source, writer, engine, options_, request));
 }
 
 Report Codec::decode(io::Source& source, io::Sink& sink, const Request& request) {
-  const auto reader = strk::make_reader(source);
+  return decode(source, *strk::make_reader(source), sink, request);
+}
+
+Report Codec::decode(io::Source& source, format::Reader& reader, io::Sink& sink, const Request& request) {
   auto& engine = choose_engine(Direction::decode, [&] {
-    const auto forecast = reader->forecast();
+    const auto forecast = reader.forecast();
     return forecast ? std::min(forecast->work, request.range.size_within(forecast->plain_size)) : 0;
   });
-  return with_start_up(pipeline::decode(source, *reader, sink, engine, options_, request));
+  return with_start_up(pipeline::decode(source, reader, sink, engine, options_, request));
+}
+
+Report Codec::convert(io::Source& source, format::Reader& reader, format::Writer& writer, const Request& request) {
+  auto& engine = choose_engine(Direction::encode, [] { return 0; });  // An engine sees little of it.
+  return with_start_up(pipeline::convert(source, reader, writer, engine, options_, request));
 }
 
 std::vector<Codec> Codec::split() {

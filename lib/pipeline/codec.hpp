@@ -23,6 +23,11 @@ class Codec {
   Report encode(io::Source& source, io::Sink& sink, const Request& request = {});
   Report decode(io::Source& source, io::Sink& sink, const Request& request = {});
 
+  // The same for any format. `reader` reads from `source`.
+  Report encode(io::Source& source, format::Writer& writer, const Request& request);
+  Report decode(io::Source& source, format::Reader& reader, io::Sink& sink, const Request& request);
+  Report convert(io::Source& source, format::Reader& reader, format::Writer& writer, const Request& request);
+
   // Codecs of one thread each, for small inputs side by side. They share out this one's engine, so it must rest while
   // they work.
   std::vector<Codec> split();

@@ -1,4 +1,4 @@
-// The pipeline's two directions, for any engine and any format.
+// The pipeline's three routes, for any engine and any format.
 #pragma once
 
 #include <functional>
@@ -19,12 +19,17 @@ struct Request {
   std::function<void(uint64_t)> advance = [](uint64_t) {};
 };
 
-// In both, `options.threads` is at least 1.
+// In all, `options.threads` is at least 1.
 Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine, const Options& options,
               const Request& request = {});
 
 // `reader` reads from `source`.
 Report decode(io::Source& source, format::Reader& reader, io::Sink& sink, engine::Engine& engine,
               const Options& options, const Request& request = {});
+
+// From one format to another. Only short runs are expanded, and only for a writer that looks for its own. Takes no
+// range.
+Report convert(io::Source& source, format::Reader& reader, format::Writer& writer, engine::Engine& engine,
+               const Options& options, const Request& request = {});
 
 }  // namespace streak::pipeline

@@ -24,6 +24,7 @@ TEST_CASE_FIXTURE(Tree, "-r takes regular files only, and skips what is done") {
   CHECK(encoded_files() == "./tree/a.strk ./tree/big.strk ./tree/sub/b.strk\n");
   CHECK(ok("streak info --json -r tree | wc -l") == "3\n");
   CHECK(run("streak -r tree/folder-link").err == "streak: tree/folder-link: skipped: -r follows no symbolic links\n");
+  CHECK(run("streak test -r elsewhere").err == "streak: elsewhere: found no .strk file\n");
   CHECK(run("streak -rv --skip-existing tree").err == "streak: 0 done, 0 failed, 9 skipped\n");
 }
 
@@ -31,7 +32,9 @@ TEST_CASE_FIXTURE(Tree, "-O mirrors trees as cp -r does, and a private folder st
   ok(R"(chmod 700 tree/sub; streak encode -r -O new/out "$PWD/tree/" labels; streak encode -r -O dot tree/sub/.)");
   CHECK(encoded_files() ==
         "./dot/b.strk ./new/out/labels.strk ./new/out/tree/a.strk ./new/out/tree/big.strk ./new/out/tree/sub/b.strk\n");
-  CHECK(ok("stat -c %a new/out/tree/sub") == "700\n");
+  CHECK(ok("stat -c %a new/out/tree/sub dot") == "700\n700\n");
+  ok("setfacl -m u:12345:rx tree/sub; streak -r tree -O listed; cmp <(getfacl -cn tree/sub) <(getfacl -cn "
+     "listed/tree/sub)");
   ok("(cd new/out; streak decode -r . -O ../../back); for f in labels tree/{a,big,sub/b}; do cmp $f back/$f; done");
 }
 
@@ -68,11 +71,17 @@ TEST_CASE_FIXTURE(Shell, "--files-from takes lines or NULs, as lists are really 
 TEST_CASE_FIXTURE(Shell, "two inputs never share an output, and no input is another's output") {
   ok("mkdir x y out; echo 1 >x/a; echo 2 >y/a; ln -s x link; echo 3 >b; echo precious >b.strk");
   fails("streak encode -f -O out x/a y/a", 1, "streak: y/a: out/a.strk would also be the output of x/a");
-  fails("streak encode -f x/a link/a", 1, "would also be the output of");
   CHECK(ok("ls out x") == "out:\n\nx:\na\n");
   fails("streak encode -c b b.strk >>b.strk", 1, "streak: b: standard output is the input b.strk");
   CHECK(contains(run("streak encode -f b b.strk").err, "streak: b: b.strk is the input b.strk"));
   CHECK(read_text("b.strk") == "precious\n");
+  CHECK(contains(run(": >b.strk; streak -f --rm b b.strk").err, "streak: b: b.strk is the input b.strk"));
+  ok("streak x/a link/a ./x/a; streak test x/a.strk");
+}
+
+TEST_CASE_FIXTURE(Shell, "a name that streak makes up never leads to a FIFO or a device") {
+  ok("echo a >a; mkfifo a.strk; ln -s /dev/null labels.strk");
+  for (const auto* input : {"a", "labels"}) fails(fmt::format("streak -f {}", input), 1, "is not a regular file");
 }
 
 }  // namespace streak::test

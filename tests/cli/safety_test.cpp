@@ -102,7 +102,9 @@ TEST_CASE_FIXTURE(Shell, "--rm keeps an input that nothing stands for") {
     CHECK(ran.status == 0);
     CHECK(contains(ran.err, "removed"));
   }
-  ok("streak --rm --skip-existing labels -o part; test -f labels -a -f good.strk -a -L link -a -p fifo");
+  CHECK(contains(run("streak --rm --skip-existing labels -o part").err, "skipped inputs are not removed"));
+  fails("streak --rm labels 3>>labels", 1, "it is open for writing elsewhere");
+  ok("test -f labels -a -f good.strk -a -L link -a -p fifo");
 }
 
 TEST_CASE_FIXTURE(Shell, "--rm keeps an input whose output is wrong, or not on the disk") {
@@ -111,11 +113,13 @@ TEST_CASE_FIXTURE(Shell, "--rm keeps an input whose output is wrong, or not on t
   fails("traced -e inject=write:retval=48:when=1 streak --rm small", 1, "cannot confirm small.strk by reading it back");
   fails("traced -e inject=write:retval=48:when=1 streak -d --rm good.strk", 1, "they differ at plain offset");
   for (const auto* which : {"1", "2"}) {
-    const Ran ran = run(fmt::format("traced -e inject=fsync:error=EIO:when={} streak -f --rm small", which));
+    const Ran ran =
+        run(fmt::format("rm -f small.strk; traced -e inject=fsync:error=EIO:when={} streak --rm small", which));
     CHECK(ran.status == 1);
     CHECK(contains(ran.err, "streak: small: not removed: cannot sync"));
   }
-  ok("test -f small");
+  fails("echo old >small.strk; traced -e inject=fsync:error=EIO:when=1 streak -f --rm small", 1, "cannot sync");
+  CHECK(read_text("small.strk") == "old\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "--rm keeps an input that changes meanwhile") {
@@ -135,6 +139,7 @@ TEST_CASE_FIXTURE(Shell, "--rm keeps an input that changes meanwhile") {
     ok("test -f small");
   }
   CHECK(contains(disturbed("fsync", "echo new >other; mv other small").err, "not removed: it has changed"));
+  CHECK(contains(disturbed("fsync", "exec 3<>small").err, "not removed: it is open for writing"));
   CHECK(contains(disturbed("fsync", "rm small.strk").err, "not removed: small.strk was moved or replaced"));
   ok("test -f small");
 }

@@ -8,6 +8,7 @@ TEST_CASE_FIXTURE(Shell, "a name for an open descriptor writes to that descripto
         { streak -o /dev/stdout labels; streak -fo link labels; streak -c labels; } >joined
         streak -dc joined | cmp - <(cat labels labels labels); test -L link)");
   fails("streak -o /dev/fd/3 labels 3<kept", 1, "cannot write /dev/fd/3");
+  fails("streak -o /dev/fd/4 labels 4>&-", 1, "cannot write /dev/fd/4: it is not open");
   CHECK(read_text("kept") == "old\n");
 }
 
@@ -62,11 +63,14 @@ TEST_CASE_FIXTURE(Shell, "--range takes sizes with units, and open ends") {
   fails("streak --range 1G:1 labels -o out", 1,
         "the range starts at 1073741824, but there are only 4294305 plain bytes");
   fails("streak -d --range 1G:1 labels.strk -o out", 1, "the range starts at");
+  fails("streak -df --range 0:1 labels.strk", 1, "a range overwrites only the output of -o");
+  CHECK(run("streak -d --range 0:1 labels.strk -O out").err ==
+        "streak: labels.strk: out/labels holds only the range\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "info reads no payload") {
   ok(R"(streak -0 labels; traced -P labels.strk -e read,pread64 streak info labels.strk >/dev/null
-        test $(awk '{ sum += $NF } END { print sum }' $trace) = $((3 * 48)))");
+        test $(awk '{ sum += $NF } END { print sum }' $trace) = $((4 + 3 * 48)))");
 }
 
 TEST_CASE_FIXTURE(Shell, "--max-output stops before the excess") {

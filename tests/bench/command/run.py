@@ -2,6 +2,7 @@
 """Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
 
 Needs streak, lz4, zstd and xz on the PATH; the sections `bus` and `auto` need a GPU, and `bus` needs copy_rate too.
+`formats` needs pycocotools, pydicom, simg2img and GNU time.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import cpu
 import files
+import foreign
 import gpu
 import limits
 import sizes
@@ -29,6 +31,7 @@ SECTIONS = {
     "batch": files.batch,
     "holes": files.holes,
     "ranges": files.ranges,
+    "formats": foreign.formats,
     "bus": gpu.bus,
     "auto": gpu.auto,
     "memory": limits.memory,

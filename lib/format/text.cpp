@@ -1,13 +1,13 @@
-#include "text.hpp"
+#include "format/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <optional>
+#include <charconv>
 
-namespace streak::app {
+namespace streak::format {
 namespace {
 
 struct Character {
@@ -73,18 +73,35 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string size_text(uint64_t bytes) {
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  constexpr std::string_view prefixes = "KMGTPE";
-  const auto power = static_cast<size_t>(std::bit_width(bytes) - 1) / 10;
-  const double scaled = static_cast<double>(bytes) / static_cast<double>(uint64_t{1} << 10 * power);
-  return fmt::format("{:.2f} {}iB", scaled, prefixes[power - 1]);
+std::vector<std::string_view> words(std::string_view text) {
+  const auto is_blank = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };
+  std::vector<std::string_view> found;
+  for (const auto* start = text.begin(); (start = std::find_if_not(start, text.end(), is_blank)) != text.end();) {
+    start = found.emplace_back(start, std::find_if(start, text.end(), is_blank)).end();
+  }
+  return found;
 }
 
-double ratio(uint64_t plain_size, uint64_t encoded_size) {
-  return static_cast<double>(plain_size) / static_cast<double>(encoded_size);
+std::string_view trimmed(std::string_view text, std::string_view letters) {
+  text = text.substr(0, text.find_last_not_of(letters) + 1);
+  return text.substr(std::min(text.find_first_not_of(letters), text.size()));
 }
 
-double rate(uint64_t bytes, double seconds) { return seconds > 0 ? static_cast<double>(bytes) / seconds / 1e9 : 0; }
+std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return lower;
+}
 
-}  // namespace streak::app
+std::optional<uint64_t> whole_number(std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
+}
+
+std::string quoted(std::string_view text) {
+  constexpr size_t longest = 40;
+  return fmt::format("'{}{}'", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
+}
+
+}  // namespace streak::format

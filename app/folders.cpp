@@ -1,0 +1,51 @@
+#include "folders.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "io/attributes.hpp"
+#include "io/new_file.hpp"
+
+namespace streak::app {
+namespace {
+
+using Path = std::filesystem::path;
+
+struct Missing {
+  Path folder;
+  Path model;  // Empty if it mirrors none.
+};
+
+io::Descriptor open_folder(const Path& path) {
+  return io::Descriptor{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+}
+
+void make(const Missing& missing) {
+  if (mkdir(missing.folder.c_str(), missing.model.empty() ? ACCESSPERMS : S_IRWXU) != 0) {
+    if (errno != EEXIST) io::throw_errno("create", missing.folder.native());
+    return;
+  }
+  if (missing.model.empty()) return;
+  const io::Descriptor model = open_folder(missing.model);
+  const io::Descriptor folder = open_folder(missing.folder);
+  if (!model || !folder) return;  // It stays private.
+  struct stat status = model.status();
+  status.st_mode |= S_IRWXU;  // It has yet to be filled.
+  io::copy_rights(model, status, folder);
+}
+
+}  // namespace
+
+void make_folders(const Task& task) {
+  std::vector<Missing> missing;
+  Path model = io::folder_of(task.input);
+  for (Path folder = io::folder_of(task.output);
+       access(folder.c_str(), F_OK) != 0 && errno == ENOENT && folder != ".";) {
+    missing.push_back({folder, missing.size() < task.tree_depth ? model : ""});
+    folder = io::folder_of(folder);
+    model = io::folder_of(model);
+  }
+  for (; !missing.empty(); missing.pop_back()) make(missing.back());
+}
+
+}  // namespace streak::app

@@ -1,0 +1,94 @@
+#include "mask_files.hpp"
+
+#include "format/foreign/npy.hpp"
+#include "format/text.hpp"
+
+namespace streak::app {
+namespace {
+
+// One part of a path, which is not hidden and does not look like an option.
+std::string file_stem_for(std::string_view id) {
+  constexpr size_t longest = 200;
+  size_t size = std::min(id.size(), longest);
+  while (size > 0 && size < id.size() && (id[size] & 0xC0) == 0x80) --size;  // Not inside a character.
+  std::string stem = format::printable(id.substr(0, size)).substr(0, longest);
+  std::ranges::replace_if(stem, [](char letter) { return letter == '/' || letter == '\\'; }, '_');
+  if (stem.empty() || stem[0] == '.' || stem[0] == '-') stem.insert(0, 1, '_');
+  return stem;
+}
+
+bool exists(const std::string& name) {
+  struct stat status{};
+  return lstat(name.c_str(), &status) == 0;
+}
+
+}  // namespace
+
+std::vector<std::string> MaskNames::assign(const Task& task, std::span<const foreign::Array> masks) {
+  if (taken_.empty()) {
+    for (const Task& other : plan_->tasks) claim(other.output);
+  }
+  const std::string folder = task.output.substr(0, task.output.rfind('/') + 1);
+  const std::string unnamed = std::filesystem::path{task.input}.stem();
+  std::vector<std::string> stems;
+  std::unordered_map<std::string, size_t> uses;
+  for (const auto& mask : masks)
+    ++uses[format::lower_case(stems.emplace_back(folder + file_stem_for(mask.id.empty() ? unnamed : mask.id)))];
+
+  // Ids that stand alone come first, so that a numbered name never takes theirs.
+  std::vector<std::string> names(masks.size());
+  for (size_t mask = 0; mask < masks.size(); ++mask) {
+    if (uses[format::lower_case(stems[mask])] == 1 && claim(stems[mask] + ".npy")) names[mask] = stems[mask] + ".npy";
+  }
+  for (size_t mask = 0; mask < masks.size(); ++mask) {
+    const std::string key = format::lower_case(stems[mask]);
+    while (names[mask].empty()) {
+      // Padded, so that they sort in the file's order.
+      const std::string name =
+          fmt::format("{}_{:0{}}.npy", stems[mask], ++last_number_[key], std::to_string(uses[key]).size());
+      if (claim(name)) names[mask] = name;
+    }
+  }
+  return names;
+}
+
+bool MaskNames::claim(const std::string& name) { return taken_.insert(format::lower_case(name)).second; }
+
+MaskFiles::MaskFiles(const Command& command, const Task& task, const Reading& reading, MaskNames& names)
+    : command_{&command}, task_{task}, reading_{&reading}, names_{names.assign(task, reading.arrays())} {
+  // Before any is written.
+  if (const auto old = std::ranges::find_if(names_, exists);
+      old != names_.end() && !command.force && !command.skip_existing) {
+    throw Error{fmt::format("{} already exists; -f overwrites it", *old)};
+  }
+  move_to_next_pixel();
+}
+
+void MaskFiles::write(ByteView bytes) {
+  while (!bytes.empty()) {
+    const size_t size = std::min<uint64_t>(bytes.size(), left_);
+    if (output_) output_->sink().write(bytes.first(size));
+    bytes = bytes.subspan(size);
+    left_ -= size;
+    move_to_next_pixel();
+  }
+}
+
+void MaskFiles::move_to_next_pixel() {
+  while (left_ == 0) {
+    if (output_) {
+      output_->finish();
+      output_->commit();
+      output_.reset();
+    }
+    if (begun_ == names_.size()) return;
+    const foreign::Array& mask = reading_->arrays()[begun_];
+    task_.output = names_[begun_++];
+    left_ = mask.size();
+    if (command_->skip_existing && exists(task_.output)) continue;
+    const std::string header = foreign::npy_header(mask);
+    output_.emplace(*command_, task_, reading_->input()).sink().write(std::as_bytes(std::span{header}));
+  }
+}
+
+}  // namespace streak::app

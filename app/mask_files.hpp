@@ -1,0 +1,46 @@
+// A file of masks, decoded to one .npy each.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "output.hpp"
+#include "reading.hpp"
+
+namespace streak::app {
+
+// Gives every mask of a batch a file of its own, inside its folder.
+class MaskNames {
+ public:
+  explicit MaskNames(const Plan& plan) : plan_{&plan} {}
+
+  std::vector<std::string> assign(const Task& task, std::span<const foreign::Array> masks);
+
+ private:
+  bool claim(const std::string& name);
+
+  const Plan* plan_;
+  // These are in lower case, which is all the same to some file systems.
+  std::unordered_set<std::string> taken_;
+  std::unordered_map<std::string, size_t> last_number_;
+};
+
+class MaskFiles final : public io::Sink {
+ public:
+  MaskFiles(const Command& command, const Task& task, const Reading& reading, MaskNames& names);
+
+  void write(ByteView bytes) override;
+
+ private:
+  void move_to_next_pixel();
+
+  const Command* command_;
+  Task task_;
+  const Reading* reading_;
+  std::vector<std::string> names_;
+  size_t begun_ = 0;
+  uint64_t left_ = 0;
+  std::optional<Output> output_;  // Nothing for a mask that is skipped.
+};
+
+}  // namespace streak::app

@@ -1,0 +1,38 @@
+#include "format/foreign/array.hpp"
+
+#include <fmt/core.h>
+
+#include <streak/error.hpp>
+
+#include "frame/limits.hpp"
+
+namespace streak::foreign {
+
+std::string shape_text(const Shape& shape) {
+  std::string text;
+  for (const uint64_t side : shape) text += fmt::format("{}{}", text.empty() ? "" : "x", side);
+  return text;
+}
+
+uint64_t Array::size() const {
+  uint64_t size = sample_bytes;
+  for (const uint64_t side : shape) {
+    if (side > 0 && size > max_plain_bytes / side)
+      throw Error{fmt::format("the shape {} passes 2^63 bytes", shape_text(shape))};
+    size *= side;
+  }
+  return size;
+}
+
+Array stacked(std::span<const Array> arrays) {
+  Array stack = arrays.front();
+  for (const Array& array : arrays) {
+    if (array.shape == stack.shape) continue;
+    throw Error{
+        fmt::format("masks of {} and of {} cannot share one array", shape_text(stack.shape), shape_text(array.shape))};
+  }
+  if (arrays.size() > 1) stack.shape.insert(stack.shape.begin(), arrays.size());
+  return stack;
+}
+
+}  // namespace streak::foreign

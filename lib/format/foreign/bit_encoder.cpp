@@ -1,0 +1,96 @@
+#include "format/foreign/bit_encoder.hpp"
+
+#include "format/foreign/npy.hpp"
+#include "format/foreign/pnm.hpp"
+#include "io/zeros.hpp"
+
+namespace streak::foreign {
+namespace {
+
+constexpr size_t max_header_bytes = 16 * KiB;
+
+}  // namespace
+
+BitEncoder::BitEncoder(const Settings& settings, std::span<const Array> arrays)
+    : given_{.shape = settings.shape, .sample_bytes = settings.width}, arrays_{arrays} {
+  if (!arrays.empty() && arrays[0].look >= Array::Look::rgb) throw Error{"a colour picture is not a mask"};
+}
+
+void BitEncoder::add(ByteView bytes) {
+  for (; !has_started() && !bytes.empty(); bytes = bytes.subspan(1)) add_to_header(bytes[0]);
+  RunEncoder::add(bytes);
+}
+
+void BitEncoder::add_repeated(ByteView pattern, uint64_t size) {
+  uint64_t at = 0;
+  for (; !has_started() && at < size; ++at) add_to_header(pattern[at % pattern.size()]);
+  if (at == 0) {
+    RunEncoder::add_repeated(pattern, size);
+  } else if (at < size) {
+    RunEncoder::add_repeated(Fill{pattern, size}.part(at, size - at).pattern(), size - at);
+  }
+}
+
+void BitEncoder::finish() {
+  if (!has_started()) {
+    if (header_.size() > 1) throw Error{"the file is cut short, inside its .npy or PGM header"};
+    start_without_header();
+  }
+  RunEncoder::finish();
+}
+
+// Not the constructor's job, which cannot call `start`.
+bool BitEncoder::has_started() {
+  if (!started_ && !arrays_.empty()) {
+    started_ = true;
+    width = arrays_[0].sample_bytes;
+    start(arrays_, false);
+  }
+  return started_;
+}
+
+void BitEncoder::add_to_header(std::byte byte) {
+  header_ += static_cast<char>(byte);
+  if (header_.size() > max_header_bytes)
+    throw Error{fmt::format("its .npy or PGM header passes {} bytes", max_header_bytes)};
+  std::optional<Array> array;
+  if (header_.starts_with(npy_magic)) {
+    array = parse_npy_header(header_);
+  } else if (header_.starts_with(pgm_magic)) {
+    array = parse_pgm_header(header_);
+  } else if (!npy_magic.starts_with(header_) && !pgm_magic.starts_with(header_)) {
+    start_without_header();
+  }
+  if (!array) return;
+  if (!given_.shape.empty() && given_.shape != array->shape) {
+    throw Error{
+        fmt::format("its header gives the shape {}, not {}", shape_text(array->shape), shape_text(given_.shape))};
+  }
+  start_with(*array, false);
+}
+
+void BitEncoder::start_with(const Array& array, bool repeats) {
+  given_ = array;
+  started_ = true;
+  width = array.sample_bytes;
+  start({&given_, 1}, repeats);
+}
+
+void BitEncoder::start_without_header() {
+  if (given_.shape.empty()) throw Error{"it has no .npy or binary PGM header, so its shape needs --shape"};
+  start_with(given_, true);
+  RunEncoder::add(std::as_bytes(std::span{header_}));
+}
+
+// Any one value may stand for "set". Two would be labels, which a mask would lose.
+void BitEncoder::put_run(ByteView value, uint64_t count) {
+  const bool set = !io::is_all_zeros(value);
+  if (set && set_value_.empty()) set_value_.assign(value.begin(), value.end());
+  if (set && !std::ranges::equal(value, set_value_)) {
+    throw Error{fmt::format("it is not a mask: item {} has a second value that is not zero", items_)};
+  }
+  items_ += count;
+  put_bits(set, count);
+}
+
+}  // namespace streak::foreign

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "format/foreign/format.hpp"
+
+namespace streak::foreign {
+
+using Pixel = std::array<std::byte, 4>;  // As many channels as the picture has.
+
+// Holds a picture's runs, to give them out top-down and left to right, whichever way they were stored.
+class Picture final : public Parser {
+ public:
+  struct Geometry {
+    uint64_t rows;
+    uint64_t columns;
+    size_t channels;
+    bool bottom_up;
+    bool right_to_left = false;
+  };
+
+  explicit Picture(const Geometry& geometry);
+
+  // In stored order, from row to row. Pixels past the picture's end are dropped.
+  void add(Pixel pixel, uint64_t count);
+  uint64_t pixels_left() const { return left_; }
+
+  // Once it is full.
+  bool parse_more(FrameBuilder& out) override;
+
+ private:
+  struct Run {
+    Pixel pixel;
+    uint32_t length;
+  };
+
+  Geometry geometry_;
+  uint64_t left_;
+  std::vector<Run> runs_;
+  std::vector<size_t> row_starts_{0};  // And the end of the last.
+  uint64_t rows_given_ = 0;
+};
+
+}  // namespace streak::foreign

@@ -1,0 +1,38 @@
+// Text that can hold any bytes: a file's name, or what a file says.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace streak::format {
+
+inline constexpr std::string_view blanks = " \t\n\v\f\r";
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// With \xNN for control codes and for bytes that are not UTF-8, so that it cannot steer a terminal.
+std::string printable(std::string_view bytes);
+
+// For a message: printable, in quotes, and cut if it is long.
+std::string quoted(std::string_view text);
+
+// In quotes. A byte that is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view bytes);
+
+// Keeps empty parts.
+std::vector<std::string_view> split(std::string_view text, char separator);
+// What lies between blanks.
+std::vector<std::string_view> words(std::string_view text);
+
+std::string_view trimmed(std::string_view text, std::string_view letters = blanks);
+std::string lower_case(std::string_view text);
+
+// Nothing unless it is all decimal digits, and fits.
+std::optional<uint64_t> whole_number(std::string_view text);
+
+}  // namespace streak::format

@@ -1,0 +1,125 @@
+// source -> unpack -> Frame -> pack -> sink
+#include "pipeline/framer.hpp"
+#include "pipeline/job.hpp"
+#include "pipeline/lane_slot.hpp"
+#include "pipeline/verifier.hpp"
+
+namespace streak::pipeline {
+namespace {
+
+// Shorter runs cost little to expand, and may be better cut at another width.
+constexpr size_t least_mean_run_bytes = 64;
+
+// What the slots share.
+struct Job {
+  const Request* request;
+  Framer framer;
+  bool keeps_frames;
+  bool verify;
+  uint64_t taken = 0;
+};
+
+bool are_as_good_as_an_engines(const Runs& runs) {
+  const RunList& list = runs.list;
+  if (runs.size / list.count() < least_mean_run_bytes) return false;
+  for (size_t run = 1; run < list.count(); ++run) {
+    if (std::ranges::equal(list.value(run), list.value(run - 1))) return false;
+  }
+  return true;
+}
+
+class ConvertSlot final : public LaneSlot {
+ public:
+  ConvertSlot(engine::Lane& slot_lane, Job& job, format::Reader& reader, format::Writer& writer)
+      : LaneSlot{slot_lane}, job_{&job}, unpacker_{reader.make_unpacker()}, packer_{writer.make_packer()} {}
+
+  std::optional<uint64_t> take() override {
+    const auto size = times.time(Stage::read, [&] { return unpacker_->take(); });
+    size_ = size.value_or(0);
+    offset_ = std::exchange(job_->taken, job_->taken + size_);
+    return size;
+  }
+
+  void start() override {
+    const Frame frame = times.time(Stage::unpack, [&] { return unpacker_->unpack(unpacked_); });
+    const auto* runs = std::get_if<Runs>(&frame);
+    if (job_->keeps_frames || std::holds_alternative<Fill>(frame)) {
+      pack(frame, {});
+    } else if (runs && are_as_good_as_an_engines(*runs)) {
+      pack(times.time(Stage::detect, [&] { return job_->framer.frame_of(*runs); }),
+           job_->verify ? expand(*runs) : ByteView{});
+    } else {
+      const ByteView plain = runs ? expand(*runs) : std::get<Bytes>(frame).plain;
+      pack(times.time(Stage::detect, [&] { return frame_of(plain); }), plain);
+    }
+  }
+
+  void finish() override {}
+
+  void emit() override {
+    times.time(Stage::write, [&] { packer_->write(); });
+    job_->request->advance(size_);
+  }
+
+ private:
+  void pack(const Frame& frame, ByteView plain) {
+    times.time(Stage::pack, [&] { packer_->pack(frame); });
+    if (job_->verify && !plain.empty())
+      times.time(Stage::verify, [&] { verifier_.check_packed(*packer_, plain, offset_); });
+  }
+
+  ByteView expand(const Runs& runs) {
+    const auto plain = lane->plain_buffer.reserve_whole(runs.size);
+    std::ranges::copy(runs.head, plain.begin());
+    std::ranges::copy(runs.tail, plain.last(runs.tail.size()).begin());
+    times.time(Stage::engine, [&] {
+      lane->start_expanding(runs.list, runs.layout().items(plain));
+      lane->finish_expanding();
+    });
+    if (job_->verify) times.time(Stage::verify, [&] { verifier_.check_plain(plain, runs, offset_); });
+    return plain;
+  }
+
+  Frame frame_of(ByteView plain) {
+    const auto read = [&](size_t at, std::span<std::byte> room) { return plain.subspan(at, room.size()); };
+    const detect::Guess guess = job_->framer.guess(job_->framer.subject(offset_, plain.size(), read));
+    if (guess.dense) return Bytes{plain};
+    const Layout layout = guess.layout;
+    const auto list = times.time(Stage::engine, [&] {
+      lane->start_finding(layout.width, layout.items_size(plain.size()), run_capacity(plain.size(), layout.width));
+      lane->add_items(layout.items(plain));
+      return lane->finish_finding();
+    });
+    if (!list) return Bytes{plain};
+    return job_->framer.frame_of({.size = plain.size(),
+                                  .head = plain.first(layout.phase),
+                                  .list = *list,
+                                  .tail = plain.last(layout.tail_size(plain.size()))});
+  }
+
+  Job* job_;
+  std::unique_ptr<format::Unpacker> unpacker_;
+  std::unique_ptr<format::Packer> packer_;
+  Verifier verifier_;
+  Buffer unpacked_;
+  uint64_t offset_ = 0;
+  uint64_t size_ = 0;
+};
+
+}  // namespace
+
+Report convert(io::Source& source, format::Reader& reader, format::Writer& writer, engine::Engine& engine,
+               const Options& options, const Request& request) {
+  Job job{.request = &request,
+          .framer = Framer{options, writer.wishes()},
+          .keeps_frames = writer.wishes().frames_as_they_are,
+          .verify = options.verify};
+  Report report = run_on_lanes(engine, source, options.threads, [&](engine::Lane& lane) {
+    return std::make_unique<ConvertSlot>(lane, job, reader, writer);
+  });
+  report.plain_size = job.taken;
+  report.encoded_size = writer.finish();
+  return report;
+}
+
+}  // namespace streak::pipeline

@@ -1,0 +1,256 @@
+#!/usr/bin/env python3
+"""COCO, CSV and binvox, against pycocotools and NumPy."""
+
+import csv
+import io
+import json
+import unittest
+import warnings
+
+from fixture import Case, need
+
+np = need("numpy")
+coco = need("pycocotools.mask")
+csv.field_size_limit(1 << 30)
+
+MASK = np.array([[0, 1, 1], [1, 1, 0]], np.uint8)  # Down the columns: "2 4".
+OTHER = np.array([[1, 1, 0], [0, 0, 0]], np.uint8)  # "1 1 3 1".
+
+
+def random_masks(count):
+    random = np.random.default_rng(1)
+    for _ in range(count):
+        height, width = random.choice([1, 2, 7, 40, 300], 2)
+        grain = random.choice([1, 3, 50], 2)
+        coarse = random.random((height, width)) < random.choice([0, 0.1, 0.5, 0.95, 1])
+        yield coarse.repeat(grain[0], 0)[:height].repeat(grain[1], 1)[:, :width].astype(np.uint8)
+
+
+def rle_of(mask):
+    rle = coco.encode(np.asfortranarray(mask))
+    return {"size": rle["size"], "counts": rle["counts"].decode()}
+
+
+def pairs_of(mask, order):
+    edges = np.flatnonzero(np.diff(mask.ravel(order), prepend=0, append=0)) + 1
+    edges[1::2] -= edges[::2]
+    return " ".join(map(str, edges))
+
+
+def npy(array):
+    np.save(out := io.BytesIO(), array)
+    return out.getvalue()
+
+
+def results(*ids):
+    return json.dumps(
+        [{"image_id": name, "segmentation": rle_of(np.full((1, n + 1), 1, np.uint8))} for n, name in enumerate(ids)]
+    )
+
+
+class CocoTest(Case):
+    def test_random_masks_agree_with_pycocotools_in_both_directions_and_orders(self):
+        masks = list(random_masks(300))
+        listed = [{"image_id": n, "segmentation": rle_of(mask)} for n, mask in enumerate(masks)]
+        text = json.dumps(listed)
+        for device in ("cpu", "reference"):
+            self.assertEqual(
+                self.streak(f"decode --verify --device {device}", text), b"".join(m.tobytes() for m in masks)
+            )
+        for order, letter in (("column", "F"), ("row", "C")):
+            table = self.streak(f"convert --to csv --order {order}", text)
+            rows = list(csv.reader(io.StringIO(table.decode())))[1:]
+            self.assertEqual(rows, [[str(n), pairs_of(m, letter), *map(str, m.shape)] for n, m in enumerate(masks)])
+            self.assertEqual(json.loads(self.streak(f"convert --to coco --order {order}", table)), listed)
+
+    def test_a_shape_comes_from_npy_or_pgm_or_the_option(self):
+        mask = (np.add.outer(np.arange(1500) // 7, np.arange(3001) // 90) % 3 == 0).astype(np.uint8)  # Two frames.
+        inputs = [
+            npy(mask),
+            npy(mask > 0),
+            npy(mask.astype(">i2") * 300),
+            npy(np.asfortranarray(mask, "f4")),
+            npy(mask[..., None]),
+        ]
+        inputs.append(b"P5\n# made by 1 2 3\n3001 1500\n255\n" + (mask * 255).tobytes())
+        for data in inputs:
+            self.assertEqual(json.loads(self.streak("encode --to coco --verify", data)), rle_of(mask))
+        for data in (inputs[0], self.streak("encode", inputs[2])):
+            self.assertEqual(json.loads(self.streak("convert --to coco", data)), rle_of(mask))
+        two = json.loads(self.streak("encode --to coco --shape 2x3", MASK.tobytes() + OTHER.tobytes()))
+        self.assertEqual(
+            two, [{"image_id": 1, "segmentation": rle_of(MASK)}, {"image_id": 2, "segmentation": rle_of(OTHER)}]
+        )
+        self.assertEqual(json.loads(self.streak("encode --to coco", npy(np.stack([MASK, OTHER])))), two)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.assertEqual(coco.decode(two[1]["segmentation"]).tolist(), OTHER.tolist())
+
+    def test_what_is_no_mask_is_refused(self):
+        for options, data, message in (
+            ("", MASK.tobytes(), "needs --shape"),
+            ("--shape 2x4", MASK.tobytes(), "2 items short of a mask of 2x4"),
+            ("--shape 2x3", b"", "6 items short"),
+            ("--shape 3x2", npy(MASK), "its header gives the shape 2x3, not 3x2"),
+            ("", npy(MASK) + b"\0", "more data than its shape"),
+            ("", npy(MASK)[:50], "cut short"),
+            ("", npy(MASK + OTHER), "item 1 has a second value"),
+            ("", npy(MASK.ravel()), "neither HxW nor NxHxW"),
+            ("", npy(np.array([["a"]])), "not a plain number"),
+        ):
+            self.refused(f"encode --to coco -o out {options}", data, message)
+
+    def test_json_as_it_is_really_saved(self):
+        plain = '{"counts": [1, 4, 0, 0, 1], "size": [2.0, 3]}'
+        packed = json.dumps(
+            {"score": float("nan"), "name": 'NaN"', "bbox": [float("-inf")], "segmentation": rle_of(MASK)}
+        )
+        for data in (plain, packed, f"\ufeff [\r\n{packed}\r\n]\r\n", packed.encode("utf-16")):
+            self.assertEqual(self.streak("decode", data), MASK.tobytes())
+        self.assertEqual(self.streak("decode", f"{plain}\n{packed}\n"), 2 * MASK.tobytes())
+
+    def test_polygons_are_counted(self):
+        polygon = {"segmentation": [[0, 0, 1, 1.5, 2, 0]]}
+        mixed = json.dumps({"annotations": [polygon, {"segmentation": rle_of(MASK)}, polygon, {"segmentation": []}]})
+        self.assertEqual(self.streak("decode", mixed, warning="skipped 2 polygons"), MASK.tobytes())
+        self.refused("decode", json.dumps([polygon]), "no RLE mask, only 1 polygon")
+
+    def test_bad_json_is_named_by_its_line(self):
+        for mask, message in (
+            ('"size": [2, 3], "counts": [1, 6]', "mask 1: its runs overflow the shape 2x3"),
+            ('"size": [2, 3], "counts": [1, 4]', "mask 1: its runs end 1 pixels short"),
+            ('"size": [2, 3], "counts": [7, -1]', "mask 1: one of its counts is not a whole number"),
+            ('"size": [2, 3], "counts": "1 4"', "mask 1: its counts hold ' '"),
+            ('"size": [2, 3], "counts": "1P"', "mask 1: its counts are cut short"),
+            ('"counts": "141"', "mask 1: its size is not"),
+            ('"size": [2, 3000000], "counts": ""', "mask 1: a mask of 2x3000000 has a side over the limit"),
+            ('"size": [2, 3],, ', "this is not JSON"),
+            ('"a": ' + "[" * 300, "the JSON is nested over 256 deep"),
+        ):
+            self.refused("decode -o out", f'[\n{{"segmentation": {{{mask}}}}}]', f"line 2: {message}")
+
+    def test_damage(self):
+        self.assert_survives_damage("test --from coco", results("a", 2).encode())
+
+    def test_a_huge_mask_is_converted_as_runs(self):
+        side = 1 << 20
+        stripe = json.dumps({"size": [side, side], "counts": [side * 9, side * (side - 9)]})
+        self.assertIn(f",{side * 9 + 1} {side * (side - 9)},", self.streak("convert --to csv", stripe).decode())
+        self.refused("decode --max-output 1M -o out", stripe, "would pass the limit")
+
+
+class OutputTest(Case):
+    def test_ids_stay_in_the_folder_and_never_collide(self):
+        ids = ["../../evil", "/abs", 7, "7_1", 7, "A", "a", "", ".", "-rf", "new\nline", "x" * 300, "x" * 301, "é"]
+        self.streak(["decode", "-O", "out", self.write("r.json", results(*ids)), self.write("s.json", results("é"))])
+        sizes = {name[:12]: np.load(self.folder / "out" / name).size for name in self.names("out") if name[0] != "x"}
+        expected = {
+            "_.._.._evil.": 1,
+            "_abs.npy": 2,
+            "7_2.npy": 3,
+            "7_1.npy": 4,
+            "7_3.npy": 5,
+            "A_1.npy": 6,
+            "a_2.npy": 7,
+        }
+        expected |= {"r.npy": 8, "_..npy": 9, "_-rf.npy": 10, "new_x0aline.": 11, "é.npy": 14, "é_1.npy": 1}
+        self.assertEqual(sizes, expected)
+        self.assertEqual((len(self.names("out")), self.names()), (15, ["out", "r.json", "s.json"]))
+
+    def test_mask_files_follow_the_rules_for_outputs(self):
+        self.write("r.json", results("a", "b"))
+        self.refused("decode r.json", b"", "it holds 2 masks; -O DIR")
+        self.write("b.npy", "old")
+        self.refused("decode r.json -O .", b"", "b.npy already exists")
+        self.streak("decode r.json -O . --skip-existing")
+        self.assertEqual((np.load(self.folder / "a.npy").tolist(), (self.folder / "b.npy").read_text()), ([[1]], "old"))
+        self.refused("decode r.json --rm -O out", b"", "--rm is refused with foreign formats")
+        self.refused("encode b.npy --rm --to csv", b"", "--rm is refused with foreign formats", status=2)
+        self.refused("-d r.json -c", b"", "not a .strk file")
+
+    def test_the_name_of_the_output_chooses_its_header(self):
+        stack = np.stack([MASK, OTHER])
+        self.write("m.npy", npy(stack))
+        self.streak("convert m.npy -o m.csv")
+        for name in ("back.npy", "back.pgm", "back.ppm"):
+            self.streak(f"decode m.csv -o {name}")
+        self.assertEqual(np.load(self.folder / "back.npy").tolist(), stack.tolist())
+        self.assertEqual(
+            (self.folder / "back.pgm").read_bytes(), b"".join(b"P5\n3 2\n1\n" + m.tobytes() for m in stack)
+        )
+        self.assertTrue((self.folder / "back.ppm").read_bytes().startswith(b"P6\n3 2\n1\n" + MASK.repeat(3).tobytes()))
+        self.refused("decode -o out.npy", results("a", "b"), "masks of 1x1 and of 1x2 cannot share one array")
+
+    def test_text_stays_text(self):
+        ids = ["=1+1", "+x", "-x", "@x", "'=x", 'a,"b"', "a;=b", "a\nb", "back\\slash", "007"]
+        table = self.streak("convert --to csv", results(*ids))
+        cells = [row[0] for row in csv.reader(io.StringIO(table.decode()))][1:]
+        self.assertEqual(cells, ["'" + name for name in ids[:5]] + ids[5:])
+        self.assertEqual([row["image_id"] for row in json.loads(self.streak("convert --to coco", table))], ids)
+
+
+class CsvTest(Case):
+    def test_tables_as_people_save_them(self):
+        clean = "ImageId,EncodedPixels\nmask,\na,2 4\nb,1 1 3 1\n"
+        for table in (
+            clean,
+            "\ufeff" + clean.replace("\n", "\r\n").replace(",", ";"),
+            clean.replace("\n", "\r").replace(",", "\t").upper().rstrip(),
+            ("sep=|\n" + clean.replace(",", "|")).encode("utf-16"),
+            "Masks, all; 2024\n\nSegmentation,\n" + clean.replace("\na", "\n,\n \na"),
+            clean.split("\n", 1)[1],
+            "picture,shapes\nmask,-1\na, 4 2  2 2 \nb,3 1 1 1 5 0\n",
+            ',"rle_mask",note,ID\n0,"",1 2,mask\n1,"2 4","two\nlines, ""quoted""",a\n,rle_mask,note,ID\n2,"[1, 1, 3, 1]",,b\n',
+            "id,Width,height,rle\nmask,3.0,2.0,\na,,,2 4\nb,3,2,1 1 3 1\n",
+        ):
+            with self.subTest(table):
+                rows = self.streak(
+                    ["convert", "--to", "csv", "--shape", "2x3", "-c", self.write("t.csv", table)]
+                ).lower()
+                self.assertEqual(rows.split(b"\n")[1:], [b"mask,,2,3", b"a,2 4,2,3", b"b,1 1 3 1,2,3", b""])
+        self.assertEqual(self.streak("decode --shape 2x3", clean), bytes(6) + MASK.tobytes() + OTHER.tobytes())
+
+    def test_a_very_long_cell(self):
+        mask = np.indices((700, 900)).sum(0).astype(np.uint8) % 2
+        self.assertEqual(self.streak("decode", f"id,rle,height,width\na,{pairs_of(mask, 'F')},700,900"), mask.tobytes())
+
+    def test_bad_rows_are_named_by_their_line(self):
+        for row, message in (
+            ("b,1 3 3 1", "the run at 3 overlaps"),
+            ("b,6 2", "the run at 6 overflows the shape 2x3"),
+            ("b,0 2", "a run starts at 0"),
+            ("b,1 2 3", "the last start, 3, has no length"),
+            ("b,1 2.5", "a length is not a whole number: '2.5'"),
+            ("b,1 2,3 4", "it has 3 cells"),
+            ("total", "it has 1 cells"),
+            ('b,"1 2', "a quote is never closed"),
+        ):
+            self.refused("decode --shape 2x3 -o out", f"id,rle\r\n\r\na,1 1\r\n{row}", f"line 4: {message}")
+        self.refused("decode", "id,rle\na,1 1\n", "line 2: it gives no height and width")
+        self.refused("decode --from csv", "a,b\n1,2\n", "no column holds")
+
+    def test_damage(self):
+        self.assert_survives_damage("test --from csv", b'id,rle,height,width\n"a",2 4,2,3\n')
+
+
+class BinvoxTest(Case):
+    def test_what_is_written_is_the_grid(self):
+        grid = (np.random.default_rng(1).random((5, 6, 700)) < 0.002).astype(np.uint8)
+        data = self.streak("encode --to binvox", npy(grid))
+        header, body = data.split(b"data\n", 1)
+        self.assertEqual(header, b"#binvox 1\ndim 5 6 700\ntranslate 0 0 0\nscale 1\n")
+        self.assertEqual(np.repeat(list(body[::2]), list(body[1::2])).tolist(), grid.ravel().tolist())
+        self.streak("decode -o grid.npy", data)
+        self.assertEqual(np.load(self.folder / "grid.npy").tolist(), grid.tolist())
+        self.refused("encode --to binvox -o out", npy(MASK), "three sides")
+
+    def test_bent_and_broken_files(self):
+        header = b"#binvox 1\r\n# data\r\n scale 1 # why\r\ndim 1 2 3\t\r\ndata\r\n"
+        self.assertEqual(self.streak("decode", header + b"\0\1\1\0\7\5\0\0\n"), b"\0\1\1\1\1\1")
+        self.refused("decode -o out", header + b"\0\5", "cut short")
+        self.refused("decode -o out", header + b"\0\6\1\1", "more voxels than 1x2x3")
+        self.assert_survives_damage("test --from binvox", header + b"\0\1\1\5")
+
+
+if __name__ == "__main__":
+    unittest.main()

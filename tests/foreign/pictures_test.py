@@ -1,0 +1,174 @@
+#!/usr/bin/env python3
+"""TGA, BMP and DICOM files, built here byte by byte, with the ways in which writers bend them."""
+
+import struct
+import unittest
+
+from fixture import Case, need
+
+np = need("numpy")
+
+RLE_LOSSLESS = b"1.2.840.10008.1.2.5\0"
+UNDEFINED = 0xFFFFFFFF
+
+
+def tga(kind, bits, body, descriptor=0x20, colours=b"", first=0, map_bits=24):
+    fields = (2, bool(colours), kind, first, len(colours) * 8 // map_bits, map_bits, 0, 0, 3, 2, bits, descriptor)
+    return struct.pack("<BBBHHBHHHHBB", *fields) + b"id" + colours + body
+
+
+def bmp(body, compression=1, height=2, header_size=40, colours=3, gap=b"", offset=None):
+    """Three pixels wide. Index i is the colour (10 + i, 20 + i, 30 + i)."""
+    palette = b"".join(bytes([30 + i, 20 + i, 10 + i, 0]) for i in range(3)) + gap
+    header = struct.pack("<IiiHHI12xI", header_size, 3, height, 1, 12 - 4 * compression & 15, compression, colours)
+    offset = 14 + header_size + len(palette) if offset is None else offset
+    return b"BM" + struct.pack("<8xI", offset) + header.ljust(header_size, b"\0")[:header_size] + palette + body
+
+
+def element(tag, kind, value, size=None):
+    size = len(value) if size is None else size
+    length = struct.pack("<I", size) if not kind else kind + struct.pack("<2xI" if kind in b"OB SQ UN" else "<H", size)
+    return struct.pack("<HH", tag >> 16, tag & 0xFFFF) + length + value
+
+
+def items(*values):
+    return b"".join(element(0xFFFEE000, b"", value) for value in values) + element(0xFFFEE0DD, b"", b"")
+
+
+def frame(*segments):
+    starts = [64 + sum(map(len, segments[:n])) for n in range(len(segments))]
+    return struct.pack(f"<{1 + len(starts)}I", len(starts), *starts).ljust(64, b"\0") + b"".join(segments)
+
+
+def dicom(
+    *fragments,
+    samples=1,
+    bits=8,
+    frames=b"",
+    colour=b"MONOCHROME2 ",
+    signed=0,
+    syntax=RLE_LOSSLESS,
+    more=b"",
+    kind=b"US",
+):
+    """Two rows of three pixels."""
+    numbers = {0x280002: samples, 0x280010: 2, 0x280011: 3, 0x280100: bits, 0x280103: signed}
+    parts = [
+        bytes(128) + b"DICM",
+        element(0x20010, b"UI", syntax),
+        element(0x280004, b"CS", colour),
+        element(0x280008, b"IS", frames),
+    ]
+    parts += [element(tag, kind, struct.pack("<H", value)) for tag, value in numbers.items()]
+    return b"".join(parts) + more + element(0x7FE00010, b"OB", items(b"", *fragments), UNDEFINED)
+
+
+class TgaTest(Case):
+    def test_every_origin_with_packets_that_cross_rows(self):
+        body = b"\1ab\x81c\x00d\x85e"
+        for descriptor, expected in ((0x20, b"abccde"), (0, b"cdeabc"), (0x30, b"cbaedc"), (0x10, b"edccba")):
+            self.assertEqual(self.streak("decode", tga(11, 8, body, descriptor)), expected)
+
+    def test_every_kind_of_pixel(self):
+        for data, pixel in (
+            (tga(11, 16, b"\x85ga"), b"ga"),
+            (tga(10, 24, b"\x85bgr", colours=b"unused"), b"rgb"),
+            (tga(10, 32, b"\x85bgra"), b"rgba"),
+            (tga(10, 15, b"\x85" + struct.pack("<H", 0x8000 | 31 << 10 | 16 << 5 | 1)), bytes([255, 131, 8])),
+            (tga(9, 8, b"\x85\6", colours=b"...bgr", first=5), b"rgb"),
+            (tga(9, 16, b"\x85\1\1", colours=b"bgra", first=257, map_bits=32), b"rgba"),
+            (tga(9, 8, b"\x85\xff", colours=b"bgr"), bytes(3)),
+        ):
+            self.assertEqual(self.streak("decode", data + b"a footer"), pixel * 6)
+
+    def test_outputs(self):
+        self.streak("decode -o a.ppm", tga(10, 24, b"\x85bgr"))
+        self.assertEqual((self.folder / "a.ppm").read_bytes(), b"P6\n3 2\n255\n" + b"rgb" * 6)
+        self.streak("decode -o a.npy", tga(10, 32, b"\x85bgra"))
+        self.assertEqual(np.load(self.folder / "a.npy").tolist(), [[list(b"rgba")] * 3] * 2)
+        self.refused("decode -o b.pgm", tga(10, 24, b"\x85bgr"), "can go to .ppm, but not to .pgm")
+        self.refused("decode -o b.ppm", tga(10, 32, b"\x85bgra"), ".npy takes any array")
+        self.refused("convert --to coco", tga(10, 24, b"\x85bgr"), "a colour picture is not a mask")
+
+    def test_bad_files(self):
+        self.refused("decode --from tga", tga(2, 24, bytes(18)), "this TGA is uncompressed")
+        self.refused("decode -o out", tga(11, 8, b"\x84a"), "cut short")
+        self.assert_survives_damage("test --from tga", tga(9, 8, b"\1\0\1\x83\0", colours=b"...bgr"))
+
+
+class BmpTest(Case):
+    def assert_indices(self, data, indices):
+        self.assertEqual(
+            self.streak("decode", data), b"".join(bytes([10 + i, 20 + i, 30 + i]) for i in map(int, indices))
+        )
+
+    def test_runs_literals_and_skips(self):
+        self.assert_indices(bmp(b"\3\1\0\0" + b"\0\3\2\1\2\0" + b"\0\1"), "212111")
+        self.assert_indices(bmp(b"\3\x12\0\0" + b"\0\3\x20\x10", compression=2), "201121")
+        self.assert_indices(bmp(b"\1\1" + b"\0\2\1\1" + b"\1\2"), "002100")
+        self.assert_indices(bmp(b"\1\1\0\0\1\2\0\1"), "200100")
+
+    def test_bent_files(self):
+        body = b"\5\1\0\3\2\2\2\0\0\0" + b"\0\3\0\1\2"  # A row too long, no last padding, and no closing marks.
+        for options in (
+            {},
+            {"header_size": 124},
+            {"header_size": 20},
+            {"colours": 0},
+            {"colours": 999},
+            {"gap": b"gap"},
+            {"offset": 0},
+        ):
+            self.assert_indices(bmp(body, **options), "012111")
+        self.assert_indices(bmp(body, height=-2), "111012")
+
+    def test_bad_files(self):
+        self.refused("decode", bmp(b"", compression=0), "this BMP is uncompressed")
+        self.refused("decode", bmp(b"", compression=4), "this BMP is a JPEG")
+        self.refused("decode -o out", bmp(b"\3\1\0\0\2\1"), "cut short")
+        self.assert_survives_damage("test --from bmp", bmp(b"\1\1\0\2\1\1\0\3\2\1\2\0\0\1"))
+
+
+class DicomTest(Case):
+    def test_planes_are_interleaved_and_little_endian(self):
+        planes = frame(*(b"\xfb" + bytes([letter]) for letter in b"RrGgBb"))
+        self.streak("decode -o a.ppm", dicom(planes, samples=3, bits=16, colour=b"RGB "))
+        self.assertEqual((self.folder / "a.ppm").read_bytes(), b"P6\n3 2\n65535\n" + b"RrGgBb" * 6)
+        self.assertEqual(self.streak("decode", dicom(planes, samples=3, bits=16)), b"rRgGbB" * 6)
+        self.assertEqual(self.streak("decode", dicom(frame(b"\0\x29"), bits=1)), b"\1\0\0\1\0\1")
+        self.streak("decode -o a.npy", dicom(*[frame(b"\xfb\xff", b"\xfb\xfe")] * 4, bits=16, signed=1, frames=b"4 "))
+        self.assertEqual(np.load(self.folder / "a.npy").tolist(), [[[-2] * 3] * 2] * 4)
+
+    def test_bent_segments(self):
+        for segment in (b"\2abc\xfed", b"\2abc\xfed\0", b"\2abc\xfdd", b"\x80\2abc\x80\5dddd"):
+            self.assertEqual(self.streak("decode", dicom(frame(b"\xfb\0\0", segment), bits=16))[::2], b"abcddd")
+
+    def test_bent_files(self):
+        one = frame(b"\xfba")
+        icon = element(0x280010, b"US", b"\7\0") + element(0x7FE00010, b"OB", items(b"", b"junk"), UNDEFINED)
+        nested = element(0xFFFEE000, b"", icon + element(0xFFFEE00D, b"", b""), UNDEFINED) + items()
+        for data in (
+            dicom(one, one, frames=b"+2")[:-8],
+            dicom(one, one, frames=b"2 ")[132:],
+            dicom(one, one, frames=b"2 ", kind=b""),
+            dicom(one, one, frames=b"2 ", more=element(0x880200, b"SQ", nested, UNDEFINED)) + b"trailing",
+            dicom(one[:64], one[64:], one, frames=b"2 "),
+        ):
+            self.assertEqual(self.streak("decode --from dicom", data), b"a" * 12)
+        self.assertEqual(
+            self.streak("decode", dicom(one, one), warning="holds 2 frames, though it states 1"), b"a" * 12
+        )
+
+    def test_bad_files(self):
+        one = frame(b"\xfba")
+        self.refused("decode", dicom(one, syntax=b"1.2.840.10008.1.2.4.50"), "this DICOM is JPEG (transfer syntax")
+        self.refused("decode", dicom(one, syntax=b"1.2.840.10008.1.2\0"), "this DICOM is uncompressed")
+        self.refused("decode -o out", dicom(one, frames=b"2 "), "ends after 1 of its 2 frames")
+        self.refused("decode -o out", dicom(one, bits=16), "frame 1 has 1 segments, but its pixels need 2")
+        self.refused("decode -o out", dicom(frame(b"\xfca")), "segment 1 of frame 1 ends before its last pixel")
+        self.refused("decode -o out.pgm", dicom(one, signed=1), "hold unsigned samples")
+        self.assert_survives_damage("test --from dicom", dicom(frame(b"\2abc\xfed", b"\xfba"), bits=16)[128:])
+
+
+if __name__ == "__main__":
+    unittest.main()
