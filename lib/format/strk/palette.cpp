@@ -44,6 +44,26 @@ class Labeller {
   int shift_ = 64 - 10;
 };
 
+// A byte is its own cell.
+template <>
+class Labeller<1> {
+ public:
+  explicit Labeller(std::vector<std::byte>& palette) : palette_{&palette} { cells_.fill(no_label); }
+
+  Label label(const std::byte* value) {
+    Label& cell = cells_[std::to_integer<size_t>(*value)];
+    if (cell == no_label) [[unlikely]] {
+      cell = static_cast<Label>(palette_->size());
+      palette_->push_back(*value);
+    }
+    return cell;
+  }
+
+ private:
+  std::vector<std::byte>* palette_;
+  std::array<Label, 256> cells_;
+};
+
 }  // namespace
 
 LabelledRuns::LabelledRuns(std::span<std::byte> room, size_t runs)
@@ -56,7 +76,7 @@ LabelledRuns::LabelledRuns(std::span<std::byte> room, size_t runs)
 
 Labelling label_runs(const RunList& list, Buffer& room) {
   Labelling result{.runs = {room.reserve(LabelledRuns::bytes_for(list.count())), list.count()}};
-  by_width(list.width, [&, runs = result.runs](auto width) {
+  by_width(list.width, [&result, list, runs = result.runs](auto width) {
     Labeller<width()> labeller{result.palette};
     uint32_t end = 0;
     for (size_t run = 0; run < list.count(); ++run) {

@@ -45,9 +45,11 @@ class Above {
   // Where a run's end falls one row down.
   int32_t end_below(ptrdiff_t run) const { return ends_[run] + stride_; }
 
+  // A branch, or each token's section would have to wait for the run before to be worked out.
   size_t context(int32_t start) const {
-    const size_t nearly_over = end_below(expected_) - start <= 1 ? context_count - 1 : 0;
-    return (nearly_over | trends_[expected_]) & context_mask_;
+    const bool nearly_over = end_below(expected_) - start <= 1;
+    if (__builtin_expect_with_probability(static_cast<long>(nearly_over), 0, 0.999) != 0) return context_mask_;
+    return trends_[expected_] & context_mask_;
   }
 
   void follow(ptrdiff_t run, ptrdiff_t followed, int32_t move) {
@@ -183,32 +185,39 @@ class TokenReader {
 
   // Returns the number of labels.
   size_t read(LabelledRuns runs, Above above, int32_t items) {
-    auto tokens = tokens_;
+    std::array<const std::byte*, context_count> next{};
+    std::array<const std::byte*, context_count> last{};
+    std::ranges::transform(tokens_, next.begin(), [](ByteView section) { return section.data(); });
+    std::ranges::transform(tokens_, last.begin(), [](ByteView section) { return section.data() + section.size(); });
     int32_t start = 0;
     for (ptrdiff_t run = 0; run < runs.count; ++run) {
-      ByteView& section = tokens[above.context(start)];
-      if (section.empty()) refuse(start_, "run {} has no token", run);
-      const int token = std::to_integer<int>(section[0]);
-      section = section.subspan(1);
-      const int size = token % way_step;
-      const bool follows = token < listed_label && size != own_length;
-      int32_t end = 0;
-      if (follows) [[likely]] {
-        const ptrdiff_t other = run_above(token, above, run);
-        const int32_t move = size < far_right ? size - most_move : far_move(size);
+      const size_t context = above.context(start);
+      if (next[context] == last[context]) refuse(start_, "run {} has no token", run);
+      const int token = std::to_integer<int>(*next[context]++);
+      const auto close = [&](int32_t end) {
+        if (end <= start || end > items) refuse(start_, "run {} is empty, or passes the frame's end", run);
+        runs.ends[run] = start = end;
+      };
+      const auto follow = [&](ptrdiff_t other, int32_t move) {
         runs.labels[run] = runs.labels[other];
-        end = above.end_below(other) + move;
+        close(above.end_below(other) + move);
         above.follow(run, other, move);
+      };
+      const int size = token % way_step;
+      // The usual token has a branch of its own, so that the next run need not wait to learn which one is above it.
+      if (token < far_right && static_cast<size_t>(above.expected()) < static_cast<size_t>(run)) [[likely]] {
+        follow(above.expected(), token - most_move);
+      } else if (token < listed_label && size != own_length) {
+        const ptrdiff_t other = run_above(token, above, run);
+        follow(other, size < far_right ? size - most_move : far_move(size));
       } else {
         runs.labels[run] = token < listed_label ? runs.labels[run_above(token, above, run)] : label(token, runs, run);
-        end = start + length(token);
+        close(start + length(token));
+        above.realign(run);
       }
-      if (end <= start || end > items) refuse(start_, "run {} is empty, or passes the frame's end", run);
-      runs.ends[run] = start = end;
-      if (!follows) above.realign(run);
     }
     if (start != items) refuse(start_, "the runs cover {} items, but the frame has {}", start, items);
-    if (!std::ranges::all_of(tokens, &ByteView::empty)) refuse(start_, "there are more tokens than runs");
+    if (next != last) refuse(start_, "there are more tokens than runs");
     for (const Cursor& escapes : {moves_, lengths_, labels_}) escapes.expect_end("the last run");
     return next_label_;
   }
