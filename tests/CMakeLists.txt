@@ -38,6 +38,7 @@ endforeach()
 add_streak_test(manual ${CMAKE_CURRENT_SOURCE_DIR}/cli/manual_test.py)
 if(NOT STREAK_SANITIZE)
   add_streak_test(install ${CMAKE_CURRENT_SOURCE_DIR}/cli/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  add_streak_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/package.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
 add_streak_test(corpus_cpu ${CMAKE_CURRENT_SOURCE_DIR}/cli/corpus.sh cpu)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
 
-Needs streak, lz4, zstd and xz on the PATH; the sections `bus` and `auto` need a GPU, and `bus` needs copy_rate too.
+Needs streak, lz4, zstd and xz on the PATH. `bus`, `auto` and `resident` need a GPU, copy_rate and resident_rates.
 `formats` needs pycocotools, pydicom, simg2img and GNU time.
 """
 
@@ -15,6 +15,7 @@ import files
 import foreign
 import gpu
 import limits
+import resident
 import sizes
 from harness import GIB, Corpus
 
@@ -34,6 +35,7 @@ SECTIONS = {
     "formats": foreign.formats,
     "bus": gpu.bus,
     "auto": gpu.auto,
+    "resident": resident.resident,
     "memory": limits.memory,
 }
 

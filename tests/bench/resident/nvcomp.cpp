@@ -125,9 +125,9 @@ std::vector<Entry> nvcomp_entries(const Workload& workload) {
       auto unpacking = nvcompBatchedCascadedDecompressDefaultOpts;
       packing.common_opts.data_type = type_of(workload.width);
       packing.compression_level = level;
-      if (level == 1) packing.fine_grained_encoding_flags = NVCOMP_CASCADED_FINE_GRAINED_ENCODING_RLE;
+      if (level == 1) packing.fine_grained_encoding_flags &= ~uint64_t{NVCOMP_CASCADED_FINE_GRAINED_ENCODING_DELTA};
       unpacking.common_opts = packing.common_opts;
-      const std::string settings = level == 1 ? "runs only" : fmt::format("level {}", level);
+      const std::string settings = level == 1 ? "level 1, no deltas" : fmt::format("level {}", level);
       entries.add<nvcomp::CascadedManager>("Cascaded", settings, chunk_kib, packing, unpacking);
     }
     entries.add<nvcomp::ZstdManager>("Zstd", "default", chunk_kib, nvcompBatchedZstdCompressDefaultOpts,

@@ -1,0 +1,16 @@
+# A project of its own, for an installed streak.
+cmake_minimum_required(VERSION 3.22)
+project(streak_examples LANGUAGES CXX)
+
+find_package(streak REQUIRED)
+
+add_executable(mask mask.cpp)
+target_link_libraries(mask PRIVATE streak::streak)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(labels labels.cu)
+  target_link_libraries(labels PRIVATE streak::streak streak::device)
+endif()

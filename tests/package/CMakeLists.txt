@@ -1,0 +1,21 @@
+# Another project's ways of using streak, besides that of examples/. ROUTE is shared, device or subdirectory.
+cmake_minimum_required(VERSION 3.22)
+project(user LANGUAGES CXX)
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+
+if(ROUTE STREQUAL device)
+  find_package(streak REQUIRED COMPONENTS device)
+  if(NOT TARGET streak::device)
+    message(FATAL_ERROR "there is no streak::device")
+  endif()
+  return()
+endif()
+
+if(ROUTE STREQUAL subdirectory)
+  add_subdirectory(${source} streak)
+else()
+  find_package(streak REQUIRED)
+endif()
+add_library(user SHARED ${source}/examples/mask.cpp)
+target_link_libraries(user PRIVATE streak::streak)
+target_link_options(user PRIVATE LINKER:--no-undefined)

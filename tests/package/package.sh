@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Installs the libraries, and uses them from projects outside the tree. Usage: package.sh SOURCE BUILD
+set -euo pipefail
+source=$1 build=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+fail() { echo "$*" >&2 && exit 1; }
+
+configure() {
+  local project=$1 folder=$2
+  shift 2
+  cmake -G Ninja -S "$source/$project" -B "$folder" -DCMAKE_PREFIX_PATH="$work/moved" \
+    -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_DISABLE_FIND_PACKAGE_{CLI11,doctest}=ON --no-warn-unused-cli "$@"
+}
+
+# Of streak's own flags and folders, only the public headers' may reach a user's compiler.
+check_flags() {
+  local command
+  command=$(grep '"command".*mask.cpp' "$1/compile_commands.json")
+  if grep -E -- ' -W| -fvisibility| -DFMT|/lib ' <<<"$command"; then fail "streak's flags leak into $1"; fi
+}
+
+cmake --install "$build" --prefix installed
+mv installed moved
+
+configure examples examples -DCMAKE_CUDA_ARCHITECTURES=75
+cmake --build examples
+check_flags examples
+[[ $(examples/mask) == "1000 pixels are set in row 1000" ]]
+if nvidia-smi -L >/dev/null 2>&1 && grep -q 'HAS_CUDA ON' moved/lib*/cmake/streak/streak-config.cmake; then
+  [[ $(examples/labels) == "the labels end with 899" ]]
+fi
+
+for example in "$source"/examples/*.{cpp,cu}; do
+  [[ $(<"$source/man/streak.3.md") == *"$(<"$example")"* ]] || fail "streak(3) does not show $example as it is"
+done
+
+configure tests/package shared -DROUTE=shared
+cmake --build shared
+
+configure tests/package device -DROUTE=device -DCMAKE_DISABLE_FIND_PACKAGE_{PkgConfig,Threads,CUDAToolkit}=ON
+
+# The library itself is not built again: that takes minutes, and is the same target as above.
+configure tests/package subdirectory -DROUTE=subdirectory -DBUILD_TESTING=ON -DSTREAK_CUDA=OFF
+check_flags subdirectory
+ninja -C subdirectory "$source/examples/mask.cpp^"
+grep -q 'LINK_LIBRARIES.*libstreak\.a' subdirectory/build.ninja
