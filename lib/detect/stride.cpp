@@ -178,8 +178,8 @@ size_t find_stride(const RunList& runs) {
   constexpr size_t wide_runs = most_windows * window_runs;
   if (runs.count() < fewest_runs) return 0;
   // The first look is in proportion to the frame, or it would take longer than packing a small one.
-  const size_t windows = std::clamp<size_t>(runs.count() / (4 * window_runs), 1, most_windows);
-  const size_t probes = std::max<size_t>(runs.count() / 64, 128);
+  const size_t windows = std::clamp<size_t>(runs.count() / (16 * window_runs), 1, most_windows);
+  const size_t probes = std::max<size_t>(runs.count() / 256, 128);
   Fit fit = best_fit(spread_windows(runs, windows, window_runs), probes);
   if (fit.share < convincing && runs.count() > probes) {  // A row may hold more runs than a window.
     const Fit wide = best_fit(spread_windows(runs, 1, std::max(wide_runs, runs.count() / 8)), wide_runs);
