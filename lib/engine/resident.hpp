@@ -48,6 +48,8 @@ class Finder {
   virtual std::span<const ByteView> finish_gathering() = 0;
 
   virtual void start_finding(std::span<const Search> batch) = 0;
+  // Once they are found, since only then is their number known.
+  virtual void start_fetching_runs() = 0;
   // The runs of each search in turn; nothing if there are more than its capacity. They last until the next search.
   virtual std::optional<RunList> next_runs() = 0;
   // The same for a search outside the batch, which it does not disturb.

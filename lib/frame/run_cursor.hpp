@@ -8,7 +8,6 @@ namespace streak {
 // Cuts a list into consecutive parts, in place. A run across a cut is in both, so each part lasts until the next cut.
 class RunCutter {
  public:
-  RunCutter() = default;
   explicit RunCutter(const RunRoom& runs) : rest_{runs} {}
 
   // The runs of the next `items` items, of which there is at least one.

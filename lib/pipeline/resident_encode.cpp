@@ -58,19 +58,18 @@ class EncodeSlot final : public BatchSlot {
   void start() override {
     cut_into_cells();
     times.time(Stage::engine, [&] { start_gathering(); });
-    searching_ = false;
+    under_way_ = Step::gathering;
   }
 
   bool go_on() override {
-    if (std::exchange(searching_, true)) return false;
-    auto samples = times.time(Stage::read, [&] { return finder_->finish_gathering(); });
-    std::vector<engine::Search> searches;
-    for (ResidentCell& cell : cells_) {
-      times.time(Stage::detect, [&] { look_at(cell, samples.first(cell.places.size())); });
-      samples = samples.subspan(cell.places.size());
-      if (!cell.guess.dense) searches.push_back(cell.search());
+    if (under_way_ == Step::fetching) return false;
+    if (under_way_ == Step::gathering) {
+      start_finding();
+      under_way_ = Step::finding;
+    } else {
+      times.time(Stage::engine, [&] { finder_->start_fetching_runs(); });
+      under_way_ = Step::fetching;
     }
-    times.time(Stage::engine, [&] { finder_->start_finding(searches); });
     return true;
   }
 
@@ -96,6 +95,8 @@ class EncodeSlot final : public BatchSlot {
   void abandon() noexcept override { finder_->abandon(); }
 
  private:
+  enum class Step : uint8_t { gathering, finding, fetching };
+
   void cut_into_cells() {
     const size_t grid = job_->framer.grid_bytes();
     for (size_t at = 0; at < size_; at += grid) {
@@ -114,6 +115,17 @@ class EncodeSlot final : public BatchSlot {
       for (const auto [at, size] : cell.places) parts.push_back(cell.bytes.part(at, size));
     }
     finder_->start_gathering(parts);
+  }
+
+  void start_finding() {
+    auto samples = times.time(Stage::read, [&] { return finder_->finish_gathering(); });
+    std::vector<engine::Search> searches;
+    for (ResidentCell& cell : cells_) {
+      times.time(Stage::detect, [&] { look_at(cell, samples.first(cell.places.size())); });
+      samples = samples.subspan(cell.places.size());
+      if (!cell.guess.dense) searches.push_back(cell.search());
+    }
+    times.time(Stage::engine, [&] { finder_->start_finding(searches); });
   }
 
   void look_at(ResidentCell& cell, std::span<const ByteView> samples) const {
@@ -154,7 +166,7 @@ class EncodeSlot final : public BatchSlot {
   Job* job_;
   size_t offset_ = 0;  // Of the batch.
   size_t size_ = 0;
-  bool searching_ = false;
+  Step under_way_ = Step::gathering;
   std::vector<ResidentCell> cells_;
   std::vector<std::unique_ptr<format::Packer>> packers_;
   Verifier verifier_;

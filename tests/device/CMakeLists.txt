@@ -2,7 +2,7 @@
 set(manual ${PROJECT_SOURCE_DIR}/man/streak.3.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
 file(READ ${manual} page)
-if(NOT page MATCHES "# EXAMPLE\n\n```cpp\n([^`]*)```.*```text\n([^`\n]*)\n```")
+if(NOT page MATCHES "## Example\n\n```cpp\n([^`]*)```.*```text\n([^`\n]*)\n```")
   message(FATAL_ERROR "${manual} has no example with its output")
 endif()
 set(example "${CMAKE_MATCH_1}")

@@ -28,6 +28,7 @@ class HostLane final : public engine::Finder, public engine::Expander {
   std::span<const ByteView> finish_gathering() override { return gathered_; }
 
   void start_finding(std::span<const engine::Search> batch) override { searches_.assign(batch.begin(), batch.end()); }
+  void start_fetching_runs() override {}
 
   std::optional<RunList> next_runs() override {
     const auto runs = find(searches_.front());

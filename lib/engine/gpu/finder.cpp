@@ -18,6 +18,9 @@ std::span<T> as_span_of(std::span<std::byte> bytes) {
   return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
+// In whole blocks of runs, which keep the values and the next list aligned.
+size_t room_bytes(size_t runs, size_t width) { return round_up(runs, device_alignment) * (width + sizeof(uint32_t)); }
+
 size_t checked_count(int64_t count) {
   if (count < 1) throw Error{"the GPU found no runs in a frame"};
   return static_cast<size_t>(count);
@@ -57,26 +60,35 @@ std::span<const ByteView> GpuFinder::finish_gathering() {
 void GpuFinder::start_finding(std::span<const Search> batch) {
   desk_->sit_down();
   batch_.assign(batch.begin(), batch.end());
-  next_search_ = next_stretch_ = 0;
+  next_search_ = stretch_ = 0;
   join_into_stretches();
 
-  Carver carver{runs_};
+  // As much room on the device as there is pinned, shared out by size.
+  Carver carver{{desk_->run_room(runs_.size()), runs_.size()}};
   size_t items_left = 0;
   for (const Stretch& stretch : stretches_) items_left += stretch.items.size;
-  const PinnedMemory& pinned = desk_->pinned();
   for (size_t index = 0; index < stretches_.size(); ++index) {
     Stretch& stretch = stretches_[index];
-    // Each gets room by its size. Whole blocks of runs keep every list aligned.
-    const size_t run_bytes = stretch.width + sizeof(uint32_t);
     const size_t share = carver.rest().size() * stretch.items.size / items_left;
-    const size_t capacity = share / run_bytes / device_alignment * device_alignment;
     items_left -= stretch.items.size;
-    stretch.room = RunRoom{carver.cut(capacity * run_bytes), stretch.width};
-    queue_search(stretch.items, {.width = stretch.width,
-                                 .values = pinned.for_kernels(stretch.room.values.data()),
-                                 .lengths = pinned.for_kernels(stretch.room.lengths.data()),
-                                 .run_count = static_cast<int64_t>(capacity),
-                                 .result = pinned.for_kernels(&counts_[index])});
+    const size_t block = room_bytes(1, stretch.width);
+    stretch.on_device = RunRoom{carver.cut(share / block * block), stretch.width};
+    queue_search(stretch.items, stretch.on_device, counts_[index]);
+  }
+}
+
+void GpuFinder::start_fetching_runs() {
+  desk_->sit_down();
+  desk_->wait();
+  Carver carver{runs_};
+  for (size_t index = 0; index < stretches_.size(); ++index) {
+    Stretch& stretch = stretches_[index];
+    const size_t count = checked_count(counts_[index]);
+    if (count > stretch.on_device.lengths.size()) continue;
+    const RunRoom room = RunRoom{carver.cut(room_bytes(count, stretch.width)), stretch.width}.up_to(count);
+    desk_->queue_copy(room.lengths.data(), stretch.on_device.lengths.data(), room.lengths.size_bytes());
+    desk_->queue_copy(room.values.data(), stretch.on_device.values.data(), room.values.size());
+    stretch.fetched.emplace(room);
   }
 }
 
@@ -85,29 +97,25 @@ std::optional<RunList> GpuFinder::next_runs() {
     desk_->sit_down();
     desk_->wait();
   }
-  if (next_stretch_ < stretches_.size() && stretches_[next_stretch_].first_search == next_search_)
-    open(next_stretch_++);
+  if (stretch_ + 1 < stretches_.size() && stretches_[stretch_ + 1].first_search == next_search_) ++stretch_;
   const Search& search = batch_[next_search_++];
-  if (!cutter_) return find(search);
-  const RunList runs = cutter_->cut(search.items.size / search.width);
+  auto& fetched = stretches_[stretch_].fetched;
+  if (!fetched) return find(search);
+  const RunList runs = fetched->cut(search.items.size / search.width);
   return runs.count() <= search.capacity ? std::optional{runs} : std::nullopt;
 }
 
 std::optional<RunList> GpuFinder::find(const Search& search) {
   desk_->sit_down();
-  const size_t values_at = round_up(search.capacity * sizeof(uint32_t), device_alignment);
-  std::byte* lengths = desk_->run_room(values_at + search.capacity * search.width);
-  queue_search(search.items, {.width = search.width,
-                              .values = lengths + values_at,
-                              .lengths = reinterpret_cast<uint32_t*>(lengths),
-                              .run_count = static_cast<int64_t>(search.capacity),
-                              .result = desk_->pinned().for_kernels(&counts_.back())});
+  const size_t size = room_bytes(search.capacity, search.width);
+  const RunRoom on_device{{desk_->run_room(size), size}, search.width};
+  queue_search(search.items, on_device, counts_.back());
   desk_->wait();
   const size_t count = checked_count(counts_.back());
   if (count > search.capacity) return std::nullopt;
   const RunRoom room{lone_runs_, search.width, count};
-  download(lengths, std::as_writable_bytes(room.lengths));
-  download(lengths + values_at, room.values);
+  download(on_device.lengths.data(), std::as_writable_bytes(room.lengths));
+  download(on_device.values.data(), room.values);
   return room.first(count);
 }
 
@@ -132,10 +140,14 @@ void GpuFinder::join_into_stretches() {
   }
 }
 
-// `frame` lacks the items.
-void GpuFinder::queue_search(ResidentInput items, DeviceFrame frame) {
-  frame.items = const_cast<std::byte*>(items.data);  // Only read.
-  frame.item_count = static_cast<int64_t>(items.size / frame.width);
+void GpuFinder::queue_search(ResidentInput items, const RunRoom& on_device, int64_t& count) {
+  DeviceFrame frame{.width = on_device.width,
+                    .items = const_cast<std::byte*>(items.data),  // Only read.
+                    .item_count = static_cast<int64_t>(items.size / on_device.width),
+                    .values = on_device.values.data(),
+                    .lengths = on_device.lengths.data(),
+                    .run_count = std::ssize(on_device.lengths),
+                    .result = desk_->pinned().for_kernels(&count)};
   if (!suits_kernels(items.data, frame.width)) {
     frame.items = desk_->stage(items.size);
     desk_->queue_copy(frame.items, items.data, items.size);
@@ -143,17 +155,11 @@ void GpuFinder::queue_search(ResidentInput items, DeviceFrame frame) {
   desk_->queue_kernel(find_runs, frame);
 }
 
-void GpuFinder::open(size_t stretch) {
-  const RunRoom& room = stretches_[stretch].room;
-  const size_t count = checked_count(counts_[stretch]);
-  cutter_ = count <= room.lengths.size() ? std::optional<RunCutter>{room.up_to(count)} : std::nullopt;
-}
-
 // The driver relays copies to ordinary memory too, but for one thread at a time.
-void GpuFinder::download(const std::byte* from, std::span<std::byte> to) {
+void GpuFinder::download(const void* from, std::span<std::byte> to) {
   for (size_t at = 0; at < to.size(); at += relay_.size()) {
     const size_t size = std::min(relay_.size(), to.size() - at);
-    desk_->queue_copy(relay_.data(), from + at, size);
+    desk_->queue_copy(relay_.data(), static_cast<const std::byte*>(from) + at, size);
     desk_->wait();
     std::memcpy(&to[at], relay_.data(), size);
   }

@@ -5,8 +5,8 @@
 
 namespace streak::engine::gpu {
 
-// Searches that follow on from each other, at one width, are one stretch and take one launch. The kernel writes the
-// stretch's runs to pinned memory, and the host cuts them apart.
+// Searches that follow on from each other, at one width, are one stretch and take one launch. The host cuts the
+// stretch's runs apart.
 class GpuFinder final : public Finder {
  public:
   explicit GpuFinder(Desk& desk);
@@ -14,6 +14,7 @@ class GpuFinder final : public Finder {
   void start_gathering(std::span<const ResidentInput> parts) override;
   std::span<const ByteView> finish_gathering() override;
   void start_finding(std::span<const Search> batch) override;
+  void start_fetching_runs() override;
   std::optional<RunList> next_runs() override;
   std::optional<RunList> find(const Search& search) override;
   ByteView download(ResidentInput bytes, Buffer& room) override;
@@ -24,13 +25,13 @@ class GpuFinder final : public Finder {
     ResidentInput items;
     size_t width = 1;
     size_t first_search = 0;
-    RunRoom room;
+    RunRoom on_device;
+    std::optional<RunCutter> fetched;  // Nothing if its runs did not fit their room.
   };
 
   void join_into_stretches();
-  void queue_search(ResidentInput items, DeviceFrame frame);
-  void open(size_t stretch);
-  void download(const std::byte* from, std::span<std::byte> to);
+  void queue_search(ResidentInput items, const RunRoom& on_device, int64_t& count);
+  void download(const void* from, std::span<std::byte> to);
 
   Desk* desk_;
   // The desk's pinned memory.
@@ -44,8 +45,7 @@ class GpuFinder final : public Finder {
   std::vector<Search> batch_;
   std::vector<Stretch> stretches_;
   size_t next_search_ = 0;
-  size_t next_stretch_ = 0;
-  std::optional<RunCutter> cutter_;  // Nothing if the open stretch's runs did not fit their room.
+  size_t stretch_ = 0;  // That of the next search, or the one before.
   Buffer lone_runs_;
 };
 

@@ -82,6 +82,7 @@ void measure(const Entry& entry, const Workload& workload, ByteView file) {
   const double load = median_seconds([&] { contender->load(); });
   check_loaded(workload, file);
   fmt::print("{}\t{}\t{}\t{}\t{}\n", entry.codec, entry.settings, bytes, save, load);
+  if (std::fflush(stdout) != 0) throw Error{"cannot write the result"};
 }
 
 void repeat_on_device(ByteView file, std::byte* items, size_t size) {

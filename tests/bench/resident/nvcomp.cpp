@@ -120,7 +120,7 @@ class Entries {
 std::vector<Entry> nvcomp_entries(const Workload& workload) {
   Entries entries{workload};
   for (const size_t chunk_kib : {64U, 512U}) {
-    for (const uint8_t level : {uint8_t{1}, uint8_t{3}, uint8_t{7}}) {
+    for (const uint8_t level : {uint8_t{1}, uint8_t{3}}) {
       auto packing = nvcompBatchedCascadedCompressDefaultOpts;
       auto unpacking = nvcompBatchedCascadedDecompressDefaultOpts;
       packing.common_opts.data_type = type_of(workload.width);
