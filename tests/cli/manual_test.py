@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SET_UP = r"""
 mkdir data masks; cp "$1/data/cells.u16" data; cp data/cells.u16 labels.u32
 split -b 100K labels.u32 masks/; cp labels.u32 disk.img; truncate -s 2500M disk.img
+echo '{"size": [2, 3], "counts": [1, 4, 1]}' >annotations.json
 printf '#!/bin/sh\n[ "$1" = run ] || exit 0\nshift; exec streak "$@"\n' >dev
 cat >sbatch <<'END'
 #!/bin/bash -e

@@ -222,7 +222,8 @@ class CsvTest(Case):
             ("b,1 2 3", "the last start, 3, has no length"),
             ("b,1 2.5", "a length is not a whole number: '2.5'"),
             ("b,1 2,3 4", "it has 3 cells"),
-            ("total", "it has 1 cells"),
+            ("Total,", "this looks like a row of totals"),
+            ("footer", "it has 1 cells"),
             ('b,"1 2', "a quote is never closed"),
         ):
             self.refused("decode --shape 2x3 -o out", f"id,rle\r\n\r\na,1 1\r\n{row}", f"line 4: {message}")

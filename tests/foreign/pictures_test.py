@@ -1,8 +1,11 @@
 #!/usr/bin/env python3
 """TGA, BMP and DICOM files, built here byte by byte, with the ways in which writers bend them."""
 
+import re
 import struct
+import subprocess
 import unittest
+from pathlib import Path
 
 from fixture import Case, need
 
@@ -168,6 +171,20 @@ class DicomTest(Case):
         self.refused("decode -o out", dicom(frame(b"\xfca")), "segment 1 of frame 1 ends before its last pixel")
         self.refused("decode -o out.pgm", dicom(one, signed=1), "hold unsigned samples")
         self.assert_survives_damage("test --from dicom", dicom(frame(b"\2abc\xfed", b"\xfba"), bits=16)[128:])
+
+
+class ManualTest(Case):
+    def test_the_examples_of_every_format_run(self):
+        root = Path(__file__).resolve().parents[2]
+        self.write("cells.u16", (root / "data/cells.u16").read_bytes())
+        self.write("disk.img", bytes(8192))
+        self.write("scan.dcm", dicom(frame(b"\xfba")))
+        self.write("logo.tga", tga(10, 24, b"\x85bgr"))
+        self.write("sprite.bmp", bmp(b"\0\1"))
+        np.save(self.folder / "masks.npy", np.arange(24).reshape(2, 3, 4) % 5 == 0)
+        examples = re.findall(r"(?ms)^```sh\n(.*?)^```", (root / "man/streak-formats.7.md").read_text())
+        self.assertEqual(len(examples), 9)
+        subprocess.run(["bash", "-e", "-o", "pipefail", "-c", "".join(examples)], cwd=self.folder, check=True)
 
 
 if __name__ == "__main__":

@@ -106,6 +106,9 @@ class CsvParser final : public MaskParser {
       shape = {number_in(cell(columns.height), "the height"), number_in(cell(columns.width), "the width")};
     }
     if (shape.empty()) throw Error{"it gives no height and width, so its mask needs --shape HxW"};
+    if (is_empty_mask(cell(columns.runs)) && format::lower_case(cell(columns.id)) == "total") {
+      throw Error{"this looks like a row of totals, not a mask"};
+    }
     const Counts counts = counts_in(row.cells[columns.runs], shape[0], shape[1]);
     add_mask(shape[0], shape[1], counts, !settings.csv_by_rows).id = text_of_cell(cell(columns.id));
   }
