@@ -116,6 +116,8 @@ class Batch {
       tally_.add_sizes(result->report.plain_size, result->report.encoded_size);
       if (command_->verbosity == Verbosity::verbose) note(summary(task.input, result->report));
       for (const std::string& warning : result->warnings) warn(*command_, task.input, warning);
+      for (const std::string& line : result->damage) report_failure(Error{line}, display_name(task.input));
+      if (!result->damage.empty()) throw Error{"it is damaged; every intact frame was decoded"};
       if (result->replaced) remover_.add(std::move(*result->replaced));
     });
   }

@@ -43,6 +43,7 @@ struct Command {
   bool force = false;
   bool skip_existing = false;
   bool remove_inputs = false;
+  bool salvage = false;
   std::optional<bool> sparse;
   uint64_t max_output = io::no_limit;
   std::optional<io::Range> range;

@@ -74,6 +74,8 @@ void settle_files(Draft& draft) {
 
 void settle_formats(Draft& draft, bool has_subcommand) {
   if (!has_subcommand && (draft.from || draft.to)) throw UsageError{"--from and --to need a subcommand"};
+  if (draft.salvage && (draft.remove_inputs || is_foreign(draft.from)))
+    throw UsageError{"--salvage takes neither --rm nor a foreign format"};
   if (draft.action == Action::encode || draft.action == Action::bench) {
     draft.from = &raw_format;
     if (!draft.to) draft.to = &strk_format;
@@ -84,7 +86,7 @@ void settle_formats(Draft& draft, bool has_subcommand) {
     if (draft.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
   } else if (draft.from == &raw_format) {
     throw UsageError{"--from raw is for convert"};
-  } else if (!has_subcommand) {
+  } else if (!has_subcommand || draft.salvage) {
     draft.from = &strk_format;
   }
   if (draft.remove_inputs && (is_foreign(draft.from) || is_foreign(draft.to)))

@@ -67,6 +67,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--no-sparse", "", coding, "make no holes", set<&Draft::sparse, false>},
     {"--range", "START:LENGTH", coding & ~bit(Action::convert), "take only these plain bytes",
      [](Draft& draft, Text text) { draft.range = parse_range(text); }},
+    {"--salvage", "", bit(Action::decode) | bit(Action::test), "decode what is left of a damaged file", set<&Draft::salvage, true>},
     {"--max-output", "SIZE", coding, "refuse to write more for one input",
      [](Draft& draft, Text text) { draft.max_output = parse_size(text, "--max-output"); }},
 

@@ -39,13 +39,30 @@ const Format& format_of(const Command& command, const Task& task, io::FileSource
 
 Reading::Reading(const Command& command, const Format& format, io::FileSource& input)
     : input_{&input}, format_{&format} {
-  if (&format == &strk_format) reader_ = strk::make_reader(input);
-  if (!is_foreign(&format)) return;
-  foreign::Settings settings = command.settings;
-  settings.any_order = command.action == Action::convert && command.to->holds_masks;
-  auto reader = std::make_unique<foreign::Reader>(format, input, settings, frame_bytes_for(command));
-  foreign_ = reader.get();
-  reader_ = std::move(reader);
+  const auto adopt = [&](auto reader) {
+    auto* kept = reader.get();
+    reader_ = std::move(reader);
+    return kept;
+  };
+  if (command.salvage) {
+    salvager_ = adopt(std::make_unique<strk::Salvager>(input));
+  } else if (&format == &strk_format) {
+    reader_ = strk::make_reader(input);
+  } else if (is_foreign(&format)) {
+    foreign::Settings settings = command.settings;
+    settings.any_order = command.action == Action::convert && command.to->holds_masks;
+    foreign_ = adopt(std::make_unique<foreign::Reader>(format, input, settings, frame_bytes_for(command)));
+  }
+}
+
+std::vector<std::string> Reading::damage() const {
+  if (!salvager_) return {};
+  std::vector<std::string> lines{salvager_->faults().begin(), salvager_->faults().end()};
+  for (const io::Range& range : salvager_->lost()) {
+    lines.push_back(fmt::format("lost {}:{} (plain bytes {} to {} are zeros)", range.start, range.length, range.start,
+                                range.end() - 1));
+  }
+  return lines;
 }
 
 std::optional<uint64_t> Reading::plain_size() const {

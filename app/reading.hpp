@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "format/foreign/reader.hpp"
+#include "format/strk/salvager.hpp"
 #include "io/file_source.hpp"
 #include "task.hpp"
 
@@ -27,6 +28,9 @@ class Reading {
     return foreign_ ? foreign_->warnings() : std::span<const std::string>{};
   }
 
+  // What --salvage has found wrong, once all is read.
+  std::vector<std::string> damage() const;
+
   // If it can be told ahead.
   std::optional<uint64_t> plain_size() const;
 
@@ -34,7 +38,9 @@ class Reading {
   io::FileSource* input_;
   const Format* format_;
   std::unique_ptr<format::Reader> reader_;
+  // The same reader, if it is of that kind.
   const foreign::Reader* foreign_ = nullptr;
+  const strk::Salvager* salvager_ = nullptr;
 };
 
 }  // namespace streak::app

@@ -51,6 +51,7 @@ class Transcoder {
       write_output();
     }
     std::ranges::copy(reading.warnings(), std::back_inserter(done_.warnings));
+    done_.damage = reading.damage();
     return std::move(done_);
   }
 

@@ -18,6 +18,7 @@ struct BatchParts {
 struct Transcoded {
   pipeline::Report report;
   std::vector<std::string> warnings;
+  std::vector<std::string> damage;   // If there is any, the task has failed, though it has an output.
   std::optional<Replaced> replaced;  // If --rm may now remove the input.
 };
 

@@ -29,16 +29,19 @@ add_library(streak_core STATIC
   format/strk/choice.cpp
   format/strk/directory.cpp
   format/strk/ledger.cpp
+  format/strk/masking.cpp
   format/strk/mixed_coding.cpp
   format/strk/palette.cpp
   format/strk/reader.cpp
   format/strk/record.cpp
   format/strk/rows_coding.cpp
   format/strk/runs_coding.cpp
+  format/strk/salvager.cpp
   format/strk/scanner.cpp
   format/strk/section.cpp
   format/strk/sparse_coding.cpp
   format/strk/surroundings.cpp
+  format/strk/survey.cpp
   format/strk/unpack.cpp
   format/strk/writer.cpp
   format/strk/zstd.cpp

@@ -24,7 +24,7 @@ add_suite(frame frame/frame_test.cpp)
 add_suite(io io/io_test.cpp)
 add_suite(detect detect/layout_test.cpp detect/stride_test.cpp)
 add_suite(engine engine/engine_test.cpp)
-add_suite(format format/choice_test.cpp format/damage_test.cpp format/strk_test.cpp)
+add_suite(format format/choice_test.cpp format/damage_test.cpp format/salvage_test.cpp format/strk_test.cpp)
 add_suite(pipeline
   pipeline/codec_test.cpp pipeline/holes_test.cpp pipeline/range_test.cpp pipeline/scheduler_test.cpp
   pipeline/resident_test.cpp pipeline/verify_test.cpp)

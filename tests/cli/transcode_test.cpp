@@ -73,6 +73,19 @@ TEST_CASE_FIXTURE(Shell, "bad input is named with its offset and cause, and leav
   fails("streak encode .", 1, "streak: .: is a directory");
 }
 
+TEST_CASE_FIXTURE(Shell, "--salvage keeps its output, lists what is lost, and fails") {
+  ok("streak labels -o l.strk; streak decode --salvage l.strk -c | cmp - labels");
+  const Ran ran = run("printf junk | dd of=l.strk conv=notrunc status=none; streak decode -q --salvage l.strk");
+  CHECK(ran.status == 1);
+  CHECK(ran.err ==
+        "streak: l.strk: offset 0: not a .strk file\n"
+        "streak: l.strk: lost 0:4194304 (plain bytes 0 to 4194303 are zeros)\n"
+        "streak: l.strk: it is damaged; every intact frame was decoded\n");
+  ok("cmp l <(head -c 4M /dev/zero; tail -c +4194305 labels)");
+  CHECK(run("cat l.strk | streak decode --salvage").out == read_text("l"));
+  fails("streak decode --salvage --rm l.strk", 2, "--salvage takes neither --rm");
+}
+
 TEST_CASE_FIXTURE(Shell, "--device gpu without a GPU says why, and does not fall back") {
   fails("CUDA_VISIBLE_DEVICES= streak encode --device gpu labels", 1, "streak: cannot use the GPU: ");
   const std::string reason = run("CUDA_VISIBLE_DEVICES= streak test --device gpu:0").err;

@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 
 #include "format/records.hpp"
+#include "format/strk/ledger.hpp"
+#include "format/strk/range_coder.hpp"
 #include "io/memory.hpp"
 #include "pipeline/codec.hpp"
 #include "support/codec.hpp"
@@ -53,6 +55,7 @@ std::vector<Specimen> specimens() {
   return {specimen({}, {}),
           specimen(Data(5000), {}),
           specimen(random.bytes(40), {}),
+          specimen(joined({encode({}), random.bytes(200)}), {.level = 0}),  // Masked.
           specimen(joined({text, Data(1100), text}), {}),
           specimen(runs, {.level = 0}),
           specimen(stripes, {.level = 1}),
@@ -79,10 +82,12 @@ Data with_payload(std::string_view payload) {
 TEST_CASE("the specimens cover every coding") {
   std::vector<int> types;
   for (const Specimen& specimen : specimens()) types.push_back(type_of(specimen.file));
-  CHECK(types == std::vector{0, 2, 3, 4, 5, 5, 6, 7, 8});
+  CHECK(types == std::vector{0, 2, 3, 3, 4, 5, 5, 6, 7, 8});
 }
 
 TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever written") {
+  size_t flips = 0;
+  size_t refusals = 0;
   for (auto& [plain, file] : specimens()) {
     for (size_t bit = 0; bit < 8 * file.size(); ++bit) {
       file[bit / 8] ^= std::byte{1} << bit % 8;
@@ -94,13 +99,17 @@ TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever writt
       // Only a payload has slack: bits that zstd ignores, or another way to say the same.
       const bool in_payload = bit / 8 >= 48 && bit / 8 < file.size() - 48;
       REQUIRE((refused || in_payload));
+      ++flips;
+      refusals += refused ? 1 : 0;
     }
   }
+  MESSAGE(flips, " flipped bits: ", refusals, " refused, ", flips - refusals, " harmless");
 }
 
 TEST_CASE("a file that is cut anywhere is refused at the cut") {
   std::vector<Specimen> all = specimens();
   all.push_back({.file = join_records(records_of_frames(1, 9))});
+  size_t cuts = 0;
   for (const auto& [plain, file] : all) {
     // In the file with an index, only its trailer: the frames before it are large.
     for (size_t size = plain.empty() && file.size() > 1000 ? file.size() - 128 : 1; size < file.size(); ++size) {
@@ -109,8 +118,10 @@ TEST_CASE("a file that is cut anywhere is refused at the cut") {
       const std::string failure = failure_of([&] { pipeline::Codec{{}}.decode(source, nowhere); });
       INFO(failure);
       REQUIRE(failure.starts_with("offset " + std::to_string(size) + ": the file is cut short"));
+      ++cuts;
     }
   }
+  MESSAGE(cuts, " cuts: all refused");
 }
 
 TEST_CASE("frames that are dropped, repeated, swapped or spliced are refused") {
@@ -127,6 +138,32 @@ TEST_CASE("frames that are dropped, repeated, swapped or spliced are refused") {
   require_refusal(join_records({good[0], good[1], good[2], other[3]}), "trailer does not match");
   require_refusal(join_records({good[0], good[1], good[2], join_records(other)}), "missing or out of place");
   require_refusal(join_records({join_records(good), good[3]}), "trailer does not match");
+}
+
+TEST_CASE("in a stream of every coding, no frame can be dropped, repeated or swapped with any other") {
+  std::vector<Data> records;
+  strk::Ledger ledger;
+  for (const Specimen& specimen : specimens()) {
+    if (specimen.plain.empty()) continue;
+    Data& frame = records.emplace_back(split_records(specimen.file)[0]);
+    forge(frame, 8, ledger.totals().plain_size);
+    ledger.add(std::get<strk::FrameHeader>(strk::parse_header(ByteView{frame}.first(48), 0)));
+  }
+  const size_t frames = records.size();
+  records.push_back(ledger.trailer());
+  REQUIRE(try_decoding(join_records(records)).failure.empty());
+  size_t cases = 0;
+  for (size_t one = 0; one < frames; ++one) {
+    for (size_t other = 0; other < frames; ++other) {
+      std::array damaged{records, records};
+      damaged[0][other] = joined({records[other], records[one]});
+      std::swap(damaged[1][one], damaged[1][other]);
+      if (one == other) damaged[1][one].clear();
+      for (const auto& file : damaged) require_refusal(join_records(file), "missing");
+      cases += damaged.size();
+    }
+  }
+  MESSAGE(cases, " files with a frame dropped, repeated or swapped: all refused");
 }
 
 TEST_CASE("a damaged or missing index is refused") {
@@ -156,14 +193,14 @@ TEST_CASE("what is not .strk data is refused") {
 
 TEST_CASE("a header with a good check is still held to the limits") {
   const auto refuses = [](size_t offset, auto value, std::string_view cause) {
-    auto records = split_records(specimens()[4].file);
+    auto records = split_records(specimens()[5].file);
     forge(records[0], offset, value);
     require_refusal(join_records(records), cause);
   };
   refuses(4, uint8_t{2}, "format version 2 needs a newer streak");
   refuses(5, uint8_t{200}, "frame coding 200 needs a newer streak");
   refuses(32, uint32_t{1}, "do not suit a runs frame");
-  refuses(32, ~uint32_t{0}, "stride 4294967295 is over");
+  refuses(32, ~uint32_t{0}, "stride 16777215 is over");
   refuses(5, uint8_t{7}, "do not suit a rows frame");
   refuses(5, uint8_t{2}, "do not suit a fill frame");
   refuses(5, uint8_t{3}, "do not suit a stored frame");
@@ -197,6 +234,22 @@ TEST_CASE("no forged header or payload makes a coding leave its buffers") {
       REQUIRE((outcome.failure.starts_with("offset ") || outcome.written == plain));
     }
   }
+}
+
+TEST_CASE("coded decisions cannot take more time than their size pays for") {
+  constexpr strk::Probability nearly_sure = 65535;
+  const auto encodes = [](size_t decisions) {
+    strk::RangeEncoder coder;
+    for (size_t i = 0; i < decisions; ++i) coder.code(true, nearly_sure);
+    return coder.finish().has_value();
+  };
+  CHECK(encodes(1 * MiB));
+  CHECK_FALSE(encodes(2 * MiB));
+  const Data zeros(100);
+  format::Cursor in{zeros, 0};
+  strk::RangeDecoder coder{in};
+  for (size_t i = 0; i < 1 * MiB + 409'600; ++i) coder.code(false, nearly_sure);
+  CHECK(contains(failure_of([&] { coder.code(false, nearly_sure); }), "more decisions than its size allows"));
 }
 
 TEST_CASE("a malformed list of runs is refused before an engine sees it") {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "format/strk/checksum.hpp"
+#include "format/strk/masking.hpp"
 #include "format/strk/mixed_coding.hpp"
 #include "format/strk/rows_coding.hpp"
 #include "format/strk/runs_coding.hpp"
@@ -76,11 +77,12 @@ PackedFrame CodingChooser::pack(const Bytes& bytes, Payload& payload) {
   if (tools_.level.zstd > 0) try_sparse(bytes);
   if (!best_payload_.empty() && best_payload_.size() < bytes.plain.size())
     return hand_over_best(bytes.plain.size(), payload);
-  return {{.coding = Coding::stored,
-           .size = bytes.plain.size(),
-           .payload_size = static_cast<uint32_t>(bytes.plain.size()),
-           .content_check = checksum(bytes.plain)},
-          bytes.plain};
+  return hide_headers({{.coding = Coding::stored,
+                        .size = bytes.plain.size(),
+                        .payload_size = static_cast<uint32_t>(bytes.plain.size()),
+                        .content_check = checksum(bytes.plain)},
+                       bytes.plain},
+                      payload);
 }
 
 PackedFrame CodingChooser::pack(const Runs& runs, Payload& payload) {
@@ -152,8 +154,7 @@ size_t CodingChooser::try_rows(const Runs& runs, Repeats token_repeats, bool mix
   const Labelling labelled = label_runs(runs.list, tools_.labels);
   const size_t unpredicted = pack_rows(runs, labelled, token_repeats, tools_, trial_);
   keep_if_smaller(header_for(runs, Coding::rows));
-  if (mix && 2 * unpredicted < runs.list.count()) {
-    pack_mixed(runs, labelled, tools_, trial_);
+  if (mix && 2 * unpredicted < runs.list.count() && pack_mixed(runs, labelled, tools_, trial_)) {
     keep_if_smaller(header_for(runs, Coding::mixed));
   }
   return unpredicted;
@@ -199,7 +200,7 @@ PackedFrame CodingChooser::hand_over_best(size_t plain_size, Payload& payload) {
   PackedFrame packed{.header = best_header_, .payload = payload};
   packed.header.size = plain_size;
   packed.header.payload_size = static_cast<uint32_t>(payload.size());
-  return packed;
+  return hide_headers(packed, payload);
 }
 
 }  // namespace streak::strk

@@ -278,17 +278,20 @@ class Walk {
 
 }  // namespace
 
-void pack_mixed(const Runs& runs, const Labelling& labelled, PackingTools& tools, Payload& payload) {
+bool pack_mixed(const Runs& runs, const Labelling& labelled, PackingTools& tools, Payload& payload) {
   const Geometry geometry{.items = labelled.runs.ends[labelled.runs.count - 1],
                           .stride = static_cast<int32_t>(runs.stride),
                           .slice = static_cast<int32_t>(runs.stride * runs.slice_rows)};
   RangeEncoder coder;
   Walk{coder, labelled.runs, geometry, 0}.run();
+  const auto decisions = coder.finish();
+  if (!decisions) return false;
   PayloadBuilder out{payload, tools.zstd};
   out.odd_bytes(runs);
   out.section(labelled.palette);
   out.varint(static_cast<uint32_t>(runs.slice_rows));
-  out.bytes(coder.finish());
+  out.bytes(*decisions);
+  return true;
 }
 
 void unpack_mixed(const FrameHeader& header, Cursor& payload, const RunRoom& list, UnpackingTools& tools) {

@@ -7,7 +7,8 @@
 
 namespace streak::strk {
 
-void pack_mixed(const Runs& runs, const Labelling& labelled, PackingTools& tools, Payload& payload);
+// False if it would pass the limit on decisions.
+bool pack_mixed(const Runs& runs, const Labelling& labelled, PackingTools& tools, Payload& payload);
 
 // `payload` starts after the head and the tail.
 void unpack_mixed(const FrameHeader& header, format::Cursor& payload, const RunRoom& list, UnpackingTools& tools);

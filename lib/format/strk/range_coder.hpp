@@ -1,6 +1,7 @@
 // A binary arithmetic coder. Both directions have the same `code`, so that one model can drive either.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "format/cursor.hpp"
@@ -9,6 +10,9 @@ namespace streak::strk {
 
 // Of a 1, in 65536ths; neither 0 nor all of them.
 using Probability = uint32_t;
+
+// A byte could stand for a hundred thousand decisions, each of which takes time. This keeps that in step with the file.
+constexpr uint64_t most_decisions(size_t coded_bytes) { return (uint64_t{1} << 20) + 4096 * coded_bytes; }
 
 class Interval {
  protected:
@@ -38,25 +42,29 @@ class RangeEncoder : Interval {
  public:
   bool code(bool bit, Probability one) {
     narrow(bit, split(one), [this](std::byte settled) { bytes_.push_back(settled); });
+    ++decisions_;
     return bit;
   }
 
-  ByteView finish() {
+  // Nothing if the decisions are too many for the bytes.
+  std::optional<ByteView> finish() {
     for (int shift = 24; shift >= 0; shift -= 8) bytes_.push_back(static_cast<std::byte>(low() >> shift));
-    return bytes_;
+    return decisions_ <= most_decisions(bytes_.size()) ? std::optional<ByteView>{bytes_} : std::nullopt;
   }
 
  private:
   std::vector<std::byte> bytes_;
+  uint64_t decisions_ = 0;
 };
 
 class RangeDecoder : Interval {
  public:
-  explicit RangeDecoder(format::Cursor& in) : in_{&in} {
+  explicit RangeDecoder(format::Cursor& in) : in_{&in}, decisions_left_{most_decisions(in.rest().size())} {
     for (int i = 0; i < 4; ++i) shift();
   }
 
   bool code(bool /*unknown*/, Probability one) {
+    if (decisions_left_-- == 0) format::refuse(in_->offset(), "the frame has more decisions than its size allows");
     const uint32_t middle = split(one);
     const bool bit = point_ <= middle;
     narrow(bit, middle, [this](std::byte) { shift(); });
@@ -67,6 +75,7 @@ class RangeDecoder : Interval {
   void shift() { point_ = point_ << 8 | in_->little_endian<uint8_t>("the coded decisions"); }
 
   format::Cursor* in_;
+  uint64_t decisions_left_;
   uint32_t point_ = 0;
 };
 

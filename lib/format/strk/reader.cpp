@@ -22,7 +22,8 @@ class Unpacker final : public format::Unpacker {
     if (!tools_) tools_ = workshop_->unpacking_tools.lend();
     const PackedFrame packed{frame_.header, source_->fetch(frame_.payload, frame_.room)};
     const Frame frame = unpack_frame(packed, frame_.position, room, *tools_);
-    if (packed.header.coding != Coding::sparse) tools_ = {};  // Only such a frame can lie in them.
+    // Only a sparse or a masked frame can lie in them.
+    if (packed.header.coding != Coding::sparse && packed.header.mask == 0) tools_ = {};
     return frame;
   }
 

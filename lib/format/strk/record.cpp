@@ -16,9 +16,23 @@ constexpr uint8_t version = 1;
 constexpr uint8_t end_type = 0;
 constexpr uint8_t index_type = 1;
 constexpr auto last_coding = Coding::mixed;
+constexpr int stride_bits = 24;
 constexpr size_t checked_bytes = header_bytes - sizeof(uint32_t);
 
 uint32_t header_check(ByteView header) { return static_cast<uint32_t>(checksum(header.first(checked_bytes))); }
+
+bool has_right_check(ByteView header) {
+  return Cursor{header.subspan(checked_bytes), 0}.little_endian<uint32_t>("the check") == header_check(header);
+}
+
+// Without a branch, so that it is vectorised: every payload goes through here.
+bool may_hold_sync(const std::byte* bytes, size_t size) {
+  uint8_t hits = 0;
+  for (size_t i = 0; i < size; ++i)
+    hits |= static_cast<uint8_t>(-static_cast<int>(bytes[i] == sync_word[0]) &
+                                 -static_cast<int>(bytes[i + 1] == sync_word[1]));
+  return hits != 0;
+}
 
 template <class PutFields>
 HeaderBytes make_header(uint8_t type, const PutFields& put_fields) {
@@ -87,7 +101,9 @@ FrameHeader parse_frame(Cursor& in, Coding coding, uint64_t position) {
   frame.size = in.little_endian<uint64_t>("the plain size");
   frame.payload_size = in.little_endian<uint32_t>("the payload size");
   frame.runs = in.little_endian<uint32_t>("the run count");
-  frame.stride = in.little_endian<uint32_t>("the stride");
+  const auto stride_and_mask = in.little_endian<uint32_t>("the stride");
+  frame.stride = stride_and_mask & ((1U << stride_bits) - 1);
+  frame.mask = static_cast<uint8_t>(stride_and_mask >> stride_bits);
   frame.content_check = in.little_endian<uint64_t>("the content check");
   check_limits(frame, position);
   return frame;
@@ -130,7 +146,7 @@ HeaderBytes to_bytes(const FrameHeader& header) {
     out.little_endian(header.size);
     out.little_endian(header.payload_size);
     out.little_endian(header.runs);
-    out.little_endian(header.stride);
+    out.little_endian(header.stride | uint32_t{header.mask} << stride_bits);
     out.little_endian(header.content_check);
   });
 }
@@ -162,13 +178,25 @@ bool starts_with_sync(ByteView bytes) {
   return std::ranges::equal(bytes.first(size), ByteView{sync_word}.first(size));
 }
 
+std::optional<size_t> find_header(ByteView bytes) {
+  constexpr size_t block_size = 1 * KiB;
+  const size_t starts = bytes.size() - std::min(bytes.size(), header_bytes - 1);
+  for (size_t block = 0; block < starts; block += block_size) {
+    const size_t end = std::min(block + block_size, starts);
+    if (!may_hold_sync(&bytes[block], end - block)) continue;
+    for (size_t at = block; at < end; ++at) {
+      const ByteView header = bytes.subspan(at, header_bytes);
+      if (header[0] == sync_word[0] && starts_with_sync(header) && has_right_check(header)) return at;
+    }
+  }
+  return std::nullopt;
+}
+
 Header parse_header(ByteView bytes, uint64_t position) {
   if (!starts_with_sync(bytes)) refuse(position, "the header is damaged: it has no sync word");
   if (bytes.size() < header_bytes) refuse(position + bytes.size(), "the file is cut short, inside a header");
   // The check comes first, so that damage is not taken for a newer version.
-  if (Cursor{bytes.subspan(checked_bytes), position}.little_endian<uint32_t>("the check") != header_check(bytes)) {
-    refuse(position, "the header is damaged: its checksum does not match");
-  }
+  if (!has_right_check(bytes)) refuse(position, "the header is damaged: its checksum does not match");
 
   Cursor in{bytes, position};
   in.bytes(sync_word.size(), "the sync word");

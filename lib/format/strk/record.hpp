@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 #include <variant>
 
@@ -31,6 +32,7 @@ struct FrameHeader {
   uint32_t payload_size = 0;
   uint32_t runs = 0;
   uint32_t stride = 0;
+  uint8_t mask = 0;  // Each byte of the payload is XORed with it.
   uint64_t content_check = 0;
 
   size_t items() const { return (size - layout.phase) / layout.width; }
@@ -63,6 +65,9 @@ HeaderBytes to_bytes(const EndHeader& header);
 
 // True also for a part of the sync word, when that is all there is.
 bool starts_with_sync(ByteView bytes);
+
+// Where the first sync word lies that starts a header with the right check.
+std::optional<size_t> find_header(ByteView bytes);
 
 // Refuses a header that is damaged, unknown or outside the limits. `position` is its offset in the file.
 Header parse_header(ByteView bytes, uint64_t position);

@@ -17,6 +17,7 @@ struct PackingTools {
 
 struct UnpackingTools {
   Decompressor zstd;
+  Buffer unmasked;
   Buffer scratch;
 };
 

@@ -1,6 +1,7 @@
 #include "format/strk/unpack.hpp"
 
 #include "format/strk/checksum.hpp"
+#include "format/strk/masking.hpp"
 #include "format/strk/mixed_coding.hpp"
 #include "format/strk/rows_coding.hpp"
 #include "format/strk/runs_coding.hpp"
@@ -57,10 +58,18 @@ Unpacked unpack(const FrameHeader& header, Cursor& payload, Buffer& room, Unpack
   throw std::logic_error{"a header with an unknown coding was accepted"};
 }
 
+// A stored frame is its payload, so that goes where a frame is expected.
+ByteView unmasked_payload(const PackedFrame& packed, Buffer& room, UnpackingTools& tools) {
+  if (packed.header.mask == 0) return packed.payload;
+  const auto payload = (packed.header.coding == Coding::stored ? room : tools.unmasked).reserve(packed.payload.size());
+  apply_mask(packed.header.mask, packed.payload, payload);
+  return payload;
+}
+
 }  // namespace
 
 Frame unpack_frame(const PackedFrame& packed, uint64_t position, Buffer& room, UnpackingTools& tools) {
-  Cursor payload{packed.payload, position + header_bytes};
+  Cursor payload{unmasked_payload(packed, room, tools), position + header_bytes};
   const Unpacked unpacked = unpack(packed.header, payload, room, tools);
   payload.expect_end("the frame's data");
   if (unpacked.content_check != packed.header.content_check) {

@@ -1,0 +1,27 @@
+// Finds the frames of a damaged .strk file, and where their plain bytes belong, from whatever headers are left.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "format/strk/record.hpp"
+#include "io/source.hpp"
+
+namespace streak::strk {
+
+struct FoundFrame {
+  FrameHeader header;
+  uint64_t position = 0;
+  uint64_t plain_offset = 0;  // In the whole file's plain bytes.
+};
+
+struct Survey {
+  std::vector<FoundFrame> frames;  // In plain order, and apart.
+  uint64_t plain_size = 0;
+  std::vector<std::string> doubts;  // What the headers cannot settle, as messages.
+};
+
+// `source` has a size. What cannot be read from it counts as damaged.
+Survey survey(const io::Source& source);
+
+}  // namespace streak::strk
