@@ -1,6 +1,7 @@
 find_package(CLI11 2 REQUIRED)
 
 add_executable(streak
+  array_sink.cpp
   batch.cpp
   bench.cpp
   command_line.cpp

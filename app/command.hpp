@@ -60,6 +60,9 @@ struct Command {
   Options options{.device = Device::automatic};
 
   bool writes_outputs() const { return action <= Action::convert; }
+  bool makes_mask_files(const Format& format) const {
+    return action == Action::decode && format.holds_masks && output_folder;
+  }
   bool reads_encoded() const { return from != &raw_format; }
 };
 

@@ -80,9 +80,12 @@ void settle_formats(Draft& draft, bool has_subcommand) {
     draft.from = &raw_format;
     if (!draft.to) draft.to = &strk_format;
   } else if (draft.action == Action::convert) {
-    if (!draft.to) draft.to = format_by_suffix(draft.output.value_or(""));
-    if (std::ranges::count(writable_formats(), draft.to) == 0)
-      throw UsageError{"convert needs --to " + names_of(writable_formats())};
+    for (const Format* format : writable_formats()) {
+      if (!draft.to && foreign::suffix_of(draft.output.value_or("")) == suffix_of(*format)) draft.to = format;
+    }
+    if (!draft.to)
+      throw UsageError{
+          fmt::format("convert needs --to {}; for .npy or plain bytes, use decode", names_of(writable_formats()))};
     if (draft.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
   } else if (draft.from == &raw_format) {
     throw UsageError{"--from raw is for convert"};

@@ -104,11 +104,17 @@ std::string as_json(const std::string& name, const Description& file) {
                      file.strides.json("stride"), file.frames, file.codings(R"("{}": {})"), file.streams);
 }
 
+uint64_t add_up_frames(format::Reader& reader) {
+  uint64_t plain_size = 0;
+  for (const auto frames = reader.make_unpacker(); const auto size = frames->take();) plain_size += *size;
+  return plain_size;
+}
+
 // Its shape is that of its first array.
 std::string describe_foreign(const Command& command, const Task& task, const Reading& reading) {
-  uint64_t plain_size = 0;
-  for (const auto frames = reading.reader()->make_unpacker(); const auto size = frames->take();) plain_size += *size;
-  const uint64_t size = reading.reader()->bytes_taken();
+  const uint64_t plain_size =
+      reading.arrays().empty() ? add_up_frames(*reading.reader()) : reading.plain_size().value_or(0);
+  const uint64_t size = reading.input().size().value_or(reading.reader()->bytes_taken());
   const auto arrays = reading.arrays();
   const foreign::Shape shape = arrays.empty() ? foreign::Shape{} : arrays[0].shape;
   if (command.json) {

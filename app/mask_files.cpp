@@ -2,6 +2,7 @@
 
 #include "format/foreign/npy.hpp"
 #include "format/text.hpp"
+#include "io/limited_sink.hpp"
 
 namespace streak::app {
 namespace {
@@ -29,7 +30,8 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const for
     for (const Task& other : plan_->tasks) claim(other.output);
   }
   const std::string folder = task.output.substr(0, task.output.rfind('/') + 1);
-  const std::string unnamed = std::filesystem::path{task.input}.stem();
+  const std::filesystem::path stem = std::filesystem::path{task.input}.stem();
+  const std::string unnamed = stem.extension() == ".npy" ? stem.stem() : stem;
   std::vector<std::string> stems;
   std::unordered_map<std::string, size_t> uses;
   for (const auto& mask : masks)
@@ -57,6 +59,8 @@ bool MaskNames::claim(const std::string& name) { return taken_.insert(format::lo
 MaskFiles::MaskFiles(const Command& command, const Task& task, const Reading& reading, MaskNames& names)
     : command_{&command}, task_{task}, reading_{&reading}, names_{names.assign(task, reading.arrays())} {
   // Before any is written.
+  io::NullSink nowhere;
+  io::LimitedSink{nowhere, command.max_output}.take_repeated({}, reading.plain_size().value_or(0));
   if (const auto old = std::ranges::find_if(names_, exists);
       old != names_.end() && !command.force && !command.skip_existing) {
     throw Error{fmt::format("{} already exists; -f overwrites it", *old)};

@@ -67,11 +67,13 @@ class Speller {
 };
 
 // Both are refused: else nothing would tell whose data the output holds. An input that was named twice is done once.
-void refuse_shared_outputs(std::vector<Task>& tasks) {
+void refuse_shared_outputs(const Command& command, std::vector<Task>& tasks) {
   Speller spelling_of;
   std::unordered_map<std::string, Task*> owners;
   for (Task& task : tasks) {
     if (!task.fault.empty() || task.output == standard_stream) continue;
+    const Format* format = command.from ? command.from : format_by_suffix(task.input);
+    if (format && command.makes_mask_files(*format)) continue;  // Those are numbered apart.
     const auto [owner, is_first] = owners.emplace(spelling_of(task.output), &task);
     if (is_first) continue;
     if (spelling_of(task.input) == spelling_of(owner->second->input)) {
@@ -122,7 +124,7 @@ void name_outputs(const Command& command, Plan& plan) {
       task.fault = error.what();
     }
   }
-  if (several) refuse_shared_outputs(plan.tasks);
+  if (several) refuse_shared_outputs(command, plan.tasks);
   const size_t done_already = command.skip_existing ? std::erase_if(plan.tasks, is_done_already) : 0;
   if (done_already > 0 && command.remove_inputs) {
     warn(

@@ -9,8 +9,7 @@ namespace streak::app {
 namespace {
 
 bool has_array_header(std::string_view start) {
-  return start.starts_with(foreign::npy_magic) ||
-         (start.starts_with(foreign::pgm_magic) && start.find_first_of(format::blanks) == 2);
+  return start.starts_with(foreign::npy_magic) || foreign::starts_like_pnm(start);
 }
 
 size_t frame_bytes_for(const Command& command) {
@@ -28,8 +27,8 @@ const Format& format_of(const Command& command, const Task& task, io::FileSource
   const std::vector<std::byte> start = input.peek(foreign::signature_bytes);
   if (const Format* signed_as = foreign::format_by_signature(start)) return *signed_as;
   const bool converts = command.action == Action::convert;
-  if (converts && has_array_header(format::as_text(start))) return raw_format;
   if (const Format* named = format_by_suffix(task.input); named && (converts || named != &raw_format)) return *named;
+  if (converts && has_array_header(format::as_text(start))) return raw_format;
   if (const Format* likely = foreign::format_by_resemblance(start)) return *likely;
   if (strk::starts_with_sync(start)) return strk_format;  // Empty, or cut short.
   throw Error{fmt::format("offset 0: not a .strk file, and no other format shows in its content or its name; {}",

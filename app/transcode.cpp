@@ -7,10 +7,6 @@
 namespace streak::app {
 namespace {
 
-bool goes_to_mask_files(const Command& command, const Format& format) {
-  return command.action == Action::decode && format.holds_masks && command.output_folder;
-}
-
 // Why --rm leaves this input; empty if it need not.
 std::string_view reason_to_keep(const Task& task, const io::FileSource& input, const Output& output) {
   if (task.is_link) return "it is a symbolic link";
@@ -31,6 +27,7 @@ class Transcoder {
               .task = &task,
               .reading = &reading,
               .codec = &codec,
+              .warnings = &done_.warnings,
               .request = {.range = command_->range.value_or(io::Range{}),
                           .advance = [this](uint64_t bytes) { advance(bytes); }}} {}
 
@@ -39,7 +36,7 @@ class Transcoder {
     if (!command_->writes_outputs()) {
       io::NullSink nowhere;
       done_.report = decode_to_sink(work_, nowhere);
-    } else if (goes_to_mask_files(*command_, reading.format())) {
+    } else if (command_->makes_mask_files(reading.format())) {
       if (command_->range) throw Error{"a range of masks needs -o or -c"};
       MaskFiles files{*command_, *task_, reading, *mask_names_};
       done_.report = decode_to_sink(work_, files);
@@ -112,9 +109,9 @@ class Transcoder {
   io::FileSource* input_;
   MaskNames* mask_names_;
   Progress::Share share_;
+  Transcoded done_;
   Work work_;
   const io::FileSink* watched_ = nullptr;
-  Transcoded done_;
 };
 
 }  // namespace
@@ -131,7 +128,7 @@ std::optional<Transcoded> transcode(const BatchParts& batch, const Task& task, p
     throw Error{"the name is not NAME.strk; name the output with -o, or use -c"};
   }
   // Mask files are named in the order of the inputs.
-  if (most_plain_bytes && goes_to_mask_files(command, format)) return std::nullopt;
+  if (most_plain_bytes && command.makes_mask_files(format)) return std::nullopt;
 
   const Reading reading{command, format, input};
   // A foreign file is parsed on one thread in any case.

@@ -12,6 +12,7 @@ struct Work {
   const Task* task;
   const Reading* reading;
   pipeline::Codec* codec;
+  std::vector<std::string>* warnings;
   pipeline::Request request;
 };
 

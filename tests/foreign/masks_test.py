@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """COCO, CSV and binvox, against pycocotools and NumPy."""
 
+import contextlib
 import csv
 import io
 import json
@@ -42,6 +43,10 @@ def npy(array):
     return out.getvalue()
 
 
+def result(name, mask):
+    return {"image_id": name, "category_id": 1, "score": 1, "segmentation": rle_of(mask)}
+
+
 def results(*ids):
     return json.dumps(
         [{"image_id": name, "segmentation": rle_of(np.full((1, n + 1), 1, np.uint8))} for n, name in enumerate(ids)]
@@ -51,7 +56,7 @@ def results(*ids):
 class CocoTest(Case):
     def test_random_masks_agree_with_pycocotools_in_both_directions_and_orders(self):
         masks = list(random_masks(300))
-        listed = [{"image_id": n, "segmentation": rle_of(mask)} for n, mask in enumerate(masks)]
+        listed = [result(n, mask) for n, mask in enumerate(masks)]
         text = json.dumps(listed)
         for device in ("cpu", "reference"):
             self.assertEqual(
@@ -78,9 +83,7 @@ class CocoTest(Case):
         for data in (inputs[0], self.streak("encode", inputs[2])):
             self.assertEqual(json.loads(self.streak("convert --to coco", data)), rle_of(mask))
         two = json.loads(self.streak("encode --to coco --shape 2x3", MASK.tobytes() + OTHER.tobytes()))
-        self.assertEqual(
-            two, [{"image_id": 1, "segmentation": rle_of(MASK)}, {"image_id": 2, "segmentation": rle_of(OTHER)}]
-        )
+        self.assertEqual(two, [result(1, MASK), result(2, OTHER)])
         self.assertEqual(json.loads(self.streak("encode --to coco", npy(np.stack([MASK, OTHER])))), two)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -95,6 +98,7 @@ class CocoTest(Case):
             ("", npy(MASK) + b"\0", "more data than its shape"),
             ("", npy(MASK)[:50], "cut short"),
             ("", npy(MASK + OTHER), "item 1 has a second value"),
+            ("", npy(np.zeros((9, 9, 3))), "looks like HxWxC"),
             ("", npy(MASK.ravel()), "neither HxW nor NxHxW"),
             ("", npy(np.array([["a"]])), "not a plain number"),
         ):
@@ -103,11 +107,26 @@ class CocoTest(Case):
     def test_json_as_it_is_really_saved(self):
         plain = '{"counts": [1, 4, 0, 0, 1], "size": [2.0, 3]}'
         packed = json.dumps(
-            {"score": float("nan"), "name": 'NaN"', "bbox": [float("-inf")], "segmentation": rle_of(MASK)}
+            {
+                "score": float("nan"),
+                "name": 'NaN"\udce9\U0001f600',
+                "bbox": [float("-inf")],
+                "segmentation": rle_of(MASK),
+            }
         )
         for data in (plain, packed, f"\ufeff [\r\n{packed}\r\n]\r\n", packed.encode("utf-16")):
             self.assertEqual(self.streak("decode", data), MASK.tobytes())
         self.assertEqual(self.streak("decode", f"{plain}\n{packed}\n"), 2 * MASK.tobytes())
+
+    def test_pycocotools_loads_the_results_list(self):
+        annotation = {"id": 9, "image_id": 4, "category_id": 7, "segmentation": rle_of(MASK)}
+        truth = need("pycocotools.coco").COCO()
+        truth.dataset = {"info": {}, "images": [{"id": 4}], "categories": [{"id": 7}], "annotations": [annotation]}
+        with contextlib.redirect_stdout(None):
+            truth.createIndex()
+            written = json.loads(self.streak("convert --to coco", json.dumps(truth.dataset)))
+            self.assertEqual(written, [{**annotation, "score": 1}])
+            self.assertEqual(truth.loadRes(written).anns[1]["area"], MASK.sum())
 
     def test_polygons_are_counted(self):
         polygon = {"segmentation": [[0, 0, 1, 1.5, 2, 0]]}
@@ -122,6 +141,8 @@ class CocoTest(Case):
             ('"size": [2, 3], "counts": [7, -1]', "mask 1: one of its counts is not a whole number"),
             ('"size": [2, 3], "counts": "1 4"', "mask 1: its counts hold ' '"),
             ('"size": [2, 3], "counts": "1P"', "mask 1: its counts are cut short"),
+            ('"size": [2, 3], "counts": null', "mask 1: it has no counts"),
+            ('"size": [2, 3], "counts": [NaN, 6]', "mask 1: one of its counts is not"),
             ('"counts": "141"', "mask 1: its size is not"),
             ('"size": [2, 3000000], "counts": ""', "mask 1: a mask of 2x3000000 has a side over the limit"),
             ('"size": [2, 3],, ', "this is not JSON"),
@@ -199,6 +220,10 @@ class CsvTest(Case):
             ("sep=|\n" + clean.replace(",", "|")).encode("utf-16"),
             "Masks, all; 2024\n\nSegmentation,\n" + clean.replace("\na", "\n,\n \na"),
             clean.split("\n", 1)[1],
+            "Export,2024 01\nResults, mask, run 3\n"
+            + clean.replace("mask,", "mask,NA").replace("2 4", "2\xa04")
+            + "\x1a",
+            "Unnamed: 0,class,record_id,w,h,bbox,rle_str\n0,x,mask,9,9,1 2,\n1,x,a,9,9,1 2,2.0 4.0\n2,x,b,9,9,,1 1 3 1",
             "picture,shapes\nmask,-1\na, 4 2  2 2 \nb,3 1 1 1 5 0\n",
             ',"rle_mask",note,ID\n0,"",1 2,mask\n1,"2 4","two\nlines, ""quoted""",a\n,rle_mask,note,ID\n2,"[1, 1, 3, 1]",,b\n',
             "id,Width,height,rle\nmask,3.0,2.0,\na,,,2 4\nb,3,2,1 1 3 1\n",
@@ -209,6 +234,15 @@ class CsvTest(Case):
                 ).lower()
                 self.assertEqual(rows.split(b"\n")[1:], [b"mask,,2,3", b"a,2 4,2,3", b"b,1 1 3 1,2,3", b""])
         self.assertEqual(self.streak("decode --shape 2x3", clean), bytes(6) + MASK.tobytes() + OTHER.tobytes())
+
+    def test_no_row_or_column_is_passed_over_in_silence(self):
+        self.refused("decode --from csv --shape 2x3", "id,output\na,1 2 7x 2\nb,1 3", "line 2: a start is not")
+        self.refused("decode --from csv --shape 2x3", "a,1 2 7x 2\nb,1 3", "line 1: a start is not")
+        self.refused("decode --from csv --shape 2x3", "id,x,y\na,1 2,1 3", "two columns hold pairs")
+        self.streak("test --shape 2x3", "id,segmentation,predicted\na,1 2,1 3", warning="is read, and not 'predicted'")
+        self.streak("test --shape 9x9", "rle,height,width\n1 2,2,3", warning="override --shape")
+        self.streak("test --shape 2x3", "id,rle\na,1 2\nTotal,", warning="Total is taken for an empty mask")
+        self.assertEqual(self.streak("decode --from csv --shape 2x3", 'rle\n""\n2 4'), bytes(6) + MASK.tobytes())
 
     def test_a_very_long_cell(self):
         mask = np.indices((700, 900)).sum(0).astype(np.uint8) % 2
@@ -222,7 +256,6 @@ class CsvTest(Case):
             ("b,1 2 3", "the last start, 3, has no length"),
             ("b,1 2.5", "a length is not a whole number: '2.5'"),
             ("b,1 2,3 4", "it has 3 cells"),
-            ("Total,", "this looks like a row of totals"),
             ("footer", "it has 1 cells"),
             ('b,"1 2', "a quote is never closed"),
         ):

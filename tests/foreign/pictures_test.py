@@ -80,6 +80,7 @@ class TgaTest(Case):
             (tga(10, 15, b"\x85" + struct.pack("<H", 0x8000 | 31 << 10 | 16 << 5 | 1)), bytes([255, 131, 8])),
             (tga(9, 8, b"\x85\6", colours=b"...bgr", first=5), b"rgb"),
             (tga(9, 16, b"\x85\1\1", colours=b"bgra", first=257, map_bits=32), b"rgba"),
+            (tga(9, 8, b"\x85\1", colours=b".g", map_bits=8), b"g"),
             (tga(9, 8, b"\x85\xff", colours=b"bgr"), bytes(3)),
         ):
             self.assertEqual(self.streak("decode", data + b"a footer"), pixel * 6)
@@ -91,7 +92,8 @@ class TgaTest(Case):
         self.assertEqual(np.load(self.folder / "a.npy").tolist(), [[list(b"rgba")] * 3] * 2)
         self.refused("decode -o b.pgm", tga(10, 24, b"\x85bgr"), "can go to .ppm, but not to .pgm")
         self.refused("decode -o b.ppm", tga(10, 32, b"\x85bgra"), ".npy takes any array")
-        self.refused("convert --to coco", tga(10, 24, b"\x85bgr"), "a colour picture is not a mask")
+        self.assertIn(b"mask,2 1 4 1 6 1,2,3", self.streak("convert --to csv", tga(10, 24, b"\x82\0\0\0\x82bgr")))
+        self.refused("convert --to coco", tga(10, 24, b"\x82rgb\x82bgr"), "it is not a mask")
 
     def test_bad_files(self):
         self.refused("decode --from tga", tga(2, 24, bytes(18)), "this TGA is uncompressed")
@@ -152,7 +154,8 @@ class DicomTest(Case):
         nested = element(0xFFFEE000, b"", icon + element(0xFFFEE00D, b"", b""), UNDEFINED) + items()
         for data in (
             dicom(one, one, frames=b"+2")[:-8],
-            dicom(one, one, frames=b"2 ")[132:],
+            dicom(one, one, frames=b"2 ")[132:-4],
+            dicom(one, one, frames=b"2 ", more=element(0x90010, b"ZZ", b"ab")).replace(b"\xff" * 4, b"\xa4\0\0\0"),
             dicom(one, one, frames=b"2 ", kind=b""),
             dicom(one, one, frames=b"2 ", more=element(0x880200, b"SQ", nested, UNDEFINED)) + b"trailing",
             dicom(one[:64], one[64:], one, frames=b"2 "),
@@ -169,7 +172,7 @@ class DicomTest(Case):
         self.refused("decode -o out", dicom(one, frames=b"2 "), "ends after 1 of its 2 frames")
         self.refused("decode -o out", dicom(one, bits=16), "frame 1 has 1 segments, but its pixels need 2")
         self.refused("decode -o out", dicom(frame(b"\xfca")), "segment 1 of frame 1 ends before its last pixel")
-        self.refused("decode -o out.pgm", dicom(one, signed=1), "hold unsigned samples")
+        self.refused("decode -o out.pgm", dicom(one, signed=1), "its samples are signed")
         self.assert_survives_damage("test --from dicom", dicom(frame(b"\2abc\xfed", b"\xfba"), bits=16)[128:])
 
 

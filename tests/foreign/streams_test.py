@@ -73,6 +73,14 @@ class PairsTest(Case):
         self.assertEqual(json.loads(self.streak("info --json", image))["plain_bytes"], 5 << 40)
         self.assertEqual(self.streak(f"decode --range {(4 << 40) - 2}:4", image), b"\2\1\7\0")
 
+    def test_data_that_has_a_header_gets_no_second(self):
+        np.save(self.folder / "a.npy", np.eye(3))
+        for name in ("pairs", "strk"):
+            self.streak(f"decode -f --from {name} -o b.npy", self.streak(f"encode -c --to {name} a.npy"))
+            self.assertEqual((self.folder / "b.npy").read_bytes(), (self.folder / "a.npy").read_bytes())
+        self.streak("decode -o c.npy", self.streak("encode", b"abc"), warning="--shape gives it a header")
+        self.assertEqual((self.folder / "c.npy").read_bytes(), b"abc")
+
     def test_npy_output(self):
         self.streak("decode --from pairs --width 2 -o flat.npy", b"\6\1\2")
         self.assertEqual(np.load(self.folder / "flat.npy").tolist(), [0x201] * 6)

@@ -28,7 +28,7 @@ struct Array {
   bool is_signed = false;
   bool is_column_major = false;  // The first axis is the fastest.
   std::string id;
-  bool id_is_own = false;  // Else it names the image that the mask belongs to.
+  std::string coco_fields;  // Those of its annotation that a results list needs, as JSON.
 
   // In bytes. Throws if that passes 2^63.
   uint64_t size() const;

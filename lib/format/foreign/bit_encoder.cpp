@@ -12,9 +12,7 @@ constexpr size_t max_header_bytes = 16 * KiB;
 }  // namespace
 
 BitEncoder::BitEncoder(const Settings& settings, std::span<const Array> arrays)
-    : given_{.shape = settings.shape, .sample_bytes = settings.width}, arrays_{arrays} {
-  if (!arrays.empty() && arrays[0].look >= Array::Look::rgb) throw Error{"a colour picture is not a mask"};
-}
+    : given_{.shape = settings.shape, .sample_bytes = settings.width}, arrays_{arrays} {}
 
 void BitEncoder::add(ByteView bytes) {
   for (; !has_started() && !bytes.empty(); bytes = bytes.subspan(1)) add_to_header(bytes[0]);
@@ -41,9 +39,15 @@ void BitEncoder::finish() {
 
 // Not the constructor's job, which cannot call `start`.
 bool BitEncoder::has_started() {
-  if (!started_ && !arrays_.empty()) {
+  if (started_ || arrays_.empty()) return started_;
+  Array first = arrays_[0];
+  if (first.look >= Array::Look::rgb) {  // A whole pixel is an item, so black and one colour make a mask.
+    first.sample_bytes *= first.shape.back();
+    first.shape.pop_back();
+    start_with(first, false);
+  } else {
     started_ = true;
-    width = arrays_[0].sample_bytes;
+    width = first.sample_bytes;
     start(arrays_, false);
   }
   return started_;
@@ -77,7 +81,8 @@ void BitEncoder::start_with(const Array& array, bool repeats) {
 }
 
 void BitEncoder::start_without_header() {
-  if (given_.shape.empty()) throw Error{"it has no .npy or binary PGM header, so its shape needs --shape"};
+  if (given_.shape.empty())
+    throw Error{"it has no .npy or binary PGM header, so its shape needs --shape; convert takes run-length files"};
   start_with(given_, true);
   RunEncoder::add(std::as_bytes(std::span{header_}));
 }

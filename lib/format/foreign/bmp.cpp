@@ -103,15 +103,11 @@ class Painter {
 
   static size_t nibble(size_t byte, size_t number) { return number % 2 == 0 ? byte >> 4 : byte & 15; }
 
-  void paint(size_t index, uint64_t count) {
+  void paint_run(size_t byte, uint64_t count) {
     count = std::min(count, columns_ - column_);
-    picture_->add(palette_[index], count);
+    picture_->add_alternating(palette_[has_nibbles_ ? nibble(byte, 0) : byte],
+                              palette_[has_nibbles_ ? nibble(byte, 1) : byte], count);
     column_ += count;
-  }
-
-  void paint_run(size_t byte, size_t count) {
-    if (!has_nibbles_) paint(byte, count);
-    for (size_t i = 0; has_nibbles_ && i < count; ++i) paint(nibble(byte, i), 1);
   }
 
   void paint_literals(size_t count) {
@@ -119,7 +115,7 @@ class Painter {
     const ByteView bytes = in_->bytes(size, "the pixels");
     for (size_t i = 0; i < count; ++i) {
       const auto byte = std::to_integer<size_t>(bytes[has_nibbles_ ? i / 2 : i]);
-      paint(has_nibbles_ ? nibble(byte, i) : byte, 1);
+      paint_run(has_nibbles_ ? 0x11 * nibble(byte, i) : byte, 1);
     }
     if (picture_->pixels_left() > 0) in_->skip(size % 2, "the pixels");
   }
@@ -149,6 +145,6 @@ std::unique_ptr<Parser> parse(Input& in, const Settings& /*settings*/) {
 
 }  // namespace
 
-extern constexpr Format bmp{.name = "bmp", .suffixes = ".bmp .dib", .has_signature = has_signature, .parse = parse};
+extern constexpr Format bmp{.name = "bmp", .suffixes = ".bmp", .has_signature = has_signature, .parse = parse};
 
 }  // namespace streak::foreign

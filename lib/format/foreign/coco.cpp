@@ -11,6 +11,7 @@ namespace streak::foreign {
 namespace {
 
 constexpr size_t max_depth = 256;
+constexpr size_t max_id_bytes = 1024;
 
 bool resembles(ByteView start) {
   std::string text = start_of_text(start);
@@ -18,15 +19,30 @@ bool resembles(ByteView start) {
   return text.starts_with("{\"") || text.starts_with("[{\"");
 }
 
-// Python writes NaN and Infinity, which JSON does not have. They become fractions, which no mask accepts.
-void replace_non_numbers(std::string& text) {
-  if (text.find("NaN") == std::string::npos && text.find("Infinity") == std::string::npos) return;
+// 0 unless the text starts with an escape for half a character; else 1 or 2, for which half.
+int surrogate_half(std::string_view text) {
+  if (text.size() < 6 || !text.starts_with("\\u") || (text[2] | 0x20) != 'd') return 0;
+  const size_t digit = std::string_view{"89abcdef"}.find(static_cast<char>(text[3] | 0x20));
+  return digit == std::string_view::npos ? 0 : 1 + static_cast<int>(digit / 4);
+}
+
+// Returns the length of the escape, or of the pair of them.
+size_t mend_escape(std::string& text, size_t at) {
+  const std::string_view rest = std::string_view{text}.substr(at);
+  if (surrogate_half(rest) == 1 && surrogate_half(rest.substr(6)) == 2) return 12;
+  if (surrogate_half(rest) != 0) text.replace(at + 2, 4, "FFFD");
+  return 2;
+}
+
+// Python writes two things that JSON does not have. NaN and Infinity become empty lists, which no mask accepts. Half a
+// character, from a file name that is not UTF-8, becomes U+FFFD.
+void mend_python_json(std::string& text) {
   bool in_string = false;
-  for (size_t at = 0; at < text.size(); at += in_string && text[at] == '\\' ? 2 : 1) {
+  for (size_t at = 0; at < text.size(); at += in_string && text[at] == '\\' ? mend_escape(text, at) : 1) {
     if (text[at] == '"') in_string = !in_string;
-    for (const std::string_view word : {"NaN", "Infinity"}) {
-      if (!in_string && text.compare(at, word.size(), word) == 0)
-        text.replace(at, word.size(), "0.555555", word.size());
+    if (in_string || (text[at] != 'N' && text[at] != 'I' && text[at] != '-')) continue;
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (text.compare(at, word.size(), word) == 0) text.replace(at, word.size(), "[]       ", word.size());
     }
   }
 }
@@ -64,28 +80,32 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
 
   size_t polygons() const { return polygons_; }
 
-  bool null() override { return add_other(); }
-  bool boolean(bool /*value*/) override { return add_other(); }
-  bool binary(binary_t& /*value*/) override { return add_other(); }
+  bool null() override { return add_scalar(); }
+  bool boolean(bool /*value*/) override { return add_scalar(); }
+  bool binary(binary_t& /*value*/) override { return add_scalar(); }
   bool number_integer(int64_t value) override {
-    return add_scalar(std::nullopt, [&] { return std::to_string(value); });
+    return add_field([&] { return Field{std::to_string(value)}; });
   }
   bool number_unsigned(uint64_t value) override {
-    return add_scalar(value, [&] { return std::to_string(value); });
+    return add_field([&] { return Field{std::to_string(value)}; }, value);
   }
 
   bool number_float(double value, const std::string& text) override {
     const bool is_whole = value >= 0 && value < 1e18 && std::floor(value) == value;
-    return is_whole ? number_unsigned(static_cast<uint64_t>(value)) : add_scalar(std::nullopt, [&] { return text; });
+    return is_whole ? number_unsigned(static_cast<uint64_t>(value)) : add_field([&] { return Field{text}; });
   }
 
   bool string(std::string& text) override {
-    if (!open_.empty() && open_.back().key == Key::counts) open_.back().counts_text = text;
-    return add_scalar(std::nullopt, [&] { return text; });
+    add_field([&] { return Field{text, true}; });
+    if (open_.back().key == Key::counts) open_.back().counts_text = text;
+    if (open_.back().key == Key::segmentation && !text.empty())
+      refuse_line(text_, offset() - 1, "a segmentation is a string, not an object");
+    return true;
   }
 
   bool key(std::string& name) override {
     open_.back().key = key_named(name);
+    open_.back().has_keys = true;
     return true;
   }
 
@@ -105,27 +125,33 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
 
   bool end_object() override {
     const Level object = close();
-    const bool must_be_mask = open_.empty() || open_.back().key == Key::segmentation;
-    if ((object.counts || object.counts_text) && (object.size || must_be_mask)) add_mask(object);
-    // The nearest object with an id names the masks in it.
-    if (!object.id && !object.image_id) return true;
-    for (Array& mask : std::span{masks_->arrays}.subspan(object.first_mask)) {
-      if (!mask.id.empty()) continue;
-      mask.id = object.id.value_or(object.image_id.value_or(""));
-      mask.id_is_own = object.id.has_value();
-    }
+    const bool is_segmentation = !open_.empty() && open_.back().key == Key::segmentation && object.has_keys;
+    const bool has_mask_inside = object.first_mask < masks_->arrays.size();
+    const bool has_both = (object.counts || object.counts_text) && object.size;
+    if (!has_mask_inside && (has_both || is_segmentation)) add_mask(object);
+    name_masks_after(object);
     return true;
   }
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/, const nlohmann::json::exception& error) override {
     std::string_view cause = error.what();
+    cause.remove_prefix(cause.find("] ") + 2);
     if (const size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
     refuse_line(text_, offset() - 1,
                 fmt::format("this is not JSON: {:.100}", cause.substr(0, cause.find("; last read"))));
   }
 
  private:
-  enum class Key : uint8_t { other, size, counts, segmentation, id, image_id };
+  enum class Key : uint8_t { id, image_id, category_id, score, size, counts, segmentation, other };
+
+  // The first four are those of an annotation that are kept.
+  static constexpr std::array<std::string_view, 7> key_names{"id",   "image_id", "category_id", "score",
+                                                             "size", "counts",   "segmentation"};
+
+  struct Field {
+    std::string text;
+    bool is_string = false;
+  };
 
   static constexpr uint64_t not_a_count = UINT64_MAX;
 
@@ -139,14 +165,12 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     std::optional<Counts> size;
     std::optional<Counts> counts;
     std::optional<std::string> counts_text;
-    std::optional<std::string> id;
-    std::optional<std::string> image_id;
+    std::array<std::optional<Field>, 4> fields;
+    bool has_keys = false;
   };
 
   static Key key_named(std::string_view name) {
-    constexpr std::array<std::string_view, 5> names{"size", "counts", "segmentation", "id", "image_id"};
-    const auto* found = std::ranges::find(names, name);
-    return found == names.end() ? Key::other : static_cast<Key>(found - names.begin() + 1);
+    return static_cast<Key>(std::ranges::find(key_names, name) - key_names.begin());
   }
 
   size_t offset() const { return static_cast<size_t>(position_ - text_.data()); }
@@ -170,23 +194,47 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     if (is_needed) open_.back().numbers.push_back(number.value_or(not_a_count));
   }
 
-  bool add_other() {
-    return add_scalar(std::nullopt, [] { return std::optional<std::string>{}; });
-  }
-
-  template <class Text>
-  bool add_scalar(std::optional<uint64_t> number, const Text& text) {
+  bool add_scalar(std::optional<uint64_t> number = std::nullopt) {
     if (open_.empty()) refuse_line(text_, offset() - 1, "a COCO file is an object or a list");
     add_element(number);
-    if (open_.back().key == Key::id) open_.back().id = text();
-    if (open_.back().key == Key::image_id) open_.back().image_id = text();
     return true;
+  }
+
+  template <class MakeField>
+  bool add_field(const MakeField& make_field, std::optional<uint64_t> number = std::nullopt) {
+    add_scalar(number);
+    Level& owner = open_.back();
+    if (owner.key <= Key::score) owner.fields.at(static_cast<size_t>(owner.key)) = make_field();
+    return true;
+  }
+
+  // The nearest object with an id names the masks in it.
+  void name_masks_after(const Level& object) {
+    const auto& id = object.fields[0] ? object.fields[0] : object.fields[1];
+    if (!id || object.first_mask == masks_->arrays.size()) return;
+    std::string fields;
+    for (size_t key = 0; key < object.fields.size(); ++key) {
+      const Field field = object.fields.at(key).value_or(key == 1 ? *id : Field{"1"});
+      if (field.text.size() > max_id_bytes)
+        refuse_line(text_, object.start, fmt::format("an id passes {} bytes", max_id_bytes));
+      if (key > 0 || object.fields[0])
+        fields += fmt::format(R"("{}": {}, )", key_names.at(key),
+                              field.is_string ? format::json_string(field.text) : field.text);
+    }
+    for (Array& mask : std::span{masks_->arrays}.subspan(object.first_mask)) {
+      if (!mask.coco_fields.empty()) continue;
+      mask.id = id->text;
+      mask.coco_fields = fields;
+    }
   }
 
   void add_mask(const Level& object) try {
     const auto is_bad = [](const Counts& numbers) { return std::ranges::count(numbers, not_a_count) > 0; };
     const Counts size = object.size.value_or(Counts{});
     if (size.size() != 2 || is_bad(size)) throw Error{"its size is not [height, width]"};
+    if (!object.counts && !object.counts_text) throw Error{"it has no counts"};
+    if (object.counts_text.value_or("").starts_with("b'"))
+      throw Error{"its counts are Python's b'...'; decode them before saving"};
     const Counts counts = object.counts ? *object.counts : counts_from_string(object.counts_text.value_or(""));
     if (is_bad(counts)) throw Error{"one of its counts is not a whole number from 0 on"};
     masks_->add_mask(size[0], size[1], counts, true);
@@ -203,7 +251,7 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
 
 std::unique_ptr<Parser> parse(Input& in, const Settings& settings) {
   std::string text = read_text(in);
-  replace_non_numbers(text);
+  mend_python_json(text);
   auto masks = std::make_unique<MaskParser>(settings);
   MaskFinder finder{text, *masks};
   finder.run();
@@ -242,8 +290,10 @@ class CocoEncoder final : public MaskEncoder {
     const auto number = format::whole_number(id);
     const bool is_number =
         number && std::to_string(*number) == id && *number >> 53 == 0;  // JavaScript would round more.
-    out_->text(fmt::format(R"({}{{"{}": {}, "segmentation": {}}})", results_++ == 0 ? "[\n" : ",\n",
-                           mask.id_is_own ? "id" : "image_id", is_number ? id : format::json_string(id), object));
+    const std::string defaults =
+        fmt::format(R"("image_id": {}, "category_id": 1, "score": 1, )", is_number ? id : format::json_string(id));
+    out_->text(fmt::format(R"({}{{{}"segmentation": {}}})", results_++ == 0 ? "[\n" : ",\n",
+                           mask.coco_fields.empty() ? defaults : mask.coco_fields, object));
   }
 
   Output* out_;

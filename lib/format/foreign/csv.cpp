@@ -9,8 +9,16 @@ namespace {
 
 bool resembles(ByteView start) {
   const std::string text = start_of_text(start);
-  const auto columns = text.find('\0') == std::string::npos ? find_columns(text) : std::nullopt;
-  return columns && columns->header.size() > 1;
+  return text.find('\0') == std::string::npos && find_named_columns(text);
+}
+
+// Byte order marks where files were joined, no-break spaces, and the mark with which DOS ended a file.
+std::string without_invisibles(std::string text) {
+  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xC2\xA0", "\x1A"}) {
+    for (size_t at = 0; (at = text.find(mark, at)) != std::string::npos;)
+      text.replace(at, mark.size(), mark.size(), ' ');
+  }
+  return text;
 }
 
 // A spreadsheet or pandas may have made 256 into 256.0.
@@ -70,9 +78,13 @@ class CsvParser final : public MaskParser {
   CsvParser(Input& in, const Settings& settings) : MaskParser{settings} {
     if (!settings.shape.empty() && settings.shape.size() != 2)
       throw Error{"the masks of a CSV file need --shape HxW, with two sides"};
-    const std::string text = read_text(in);
+    const std::string text = without_invisibles(read_text(in));
     const auto columns = find_columns(text);
     if (!columns) throw Error{"no column holds \"start length\" pairs, or has a name such as EncodedPixels"};
+    if (const auto rival = columns->rival) {
+      warn_once(fmt::format("the column {} is read, and not {}", format::quoted(columns->header[columns->runs]),
+                            format::quoted(columns->header[*rival])));
+    }
     CsvRows rows{text, columns->delimiter, columns->first_row};
     for (CsvRow row; rows.next(row);) {
       try {
@@ -85,6 +97,10 @@ class CsvParser final : public MaskParser {
   }
 
  private:
+  void warn_once(const std::string& warning) {
+    if (std::ranges::find(warnings, warning) == warnings.end()) warnings.push_back(warning);
+  }
+
   static bool holds_a_mask(const CsvRow& row, const CsvColumns& columns) {
     if (row.is_cut) throw Error{"a quote is never closed"};
     const auto last =
@@ -105,9 +121,10 @@ class CsvParser final : public MaskParser {
     if (!cell(columns.height).empty() && !cell(columns.width).empty()) {
       shape = {number_in(cell(columns.height), "the height"), number_in(cell(columns.width), "the width")};
     }
+    if (!settings.shape.empty() && shape != settings.shape) warn_once("its height and width columns override --shape");
     if (shape.empty()) throw Error{"it gives no height and width, so its mask needs --shape HxW"};
     if (is_empty_mask(cell(columns.runs)) && format::lower_case(cell(columns.id)) == "total") {
-      throw Error{"this looks like a row of totals, not a mask"};
+      warn_once("the row named Total is taken for an empty mask");
     }
     const Counts counts = counts_in(row.cells[columns.runs], shape[0], shape[1]);
     add_mask(shape[0], shape[1], counts, !settings.csv_by_rows).id = text_of_cell(cell(columns.id));

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "format/foreign/plain_text.hpp"
 #include "format/text.hpp"
 
 namespace streak::foreign {
 namespace {
+
+constexpr size_t max_cells = size_t{1} << 16;
 
 // An apostrophe before it makes it text. So does one before an apostrophe, which keeps that reversible.
 bool needs_apostrophe(std::string_view text) {
@@ -24,10 +27,12 @@ bool CsvRows::next(CsvRow& row) {
     const size_t start = at_;
     while (at_ < text_.size() && text_[at_] != delimiter_ && text_[at_] != '\n' && text_[at_] != '\r') ++at_;
     cell += text_.substr(start, at_ - start);
+    if (row.cells.size() == max_cells) refuse_line(text_, row.start, fmt::format("it has over {} cells", max_cells));
     row.cells.emplace_back(format::trimmed(cell));
     more = at_ < text_.size() && text_[at_] == delimiter_;
     if (text_.substr(at_).starts_with("\r\n")) ++at_;
   }
+  row.end = at_;
   return true;
 }
 

@@ -7,7 +7,8 @@
 namespace streak::foreign {
 
 struct CsvRow {
-  size_t start = 0;                // In the text.
+  size_t start = 0;  // In the text.
+  size_t end = 0;
   std::vector<std::string> cells;  // Without their quotes, or blanks at either end.
   bool has_quotes = false;
   bool is_cut = false;  // The text ends inside its quotes.
@@ -17,9 +18,8 @@ class CsvRows {
  public:
   CsvRows(std::string_view text, char delimiter, size_t start = 0) : text_{text}, delimiter_{delimiter}, at_{start} {}
 
-  // False at the end.
+  // False at the end. Throws if a row has more cells than any spreadsheet.
   bool next(CsvRow& row);
-  size_t position() const { return at_; }
 
  private:
   std::string take_quoted(CsvRow& row);

@@ -64,11 +64,9 @@ class Segment {
 // The first item is a table of offsets, which is often empty or wrong. The closing mark may be missing.
 std::vector<PackedFrame> read_fragments(Input& in) {
   std::vector<PackedFrame> fragments;
-  for (bool is_table = true; !in.at_end(); is_table = false) {
-    const uint64_t at = in.offset();
+  for (bool is_table = true; in.peek(8).size() == 8; is_table = false) {
     const DicomElement element = read_dicom_element(in);
-    if (element.tag == DicomElement::sequence_end) break;
-    if (element.tag != DicomElement::item) refuse(at, "the pixel data holds something that is not an item");
+    if (element.tag != DicomElement::item) break;
     if (is_table) {
       in.skip(element.size, "the offset table");
       continue;

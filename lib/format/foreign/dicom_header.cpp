@@ -22,6 +22,8 @@ enum Tag : uint32_t {
   pixel_data = 0x7FE0'0010,
 };
 
+bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
+
 bool is_among(std::string_view names, std::string_view name) {
   for (size_t at = 0; at < names.size(); at += 3) {
     if (names.substr(at, 2) == name) return true;
@@ -114,11 +116,13 @@ DicomElement read_dicom_element(Input& in) {
   const uint32_t group = in.little_endian<uint16_t>(what);
   const uint32_t tag = group << 16 | in.little_endian<uint16_t>(what);
   const std::string_view representation = group == 0xFFFE ? "" : format::as_text(in.peek(2));
-  if (is_among("AE AS AT CS DA DS DT FL FD IS LO LT PN SH SL SS ST TM UI UL US", representation)) {
+  if (is_among("OB OD OF OL OV OW SQ SV UC UN UR UT UV", representation)) {
+    in.skip(4, what);
+  } else if (representation == "??" ||
+             (representation.size() == 2 && std::ranges::all_of(representation, is_capital))) {
     in.skip(2, what);
     return {tag, in.little_endian<uint16_t>(what)};
   }
-  if (is_among("OB OD OF OL OV OW SQ SV UC UN UR UT UV", representation)) in.skip(4, what);
   return {tag, in.little_endian<uint32_t>(what)};
 }
 
@@ -133,7 +137,10 @@ DicomImage read_dicom_header(Input& in) {
   for (uint64_t depth = 0; !in.at_end();) {
     const DicomElement element = read_dicom_element(in);
     if (depth == 0 && element.tag == pixel_data) {
-      if (element.size != DicomElement::undefined_size) throw Error{"this DICOM is uncompressed, not RLE Lossless"};
+      // Some writers give the items a size, which they should not.
+      const bool has_items = format::as_text(in.peek(4)) == std::string_view{"\xFE\xFF\0\xE0", 4};
+      if (element.size != DicomElement::undefined_size && !has_items)
+        throw Error{"this DICOM is uncompressed, not RLE Lossless"};
       return image;
     }
     if (element.tag == DicomElement::item_end || element.tag == DicomElement::sequence_end) {

@@ -1,6 +1,16 @@
 #include "format/foreign/masks.hpp"
 
 namespace streak::foreign {
+namespace {
+
+// A mask is held whole to be written, and a few runs down the columns can be billions along the rows.
+void append_within_limit(Counts& counts, bool set, uint64_t count) {
+  constexpr size_t max_runs = size_t{1} << 24;
+  if (counts.size() > max_runs) throw Error{fmt::format("a mask has over {} runs", max_runs)};
+  append(counts, set, count);
+}
+
+}  // namespace
 
 bool MaskParser::parse_more(FrameBuilder& out) {
   const auto put = [&](bool set, uint64_t count) {
@@ -58,7 +68,7 @@ void MaskEncoder::put_bits(bool set, uint64_t count) {
     if (repeats_ && has_put_one_ && items_left_ == 0) masks_left_ = 1;
     if (items_left_ == 0 && !open_mask()) throw Error{"there is more data than its shape holds"};
     const uint64_t taken = std::min(count, items_left_);
-    append(counts_, set, taken);
+    append_within_limit(counts_, set, taken);
     count -= taken;
     items_left_ -= taken;
     if (items_left_ == 0) close_mask();
@@ -83,6 +93,9 @@ bool MaskEncoder::open_mask() {
     }
     if (shape.size() == 3 && mask_.is_column_major)
       throw Error{"a stack in Fortran order is not taken; save it as NxHxW with numpy.ascontiguousarray"};
+    if (shape.size() == 3 && shape[2] <= 4 && std::min(shape[0], shape[1]) > 4) {
+      throw Error{fmt::format("the shape {} looks like HxWxC, but a stack of masks is NxHxW", shape_text(shape))};
+    }
     masks_left_ = shape.size() == 3 ? shape[0] : 1;
     shape.erase(shape.begin(), shape.end() - 2);
   }
@@ -95,7 +108,8 @@ void MaskEncoder::close_mask() {
     // Rows are the columns of the mask on its side.
     Transposer transposer{counts, mask_.shape[by_columns_ ? 1 : 0], mask_.shape[by_columns_ ? 0 : 1]};
     counts.clear();
-    while (!transposer.is_done()) transposer.next([&](bool set, uint64_t count) { append(counts, set, count); });
+    while (!transposer.is_done())
+      transposer.next([&](bool set, uint64_t count) { append_within_limit(counts, set, count); });
   }
   if (counts.empty()) counts.push_back(0);
   put_mask(mask_, counts);

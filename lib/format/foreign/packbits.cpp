@@ -30,7 +30,8 @@ class PacketParser final : public Parser {
 uint64_t row_size(const Settings& settings, std::span<const Array> arrays) {
   if (arrays.size() > 1 || (arrays.empty() && settings.shape.empty())) return max_plain_bytes;
   Array row = arrays.empty() ? Array{.shape = settings.shape, .sample_bytes = settings.width} : arrays[0];
-  const bool has_channels = arrays.empty() ? row.shape.size() > 2 : row.look >= Array::Look::rgb;
+  const bool has_channels =
+      arrays.empty() ? row.shape.size() > 2 && row.shape.back() <= 4 : row.look >= Array::Look::rgb;
   row.shape.erase(row.shape.begin(), row.shape.end() - (has_channels ? 2 : 1));
   return std::max<uint64_t>(row.size(), 1);
 }
@@ -42,6 +43,8 @@ class PacketEncoder final : public RunEncoder {
 
   void finish() override {
     RunEncoder::finish();
+    if (row_size_ != max_plain_bytes && left_in_row_ != row_size_)
+      throw Error{fmt::format("the data is not whole rows of {} bytes", row_size_)};
     put_literals();
   }
 

@@ -21,6 +21,8 @@ class Picture final : public Parser {
 
   // In stored order, from row to row. Pixels past the picture's end are dropped.
   void add(Pixel pixel, uint64_t count);
+  // Two in turn, within a row that goes left to right.
+  void add_alternating(Pixel first, Pixel second, uint64_t count);
   uint64_t pixels_left() const { return left_; }
 
   // Once it is full.
@@ -28,9 +30,11 @@ class Picture final : public Parser {
 
  private:
   struct Run {
-    Pixel pixel;
+    std::array<Pixel, 2> pixels;  // In turn.
     uint32_t length;
   };
+
+  void add(const std::array<Pixel, 2>& pixels, uint64_t count);
 
   Geometry geometry_;
   uint64_t left_;

@@ -10,6 +10,10 @@
 
 namespace streak::foreign {
 
+bool starts_like_pnm(std::string_view start) {
+  return start.find_first_of(format::blanks) == 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '7';
+}
+
 std::optional<Array> parse_pgm_header(std::string_view start) {
   using format::blanks;
   if (blanks.find(start.back()) == std::string_view::npos) return std::nullopt;
@@ -37,7 +41,7 @@ PnmSink::PnmSink(io::Sink& inner, const Array& array, bool as_ppm)
   }
   if (is_rgb && !as_ppm) throw Error{"an RGB picture can go to .ppm, but not to .pgm"};
   if (array.is_signed || sample_bytes_ > 2)
-    throw Error{".pgm and .ppm hold unsigned samples of 16 bits at most; .npy takes any"};
+    throw Error{"its samples are signed, or wider than 16 bits, which .pgm and .ppm are not; .npy takes any"};
   const auto sides = std::span{array.shape}.last(is_rgb ? 3 : 2);
   const uint64_t largest = array.look == Array::Look::mask ? 1 : (1U << 8 * sample_bytes_) - 1;
   header_ = fmt::format("P{}\n{} {}\n{}\n", as_ppm ? 6 : 5, sides[1], sides[0], largest);

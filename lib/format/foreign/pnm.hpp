@@ -8,6 +8,8 @@ namespace streak::foreign {
 
 inline constexpr std::string_view pgm_magic = "P5";
 
+bool starts_like_pnm(std::string_view start);
+
 // Nothing until `start` is the whole header.
 std::optional<Array> parse_pgm_header(std::string_view start);
 

@@ -48,8 +48,9 @@ size_t little_endian(ByteView bytes) {
   return std::to_integer<size_t>(bytes[0]) | (bytes.size() > 1 ? std::to_integer<size_t>(bytes[1]) << 8 : 0);
 }
 
-// From blue, green, red and alpha; or five bits of each colour.
+// From blue, green, red and alpha; or five bits of each colour; or grey.
 Pixel colour_of(ByteView stored) {
+  if (stored.size() == 1) return {stored[0]};
   if (stored.size() > 2) return {stored[2], stored[1], stored[0], stored.size() > 3 ? stored[3] : std::byte{}};
   const auto channel = [&](int shift) {
     return static_cast<std::byte>((little_endian(stored) >> shift & 31) * 255 / 31);
@@ -74,7 +75,8 @@ std::vector<Pixel> read_map(Input& in, const Header& header) {
     in.skip(entries * entry_bytes, "the colour map");
     return {};
   }
-  if (!is_colour_depth(header.map_bits)) refuse(7, "a colour map cannot have {} bits an entry", header.map_bits);
+  if (!is_colour_depth(header.map_bits) && header.map_bits != 8)
+    refuse(7, "a colour map cannot have {} bits an entry", header.map_bits);
   std::vector<Pixel> map(header.first_index);
   for (size_t entry = 0; entry < entries; ++entry) map.push_back(colour_of(in.bytes(entry_bytes, "the colour map")));
   map.resize(size_t{1} << header.pixel_bits);  // An index outside the map is black.
@@ -88,7 +90,8 @@ std::unique_ptr<Parser> parse(Input& in, const Settings& /*settings*/) {
   const std::vector<Pixel> map = read_map(in, header);
   const size_t pixel_bytes = (header.pixel_bits + 7) / 8;
   const bool is_grey = header.image_type != true_colour && map.empty();
-  const size_t colour_channels = (map.empty() ? header.pixel_bits : header.map_bits) == 32 ? 4 : 3;
+  const size_t colour_bits = map.empty() ? header.pixel_bits : header.map_bits;
+  const size_t colour_channels = colour_bits == 15 || colour_bits == 16 ? 3 : colour_bits / 8;
   auto picture = std::make_unique<Picture>(Picture::Geometry{.rows = header.rows,
                                                              .columns = header.columns,
                                                              .channels = is_grey ? pixel_bytes : colour_channels,

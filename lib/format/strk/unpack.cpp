@@ -12,11 +12,6 @@ namespace {
 
 using format::Cursor;
 
-struct Unpacked {
-  Frame frame;
-  uint64_t content_check;
-};
-
 Unpacked unpack_fill(const FrameHeader& header, Cursor& payload) {
   const uint64_t start = payload.offset();
   const Fill fill{payload.bytes(header.layout.width, "the pattern"), header.size};
@@ -68,10 +63,15 @@ ByteView unmasked_payload(const PackedFrame& packed, Buffer& room, UnpackingTool
 
 }  // namespace
 
-Frame unpack_frame(const PackedFrame& packed, uint64_t position, Buffer& room, UnpackingTools& tools) {
+Unpacked unpack_unchecked(const PackedFrame& packed, uint64_t position, Buffer& room, UnpackingTools& tools) {
   Cursor payload{unmasked_payload(packed, room, tools), position + header_bytes};
   const Unpacked unpacked = unpack(packed.header, payload, room, tools);
   payload.expect_end("the frame's data");
+  return unpacked;
+}
+
+Frame unpack_frame(const PackedFrame& packed, uint64_t position, Buffer& room, UnpackingTools& tools) {
+  const Unpacked unpacked = unpack_unchecked(packed, position, room, tools);
   if (unpacked.content_check != packed.header.content_check) {
     format::refuse(position, "the frame is damaged: its checksum does not match");
   }

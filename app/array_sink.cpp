@@ -1,0 +1,85 @@
+#include "array_sink.hpp"
+
+#include "format/foreign/npy.hpp"
+#include "format/text.hpp"
+
+namespace streak::app {
+namespace {
+
+using foreign::Array;
+using foreign::shape_text;
+
+// Nothing if neither the file nor --shape gives one.
+std::optional<Array> array_of(const Reading& reading, const foreign::Settings& settings) {
+  if (!reading.arrays().empty()) {
+    Array array = stacked(reading.arrays());
+    if (settings.shape.empty() || reading.format().holds_masks || settings.shape == array.shape) return array;
+    throw Error{fmt::format("its shape is {}, not {}", shape_text(array.shape), shape_text(settings.shape))};
+  }
+  if (settings.shape.empty()) return std::nullopt;
+  Array array{.shape = settings.shape, .sample_bytes = settings.width};
+  if (settings.width == 3) array.shape.push_back(std::exchange(array.sample_bytes, 1));
+  if (array.shape.size() > 1)
+    array.look = array.shape.size() > 2 && array.shape.back() == 3 ? Array::Look::rgb : Array::Look::grey;
+  return array;
+}
+
+}  // namespace
+
+bool ArraySink::suits(std::string_view name) {
+  const std::string suffix = foreign::suffix_of(name);
+  return suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm";
+}
+
+ArraySink::ArraySink(const Command& command, std::string_view name, const Reading& reading, Output& output)
+    : command_{&command},
+      reading_{&reading},
+      output_{&output},
+      suffix_{foreign::suffix_of(name)},
+      array_{array_of(reading, command.settings)} {
+  if (command.range && !reading.arrays().empty())
+    throw Error{fmt::format("a range has no shape, so it cannot go to {}", suffix_)};
+}
+
+bool ArraySink::finish(uint64_t plain_size) {
+  chosen_for({});
+  std::string late_header;
+  if (array_ && header_ == Header::late) {
+    array_->shape = {plain_size / array_->sample_bytes};
+    late_header = npy_header(*array_);
+  }
+  if (array_ && header_ >= Header::given && plain_size != array_->size()) {
+    throw Error{fmt::format("it holds {} bytes, but the shape {} takes {}", plain_size, shape_text(array_->shape),
+                            array_->size())};
+  }
+  output_->finish(std::as_bytes(std::span{late_header}));
+  return header_ != Header::none;
+}
+
+ArraySink::Header ArraySink::choose_header(std::string_view start) const {
+  const bool is_npy = suffix_ == ".npy";
+  const bool has_one = is_npy ? start.starts_with(foreign::npy_magic) : foreign::starts_like_pnm(start);
+  if (has_one && reading_->arrays().empty()) return Header::its_own;
+  if (array_) return Header::given;
+  if (!is_foreign(&reading_->format())) return Header::none;  // Unless asked, .strk gives back just what it was given.
+  if (!is_npy) throw Error{"it has no shape, so .pgm and .ppm need --shape"};
+  return Header::late;  // One row of items, whose length is known only at the end.
+}
+
+io::Sink& ArraySink::chosen_for(ByteView first_bytes) {
+  if (chosen_) return *chosen_;
+  header_ = choose_header(format::as_text(first_bytes));
+  chosen_ =
+      &limited_.emplace(header_ == Header::late ? output_->rewritable_sink() : output_->sink(), command_->max_output);
+  if (header_ == Header::late) array_ = {.shape = {0}, .sample_bytes = command_->settings.width};
+  if (!array_ || header_ < Header::given) return *chosen_;
+  if (suffix_ == ".npy") {
+    const std::string header = npy_header(*array_);
+    chosen_->write(std::as_bytes(std::span{header}));
+  } else {
+    chosen_ = &pnm_.emplace(*chosen_, *array_, suffix_ == ".ppm");
+  }
+  return *chosen_;
+}
+
+}  // namespace streak::app
