@@ -49,6 +49,7 @@ add_library(streak_core STATIC
   frame/fill.cpp
   frame/frame.cpp
   frame/run_cursor.cpp
+  frame/uncached_copy.cpp
   io/attributes.cpp
   io/comparing_sink.cpp
   io/descriptor.cpp

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frame/overloaded.hpp"
+#include "frame/uncached_copy.hpp"
 
 namespace streak::engine::gpu {
 namespace {
@@ -14,7 +15,7 @@ constexpr size_t value_bytes = 2 * MiB;
 }  // namespace
 
 void GpuExpander::Shelf::put(ByteView bytes) {
-  std::ranges::copy(bytes, next());
+  copy_past_cache(bytes, next());
   used += bytes.size();
 }
 

@@ -3,6 +3,7 @@
 #include "format/strk/ledger.hpp"
 #include "format/strk/unpack.hpp"
 #include "frame/overloaded.hpp"
+#include "frame/uncached_copy.hpp"
 
 namespace streak::strk {
 namespace {
@@ -115,7 +116,7 @@ class Packer final : public format::Packer {
   }
 
   void deliver() noexcept override {
-    std::ranges::copy(delivery_.payload, delivery_.place.begin());
+    copy_past_cache(delivery_.payload, delivery_.place.data());
     payload_ = {};
   }
 

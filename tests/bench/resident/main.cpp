@@ -127,6 +127,6 @@ void run(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) try {
   streak::bench::run({argv + 1, argv + argc});
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "resident_rates: %s\n", error.what());
+  std::fputs(error.what(), stderr);
   return 1;
 }
