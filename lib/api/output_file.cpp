@@ -19,7 +19,8 @@ Target find_target(const Path& name, const io::FileSource* input) {
   struct stat old{};
   if (stat(name.c_str(), &old) != 0) return {.path = name};  // Creating it will tell of any fault.
   if (!S_ISREG(old.st_mode)) throw Error{name.native() + " is not a regular file"};
-  if (input && io::FileId{old} == io::FileId{input->status()}) throw Error{name.native() + " is the input itself"};
+  if (input != nullptr && io::FileId{old} == io::FileId{input->status()})
+    throw Error{name.native() + " is the input itself"};
   std::error_code failure;
   Path behind_links = canonical(name, failure);
   if (failure) throw Error{"cannot create " + name.native() + ": " + failure.message()};
@@ -30,7 +31,7 @@ Target find_target(const Path& name, const io::FileSource* input) {
 
 void write_file(const Path& name, const io::FileSource* input, const std::function<void(io::Sink&)>& fill) {
   const Target target = find_target(name, input);
-  const bool takes_attributes = input && S_ISREG(input->status().st_mode);
+  const bool takes_attributes = input != nullptr && S_ISREG(input->status().st_mode);
   io::NewFile file{target.path, takes_attributes ? S_IRUSR | S_IWUSR : target.mode, io::IfExists::replace};
   io::FileSink sink{io::Descriptor::duplicate(file.file().get(), name.native()), name};
   sink.make_holes();

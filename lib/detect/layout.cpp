@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "frame/changes.hpp"
+#include "frame/wide_vectors.hpp"
 
 namespace streak::detect {
 namespace {
@@ -118,8 +119,10 @@ Choice best_phase(const Subject& subject, Blocks blocks, size_t width) {
 }
 
 Choice choose(const Subject& subject, Blocks blocks, size_t unit) {
-  const size_t width = subject.given_width != 0 ? subject.given_width : best_width(blocks, unit);
-  return best_phase(subject, blocks, width);
+  return with_wide_vectors([&] {
+    const size_t width = subject.given_width != 0 ? subject.given_width : best_width(blocks, unit);
+    return best_phase(subject, blocks, width);
+  });
 }
 
 }  // namespace

@@ -47,6 +47,7 @@ class Finder {
   // They last until the next batch.
   virtual std::span<const ByteView> finish_gathering() = 0;
 
+  // The searches lie in order, and do not overlap.
   virtual void start_finding(std::span<const Search> batch) = 0;
   // Once they are found, since only then is their number known.
   virtual void start_fetching_runs() = 0;

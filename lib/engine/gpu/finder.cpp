@@ -62,15 +62,14 @@ void GpuFinder::start_finding(std::span<const Search> batch) {
   batch_.assign(batch.begin(), batch.end());
   next_search_ = stretch_ = 0;
   join_into_stretches();
+  if (batch.empty()) return;
 
   // As much room on the device as there is pinned, shared out by size.
   Carver carver{{desk_->run_room(runs_.size()), runs_.size()}};
-  size_t items_left = 0;
-  for (const Stretch& stretch : stretches_) items_left += stretch.items.size;
+  const auto batch_size = static_cast<size_t>(batch.back().items.end() - batch[0].items.data);
   for (size_t index = 0; index < stretches_.size(); ++index) {
     Stretch& stretch = stretches_[index];
-    const size_t share = carver.rest().size() * stretch.items.size / items_left;
-    items_left -= stretch.items.size;
+    const size_t share = runs_.size() * stretch.items.size / batch_size;
     const size_t block = room_bytes(1, stretch.width);
     stretch.on_device = RunRoom{carver.cut(share / block * block), stretch.width};
     queue_search(stretch.items, stretch.on_device, counts_[index]);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "frame/changes.hpp"
+#include "frame/wide_vectors.hpp"
 
 namespace streak::strk {
 namespace {
@@ -121,7 +122,8 @@ void pack_runs(const Runs& runs, Coding coding, PackingTools& tools, Payload& pa
   out.odd_bytes(runs);
   put_values(list, coding, tools, out);
   const auto scratch = tools.scratch.reserve(scratch_bytes(list.count(), runs.size / list.width));
-  const ByteView length_bytes = put_length_bytes(list.lengths, scratch.first(list.count()));
+  const ByteView length_bytes =
+      with_wide_vectors([&] { return put_length_bytes(list.lengths, scratch.first(list.count())); });
   out.section(length_bytes, tools.level.predict ? Repeats::either : Repeats::likely);
   out.section(put_excesses(list.lengths, length_bytes, scratch.subspan(list.count())));
 }

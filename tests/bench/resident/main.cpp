@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include <streak/cuda.hpp>
@@ -55,7 +56,7 @@ class Streak final : public Contender {
 double median_seconds(const std::function<void()>& pass) {
   pass();
   std::vector<double> times;
-  for (double spent = 0; times.size() < 3 || (spent < 0.1 && times.size() < 21); spent += times.back()) {
+  while (times.size() < 3 || (times.size() < 21 && std::accumulate(times.begin(), times.end(), 0.0) < 0.1)) {
     pipeline::Stopwatch watch;
     pass();
     times.push_back(watch.lap().count());
