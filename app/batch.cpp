@@ -151,8 +151,8 @@ Status run_batch(const Command& command) {
   Plan plan = gather_inputs(command);
   if (command.writes_outputs()) name_outputs(command, plan);
   const auto makes_a_file = [](const Task& task) { return !task.output.empty() && task.output != standard_stream; };
-  std::optional<SignalGuard> guard;
-  if (std::ranges::any_of(plan.tasks, makes_a_file) || (command.to && command.to->has_late_header)) guard.emplace();
+  if (std::ranges::any_of(plan.tasks, makes_a_file) || (command.to && command.to->has_late_header))
+    clean_up_on_signals();
   return Batch{without_idle_rm(command), plan}.run();
 }
 

@@ -1,14 +1,13 @@
 #include "signals.hpp"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
-#include <array>
+#include <csignal>
 #include <system_error>
+#include <thread>
 #include <tuple>
 
+#include "io/descriptor.hpp"
 #include "io/temporary_name.hpp"
 
 namespace streak::app {
@@ -51,32 +50,19 @@ void die_of(int signal) {
   _exit(128 + signal);  // A container's first process outlives its own signals.
 }
 
-SignalGuard::SignalGuard()
-    : guarded_{signals_that_would_end_us()},
-      signals_{signalfd(-1, &guarded_, SFD_CLOEXEC)},
-      stop_{eventfd(0, EFD_CLOEXEC)} {
-  if (!signals_ || !stop_) io::throw_errno("watch for signals");
-  pthread_sigmask(SIG_BLOCK, &guarded_, nullptr);
+void clean_up_on_signals() {
+  const sigset_t ending = signals_that_would_end_us();
+  pthread_sigmask(SIG_BLOCK, &ending, nullptr);
   try {
-    watcher_ = std::thread{[this] { watch(); }};
+    // A thread may take a lock, as a handler may not. It lasts as long as the process.
+    std::thread{[ending] {
+      const int signal = io::retry([&] { return sigwaitinfo(&ending, nullptr); });
+      const auto no_more_names = io::TemporaryName::remove_all();
+      die_of(signal);
+    }}.detach();
   } catch (const std::system_error&) {
-    pthread_sigmask(SIG_UNBLOCK, &guarded_, nullptr);  // At a limit on threads, the work matters more.
+    pthread_sigmask(SIG_UNBLOCK, &ending, nullptr);  // At a limit on threads, the work matters more.
   }
-}
-
-SignalGuard::~SignalGuard() {
-  std::ignore = eventfd_write(stop_.get(), 1);
-  if (watcher_.joinable()) watcher_.join();
-  pthread_sigmask(SIG_UNBLOCK, &guarded_, nullptr);
-}
-
-void SignalGuard::watch() const {
-  std::array<pollfd, 2> events{{{.fd = signals_.get(), .events = POLLIN}, {.fd = stop_.get(), .events = POLLIN}}};
-  signalfd_siginfo caught{};
-  if (io::retry([&] { return poll(events.data(), events.size(), -1); }) == -1 || events[0].revents == 0) return;
-  if (read(signals_.get(), &caught, sizeof caught) != sizeof caught) return;
-  const auto no_more_names = io::TemporaryName::remove_all();
-  die_of(static_cast<int>(caught.ssi_signo));
 }
 
 }  // namespace streak::app

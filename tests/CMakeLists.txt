@@ -39,7 +39,22 @@ add_streak_test(manual ${CMAKE_CURRENT_SOURCE_DIR}/cli/manual_test.py)
 if(NOT STREAK_SANITIZE)
   add_streak_test(install ${CMAKE_CURRENT_SOURCE_DIR}/cli/install.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   add_streak_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/package.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  add_library(failing_allocator MODULE faults/failing_allocator.cpp)
+  add_streak_test(faults ${CMAKE_CURRENT_SOURCE_DIR}/faults/faults_test.py $<TARGET_FILE:failing_allocator>)
+  add_streak_test(claims ${CMAKE_CURRENT_SOURCE_DIR}/faults/claims_test.py)
 endif()
+
+# Compiled by every build, so that it is checked and linted; but only Clang has libFuzzer to link it with.
+add_library(fuzz_targets OBJECT fuzz/foreign_targets.cpp fuzz/main.cpp fuzz/strk_targets.cpp)
+target_link_libraries(fuzz_targets PUBLIC streak_foreign)
+target_include_directories(fuzz_targets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+if(STREAK_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  add_streak_test(fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.py $<TARGET_FILE:fuzzer>)
+endif()
+
 add_streak_test(corpus_cpu ${CMAKE_CURRENT_SOURCE_DIR}/cli/corpus.sh cpu)
 
 if(STREAK_HAS_CUDA)

@@ -18,8 +18,8 @@ struct Registry {
 };
 
 Registry& registry() {
-  static Registry all;
-  return all;
+  static auto* const all = new Registry;  // Never destroyed: a signal may come while the process exits.
+  return *all;
 }
 
 }  // namespace

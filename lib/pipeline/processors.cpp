@@ -1,6 +1,7 @@
 #include "pipeline/processors.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <fstream>
@@ -18,6 +19,10 @@ size_t usable_processors() {
   if (std::ifstream{"/sys/fs/cgroup/cpu.max"} >> quota >> period && period > 0) {
     count = std::min(count, (quota + period - 1) / period);
   }
+  // A thread's stack, its malloc arena and its buffers, most of which are never touched.
+  constexpr size_t address_space_per_thread = size_t{128} << 20;
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
+    count = std::min(count, limit.rlim_cur / address_space_per_thread);
   return std::max<size_t>(count, 1);
 }
 

@@ -8,7 +8,7 @@ TEST_CASE_FIXTURE(Shell, "a name for an open descriptor writes to that descripto
         { streak -o /dev/stdout labels; streak -fo link labels; streak -c labels; } >joined
         streak -dc joined | cmp - <(cat labels labels labels); test -L link)");
   fails("streak -o /dev/fd/3 labels 3<kept", 1, "cannot write /dev/fd/3");
-  fails("streak -o /dev/fd/4 labels 4>&-", 1, "cannot write /dev/fd/4: it is not open");
+  fails("cat labels | streak -o /dev/fd/4 4>&- 3>&-", 1, "cannot write /dev/fd/4: it is not open");
   CHECK(read_text("kept") == "old\n");
 }
 

@@ -80,7 +80,8 @@ class Surveyor {
     const auto* end = std::get_if<EndHeader>(&records.back().header);
     const uint64_t stated_start = end ? records.back().end() - std::min(end->encoded_size, records.back().end()) : 0;
     for (const Record& record : records) {
-      const bool at_stated_start = record.follows_damage && last_position_ < stated_start && stated_start <= record.position;
+      const bool at_stated_start =
+          record.follows_damage && last_position_ < stated_start && stated_start <= record.position;
       if (!frames_.empty() && (at_stated_start || cannot_belong(record))) close_stream(nullptr);
       if (const auto* frame = std::get_if<FrameHeader>(&record.header)) add_frame(*frame, record);
       last_position_ = record.position;

@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Tiny files that claim huge sizes, under a memory cap of 256 MiB and a limit on processor time."""
+
+import json
+import struct
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "foreign"))
+
+import pictures_test as pictures
+import streams_test as streams
+from fixture import Case, need
+
+xxhash = need("xxhash")
+SIDE = 1 << 20
+
+
+def strk_frame(kind, size, payload, width=1, runs=1, stride=0, payload_size=None, content=b""):
+    fields = (1, kind, width, 0, 0, size, payload_size or len(payload), runs, stride, xxhash.xxh3_64_intdigest(content))
+    header = b"\xd3TRK" + struct.pack("<4B2Q3IQ", *fields)
+    return header + struct.pack("<I", xxhash.xxh3_64_intdigest(header) & 0xFFFFFFFF) + payload
+
+
+def patched(data, at, code, *values):
+    return data[:at] + struct.pack(code, *values) + data[at + struct.calcsize(code) :]
+
+
+CLAIMS = {
+    "fill.strk": (strk_frame(2, 1 << 62, b"x", content=b"x"), "would pass the limit"),
+    "payload.strk": (strk_frame(3, 1 << 26, b"x", runs=0, payload_size=1 << 26), "cut short"),
+    "sparse.strk": (strk_frame(4, 1 << 26, bytes(4), runs=13_000_000), "offset|out of memory"),
+    **{
+        f"{kind}.strk": (
+            strk_frame(kind, 1 << 26, bytes(99), runs=13_000_000, stride=2 * (kind > 6)),
+            "offset|out of memory",
+        )
+        for kind in (5, 6, 7, 8)
+    },
+    "a.json": (
+        json.dumps({"size": [SIDE, SIDE], "counts": [SIDE, SIDE, SIDE * (SIDE - 2)]}).encode(),
+        "would pass the limit",
+    ),
+    "deep.json": (b"[" * 9999, "nested over"),
+    "a.csv": (f"rle,height,width\n5 {SIDE},{SIDE},{SIDE}".encode(), "would pass the limit"),
+    "a.simg": (streams.sparse_image(2**32 - 1, [(streams.FILL, 2**32 - 1, b"abcd")], 1 << 30), "would pass the limit"),
+    "raw.simg": (
+        patched(streams.sparse_image(SIDE, [(streams.RAW, SIDE, b"")], 1024), 36, "<I", 12 + (1 << 30)),
+        "cut short",
+    ),
+    "a.binvox": (f"#binvox 1\ndim {SIDE} {SIDE} {SIDE}\ndata\n\1\7".encode(), "cut short"),
+    "a.tga": (patched(pictures.tga(10, 32, b"\xffabcd"), 12, "<HH", 65535, 65535), "cut short"),
+    "a.bmp": (patched(pictures.bmp(b"\0\1"), 18, "<ii", SIDE, SIDE), "would pass the limit"),
+    "a.dcm": (pictures.dicom(pictures.frame(b"\xfba"), frames=b"999999999 "), "ends after 1 of"),
+    "item.dcm": (pictures.dicom()[:-8] + pictures.element(0xFFFEE000, b"", b"ab", 0xFFFFFFF0), "cut short"),
+}
+
+
+class ClaimsTest(Case):
+    def test_each_is_refused_or_streamed(self):
+        for name, (data, message) in CLAIMS.items():
+            with self.subTest(name):
+                script = f"ulimit -v {256 << 10} -t 5; streak decode -c --max-output 16M {self.write(name, data)}"
+                ran = subprocess.run(["bash", "-c", script], cwd=self.folder, capture_output=True, check=False)
+                self.assertRegex(ran.stderr.decode(), f"^streak: {name}: .*({message})")
+                self.assertEqual(ran.returncode, 1)
+                self.assertLessEqual(len(ran.stdout), 16 << 20)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,79 @@
+#include "format/foreign/reader.hpp"
+#include "format/foreign/table.hpp"
+#include "format/foreign/writer.hpp"
+#include "format/strk/writer.hpp"
+#include "fuzz/targets.hpp"
+#include "io/memory.hpp"
+
+namespace streak::fuzz {
+namespace {
+
+using foreign::Format;
+using foreign::Settings;
+
+// Small, so that inputs cross frames.
+constexpr size_t frame_bytes = 2 * KiB;
+
+pipeline::Codec& codec() {
+  static pipeline::Codec shared{{.device = Device::cpu, .threads = 1}};
+  return shared;
+}
+
+// They come from the size, so that any real file can be a seed.
+Settings settings_for(ByteView input) {
+  const size_t size = input.size();
+  return {.width = size % 11 < 5 ? 1 : size % max_width + 1,
+          .count_type = static_cast<foreign::CountType>(size % 7),
+          .value_first = size % 3 == 0,
+          .count_bias = size % 5 % 2,
+          .shape = size % 13 < 4 ? foreign::Shape{} : foreign::Shape{2, 3},
+          .csv_by_rows = size % 2 == 0};
+}
+
+std::optional<Data> decode(const Format& format, ByteView file, const Settings& settings) {
+  return collect([&](io::Sink& sink) {
+    io::MemorySource source{file};
+    foreign::Reader reader{format, source, settings, frame_bytes};
+    const uint64_t size = codec().decode(source, reader, sink, {}).plain_size;
+    const auto forecast = reader.forecast();
+    require(!forecast || forecast->plain_size == size, "the bytes fill the shapes");
+  });
+}
+
+}  // namespace
+
+void read_foreign(const Format& format, ByteView input) {
+  collect([&](io::Sink&) { foreign::format_by_signature(input), foreign::format_by_resemblance(input); });
+  const Settings settings = settings_for(input);
+  const auto plain = decode(format, input, settings);
+  if (!plain || plain->size() > 64 * KiB) return;
+  const auto converted = collect([&](io::Sink& sink) {
+    io::MemorySource source{input};
+    foreign::Reader reader{format, source, settings, frame_bytes};
+    codec().convert(source, reader, *strk::make_writer(sink, 2), {});
+  });
+  io::MemorySource source{converted ? ByteView{*converted} : ByteView{}};
+  require(collect([&](io::Sink& sink) { codec().decode(source, sink); }) == plain, "converting keeps the bytes");
+}
+
+void write_foreign(ByteView input) {
+  const Settings settings = settings_for(input);
+  for (const Format* format : foreign::all_formats()) {
+    if (!format->encode) continue;
+    Data late_header;
+    auto file = collect([&](io::Sink& sink) {
+      io::MemorySource source{input};
+      foreign::Writer writer{*format, sink, settings, {}};
+      codec().encode(source, writer, {});
+      late_header = writer.late_header();
+    });
+    if (!file) continue;
+    std::ranges::copy(late_header, file->begin());
+    const auto plain = decode(*format, *file, settings);
+    require(plain.has_value(), "what is written can be read");
+    const bool keeps_bytes = !format->holds_masks && format->name != "binvox";
+    require(!keeps_bytes || std::ranges::equal(plain.value_or(Data{}), input), "it decodes to the input");
+  }
+}
+
+}  // namespace streak::fuzz

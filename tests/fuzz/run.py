@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Runs the fuzz targets, from seeds made here and from the past findings in findings/TARGET.
+
+Without --seconds it is a test: each target gets a few thousand trials, with a fixed seed.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "foreign"))
+
+import masks_test as masks
+import pictures_test as pictures
+import streams_test as streams
+
+
+def seeds():
+    rle = pictures.frame(b"\2abc\xfed", b"\xfba")
+    nested = pictures.element(0x880200, b"SQ", pictures.items(b"ab"), pictures.UNDEFINED)
+    chunks = [
+        (streams.DONT_CARE, 1, b""),
+        (streams.RAW, 1, b"12345678"),
+        (streams.CRC, 0, b"...."),
+        (streams.FILL, 900, b"abcd"),
+    ]
+    plain_counts = b'{"annotations": [{"id": 1, "score": NaN, "segmentation": {"size": [2, 3], "counts": [1, 4, 1]}}]}'
+    return {
+        "strk": [
+            path.read_bytes()
+            for path in sorted((HERE.parents[1] / "data/golden").glob("*/*.strk"))
+            if path.stat().st_size < 4096
+        ],
+        "round_trip": [random.Random(seed).randbytes(120) for seed in range(16)],
+        "writers": [
+            masks.npy(masks.MASK),
+            masks.npy(masks.MASK.T > 0),
+            masks.npy(masks.MASK[None]),
+            b"P5 #\n3 2 1\n\0\1\1\1\1\0",
+            bytes(4096),
+        ],
+        "pairs": [b"\3a\0b\xffc", bytes(range(32))],
+        "packbits": [b"\x80\x81a\1bc\x80\0"],
+        "coco": [
+            masks.results("a", 2).encode(),
+            plain_counts,
+            '[{"segmentation": [[1.5, 2]], "id": "\\ud83d"}]'.encode("utf-16"),
+        ],
+        "csv": [b'Title\nImageId;rle;Height;Width\r\n"a""";2 4;2;3\nb;[1, 1];3;2.0\n', b"a,\nb,1 2 5 1\n"],
+        "simg": [streams.sparse_image(902, chunks), streams.sparse_image(902, chunks, extra=b"more")],
+        "binvox": [b"#binvox 1\n# a\ndim 1 2 3\nscale 1\ndata\n\0\1\1\5"],
+        "dicom": [
+            pictures.dicom(rle, rle, bits=16, frames=b"2 ", more=nested),
+            pictures.dicom(pictures.frame(b"\0\x29"), bits=1)[132:],
+        ],
+        "tga": [pictures.tga(9, 8, b"\1\0\1\x83\0", colours=b"...bgr"), pictures.tga(10, 16, b"\x85ab", 0x10)],
+        "bmp": [pictures.bmp(b"\1\1\0\2\1\1\0\3\2\1\2\0\0\1"), pictures.bmp(b"\3\x12\0\0\0\3\x20\x10", compression=2)],
+    }
+
+
+def main():
+    all_seeds = seeds()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("fuzzer", type=Path)
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"of {', '.join(all_seeds)}; default: all")
+    parser.add_argument("--seconds", type=int, help="for each target")
+    arguments = parser.parse_intermixed_args()
+    effort = [f"-max_total_time={arguments.seconds}"] if arguments.seconds else ["-seed=1", "-runs=1500"]
+    for target in arguments.targets or all_seeds:
+        assert all_seeds[target], f"{target} has no seeds"
+        findings = HERE / "findings" / target
+        with tempfile.TemporaryDirectory() as corpus:
+            for number, seed in enumerate([*all_seeds[target], *map(Path.read_bytes, sorted(findings.glob("*")))]):
+                Path(corpus, str(number)).write_bytes(seed)
+            limits = ["-max_len=8192", "-timeout=60", "-malloc_limit_mb=1024", f"-artifact_prefix={target}-"]
+            environment = {**os.environ, "STREAK_FUZZ_TARGET": target}
+            command = [arguments.fuzzer.resolve(), *effort, *limits, corpus]
+            ran = subprocess.run(
+                command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace", check=False
+            )
+        if ran.returncode != 0:
+            sys.exit(f"{ran.stderr[-6000:]}\n{target} failed; once that is mended, keep the input in {findings}")
+        print(target, *(line for line in ran.stderr.splitlines() if "DONE" in line), flush=True)
+
+
+if __name__ == "__main__":
+    main()

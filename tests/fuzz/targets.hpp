@@ -1,0 +1,26 @@
+// Each target takes any bytes. It may refuse them with an Error; anything else that goes wrong is a finding.
+#pragma once
+
+#include "format/foreign/format.hpp"
+#include "pipeline/codec.hpp"
+
+namespace streak::fuzz {
+
+using Data = std::vector<std::byte>;
+
+// Keeps each trial quick.
+inline constexpr uint64_t most_output = 1 * MiB;
+
+// Ends the process, so that the fuzzer keeps the input.
+void require(bool holds, const char* what);
+
+// Nothing if it is refused.
+std::optional<Data> collect(const std::function<void(io::Sink&)>& write);
+
+void read_strk(ByteView input);
+void round_trip(ByteView input);
+void read_foreign(const foreign::Format& format, ByteView input);
+// The input is plain bytes, perhaps after a .npy or PGM header.
+void write_foreign(ByteView input);
+
+}  // namespace streak::fuzz
