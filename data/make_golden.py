@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Writes the files of golden/v1 that are missing, with the streak on the PATH, and adds them to SHA256SUMS.
+
+A golden file stands for those that people have stored, so it is never made again: add a recipe instead.
+"""
+
+import hashlib
+import itertools
+import math
+import struct
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from xxhash import xxh3_64_intdigest as xxh3
+
+FOLDER = Path(__file__).parent / "golden" / "v1"
+PIECE = 4 << 20  # What the encoder takes at a time, up to level 2.
+
+Maker = Callable[[Random], bytes]
+
+
+def encode(plain: bytes, options: str) -> bytes:
+    return subprocess.run(["streak", "encode", *options.split()], input=plain, capture_output=True, check=True).stdout
+
+
+def fill(random: Random, width: int) -> bytes:
+    return random.randbytes(width) * 1000
+
+
+def noise(random: Random) -> bytes:
+    return random.randbytes(200)
+
+
+def runs_in_noise(random: Random) -> bytes:
+    return b"".join(noise(random) * 50 + random.randbytes(1) * 5000 for _ in range(2)) + noise(random)
+
+
+def text(random: Random) -> bytes:
+    return b" ".join(random.choices([b"run", b"length", b"frame", b"stream", b"row"], k=300))
+
+
+def runs(random: Random, width: int) -> bytes:
+    return b"".join(random.randbytes(width) * random.randint(6, 300) for _ in range(16))
+
+
+def ragged(random: Random) -> bytes:
+    return b"abc" + runs(random, 4) + b"yz"
+
+
+def long_runs(random: Random) -> bytes:
+    """Lengths on both sides of each size of varint."""
+    lengths = [1, *(256 + step - less for step in (0, 2**7, 2**14, 2**21) for less in (1, 0))]
+    return b"".join(bytes([value]) * n for value, n in zip(random.sample(range(256), 9), lengths, strict=True))
+
+
+def few_values(random: Random) -> bytes:
+    return b"".join(bytes([value]) * random.choice((8, 16)) for value in [1, 2, 3] * 200)
+
+
+def ascending(random: Random, width: int) -> bytes:
+    first = int.from_bytes(random.randbytes(width), "little")
+    values = itertools.accumulate(random.choices((1, 2, 3), k=1000), initial=first)
+    return b"".join((value % 256**width).to_bytes(width, "little") * random.choice((8, 9)) for value in values)
+
+
+def cells(random: Random, width: int, shape: tuple[int, int, int], count: int) -> bytes:
+    """Each voxel has the value of the nearest of some points."""
+    points = [([random.random() * side for side in shape], random.randbytes(width)) for _ in range(count)]
+    voxels = ((z, y, x) for z in range(shape[0]) for y in range(shape[1]) for x in range(shape[2]))
+    return b"".join(min(points, key=lambda point: math.dist(point[0], voxel))[1] for voxel in voxels)
+
+
+def boxes(random: Random, width: int, shape: tuple[int, int], count: int) -> bytes:
+    """Slanted boxes over each other, whose edges jump and whose values come again."""
+    rows = [[bytes(width)] * shape[1] for _ in range(shape[0])]
+    values = [random.randbytes(width) for _ in range(count // 2)]
+    for _ in range(count):
+        top, left, value = random.randrange(shape[0]), random.randrange(shape[1]), random.choice(values)
+        size, slant = random.randint(4, shape[1] // 4), random.choice((-1, 0, 0, 1))
+        for down, row in enumerate(rows[top : top + random.randint(10, 100)]):
+            for x in range(max(0, left + slant * down), min(shape[1], left + slant * down + size)):
+                row[x] = value
+    return b"".join(b"".join(row) for row in rows)
+
+
+def nested(random: Random) -> bytes:
+    return noise(random) + (FOLDER / "empty.strk").read_bytes()
+
+
+def ten_frames(random: Random) -> bytes:
+    """Fills, and one list of runs so that no field of the index is 0."""
+    return runs(random, 1).ljust(PIECE) + b"".join(bytes([piece % 2]) * PIECE for piece in range(9))
+
+
+def recipes() -> dict[str, list[tuple[Maker, str]]]:
+    """For each file, the data and the options of each of its streams."""
+    single: dict[str, tuple[Maker, str]] = {
+        "empty": (lambda _: b"", ""),
+        "stored": (noise, "-0"),
+        "masked": (nested, "-0"),
+        "index": (ten_frames, "-0"),
+        "phase-and-tail": (ragged, "-0 --width 4"),
+        "long-runs": (long_runs, "-3 --width 1"),
+        "zstd-sections": (few_values, "-1 --width 1"),
+        "sparse-01": (runs_in_noise, "-1"),
+        "sparse-without-runs": (text, "-1"),
+        "rows-in-contexts": (partial(boxes, width=1, shape=(900, 400), count=200), "-5 --width 1 --stride 400"),
+        "mixed-in-slices": (partial(cells, width=2, shape=(16, 32, 64), count=20), "-9 --width 2 --stride 64"),
+        "mixed-many-runs": (partial(boxes, width=1, shape=(500, 400), count=120), "-9 --width 1 --stride 400"),
+    }
+    for width in range(1, 17):
+        for coding, maker, options in (
+            ("fill", partial(fill, width=width), "-0"),
+            ("runs", partial(runs, width=width), "-0"),
+            ("differences", partial(ascending, width=width), "-2 --stride 0"),
+            ("rows", partial(boxes, width=width, shape=(120, 200), count=24), "-2 --stride 200"),
+            ("mixed", partial(boxes, width=width, shape=(60, 100), count=16), "-9 --stride 100"),
+        ):
+            single[f"{coding}-{width:02}"] = (maker, f"{options} --width {width}")
+    joined = [single[name] for name in ("runs-02", "empty", "index", "stored")]
+    return {name: [stream] for name, stream in single.items()} | {"joined": joined}
+
+
+def encoded(random: Random, streams: list[tuple[Maker, str]]) -> tuple[bytes, bytes]:
+    """The plain bytes and the file."""
+    parts = [(maker(random), options) for maker, options in streams]
+    return b"".join(plain for plain, _ in parts), b"".join(encode(plain, options) for plain, options in parts)
+
+
+def wide_sparse(random: Random, width: int) -> tuple[bytes, bytes]:
+    """The same, packed here as streak(5) says: the encoder writes sparse frames at width 1 only."""
+
+    def header(layout: str, *fields: int) -> bytes:
+        start = b"\xd3TRK\1" + struct.pack(layout, *fields)
+        return start + struct.pack("<I", xxh3(start) % 2**32)
+
+    # Every number is below 128, and so its own varint.
+    gaps, sizes = [20, 0, 7], [5 * width + 1, width - 1, 4 * width]
+    values = [random.randbytes(width) for _ in sizes]
+    noises = [random.randbytes(size) for size in (*gaps, 11)]
+    plain = b"".join(noises[run] + (values[run] * 6)[:size] for run, size in enumerate(sizes)) + noises[-1]
+    sections = [bytes(gaps), bytes(sizes), b"".join(values), b"".join(noises)]
+    payload = b"".join(bytes([2 * len(section)]) + section for section in sections)
+    frame = header("<2B9xQ2I4xQ", 4, width, len(plain), len(payload), len(sizes), xxh3(b"".join(sections)))
+    return plain, frame + payload + header("<3x2Q12xQ", len(plain), len(payload) + 96, xxh3(frame))
+
+
+def main() -> None:
+    files = {name: partial(encoded, streams=streams) for name, streams in recipes().items()}
+    files |= {f"sparse-{width:02}": partial(wide_sparse, width=width) for width in range(2, 17)}
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for name, make in files.items():
+        path = FOLDER / f"{name}.strk"
+        if not path.exists():
+            plain, file = make(Random(name))
+            path.write_bytes(file)
+            with (FOLDER / "SHA256SUMS").open("a") as sums:
+                print(hashlib.sha256(plain).hexdigest(), name, sep="  ", file=sums)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+"""The golden files keep their meaning, and the manual is enough to read them."""
+
+import hashlib
+import re
+import struct
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+try:
+    from decoder import Coding, Refused, decode, read_streams, sealed
+except ModuleNotFoundError as error:
+    if error.name not in ("xxhash", "zstandard"):
+        raise
+    print(f"skipped: Python has no {error.name}")
+    sys.exit(77)
+
+ROOT = Path(__file__).resolve().parents[2]
+GOLDEN = ROOT / "data/golden/v1"
+SUMS = {name: digest for digest, name in map(str.split, (GOLDEN / "SHA256SUMS").read_text().splitlines())}
+
+
+def golden(name):
+    return (GOLDEN / f"{name}.strk").read_bytes()
+
+
+def streak(words, data):
+    return subprocess.run(["streak", *words.split()], input=data, capture_output=True, check=False, timeout=120)
+
+
+def plain_of(data):
+    return b"".join(decode(read_streams(data)))
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def flipped(data, at):
+    changed = bytearray(data)
+    changed[at] ^= 1
+    return bytes(changed)
+
+
+def resealed(data, header, offset):
+    """With a bit changed in a header, whose check is then put right."""
+    return data[:header] + sealed(flipped(data[header : header + 44], offset)) + data[header + 48 :]
+
+
+class GoldenFiles(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.files = {name: read_streams(golden(name)) for name in SUMS}
+        cls.sums = {name: sha256(b"".join(decode(streams))) for name, streams in cls.files.items()}
+        cls.streams = [stream for streams in cls.files.values() for stream in streams]
+        cls.frames = [frame for stream in cls.streams for frame in stream]
+
+    def test_each_is_listed(self):
+        self.assertEqual({path.stem for path in GOLDEN.glob("*.strk")}, set(SUMS))
+
+    def test_the_second_decoder_reads_them(self):
+        self.assertEqual(self.sums, SUMS)
+
+    def test_streak_reads_them(self):
+        for name, digest in SUMS.items():
+            for device in ("cpu", "reference"):
+                with self.subTest(name=name, device=device):
+                    ran = streak(f"decode --device {device}", golden(name))
+                    self.assertEqual((ran.returncode, ran.stderr, sha256(ran.stdout)), (0, b"", digest))
+
+    def test_they_have_every_coding_at_every_width(self):
+        wanted = {(coding, width) for coding in Coding for width in range(1, 17) if coding != Coding.STORED}
+        # Without a run, the width would play no part.
+        found = {(frame.coding, frame.width) for frame in self.frames if frame.runs or frame.coding == Coding.STORED}
+        self.assertEqual(found, wanted | {(Coding.STORED, 1)})
+
+    def test_they_have_every_feature_of_a_frame(self):
+        features = {
+            "a phase and a tail": lambda f: f.phase and (f.size - f.phase) % f.width,
+            "a raw section": lambda f: any(s.data and not z for s, z in zip(f.sections, f.packed, strict=True)),
+            "a zstd section": lambda f: any(f.packed),
+            "a varint of four bytes": lambda f: f.coding == Coding.RUNS and max(f.lengths) >= 256 + 2**21,
+            "noise alone": lambda f: f.coding == Coding.SPARSE and not f.runs,
+            "four token sections": lambda f: f.coding == Coding.ROWS and all(s.data for s in f.sections),
+            "slices": lambda f: 0 < 2 * f.rows_per_slice * f.stride < f.items,
+            "no slices": lambda f: f.coding == Coding.MIXED and not f.rows_per_slice,
+            "larger tables of counters": lambda f: f.coding == Coding.MIXED and f.runs >= 2**12,
+            "a mask": lambda f: f.mask,
+        }
+        self.assertEqual([name for name, has in features.items() if not any(map(has, self.frames))], [])
+
+    def test_they_have_every_feature_of_a_file(self):
+        self.assertIn([[]], self.files.values(), "no bytes")
+        self.assertGreater(max(map(len, self.streams)), 8, "an index")
+        self.assertGreater(max(map(len, self.files.values())), 1, "joined streams")
+
+
+class SecondDecoder(unittest.TestCase):
+    def test_it_reads_what_streak_writes_today(self):
+        cells = (ROOT / "data/cells.u16").read_bytes()
+        for level in (0, 1, 2, 5, 9):
+            with self.subTest(level=level):
+                self.assertEqual(sha256(plain_of(streak(f"encode -{level}", cells).stdout)), sha256(cells))
+
+    def test_it_reads_the_example_in_the_manual(self):
+        example = (ROOT / "man/streak.5.md").read_text().partition("# EXAMPLE")[2]
+        data = bytes.fromhex("".join(re.findall(r"^(?:[0-9A-F]{2} )+", example, re.MULTILINE)))
+        self.assertEqual(plain_of(data), b"a" * 20 + b"b" * 400 + b"c")
+
+    def test_it_refuses_what_streak_refuses(self):
+        stored, index = golden("stored"), golden("index")
+        end = len(stored) - 48
+        other = streak("encode -0", plain_of(stored)[::-1]).stdout
+        index_header = len(index) - 96 - struct.unpack("<I", index[-16:-12])[0]
+        for case, (reason, data) in enumerate(
+            [
+                ("bytes are missing", b""),
+                ("bytes are missing", stored[:end]),
+                ("bytes are missing", stored + b"\0"),
+                ("sync word", flipped(stored, 0)),
+                ("header check", flipped(stored, 16)),
+                ("newer", resealed(stored, 0, 4)),
+                ("width", resealed(stored, 0, 6)),
+                ("plain offset", resealed(stored, 0, 8)),
+                ("stride", resealed(stored, 0, 32)),
+                ("content check", flipped(stored, 48)),
+                ("content check", flipped(golden("mixed-01"), 49)),
+                ("index", resealed(index, index_header, 8)),
+                ("index", flipped(index, -49)),
+                ("end record", resealed(stored, end, 6)),
+                ("end record", other[:end] + stored[end:]),  # Only the chain tells.
+            ]
+        ):
+            with self.subTest(case=case, reason=reason):
+                self.assertRaisesRegex(Refused, reason, plain_of, data)
+                self.assertEqual(streak("test", data).returncode, 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
