@@ -22,6 +22,18 @@ void require_finds_reference_runs(engine::Lane& lane, ByteView items, size_t wid
   REQUIRE(first_difference(std::as_bytes(found.lengths), std::as_bytes(expected.lengths)) == no_difference);
 }
 
+// Most are of one frame, which is quicker and has more edges.
+void run_random_jobs(uint64_t first_seed, uint64_t count) {
+  for (uint64_t seed = first_seed; seed < first_seed + count; ++seed)
+    require_pipeline_matches_reference(Device::gpu, seed, seed % 20 == 0 ? 8 : 0);
+}
+
+void fill_card(std::list<engine::gpu::DeviceBuffer>& hoard) {
+  for (size_t size = size_t{1} << 38; size >= 1 * MiB;) {
+    if (!failure_of([&] { hoard.emplace_back().reserve(size); }).empty()) size /= 2;
+  }
+}
+
 }  // namespace
 
 TEST_CASE("a gpu lane agrees with the reference, also on frames larger than its pinned memory") {
@@ -69,8 +81,17 @@ TEST_CASE("uploads that overlap are timed once") {
   CHECK(report.stages[pipeline::Stage::upload].count() < report.wall.count());
 }
 
-TEST_CASE("the gpu engine writes and reads the reference engine's bytes") {
-  for (uint64_t seed = 0; seed < 64; ++seed) require_pipeline_matches_reference(Device::gpu, seed, seed < 32 ? 0 : 8);
+TEST_CASE("a thousand random jobs give the reference engine's bytes") { run_random_jobs(0, 1000); }
+
+// two_processes.sh runs this beside another of itself.
+TEST_CASE("random jobs on a shared card" * doctest::skip()) { run_random_jobs(1000, 100); }
+
+TEST_CASE("random jobs fit in the last GiB of the card") {
+  std::list<engine::gpu::DeviceBuffer> hoard(1);
+  hoard.front().reserve(960 * MiB);
+  fill_card(hoard);
+  hoard.pop_front();
+  run_random_jobs(2000, 100);
 }
 
 TEST_CASE("the gpu engine is as good as new after a failure with frames under way") {
@@ -97,9 +118,7 @@ TEST_CASE("a device that is not there is named") {
 
 TEST_CASE("a full card is reported, and can be used once it has room") {
   std::list<engine::gpu::DeviceBuffer> hoard;
-  for (size_t size = size_t{1} << 38; size >= 1 * MiB;) {
-    if (!failure_of([&] { hoard.emplace_back().reserve(size); }).empty()) size /= 2;
-  }
+  fill_card(hoard);
   CHECK(contains(failure_of([] { encode({}, {.device = Device::gpu}); }), "out of memory"));
   hoard.clear();
   require_pipeline_matches_reference(Device::gpu, 3, 2);

@@ -1,0 +1,102 @@
+// Fails each CUDA call in turn. The linker sends the library's calls through the wrappers below.
+#include <cuda_runtime_api.h>
+#include <doctest/doctest.h>
+
+#include <atomic>
+
+#include <streak/cuda.hpp>
+
+#include "engine/resident.hpp"
+#include "support/codec.hpp"
+
+namespace {
+
+// The call that takes this to 0 fails. Below that, none does.
+std::atomic<int64_t> calls_to_go = 0;
+
+bool strikes() { return --calls_to_go == 0; }
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names.
+#define WRAP(name, parameters, result)             \
+  extern "C" cudaError_t __real_##name parameters; \
+  extern "C" cudaError_t __wrap_##name parameters { return result; }
+#define FAIL_INSTEAD(name, parameters, arguments) \
+  WRAP(name, parameters, strikes() ? cudaErrorUnknown : __real_##name arguments)
+// A wait that fails leaves no work running.
+#define FAIL_AFTER(name, parameters, arguments) \
+  WRAP(name, parameters, __real_##name arguments != cudaSuccess || strikes() ? cudaErrorUnknown : cudaSuccess)
+
+// clang-format off
+FAIL_INSTEAD(cudaDeviceGetAttribute, (int* a, cudaDeviceAttr b, int c), (a, b, c))
+FAIL_INSTEAD(cudaDriverGetVersion, (int* a), (a))
+FAIL_INSTEAD(cudaEventCreateWithFlags, (cudaEvent_t* a, unsigned b), (a, b))
+FAIL_INSTEAD(cudaEventElapsedTime, (float* a, cudaEvent_t b, cudaEvent_t c), (a, b, c))
+FAIL_INSTEAD(cudaEventRecord, (cudaEvent_t a, cudaStream_t b), (a, b))
+FAIL_INSTEAD(cudaFuncGetAttributes, (cudaFuncAttributes* a, const void* b), (a, b))
+FAIL_INSTEAD(cudaGetDevice, (int* a), (a))
+FAIL_INSTEAD(cudaGetDeviceCount, (int* a), (a))
+FAIL_INSTEAD(cudaGetDeviceProperties, (cudaDeviceProp* a, int b), (a, b))
+FAIL_INSTEAD(cudaHostGetDevicePointer, (void** a, void* b, unsigned c), (a, b, c))
+FAIL_INSTEAD(cudaHostRegister, (void* a, size_t b, unsigned c), (a, b, c))
+FAIL_INSTEAD(cudaLaunchKernelExC, (const cudaLaunchConfig_t* a, const void* b, void** c), (a, b, c))
+FAIL_INSTEAD(cudaMalloc, (void** a, size_t b), (a, b))
+FAIL_INSTEAD(cudaMemcpy, (void* a, const void* b, size_t c, cudaMemcpyKind d), (a, b, c, d))
+FAIL_INSTEAD(cudaMemcpyAsync, (void* a, const void* b, size_t c, cudaMemcpyKind d, cudaStream_t e), (a, b, c, d, e))
+FAIL_INSTEAD(cudaMemsetAsync, (void* a, int b, size_t c, cudaStream_t d), (a, b, c, d))
+FAIL_INSTEAD(cudaPointerGetAttributes, (cudaPointerAttributes* a, const void* b), (a, b))
+FAIL_INSTEAD(cudaSetDevice, (int a), (a))
+FAIL_INSTEAD(cudaStreamCreateWithFlags, (cudaStream_t* a, unsigned b), (a, b))
+FAIL_INSTEAD(cudaStreamWaitEvent, (cudaStream_t a, cudaEvent_t b, unsigned c), (a, b, c))
+FAIL_AFTER(cudaEventSynchronize, (cudaEvent_t a), (a))
+FAIL_AFTER(cudaStreamSynchronize, (cudaStream_t a), (a))
+// clang-format on
+// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)
+
+namespace streak::test {
+namespace {
+
+// `job` returns whether its result is right.
+void fail_each_call_of(const std::function<bool()>& job) {
+  int64_t refused = 0;
+  for (int64_t call = 1;; ++call) {
+    bool is_right = false;
+    calls_to_go = call;
+    const std::string failure = failure_of([&] { is_right = job(); });
+    const bool struck = calls_to_go.exchange(0) <= 0;
+    INFO("call ", call, ": ", failure);
+    REQUIRE((is_right || (struck && failure.starts_with("cannot "))));
+    refused += is_right ? 0 : 1;
+    if (struck) continue;
+    MESSAGE(call - 1, " calls failed in turn; ", refused, " ended in an error, and the rest in the right bytes");
+    REQUIRE(refused > 10);
+    return;
+  }
+}
+
+}  // namespace
+
+TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
+  Random random{1};
+  const Data plain =
+      joined({random_runs(random, {.size = 2 * grid_bytes, .width = 4, .mean_run = 2000}), random.bytes(9999)});
+  const Data encoded = encode(plain);
+  const Options on_gpu{.device = Device::gpu, .threads = 2};
+  fail_each_call_of([&] { return encode(plain, on_gpu) == encoded; });
+  fail_each_call_of([&] { return decode(encoded, on_gpu) == plain; });
+
+  const auto resident = engine::make_resident_copy(plain, 0);
+  fail_each_call_of([&] { return CudaContext{}.encode(resident.get(), plain.size(), on_gpu) == encoded; });
+  // With one context, which must be as good as new after each failure.
+  CudaContext context;
+  fail_each_call_of([&] {
+    Data back(plain.size());
+    const auto target = engine::make_resident_copy(back, 0);
+    context.decode_into(Reader{encoded, on_gpu}, target.get(), back.size());
+    engine::copy_to_host({target.get(), back.size()}, back);
+    return back == plain && context.encode(resident.get(), plain.size(), on_gpu) == encoded;
+  });
+}
+
+}  // namespace streak::test
