@@ -69,7 +69,8 @@ void fail_each_call_of(const std::function<bool()>& job) {
     REQUIRE((is_right || (struck && failure.starts_with("cannot "))));
     refused += is_right ? 0 : 1;
     if (struck) continue;
-    MESSAGE(call - 1, " calls failed in turn; ", refused, " ended in an error, and the rest in the right bytes");
+    MESSAGE(std::to_string(call - 1), " calls failed in turn; ", refused,
+            " ended in an error, and the rest in the right bytes");
     REQUIRE(refused > 10);
     return;
   }
