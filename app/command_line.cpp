@@ -72,6 +72,15 @@ void settle_files(Draft& draft) {
   }
 }
 
+// Only by the suffix that streak would give it: .tsv and .jsonl are read, but not written.
+const Format* format_named_by(std::string_view output) {
+  for (const Format* format : writable_formats()) {
+    if (foreign::suffix_of(output) == suffix_of(*format)) return format;
+  }
+  throw UsageError{
+      fmt::format("convert needs --to {}; for .npy or plain bytes, use decode", names_of(writable_formats()))};
+}
+
 void settle_formats(Draft& draft, bool has_subcommand) {
   if (!has_subcommand && (draft.from || draft.to)) throw UsageError{"--from and --to need a subcommand"};
   if (draft.salvage && (draft.remove_inputs || is_foreign(draft.from)))
@@ -80,12 +89,7 @@ void settle_formats(Draft& draft, bool has_subcommand) {
     draft.from = &raw_format;
     if (!draft.to) draft.to = &strk_format;
   } else if (draft.action == Action::convert) {
-    for (const Format* format : writable_formats()) {
-      if (!draft.to && foreign::suffix_of(draft.output.value_or("")) == suffix_of(*format)) draft.to = format;
-    }
-    if (!draft.to)
-      throw UsageError{
-          fmt::format("convert needs --to {}; for .npy or plain bytes, use decode", names_of(writable_formats()))};
+    if (!draft.to) draft.to = format_named_by(draft.output.value_or(""));
     if (draft.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
   } else if (draft.from == &raw_format) {
     throw UsageError{"--from raw is for convert"};

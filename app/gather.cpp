@@ -41,15 +41,14 @@ class Gatherer {
   void add_named(const std::string& name) {
     struct stat status{};
     const int result = name == standard_stream ? fstat(STDIN_FILENO, &status) : lstat(name.c_str(), &status);
+    const bool walks = command_->recursive && name != standard_stream;
     if (result != 0) {
       add_fault(name, errno);
     } else if (S_ISLNK(status.st_mode)) {
       add_link(name);
-    } else if (name == standard_stream || !command_->recursive) {
-      plan.tasks.push_back(task_for(name, status));
-    } else if (S_ISDIR(status.st_mode)) {
+    } else if (walks && S_ISDIR(status.st_mode)) {
       add_tree(name);
-    } else if (command_->to && format_by_suffix(name) == command_->to) {
+    } else if (walks && command_->to && format_by_suffix(name) == command_->to) {
       ++plan.skipped;
     } else {
       plan.tasks.push_back(task_for(name, status));

@@ -60,7 +60,7 @@ MaskFiles::MaskFiles(const Command& command, const Task& task, const Reading& re
     : command_{&command}, task_{task}, reading_{&reading}, names_{names.assign(task, reading.arrays())} {
   // Before any is written.
   io::NullSink nowhere;
-  io::LimitedSink{nowhere, command.max_output}.take_repeated({}, reading.plain_size().value_or(0));
+  io::LimitedSink{nowhere, command.max_output}.check(0, reading.plain_size().value_or(0));
   if (const auto old = std::ranges::find_if(names_, exists);
       old != names_.end() && !command.force && !command.skip_existing) {
     throw Error{fmt::format("{} already exists; -f overwrites it", *old)};

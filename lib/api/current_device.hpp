@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include <streak/error.hpp>
 #include <streak/options.hpp>
 
 namespace streak::api {
@@ -11,7 +12,14 @@ namespace streak::api {
 template <class Job>
 auto keeping_current_device(const Options& options, const Job& job) {
   const bool may_use_gpu = options.device == Device::gpu || options.device == Device::automatic;
-  return may_use_gpu ? std::async(std::launch::async, job).get() : job();
+  if (!may_use_gpu) return job();
+  std::future<decltype(job())> result;
+  try {
+    result = std::async(std::launch::async, job);
+  } catch (const std::system_error& failure) {
+    throw Error{"cannot start a thread for the GPU: " + failure.code().message()};
+  }
+  return result.get();
 }
 
 }  // namespace streak::api

@@ -11,6 +11,7 @@ namespace streak {
 class Reader::Input {
  public:
   Input(ByteView encoded, const Options& options);
+  Input(std::vector<std::byte>&& encoded, const Options& options);
   Input(const std::filesystem::path& encoded, const Options& options);
 
   io::SourceView view() const { return io::SourceView{*source_}; }
@@ -23,7 +24,7 @@ class Reader::Input {
   uint64_t measure() const;
 
   Options options_;
-  std::vector<std::byte> small_file_;
+  std::vector<std::byte> owned_;
   std::unique_ptr<io::Source> source_;
   uint64_t plain_size_ = measure();
   Pool<pipeline::Codec> codecs_;  // One for each read that was ever under way at once.

@@ -22,6 +22,7 @@ uint64_t run_encoder(io::Source& source, io::Sink& sink, const Options& options)
 
 uint64_t run_decoder(io::Source& source, io::Sink& sink, const Options& options, uint64_t limit) {
   io::LimitedSink limited{sink, limit};
+  if (const auto forecast = strk::add_up_streams(source)) limited.check(0, forecast->plain_size);  // Before any work.
   return api::keeping_current_device(options,
                                      [&] { return pipeline::Codec{options}.decode(source, limited).plain_size; });
 }

@@ -31,13 +31,14 @@ class LimitedSink final : public Sink {
     return inner_->place(offset, size);
   }
 
- private:
+  // Throws if `size` bytes at `offset` would pass the limit.
   void check(uint64_t offset, uint64_t size) const {
     if (offset > limit_ || size > limit_ - offset) {
       throw Error{fmt::format("the output would pass the limit of {} bytes", limit_)};
     }
   }
 
+ private:
   Sink* inner_;
   uint64_t limit_;
   uint64_t written_ = 0;

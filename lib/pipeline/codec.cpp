@@ -23,6 +23,7 @@ Options completed(Options options) {
   if (options.level < 0 || options.level > strk::max_level) {
     throw Error{fmt::format("level {} is not from 0 to {}", options.level, strk::max_level)};
   }
+  if (options.device > Device::reference) throw Error{"the device is not one of streak::Device"};
   if (options.width > max_width) throw Error{fmt::format("width {} is over {}", options.width, max_width)};
   if (options.stride > max_stride)
     throw Error{fmt::format("stride {} is over {}", options.stride.value_or(0), max_stride)};

@@ -3,6 +3,7 @@
 
 #include <fstream>
 #include <future>
+#include <iostream>
 #include <sstream>
 
 #include <streak/streak.hpp>
@@ -172,6 +173,22 @@ TEST_CASE("a reader says at once what is wrong with its input") {
   CHECK(contains(failure_to_open(ByteView{}), "it is empty"));
   CHECK(contains(failure_to_open(fs::path{"/dev/zero"}), "at any offset"));
   CHECK(contains(failure_to_open(encoded, {.width = 99}), "width 99"));
+}
+
+TEST_CASE("a reader keeps the bytes that it is handed") {
+  const Data plain = Random{1}.bytes(100'000);
+  const Reader reader{encode(plain)};
+  Data back(plain.size());
+  reader.read(0, back);
+  CHECK(back == plain);
+}
+
+TEST_CASE("a stream that cannot be read is never taken for an empty one") {
+  std::ostringstream out;
+  std::ifstream never_opened;
+  CHECK(contains(failure_of([&] { encode_stream(never_opened, out); }), "not open"));
+  REQUIRE(std::freopen(".", "r", stdin) != nullptr);
+  CHECK(failure_of([&] { encode_stream(std::cin, out); }) == "cannot read the input stream: Is a directory");
 }
 
 }  // namespace streak::test

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs streak outside the checkout in three ways, and runs the main job with each. Usage: install.sh SOURCE BUILD
+# Installs streak outside the checkout in three ways, and runs the main job with each.
+# Usage: install.sh SOURCE BUILD [CMAKE_OPTION...]
 set -euo pipefail
 source=$1 build=$2
 work=$(mktemp -d)
@@ -34,9 +35,11 @@ if [[ ! -e $source/.git ]]; then
   exit 77
 fi
 git clone --quiet "file://$source" clone
-# Without CUDA, and unoptimised to save time.
-cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None -DSTREAK_CUDA=OFF -DBUILD_TESTING=OFF
-cmake --build clone/build -j "$(nproc)"
-cmake --install clone/build --prefix prefix
+# At the same depth and with the same options as this build, so that ccache can serve it.
+folder=clone/build/$(basename "$build")
+export CCACHE_BASEDIR=$work/clone
+cmake -S clone -B "$folder" -G Ninja -DBUILD_TESTING=OFF "${@:3}"
+cmake --build "$folder" -j "$(nproc)"
+cmake --install "$folder" --prefix prefix
 rm -rf clone
 check prefix

@@ -83,7 +83,7 @@ TEST_CASE("the index stays small, and points at evenly spaced frames") {
     REQUIRE(index_size > 0);
     REQUIRE(index_size <= 128 * KiB);
     const ByteView index = ByteView{file}.last(48 + index_size).first(index_size);
-    const uint64_t spacing = field<uint64_t>(ByteView{file}.last(96 + index_size), 8);
+    const auto spacing = field<uint64_t>(ByteView{file}.last(96 + index_size), 8);
     CHECK(index_size / 32 == (frames - 1) / spacing);
     for (size_t entry = 0; entry < index_size / 32; ++entry) {
       const ByteView header = ByteView{file}.subspan(field<uint64_t>(index, 32 * entry + 8));

@@ -27,6 +27,7 @@ mv installed moved
 
 configure examples examples -DCMAKE_CUDA_ARCHITECTURES=75
 cmake --build examples
+c++ -std=c++20 -fsyntax-only -Wall -Wextra -Werror -I moved/include "$source/examples/mask.cpp"
 check_flags examples
 [[ $(examples/mask) == "1000 pixels are set in row 1000" ]]
 if nvidia-smi -L >/dev/null 2>&1 && grep -q 'HAS_CUDA ON' moved/lib*/cmake/streak/streak-config.cmake; then

@@ -9,7 +9,9 @@
 namespace streak::engine::gpu {
 
 void check(cudaError_t status, std::string_view action) {
-  if (status != cudaSuccess) throw Error{fmt::format("cannot {}: {}", action, cudaGetErrorString(status))};
+  if (status == cudaSuccess) return;
+  std::ignore = cudaGetLastError();  // Or the caller's next check would find it again.
+  throw Error{fmt::format("cannot {}: {}", action, cudaGetErrorString(status))};
 }
 
 int current_device() {

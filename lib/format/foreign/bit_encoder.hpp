@@ -14,12 +14,11 @@ class BitEncoder : public RunEncoder {
   void add_repeated(ByteView pattern, uint64_t size) final;
   void finish() override;
 
- protected:
+ private:
   // Before any bits. If `repeats`, the one array's shape is only the settings', and the data may hold it many times.
   virtual void start(std::span<const Array> arrays, bool repeats) = 0;
   virtual void put_bits(bool set, uint64_t count) = 0;
 
- private:
   bool has_started();
   void add_to_header(std::byte byte);
   void start_with(const Array& array, bool repeats);

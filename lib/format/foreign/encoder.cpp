@@ -40,11 +40,11 @@ void RunEncoder::add_repeated(ByteView pattern, uint64_t size) {
   const ByteView period = fill.pattern();
   uint64_t at = 0;
   for (; at < size && partial_size_ > 0; ++at) add_byte(period[at % period.size()]);
-  if (width % period.size() == 0 && size - at >= width) {
+  if (const uint64_t count = (size - at) / width; count > 0 && width % period.size() == 0) {
     std::array<std::byte, max_width> item{};
     repeat_into(item, fill.part(at, width).pattern());
-    extend(item.data(), (size - at) / width);
-    at = size - (size - at) % width;
+    extend(item.data(), count);
+    at += count * width;
   }
   for (; at < size; ++at) add_byte(period[at % period.size()]);
 }

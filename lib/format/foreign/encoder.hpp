@@ -52,11 +52,11 @@ class RunEncoder : public Encoder {
   void finish() override;
 
  protected:
-  virtual void put_run(ByteView value, uint64_t count) = 0;
-
   size_t width = 1;
 
  private:
+  virtual void put_run(ByteView value, uint64_t count) = 0;
+
   void add_byte(std::byte byte);
   void extend(const std::byte* item, uint64_t count);
 

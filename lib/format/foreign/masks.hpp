@@ -39,11 +39,10 @@ class MaskEncoder : public BitEncoder {
 
   void finish() override;
 
- protected:
+ private:
   // `mask` has two sides.
   virtual void put_mask(const Array& mask, const Counts& counts) = 0;
 
- private:
   void start(std::span<const Array> arrays, bool repeats) final;
   void put_bits(bool set, uint64_t count) final;
   bool open_mask();

@@ -20,7 +20,7 @@ struct FileHeader {
 enum class ChunkType : uint16_t { raw = 0xCAC1, fill, dont_care, checksum };
 
 struct ChunkHeader {
-  ChunkType type{};
+  ChunkType type = ChunkType::raw;
   uint16_t reserved = 0;
   uint32_t blocks = 0;
   uint32_t size = 0;  // In the file, with this header.

@@ -14,6 +14,10 @@ struct Bookmark {
   uint64_t stream_plain_offset = 0;
   Index index;                 // Of that stream, as far as that entry.
   std::optional<Totals> next;  // The entry after it.
+
+  uint64_t plain_offset() const {
+    return stream_plain_offset + (index.entries.empty() ? 0 : index.entries.back().plain_size);
+  }
 };
 
 std::optional<format::Forecast> add_up_streams(const io::Source& source);

@@ -53,8 +53,11 @@ class Reader final : public format::Reader {
     const uint64_t size = range == io::Range{} ? 0 : forecast().value_or(format::Forecast{}).plain_size;
     if (size == 0) return 0;
     const uint64_t last = std::clamp<uint64_t>(range.end(), 1, size) - 1;
-    if (const auto mark = find_bookmark(*source_, size, last)) entry_after_range_ = mark->next;
-    if (auto mark = find_bookmark(*source_, size, std::min(range.start, last))) scanner_.jump_to(std::move(*mark));
+    const uint64_t first = std::min(range.start, last);
+    auto mark = find_bookmark(*source_, size, last);
+    if (mark) entry_after_range_ = mark->next;
+    if (mark && mark->plain_offset() > first) mark = find_bookmark(*source_, size, first);
+    if (mark) scanner_.jump_to(std::move(*mark));
     bytes_skipped_ = scanner_.position();
     return scanner_.plain_size();
   }

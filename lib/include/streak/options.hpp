@@ -11,9 +11,10 @@ namespace streak {
 enum class Device : std::uint8_t { automatic, cpu, gpu, reference };
 
 struct Options {
-  int level = 2;                      // 0: plain runs. 1: adds zstd. 2: adds prediction. Up to 9, the smallest.
-  std::size_t width = 0;              // Bytes per item, up to 16. 0: detected for each frame.
-  std::optional<std::size_t> stride;  // Items per row, up to 2^20; 0 for no rows. Else detected for each frame.
+  int level = 2;          // 0: plain runs. 1: adds zstd. 2: adds prediction. Up to 9, the smallest.
+  std::size_t width = 0;  // Bytes per item, up to 16. 0: detected for each frame.
+  // Items per row, up to 2^20; 0 for no rows. Else detected for each frame.
+  std::optional<std::size_t> stride = std::nullopt;
   Device device = Device::cpu;
   int gpu = 0;              // CUDA's number for the GPU.
   std::size_t threads = 0;  // 0: all that the process may use.

@@ -1,7 +1,8 @@
 // The .strk codec. See streak(3).
 //
 // Any number of threads may call these at once. They print nothing, leave signals alone, and start CUDA only if the
-// options ask for it. Bad input, bad options and refused system calls throw streak::Error.
+// options ask for it. Bad input, bad options and refused system calls throw streak::Error, and a
+// lack of memory std::bad_alloc.
 #pragma once
 
 #include <cstddef>
@@ -40,7 +41,12 @@ class Reader {
  public:
   // The bytes must outlive the reader.
   explicit Reader(std::span<const std::byte> encoded, const Options& options = {});
+  // Takes the bytes over.
+  explicit Reader(std::vector<std::byte>&& encoded, const Options& options = {});
   explicit Reader(const std::filesystem::path& encoded, const Options& options = {});
+  // These stand in for moving too, so that no reader is ever empty.
+  Reader(const Reader&) = default;
+  Reader& operator=(const Reader&) = default;
 
   // As the input states it.
   std::uint64_t size() const;

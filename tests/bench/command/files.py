@@ -49,9 +49,12 @@ def batch(corpus: Corpus) -> None:
 
     thread_counts = sorted({1, min(4, THREADS), THREADS})
     ours: list[Command] = [["streak", "encode", "-r", f"-T{count}", "-O", out, plain] for count in thread_counts]
+    if shutil.which("nvidia-smi"):
+        ours.append([*ours[-1], "--device", "gpu"])
     zstd: Command = ["zstd", "-1", "-qr", "--output-dir-flat", out, plain]
     *times, single, theirs = afresh([*ours, [*zstd, "--single-thread"], zstd], clear, rounds=3)
-    rows: list[Row] = [[f"streak -T{n}", time, theirs / time] for n, time in zip(thread_counts, times, strict=True)]
+    names = [f"streak -T{count}" for count in thread_counts] + [f"streak -T{THREADS} --device gpu"]
+    rows: list[Row] = [[name, time, theirs / time] for name, time in zip(names, times, strict=False)]
     rows += [["zstd -1 -r --single-thread", single, theirs / single], ["zstd -1 -r", theirs, 1.0]]
     title = f"{MASK_COUNT:,} masks of {MASK_SIDE**2 // KIB} KiB to new files (target on one thread: 2)"
     print_table(title, ["", "seconds", "x zstd"], rows)
