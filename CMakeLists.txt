@@ -73,6 +73,12 @@ endif()
 add_subdirectory(lib/format/foreign)
 add_subdirectory(app)
 add_subdirectory(man)
+if(STREAK_SANITIZE)  # Only to build sooner. The others go without, so that a missing #include shows.
+  foreach(target IN ITEMS streak_core streak_foreign streak)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <array> <chrono> <filesystem> <functional> <map> <mutex> <span> <variant> <vector> <fmt/core.h>)
+  endforeach()
+endif()
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

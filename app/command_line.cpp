@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "format/strk/level.hpp"
+#include "format/text.hpp"
 #include "messages.hpp"
 #include "option_table.hpp"
 
@@ -56,6 +57,26 @@ void refuse_unknown_level(std::string_view word) {
   if (digits.size() > 1 || digits[0] - '0' > strk::max_level) {
     throw UsageError{fmt::format("there is no level -{}; the highest is -{}", digits, strk::max_level)};
   }
+}
+
+const OptionRow* option_named(std::string_view name) {
+  const auto rows = option_table();
+  const auto row = std::ranges::find_if(
+      rows, [&](const OptionRow& each) { return std::ranges::count(format::split(each.names, ','), name) > 0; });
+  return row == rows.end() ? nullptr : &*row;
+}
+
+bool takes_value(std::string_view word) {
+  const OptionRow* row = word.starts_with('-') ? option_named(word) : nullptr;
+  return row != nullptr && !row->value.empty();
+}
+
+// After `--output=$UNSET`, CLI11 would take the next word for the value; and `--rm=no` would remove.
+void refuse_misplaced_value(std::string_view word) {
+  const std::string_view name = word.substr(0, word.find('='));
+  if (!word.starts_with("--") || name == word || option_named(name) == nullptr) return;
+  if (!takes_value(name)) throw UsageError{fmt::format("{} takes no value", name)};
+  if (name.size() + 1 == word.size()) throw UsageError{fmt::format("{} needs a value", word)};
 }
 
 void settle_files(Draft& draft) {
@@ -159,16 +180,6 @@ class Parser {
     }
   }
 
-  // After `--output=$UNSET`, CLI11 would take the next word for the value; and `--rm=no` would remove.
-  void refuse_misplaced_value(const std::string& word) const {
-    const size_t equals = word.find('=');
-    if (!word.starts_with("--") || equals == std::string::npos) return;
-    const std::string name = word.substr(0, equals);
-    if (app_.get_option_no_throw(name) == nullptr) return;
-    if (!takes_value(name)) throw UsageError{fmt::format("{} takes no value", name)};
-    if (equals + 1 == word.size()) throw UsageError{fmt::format("{} needs a value", word)};
-  }
-
   void refuse_options_of_other_actions() const {
     for (const CLI::Option* met : app_.parse_order()) {
       const OptionRow& row = *known_.at(met).row;
@@ -177,11 +188,6 @@ class Parser {
                                    action_names.at(static_cast<size_t>(subcommand_.value_or(draft_.action))),
                                    first_name(row))};
     }
-  }
-
-  bool takes_value(const std::string& word) const {
-    const CLI::Option* named = word.starts_with('-') ? app_.get_option_no_throw(word) : nullptr;
-    return named != nullptr && !known_.at(named).row->value.empty();
   }
 
   static std::string_view first_name(const OptionRow& row) { return row.names.substr(0, row.names.find(',')); }

@@ -1,5 +1,6 @@
 #include "gather.hpp"
 
+#include <dirent.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -107,14 +108,17 @@ class Gatherer {
     return inner;
   }
 
+  // Not with directory_iterator, which ends the process if memory runs out.
   std::vector<std::string> sorted_names_in(const std::filesystem::path& folder) {
     std::vector<std::string> names;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry{folder, error}; !error && entry != end(entry);
-         entry.increment(error)) {
-      names.push_back(entry->path());
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing{opendir(folder.c_str()), closedir};
+    while (listing) {
+      errno = 0;
+      const dirent* entry = readdir(listing.get());
+      if (entry == nullptr) break;
+      if (const std::string_view name = entry->d_name; name != "." && name != "..") names.push_back(folder / name);
     }
-    if (error) add_fault(folder, error.value());
+    if (const int error = errno; error != 0) add_fault(folder, error);
     std::ranges::sort(names);
     return names;
   }

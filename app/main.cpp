@@ -2,9 +2,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
-#include <new>
-#include <tuple>
 
 #include "command_line.hpp"
 #include "io/file_sink.hpp"
@@ -13,14 +10,6 @@
 
 namespace streak::app {
 namespace {
-
-// CLI11 allocates before main, where nothing could catch the failure.
-[[gnu::constructor(101)]] void handle_early_lack_of_memory() {
-  std::set_new_handler([] {
-    std::ignore = std::fputs("streak: out of memory\n", stderr);
-    _exit(static_cast<int>(Status::failed));
-  });
-}
 
 // If a standard stream is closed, the next file opened would take its number, and with it messages or data. A stand-in
 // that is open the wrong way round keeps the number, and fails as the closed stream would.
@@ -47,7 +36,6 @@ Status run(const Command& command) {
 }
 
 Status run(std::span<char* const> words) try {
-  std::set_new_handler(nullptr);
   reserve_standard_streams();
   ignore_write_signals();
   const auto command = parse_command_line(words);

@@ -36,7 +36,8 @@ const Format& format_of(const Command& command, const Task& task, io::FileSource
                                    : "pass --from pairs or --from packbits, if it is one of those")};
 }
 
-Reading::Reading(const Command& command, const Format& format, io::FileSource& input)
+Reading::Reading(const Command& command, const Format& format, io::FileSource& input,
+                 std::shared_ptr<strk::Workshop> workshop)
     : input_{&input}, format_{&format} {
   const auto adopt = [&](auto reader) {
     auto* kept = reader.get();
@@ -46,7 +47,7 @@ Reading::Reading(const Command& command, const Format& format, io::FileSource& i
   if (command.salvage) {
     salvager_ = adopt(std::make_unique<strk::Salvager>(input));
   } else if (&format == &strk_format) {
-    reader_ = strk::make_reader(input);
+    reader_ = strk::make_reader(input, std::move(workshop));
   } else if (is_foreign(&format)) {
     foreign::Settings settings = command.settings;
     settings.any_order = command.action == Action::convert && command.to->holds_masks;

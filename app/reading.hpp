@@ -3,6 +3,7 @@
 #include "command.hpp"
 #include "format/foreign/reader.hpp"
 #include "format/strk/salvager.hpp"
+#include "format/strk/workshop.hpp"
 #include "io/file_source.hpp"
 #include "task.hpp"
 
@@ -14,7 +15,9 @@ const Format& format_of(const Command& command, const Task& task, io::FileSource
 // An input, with the reader for its format.
 class Reading {
  public:
-  Reading(const Command& command, const Format& format, io::FileSource& input);
+  // A .strk file needs the workshop.
+  Reading(const Command& command, const Format& format, io::FileSource& input,
+          std::shared_ptr<strk::Workshop> workshop = {});
 
   io::FileSource& input() const { return *input_; }
   const Format& format() const { return *format_; }

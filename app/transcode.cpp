@@ -130,7 +130,7 @@ std::optional<Transcoded> transcode(const BatchParts& batch, const Task& task, p
   // Mask files are named in the order of the inputs.
   if (most_plain_bytes && command.makes_mask_files(format)) return std::nullopt;
 
-  const Reading reading{command, format, input};
+  const Reading reading{command, format, input, codec.workshop()};
   // A foreign file is parsed on one thread in any case.
   const bool may_be_too_large = most_plain_bytes && !is_foreign(&format);
   auto size = may_be_too_large || batch.progress->is_shown() ? reading.plain_size() : std::nullopt;

@@ -57,7 +57,7 @@ Report encode_to(const Work& work, Output& output) {
   io::LimitedSink sink{command.to->has_late_header ? output.rewritable_sink() : output.sink(), command.max_output};
   if (!is_foreign(command.to)) {
     warn_of_suffix(work, ".strk data; --to chooses the format");
-    Report report = encode(work, *strk::make_writer(sink, command.options.level));
+    Report report = encode(work, *strk::make_writer(sink, command.options.level, work.codec->workshop()));
     output.finish();
     return report;
   }

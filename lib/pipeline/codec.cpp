@@ -40,7 +40,7 @@ Codec::Codec(const Options& options, engine::Engine engine) : options_{options} 
 }
 
 Report Codec::encode(io::Source& source, io::Sink& sink, const Request& request) {
-  return encode(source, *strk::make_writer(sink, options_.level), request);
+  return encode(source, *strk::make_writer(sink, options_.level, workshop_), request);
 }
 
 Report Codec::encode(io::Source& source, format::Writer& writer, const Request& request) {
@@ -51,7 +51,7 @@ Report Codec::encode(io::Source& source, format::Writer& writer, const Request& 
 }
 
 Report Codec::decode(io::Source& source, io::Sink& sink, const Request& request) {
-  return decode(source, *strk::make_reader(source), sink, request);
+  return decode(source, *strk::make_reader(source, workshop_), sink, request);
 }
 
 Report Codec::decode(io::Source& source, format::Reader& reader, io::Sink& sink, const Request& request) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "format/strk/workshop.hpp"
 #include "pipeline/engine_choice.hpp"
 #include "pipeline/job.hpp"
 
@@ -32,6 +33,9 @@ class Codec {
   // they work.
   std::vector<Codec> split();
 
+  // For .strk readers and writers, which then keep their memory from one input to the next.
+  const std::shared_ptr<strk::Workshop>& workshop() const { return workshop_; }
+
   size_t threads() const { return options_.threads; }
 
  private:
@@ -44,6 +48,7 @@ class Codec {
 
   Options options_;
   std::map<Device, engine::Engine> engines_;
+  std::shared_ptr<strk::Workshop> workshop_ = std::make_shared<strk::Workshop>();
   bool gpu_unusable_ = false;
   Seconds start_up_{};
 };

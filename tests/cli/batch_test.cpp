@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(Shell, "--files-from takes lines or NULs, as lists are really 
   ok(R"(echo 1 >a; echo 2 >'b c'; echo 3 >$'d\ne'; echo 4 >./-; printf '\xef\xbb\xbfa\r\n\r\nb c\r\n-' >list)");
   CHECK(ok("streak -c --files-from list | streak -d") == "1\n2\n4\n");
   CHECK(ok(R"(printf 'd\ne\0a\0' | streak -c --files-from - --null | streak -d)") == "3\n1\n");
-  CHECK(ok("echo data | streak --files-from /dev/null").empty());
+  CHECK(ok("streak --files-from /dev/null <a").empty());
   fails("streak --files-from missing", 1, "streak: missing: cannot open");
   fails(R"(printf 'a\0' | streak --files-from -)", 1, "add --null");
 }

@@ -24,6 +24,9 @@ FAULTS = {
     "clone,clone3": "EAGAIN",
 }
 
+# Most allocations are the option parser's, and one job is enough for those.
+PAST_THE_PARSER = 1700
+
 CELLS = (Path(__file__).resolve().parents[2] / "data/cells.u16").read_bytes()
 LARGE = CELLS * 5 + bytes(8 << 20) + CELLS + bytes(1 << 20)
 MASKS = b'[{"id": 1, "segmentation": {"size": [2, 3], "counts": "141"}}, {"id": 2, "size": [1, 1], "counts": [1]}]'
@@ -70,7 +73,7 @@ class FaultsTest(unittest.TestCase):
             self.assertTrue(name in outputs and left.get(outputs[name]) == after[outputs[name]], story)
         return "refused"
 
-    def try_every_fault(self, words, before, outputs=None, allocations=True):
+    def try_every_fault(self, words, before, outputs=None, first_allocation=PAST_THE_PARSER):
         """`outputs` gives the output of each input that may be removed."""
         command = ["streak", *words.split()]
         ran, after = self.run_afresh(before, command)
@@ -85,19 +88,19 @@ class FaultsTest(unittest.TestCase):
                     if "INJECTED" not in self.mark.read_text(errors="replace"):
                         break
                     endings[self.check(injection, ran, left, before, after, outputs or {})] += 1
-        # The first is libstdc++'s own reserve for exceptions.
-        for number in itertools.count(2) if allocations else ():
+        for number in itertools.count(first_allocation):
             fault = {"STREAK_FAILING_ALLOCATION": str(number), "STREAK_FAULT_MARK": str(self.mark)}
             ran, left = self.run_afresh(before, command, LD_PRELOAD=ALLOCATOR, **fault)
             if not self.mark.exists():
                 break
             endings[self.check(f"allocation {number}", ran, left, before, after, outputs or {})] += 1
+        self.assertGreater(number, first_allocation + 100)
         print(f"{words}: {dict(endings)}")
         self.assertGreater(endings["refused"], 20)
 
     def test_replacing_a_file_on_several_threads(self):
-        self.try_every_fault("encode -f -T3 a", {"a": LARGE, "a.strk": b"old"}, allocations=False)
-        self.try_every_fault("decode -T3 --rm a.strk", {"a.strk": encoded(LARGE)}, {"a.strk": "a"}, allocations=False)
+        self.try_every_fault("encode -f -T3 a", {"a": LARGE, "a.strk": b"old"})
+        self.try_every_fault("decode -T3 --rm a.strk", {"a.strk": encoded(LARGE)}, {"a.strk": "a"})
 
     def test_a_batch_that_removes_its_inputs(self):
         before = {"in/a": CELLS, "in/sub/b": b"b" * 99, "out/in/a.strk": b"old"}
@@ -106,8 +109,8 @@ class FaultsTest(unittest.TestCase):
         )
 
     def test_foreign_files(self):
-        self.try_every_fault("decode m.json -O out", {"m.json": MASKS})
-        self.try_every_fault("convert a.strk --to simg", {"a.strk": encoded(CELLS)}, allocations=False)
+        self.try_every_fault("decode m.json -O out", {"m.json": MASKS}, first_allocation=1)
+        self.try_every_fault("convert a.strk --to simg", {"a.strk": encoded(CELLS)})
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import cpu
 import files
 import foreign
 import gpu
+import hostile
 import limits
 import resident
 import sizes
@@ -33,6 +34,7 @@ SECTIONS = {
     "holes": files.holes,
     "ranges": files.ranges,
     "formats": foreign.formats,
+    "slow-inputs": hostile.proportion,
     "bus": gpu.bus,
     "auto": gpu.auto,
     "resident": resident.resident,
