@@ -11,6 +11,7 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 function(add_streak_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0  # Or it waits a second for the thread that watches for signals.
     SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:streak>)
 endfunction()
 

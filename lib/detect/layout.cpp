@@ -99,6 +99,7 @@ struct Choice {
   size_t boundaries = 0;
 };
 
+// NOLINTBEGIN(clang-analyzer-core.DivideZero): no width is 0.
 // Items that are cut in the wrong place change twice at a boundary.
 Choice best_phase(const Subject& subject, Blocks blocks, size_t width) {
   std::array<uint64_t, max_width> ends{};
@@ -117,6 +118,7 @@ Choice best_phase(const Subject& subject, Blocks blocks, size_t width) {
   }
   return {.layout = {.width = width, .phase = best}, .boundaries = boundaries[best]};
 }
+// NOLINTEND(clang-analyzer-core.DivideZero)
 
 Choice choose(const Subject& subject, Blocks blocks, size_t unit) {
   return with_wide_vectors([&] {

@@ -60,10 +60,11 @@ class Shell : public Folder {
 
  private:
   // `traced` runs a command under strace, which can fail its system calls, and logs them in $trace. LeakSanitizer
-  // cannot work there. `stalled FIFO` feeds a FIFO with more than a frame, and then keeps it open.
+  // cannot work there, and ThreadSanitizer would make the first write, to a file in TMPDIR.
+  // `stalled FIFO` feeds a FIFO with more than a frame, and then keeps it open.
   static constexpr std::string_view prelude = R"(
     trace=$(dirname "$0")/trace
-    traced() { ASAN_OPTIONS=detect_leaks=0 strace --quiet=all -fy -o "$trace" "$@"; }
+    traced() { ASAN_OPTIONS=detect_leaks=0 TMPDIR=/dev/null strace --quiet=all -fy -o "$trace" "$@"; }
     stalled() { exec 9>"$1"; cat labels labels >&9; }
   )";
 
