@@ -25,7 +25,7 @@ std::string without_windows_marks(std::string_view line) {
 std::vector<std::string> read_input_list(const std::string& list, bool uses_null) try {
   io::FileSource source = open_input(list);
   const std::vector<std::byte> bytes = io::read_all(source);
-  const std::string_view text{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  const std::string_view text = format::as_text(bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw Error{"the list is in UTF-16; save it as UTF-8"};
   if (!uses_null && text.find('\0') != std::string_view::npos) throw Error{"the list holds NUL bytes; add --null"};

@@ -36,11 +36,7 @@ std::unique_ptr<io::Source> Reader::Input::open(const std::filesystem::path& nam
 uint64_t Reader::Input::measure() const {
   if (const auto forecast = strk::add_up_streams(*source_)) return forecast->plain_size;
   // The trailers do not add up. The scanner can say what is wrong.
-  io::SourceView source = view();
-  strk::Scanner scanner{source};
-  for (Buffer payload; scanner.next(payload);) {
-  }
-  return scanner.plain_size();
+  return strk::scan_whole(*source_);
 }
 
 Reader::Reader(ByteView encoded, const Options& options) : input_{std::make_shared<Input>(encoded, options)} {}

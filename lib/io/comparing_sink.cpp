@@ -15,11 +15,11 @@ constexpr size_t piece_bytes = 128 << 10;
 
 [[noreturn]] void differ_at(uint64_t offset) { throw Error{fmt::format("they differ at plain offset {}", offset)}; }
 
-uint64_t common_prefix(std::span<const std::byte> a, std::span<const std::byte> b) {
-  return static_cast<uint64_t>(std::ranges::mismatch(a, b).in1 - a.begin());
-}
-
 }  // namespace
+
+size_t common_prefix(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+}
 
 void ComparingSink::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {

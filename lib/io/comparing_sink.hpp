@@ -7,6 +7,9 @@
 
 namespace streak::io {
 
+// Where they first differ, or the shorter one's size.
+size_t common_prefix(std::span<const std::byte> a, std::span<const std::byte> b);
+
 // Throws unless it is given just what a source holds.
 class ComparingSink final : public Sink {
  public:

@@ -70,10 +70,8 @@ class ConvertSlot final : public LaneSlot {
 
   ByteView expand(const Runs& runs) {
     const auto plain = lane->plain_buffer.reserve_whole(runs.size);
-    std::ranges::copy(runs.head, plain.begin());
-    std::ranges::copy(runs.tail, plain.last(runs.tail.size()).begin());
     times.time(Stage::engine, [&] {
-      lane->start_expanding(runs.list, runs.layout().items(plain));
+      start_expanding(runs, plain);
       lane->finish_expanding();
     });
     if (job_->verify) times.time(Stage::verify, [&] { verifier_.check_plain(plain, runs, offset_); });

@@ -91,9 +91,7 @@ class DecodeSlot final : public LaneSlot {
 
   ByteView start_making_plain(const Runs& runs) {
     const auto plain = place_or_buffer(runs.size);
-    std::ranges::copy(runs.head, plain.begin());
-    std::ranges::copy(runs.tail, plain.last(runs.tail.size()).begin());
-    lane->start_expanding(runs.list, runs.layout().items(plain));
+    start_expanding(runs, plain);
     return plain;
   }
 

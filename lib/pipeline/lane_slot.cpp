@@ -2,6 +2,12 @@
 
 namespace streak::pipeline {
 
+void LaneSlot::start_expanding(const Runs& runs, std::span<std::byte> plain) const {
+  std::ranges::copy(runs.head, plain.begin());
+  std::ranges::copy(runs.tail, plain.last(runs.tail.size()).begin());
+  lane->start_expanding(runs.list, runs.layout().items(plain));
+}
+
 Report run_on_lanes(engine::Engine& engine, io::Source& source, size_t threads, const MakeSlot& make_slot) {
   Stopwatch watch;
   std::vector<std::unique_ptr<LaneSlot>> slots;

@@ -13,6 +13,9 @@ class LaneSlot : public Slot {
  public:
   explicit LaneSlot(engine::Lane& slot_lane) : lane{&slot_lane} {}
 
+  // Puts the head and the tail into `plain`, and leaves the items between them to the lane.
+  void start_expanding(const Runs& runs, std::span<std::byte> plain) const;
+
   engine::Lane* lane;
   StageTimes times;
 };

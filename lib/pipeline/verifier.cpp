@@ -6,17 +6,15 @@
 
 #include "engine/reference.hpp"
 #include "frame/overloaded.hpp"
+#include "io/comparing_sink.hpp"
 
 namespace streak::pipeline {
 namespace {
 
+using io::common_prefix;
+
 [[noreturn]] void differ_at(uint64_t offset) {
   throw Error{fmt::format("verification failed: the engine differs from the reference at plain offset {}", offset)};
-}
-
-// Where they first differ, or the size.
-size_t common_prefix(ByteView a, ByteView b) {
-  return static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
 }
 
 }  // namespace

@@ -5,17 +5,13 @@
 #include "format/strk/scanner.hpp"
 #include "format/strk/unpack.hpp"
 #include "io/memory.hpp"
-#include "io/source_view.hpp"
 
 namespace streak::strk {
 namespace {
 
 // Outside the payloads.
 std::optional<std::string> first_fault(const io::Source& source) try {
-  io::SourceView view{source};
-  Scanner scanner{view};
-  for (Buffer payload; scanner.next(payload);) {
-  }
+  scan_whole(source);
   return std::nullopt;
 } catch (const Error& error) {
   return error.what();

@@ -1,6 +1,7 @@
 #include "format/strk/scanner.hpp"
 
 #include "format/cursor.hpp"
+#include "io/source_view.hpp"
 
 namespace streak::strk {
 
@@ -80,6 +81,14 @@ void Scanner::check_trailer(ByteView first_header, const Ledger& ledger) {
   compare(first_header, ByteView{expected}.first(header_bytes));
   std::vector<std::byte> rest(expected.size() - header_bytes);
   if (!rest.empty()) compare(source_->read(rest), ByteView{expected}.subspan(header_bytes));
+}
+
+uint64_t scan_whole(const io::Source& source) {
+  io::SourceView view{source};
+  Scanner scanner{view};
+  for (Buffer payload; scanner.next(payload);) {
+  }
+  return scanner.plain_size();
 }
 
 }  // namespace streak::strk

@@ -47,4 +47,7 @@ class Scanner {
   std::optional<Ledger> ledger_;  // Of the open stream.
 };
 
+// Walks all of a source of known size, without moving its position. Returns the plain size, or throws the first fault.
+uint64_t scan_whole(const io::Source& source);
+
 }  // namespace streak::strk
