@@ -101,6 +101,12 @@ endif()
 # SSSE3 would add a copy of the cpu engine for processors that the baseline serves.
 set_source_files_properties(engine/cpu/simd.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 
+if(STREAK_SANITIZE MATCHES fuzzer-no-link)
+  # Tracing comparisons leads a fuzzer through a parser. In the loops over items it only halves the speed.
+  get_target_property(not_parsers streak_core SOURCES)
+  list(FILTER not_parsers EXCLUDE REGEX ^format/)
+  set_source_files_properties(${not_parsers} PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+endif()
 if(STREAK_HAS_CUDA)
   target_sources(streak_core PRIVATE
     engine/gpu/engine.cpp

@@ -2,6 +2,7 @@
 """Runs the fuzz targets, from seeds made here and from the past findings in findings/TARGET.
 
 Without --seconds it is a test: each target gets a few thousand trials, with a fixed seed.
+With --keep, a later run starts from all that an earlier one has reached.
 """
 
 import argparse
@@ -63,29 +64,37 @@ def seeds():
     }
 
 
+def fuzz(fuzzer, target, target_seeds, corpus, effort):
+    findings = HERE / "findings" / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    assert target_seeds, f"{target} has no seeds"
+    for number, seed in enumerate([*target_seeds, *map(Path.read_bytes, sorted(findings.glob("*")))]):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    limits = ["-max_len=8192", "-timeout=60", "-malloc_limit_mb=1024", f"-artifact_prefix={target}-"]
+    environment = {**os.environ, "STREAK_FUZZ_TARGET": target}
+    command = [fuzzer.resolve(), *effort, *limits, corpus]
+    ran = subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace", check=False)
+    if ran.returncode != 0:
+        sys.exit(f"{ran.stderr[-6000:]}\n{target} failed; once that is mended, keep the input in {findings}")
+    print(target, *(line for line in ran.stderr.splitlines() if "DONE" in line), flush=True)
+
+
 def main():
     all_seeds = seeds()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fuzzer", type=Path)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"of {', '.join(all_seeds)}; default: all")
     parser.add_argument("--seconds", type=int, help="for each target")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="where the inputs that reach new code stay")
     arguments = parser.parse_intermixed_args()
-    effort = [f"-max_total_time={arguments.seconds}"] if arguments.seconds else ["-seed=1", "-runs=1500"]
-    for target in arguments.targets or all_seeds:
-        assert all_seeds[target], f"{target} has no seeds"
-        findings = HERE / "findings" / target
-        with tempfile.TemporaryDirectory() as corpus:
-            for number, seed in enumerate([*all_seeds[target], *map(Path.read_bytes, sorted(findings.glob("*")))]):
-                Path(corpus, str(number)).write_bytes(seed)
-            limits = ["-max_len=8192", "-timeout=60", "-malloc_limit_mb=1024", f"-artifact_prefix={target}-"]
-            environment = {**os.environ, "STREAK_FUZZ_TARGET": target}
-            command = [arguments.fuzzer.resolve(), *effort, *limits, corpus]
-            ran = subprocess.run(
-                command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace", check=False
-            )
-        if ran.returncode != 0:
-            sys.exit(f"{ran.stderr[-6000:]}\n{target} failed; once that is mended, keep the input in {findings}")
-        print(target, *(line for line in ran.stderr.splitlines() if "DONE" in line), flush=True)
+    if unknown := set(arguments.targets) - set(all_seeds):
+        parser.error(f"there is no target {', '.join(unknown)}")
+    # Slow inputs are drawn less often, which takes a clock and so cannot be repeated.
+    timed = [f"-max_total_time={arguments.seconds}", "-entropic_scale_per_exec_time=1"]
+    effort = timed if arguments.seconds else ["-seed=1", "-runs=1500"]
+    with tempfile.TemporaryDirectory() as scratch:
+        for target in arguments.targets or all_seeds:
+            fuzz(arguments.fuzzer, target, all_seeds[target], Path(arguments.keep or scratch, target), effort)
 
 
 if __name__ == "__main__":

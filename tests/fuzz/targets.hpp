@@ -9,7 +9,7 @@ namespace streak::fuzz {
 using Data = std::vector<std::byte>;
 
 // Keeps each trial quick.
-inline constexpr uint64_t most_output = 1 * MiB;
+inline constexpr uint64_t most_output = 256 * KiB;
 
 // Ends the process, so that the fuzzer keeps the input.
 void require(bool holds, const char* what);
