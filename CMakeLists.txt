@@ -71,6 +71,7 @@ if(STREAK_DEVICE_ONLY)
 endif()
 
 add_subdirectory(lib/format/foreign)
+add_subdirectory(lib/pipeline/formats)
 add_subdirectory(app)
 add_subdirectory(man)
 if(STREAK_SANITIZE)  # Only to build sooner. The others go without, so that a missing #include shows.

@@ -1,14 +1,13 @@
 find_package(CLI11 2 REQUIRED)
 
 add_executable(streak
-  array_sink.cpp
   batch.cpp
   bench.cpp
+  collisions.cpp
   command_line.cpp
   completion.cpp
   figures.cpp
   folders.cpp
-  formats.cpp
   gather.cpp
   info.cpp
   input.cpp
@@ -20,13 +19,14 @@ add_executable(streak
   option_table.cpp
   output.cpp
   progress.cpp
-  reading.cpp
   remover.cpp
+  settle.cpp
   signals.cpp
   summary.cpp
   tally.cpp
   transcode.cpp
   values.cpp
+  words.cpp
   writing.cpp)
 target_compile_definitions(streak PRIVATE STREAK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(streak PRIVATE streak_foreign CLI11::CLI11)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "format/strk/level.hpp"
 #include "gather.hpp"
 #include "messages.hpp"
 #include "naming.hpp"
@@ -34,7 +33,7 @@ class Batch {
 
   Status run() {
     parts_ = {.command = command_, .progress = &progress_.emplace(*command_, *plan_), .mask_names = &mask_names_};
-    if (plan_->tasks.size() > 1 && codec_.threads() > 1 && !command_->output) {
+    if (plan_->tasks.size() > 1 && codec_.options().threads > 1 && !command_->output) {
       run_side_by_side();
     } else {
       for (const Task& task : plan_->tasks) alone_.push_back(&task);
@@ -92,21 +91,17 @@ class Batch {
 
   // A file with more frames than this would keep more threads busy alone.
   uint64_t most_side_by_side() const {
-    const size_t grid = command_->reads_encoded()
-                            ? grid_bytes
-                            : strk::levels.at(static_cast<size_t>(command_->options.level)).grid_bytes;
-    return grid * std::min(codec_.threads(), plan_->tasks.size());
+    const size_t grid = pipeline::frame_bytes_at(command_->reads_encoded() ? 0 : command_->options.level);
+    return grid * std::min(codec_.options().threads, plan_->tasks.size());
   }
 
   void run_side_by_side() {
     std::vector<std::unique_ptr<FileSlot>> slots;
-    std::vector<pipeline::Slot*> pointers;
     const size_t most_slots = open_file_limit() / 16 + 1;  // Each may have several files open.
     for (auto& codec : codec_.split()) {
-      if (slots.size() < most_slots)
-        pointers.push_back(slots.emplace_back(std::make_unique<FileSlot>(*this, std::move(codec))).get());
+      if (slots.size() < most_slots) slots.push_back(std::make_unique<FileSlot>(*this, std::move(codec)));
     }
-    pipeline::run(pointers, {.threads = codec_.threads(), .interrupt_input = [] {}});
+    pipeline::run(slots, {.threads = codec_.options().threads});
   }
 
   void conclude(const Task& task, const std::function<std::optional<Transcoded>()>& get_result) {

@@ -9,10 +9,15 @@
 
 #include <streak/options.hpp>
 
-#include "formats.hpp"
 #include "io/range.hpp"
+#include "pipeline/formats/catalog.hpp"
 
 namespace streak::app {
+
+using pipeline::Format;
+using pipeline::is_foreign;
+using pipeline::raw_format;
+using pipeline::strk_format;
 
 enum class Action : uint8_t { encode, decode, convert, test, info, bench };
 inline constexpr std::array<std::string_view, 6> action_names{"encode", "decode", "convert", "test", "info", "bench"};
@@ -50,7 +55,7 @@ struct Command {
 
   const Format* from = nullptr;  // Else it is told from each input.
   const Format* to = nullptr;    // For encode and convert.
-  foreign::Settings settings;
+  pipeline::Settings settings;
 
   bool json = false;
   std::optional<bool> progress;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 #include "option_table.hpp"
 
 namespace streak::app {
@@ -16,8 +16,9 @@ std::string spaced(const Words& words) {
 // Empty unless the value is one of a few words.
 std::string choices(const OptionRow& row) {
   if (row.value == "FORMAT")
-    return spaced(format::split(names_of(row.names == "--to" ? writable_formats() : readable_formats()), '|'));
-  return row.value.find('|') == std::string_view::npos ? "" : spaced(format::split(row.value, '|'));
+    return spaced(io::split(
+        pipeline::names_of(row.names == "--to" ? pipeline::writable_formats() : pipeline::readable_formats()), '|'));
+  return row.value.find('|') == std::string_view::npos ? "" : spaced(io::split(row.value, '|'));
 }
 
 std::string bash_reply(const OptionRow& row) {
@@ -30,7 +31,7 @@ std::string bash_script() {
   std::string cases;
   std::vector<std::string_view> all_names;
   for (const OptionRow& row : option_table()) {
-    const auto names = format::split(row.names, ',');
+    const auto names = io::split(row.names, ',');
     all_names.insert(all_names.end(), names.begin(), names.end());
     if (!row.value.empty()) cases += fmt::format("    {}) {}; return ;;\n", fmt::join(names, " | "), bash_reply(row));
   }
@@ -65,7 +66,7 @@ std::string zsh_value(const OptionRow& row) {
 std::string zsh_script() {
   std::string options;
   for (const OptionRow& row : option_table()) {
-    for (const std::string_view name : format::split(row.names, ',')) {
+    for (const std::string_view name : io::split(row.names, ',')) {
       const std::string_view joint = name.starts_with("--") ? "=" : "+";
       options += fmt::format("  '{}{}[{}]{}' \\\n", name, row.value.empty() ? "" : joint, row.meaning, zsh_value(row));
     }
@@ -87,7 +88,7 @@ std::string fish_script() {
   std::string script = fmt::format("complete -c streak -n __fish_is_first_arg -a '{}'\n", spaced(action_names));
   for (const OptionRow& row : option_table()) {
     script += "complete -c streak";
-    for (const std::string_view name : format::split(row.names, ',')) {
+    for (const std::string_view name : io::split(row.names, ',')) {
       script += name.starts_with("--") ? fmt::format(" -l {}", name.substr(2)) : fmt::format(" -s {}", name.substr(1));
     }
     script += fmt::format("{} -d '{}'\n", fish_value(row), row.meaning);

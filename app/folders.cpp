@@ -1,6 +1,5 @@
 #include "folders.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "io/attributes.hpp"
@@ -16,18 +15,14 @@ struct Missing {
   Path model;  // Empty if it mirrors none.
 };
 
-io::Descriptor open_folder(const Path& path) {
-  return io::Descriptor{open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-}
-
 void make(const Missing& missing) {
   if (mkdir(missing.folder.c_str(), missing.model.empty() ? ACCESSPERMS : S_IRWXU) != 0) {
     if (errno != EEXIST) io::throw_errno("create", missing.folder.native());
     return;
   }
   if (missing.model.empty()) return;
-  const io::Descriptor model = open_folder(missing.model);
-  const io::Descriptor folder = open_folder(missing.folder);
+  const io::Descriptor model = io::open_folder(missing.model.c_str());
+  const io::Descriptor folder = io::open_folder(missing.folder.c_str());
   if (!model || !folder) return;  // It stays private.
   struct stat status = model.status();
   status.st_mode |= S_IRWXU;  // It has yet to be filled.

@@ -28,7 +28,7 @@ size_t own_folders(std::string_view folder) {
 
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
 bool is_wanted_in_tree(const Command& command, const std::string& name) {
-  const Format* format = format_by_suffix(name);
+  const Format* format = pipeline::format_by_suffix(name);
   if (command.to && format == command.to) return false;
   if (command.from == &raw_format) return format != &strk_format;
   if (command.from) return format == command.from;
@@ -49,7 +49,7 @@ class Gatherer {
       add_link(name);
     } else if (walks && S_ISDIR(status.st_mode)) {
       add_tree(name);
-    } else if (walks && command_->to && format_by_suffix(name) == command_->to) {
+    } else if (walks && command_->to && pipeline::format_by_suffix(name) == command_->to) {
       ++plan.skipped;
     } else {
       plan.tasks.push_back(task_for(name, status));
@@ -85,7 +85,8 @@ class Gatherer {
       left.insert(left.end(), inner.rbegin(), inner.rend());
     }
     if (command_->reads_encoded() && plan.tasks.size() == tasks_before) {
-      warn(*command_, root, fmt::format("found no {} file", suffix_of(command_->from ? *command_->from : strk_format)));
+      warn(*command_, root,
+           fmt::format("found no {} file", pipeline::suffix_of(command_->from ? *command_->from : strk_format)));
     }
   }
 

@@ -31,6 +31,15 @@ io::FileSource open_input(const Command& command, const Task& task) {
   return input;
 }
 
+const Format& format_of(const Command& command, const Task& task, io::FileSource& input) {
+  const bool converts = command.action == Action::convert;
+  if (const Format* format = command.from ? command.from : pipeline::recognise(input, task.input, converts))
+    return *format;
+  throw Error{fmt::format("offset 0: not a .strk file, and no other format shows in its content or its name; {}",
+                          converts ? "pass --from pairs, packbits or raw, if it is one of those"
+                                   : "pass --from pairs or --from packbits, if it is one of those")};
+}
+
 bool has_changed(const struct stat& before, const struct stat& now) {
   // The change time catches a writer that puts the other time back. Removing another link to the file moves it too.
   return io::FileId{before} != io::FileId{now} || before.st_size != now.st_size ||

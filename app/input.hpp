@@ -11,6 +11,9 @@ io::FileSource open_input(const std::string& name, io::Links links = io::Links::
 // Throws the task's fault, if it has one.
 io::FileSource open_input(const Command& command, const Task& task);
 
+// By --from, else by its content or its name.
+const Format& format_of(const Command& command, const Task& task, io::FileSource& input);
+
 // Whether the file has been written since `before`, or is another.
 bool has_changed(const struct stat& before, const struct stat& now);
 

@@ -4,8 +4,8 @@
 
 #include <streak/error.hpp>
 
-#include "format/text.hpp"
 #include "input.hpp"
+#include "io/text.hpp"
 #include "messages.hpp"
 
 namespace streak::app {
@@ -13,9 +13,7 @@ namespace {
 
 // What Windows adds to a line goes, unless it is a part of some file's name.
 std::string without_windows_marks(std::string_view line) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string_view bare = line;
-  if (bare.starts_with(byte_order_mark)) bare.remove_prefix(byte_order_mark.size());
+  std::string_view bare = io::without_utf8_mark(line);
   if (bare.ends_with('\r')) bare.remove_suffix(1);
   return std::string{bare != line && access(std::string{line}.c_str(), F_OK) == 0 ? line : bare};
 }
@@ -25,13 +23,12 @@ std::string without_windows_marks(std::string_view line) {
 std::vector<std::string> read_input_list(const std::string& list, bool uses_null) try {
   io::FileSource source = open_input(list);
   const std::vector<std::byte> bytes = io::read_all(source);
-  const std::string_view text = format::as_text(bytes);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw Error{"the list is in UTF-16; save it as UTF-8"};
+  const std::string_view text = io::as_text(bytes);
+  if (io::is_utf16(text)) throw Error{"the list is in UTF-16; save it as UTF-8"};
   if (!uses_null && text.find('\0') != std::string_view::npos) throw Error{"the list holds NUL bytes; add --null"};
 
   std::vector<std::string> names;
-  for (const std::string_view entry : format::split(text, uses_null ? '\0' : '\n')) {
+  for (const std::string_view entry : io::split(text, uses_null ? '\0' : '\n')) {
     const std::string name = uses_null ? std::string{entry} : without_windows_marks(entry);
     if (!name.empty()) names.push_back(name == standard_stream ? "./" + name : name);
   }

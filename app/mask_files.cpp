@@ -1,8 +1,7 @@
 #include "mask_files.hpp"
 
-#include "format/foreign/npy.hpp"
-#include "format/text.hpp"
-#include "io/limited_sink.hpp"
+#include "io/text.hpp"
+#include "pipeline/formats/array_sink.hpp"
 
 namespace streak::app {
 namespace {
@@ -12,7 +11,7 @@ std::string file_stem_for(std::string_view id) {
   constexpr size_t longest = 200;
   size_t size = std::min(id.size(), longest);
   while (size > 0 && size < id.size() && (id[size] & 0xC0) == 0x80) --size;  // Not inside a character.
-  std::string stem = format::printable(id.substr(0, size)).substr(0, longest);
+  std::string stem = io::printable(id.substr(0, size)).substr(0, longest);
   std::ranges::replace_if(stem, [](char letter) { return letter == '/' || letter == '\\'; }, '_');
   if (stem.empty() || stem[0] == '.' || stem[0] == '-') stem.insert(0, 1, '_');
   return stem;
@@ -25,7 +24,7 @@ bool exists(const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> MaskNames::assign(const Task& task, std::span<const foreign::Array> masks) {
+std::vector<std::string> MaskNames::assign(const Task& task, std::span<const pipeline::Array> masks) {
   if (taken_.empty()) {
     for (const Task& other : plan_->tasks) claim(other.output);
   }
@@ -35,15 +34,15 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const for
   std::vector<std::string> stems;
   std::unordered_map<std::string, size_t> uses;
   for (const auto& mask : masks)
-    ++uses[format::lower_case(stems.emplace_back(folder + file_stem_for(mask.id.empty() ? unnamed : mask.id)))];
+    ++uses[io::lower_case(stems.emplace_back(folder + file_stem_for(mask.id.empty() ? unnamed : mask.id)))];
 
   // Ids that stand alone come first, so that a numbered name never takes theirs.
   std::vector<std::string> names(masks.size());
   for (size_t mask = 0; mask < masks.size(); ++mask) {
-    if (uses[format::lower_case(stems[mask])] == 1 && claim(stems[mask] + ".npy")) names[mask] = stems[mask] + ".npy";
+    if (uses[io::lower_case(stems[mask])] == 1 && claim(stems[mask] + ".npy")) names[mask] = stems[mask] + ".npy";
   }
   for (size_t mask = 0; mask < masks.size(); ++mask) {
-    const std::string key = format::lower_case(stems[mask]);
+    const std::string key = io::lower_case(stems[mask]);
     while (names[mask].empty()) {
       // Padded, so that they sort in the file's order.
       const std::string name =
@@ -54,17 +53,14 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const for
   return names;
 }
 
-bool MaskNames::claim(const std::string& name) { return taken_.insert(format::lower_case(name)).second; }
+bool MaskNames::claim(const std::string& name) { return taken_.insert(io::lower_case(name)).second; }
 
-MaskFiles::MaskFiles(const Command& command, const Task& task, const Reading& reading, MaskNames& names)
-    : command_{&command}, task_{task}, reading_{&reading}, names_{names.assign(task, reading.arrays())} {
+MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSource& input,
+                     std::span<const pipeline::Array> masks, MaskNames& names)
+    : command_{&command}, task_{task}, input_{&input}, masks_{masks}, names_{names.assign(task, masks)} {
   // Before any is written.
-  io::NullSink nowhere;
-  io::LimitedSink{nowhere, command.max_output}.check(0, reading.plain_size().value_or(0));
-  if (const auto old = std::ranges::find_if(names_, exists);
-      old != names_.end() && !command.force && !command.skip_existing) {
-    throw Error{fmt::format("{} already exists; -f overwrites it", *old)};
-  }
+  const auto taken = command.force || command.skip_existing ? names_.end() : std::ranges::find_if(names_, exists);
+  if (taken != names_.end()) io::refuse_taken_name(*taken);
   move_to_next_pixel();
 }
 
@@ -86,12 +82,11 @@ void MaskFiles::move_to_next_pixel() {
       output_.reset();
     }
     if (begun_ == names_.size()) return;
-    const foreign::Array& mask = reading_->arrays()[begun_];
+    const pipeline::Array& mask = masks_[begun_];
     task_.output = names_[begun_++];
     left_ = mask.size();
     if (command_->skip_existing && exists(task_.output)) continue;
-    const std::string header = foreign::npy_header(mask);
-    output_.emplace(*command_, task_, reading_->input()).sink().write(std::as_bytes(std::span{header}));
+    pipeline::write_npy_header(output_.emplace(*command_, task_, *input_).sink(), mask);
   }
 }
 

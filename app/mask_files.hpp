@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "output.hpp"
-#include "reading.hpp"
+#include "pipeline/formats/catalog.hpp"
 
 namespace streak::app {
 
@@ -14,7 +14,7 @@ class MaskNames {
  public:
   explicit MaskNames(const Plan& plan) : plan_{&plan} {}
 
-  std::vector<std::string> assign(const Task& task, std::span<const foreign::Array> masks);
+  std::vector<std::string> assign(const Task& task, std::span<const pipeline::Array> masks);
 
  private:
   bool claim(const std::string& name);
@@ -27,7 +27,8 @@ class MaskNames {
 
 class MaskFiles final : public io::Sink {
  public:
-  MaskFiles(const Command& command, const Task& task, const Reading& reading, MaskNames& names);
+  MaskFiles(const Command& command, const Task& task, const io::FileSource& input,
+            std::span<const pipeline::Array> masks, MaskNames& names);
 
   void write(ByteView bytes) override;
 
@@ -36,7 +37,8 @@ class MaskFiles final : public io::Sink {
 
   const Command* command_;
   Task task_;
-  const Reading* reading_;
+  const io::FileSource* input_;
+  std::span<const pipeline::Array> masks_;
   std::vector<std::string> names_;
   size_t begun_ = 0;
   uint64_t left_ = 0;

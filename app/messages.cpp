@@ -7,7 +7,7 @@
 #include <new>
 #include <tuple>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 #include "output.hpp"
 
 namespace streak::app {
@@ -34,18 +34,18 @@ void show_status(std::string_view line, size_t columns) { write_to_standard_erro
 
 void warn(const Command& command, std::string_view input, std::string_view text) {
   if (command.verbosity != Verbosity::quiet)
-    note(fmt::format("streak: {}: {}\n", display_name(input), format::printable(text)));
+    note(fmt::format("streak: {}: {}\n", display_name(input), io::printable(text)));
 }
 
 void report_failure(const std::exception& failure, std::string_view subject) {
   const std::string cause =
-      dynamic_cast<const std::bad_alloc*>(&failure) ? "out of memory" : format::printable(failure.what());
+      dynamic_cast<const std::bad_alloc*>(&failure) ? "out of memory" : io::printable(failure.what());
   note(fmt::format("streak: {}{}{}\n", subject, subject.empty() ? "" : ": ", cause));
 }
 
 std::string display_name(std::string_view input) {
   if (input.empty()) return "''";
-  return input == standard_stream ? "standard input" : format::printable(input);
+  return input == standard_stream ? "standard input" : io::printable(input);
 }
 
 }  // namespace streak::app

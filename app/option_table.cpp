@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "completion.hpp"
-#include "format/strk/level.hpp"
 #include "help.hpp"
 #include "pipeline/codec.hpp"
 #include "values.hpp"
@@ -30,7 +29,7 @@ void set(Draft& draft, Text /*value*/) {
 
 template <int Level>
 void set_level(Draft& draft, Text /*value*/) {
-  static_assert(Level <= strk::max_level);
+  static_assert(Level <= pipeline::max_level);
   draft.options.level = Level;
   draft.level_given = true;
 }
@@ -41,7 +40,7 @@ void decode_unless_testing(Draft& draft, Text /*value*/) {
 
 void show_version(Draft& draft, Text /*value*/) {
   draft.answer =
-      fmt::format("streak {} (engines: cpu, {}reference)\n", STREAK_VERSION, engine::gpu_engine_built ? "gpu, " : "");
+      fmt::format("streak {} (engines: cpu, {}reference)\n", STREAK_VERSION, pipeline::has_gpu_engine() ? "gpu, " : "");
 }
 
 constexpr auto rows = std::to_array<OptionRow>({
@@ -92,11 +91,11 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--verify", "", tuned, "compare with the reference engine",
      [](Draft& draft, Text) { draft.options.verify = true; }},
 
-    {"--from", "FORMAT", with_formats & ~bit(Action::encode), "the format of the inputs", [](Draft& draft, Text name) { draft.from = parse_format(name, "--from", readable_formats()); }},
-    {"--to", "FORMAT", bit(Action::encode) | bit(Action::convert), "the format of the outputs", [](Draft& draft, Text name) { draft.to = parse_format(name, "--to", writable_formats()); }},
+    {"--from", "FORMAT", with_formats & ~bit(Action::encode), "the format of the inputs", [](Draft& draft, Text name) { draft.from = parse_format(name, "--from", pipeline::readable_formats()); }},
+    {"--to", "FORMAT", bit(Action::encode) | bit(Action::convert), "the format of the outputs", [](Draft& draft, Text name) { draft.to = parse_format(name, "--to", pipeline::writable_formats()); }},
     {"--shape", "HxW", with_formats, "the shape of plain data, or of masks in CSV", [](Draft& draft, Text text) { draft.settings.shape = parse_shape(text); }},
     {"--order", "column|row", with_formats, "which way runs go in CSV", [](Draft& draft, Text text) { draft.settings.csv_by_rows = parse_choice(text, "--order", "column|row") == 1; }},
-    {"--count-type", count_types, with_formats, "the counts of pairs", [](Draft& draft, Text text) { draft.settings.count_type = static_cast<foreign::CountType>(parse_choice(text, "--count-type", count_types)); }},
+    {"--count-type", count_types, with_formats, "the counts of pairs", [](Draft& draft, Text text) { draft.settings.count_type = static_cast<pipeline::CountType>(parse_choice(text, "--count-type", count_types)); }},
     {"--count-bias", "N", with_formats, "what is added to the counts of pairs", [](Draft& draft, Text text) { draft.settings.count_bias = parse_number(text, "--count-bias", 0, UINT32_MAX); }},
     {"--value-first", "", with_formats, "pairs start with the value", [](Draft& draft, Text) { draft.settings.value_first = true; }},
 

@@ -95,17 +95,14 @@ io::FileSink Output::open(const Command& command, const Task& task) {
   const bool replaces = command.force && (command.output || !command.range);
   if (command.force && !replaces && access(name.c_str(), F_OK) == 0)
     throw Error{fmt::format("{} already exists; a range overwrites only the output of -o", name)};
-  const auto& file = new_file_.emplace(name, mode, replaces ? io::IfExists::replace : io::IfExists::refuse);
-  return {io::Descriptor::duplicate(file.file().get(), name), name};
+  return new_file_.emplace(name, mode, replaces ? io::IfExists::replace : io::IfExists::refuse).make_sink(name);
 }
 
 io::FileSink& Output::rewritable_sink() {
   if (is_new_file()) return sink_;
   const Path folder = std::filesystem::temp_directory_path();
-  const auto& file =
-      spool_file_.emplace(folder / "streak", S_IRUSR | S_IWUSR, io::IfExists::replace);  // Never published.
-  return spool_.emplace(io::Descriptor::duplicate(file.file().get(), "a temporary file"),
-                        "a temporary file in " + folder.string());
+  spool_file_.emplace(folder / "streak", S_IRUSR | S_IWUSR, io::IfExists::replace);  // Never published.
+  return spool_.emplace(spool_file_->make_sink("a temporary file in " + folder.string()));
 }
 
 void Output::finish(ByteView late_header) {
@@ -114,8 +111,7 @@ void Output::finish(ByteView late_header) {
   if (!late_header.empty()) written.rewrite_start(late_header);
   if (!spool_) return;
   io::FileSource source = io::FileSource::from_start(written.file());
-  std::vector<std::byte> room(1 * MiB);
-  for (ByteView piece; !(piece = source.read(room)).empty();) sink_.write(piece);
+  io::read_pieces(source, [&](auto piece) { sink_.write(piece); });
   sink_.finish();
 }
 

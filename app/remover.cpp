@@ -22,7 +22,7 @@ constexpr uint64_t most_bytes = 256 << 20;
 
 // False if we may not open it.
 bool sync_folder(const Path& folder) {
-  const io::Descriptor file{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  const io::Descriptor file = io::open_folder(folder.c_str());
   if (!file && errno == EACCES) return false;
   // EINVAL: this file system keeps nothing back for folders.
   if (!file || (fsync(file.get()) != 0 && errno != EINVAL)) io::throw_errno("sync", folder.native());

@@ -2,6 +2,7 @@
 
 #include "input.hpp"
 #include "io/comparing_sink.hpp"
+#include "io/limited_sink.hpp"
 #include "writing.hpp"
 
 namespace streak::app {
@@ -14,34 +15,45 @@ std::string_view reason_to_keep(const Task& task, const io::FileSource& input, c
   return output.is_new_file() ? "" : "its output is not a new file";
 }
 
+bool decodes_to_made_up_name(const Command& command, const Task& task) {
+  return command.action == Action::decode && !command.output && task.input != standard_stream;
+}
+
+pipeline::Purpose purpose_of(const Command& command, const Task& task) {
+  pipeline::Purpose purpose{.to = command.to,
+                            .only_tests = command.action == Action::test,
+                            .salvages = command.salvage,
+                            .settings = command.settings};
+  if (is_foreign(command.to)) {
+    purpose.settings.id_if_unnamed = task.input == standard_stream ? "mask" : std::filesystem::path{task.input}.stem();
+  }
+  return purpose;
+}
+
 class Transcoder {
  public:
-  Transcoder(const BatchParts& batch, const Task& task, const Reading& reading, pipeline::Codec& codec,
-             std::optional<uint64_t> progress_size)
+  Transcoder(const BatchParts& batch, const Task& task, const io::FileSource& input, pipeline::Reading& reading,
+             pipeline::Codec& codec, std::optional<uint64_t> progress_size)
       : command_{batch.command},
         task_{&task},
-        input_{&reading.input()},
+        input_{&input},
+        codec_{&codec},
         mask_names_{batch.mask_names},
         share_{*batch.progress, task, progress_size},
         work_{.command = command_,
               .task = &task,
               .reading = &reading,
-              .codec = &codec,
               .warnings = &done_.warnings,
               .request = {.range = command_->range.value_or(io::Range{}),
                           .advance = [this](uint64_t bytes) { advance(bytes); }}} {}
 
   Transcoded run() {
-    const Reading& reading = *work_.reading;
+    const pipeline::Reading& reading = *work_.reading;
     if (!command_->writes_outputs()) {
-      io::NullSink nowhere;
-      done_.report = decode_to_sink(work_, nowhere);
+      done_.report = test(work_);
     } else if (command_->makes_mask_files(reading.format())) {
-      if (command_->range) throw Error{"a range of masks needs -o or -c"};
-      MaskFiles files{*command_, *task_, reading, *mask_names_};
-      done_.report = decode_to_sink(work_, files);
-    } else if (command_->action == Action::decode && reading.arrays().size() > 1 && !command_->output &&
-               task_->input != standard_stream) {
+      write_mask_files();
+    } else if (decodes_to_made_up_name(*command_, *task_) && reading.arrays().size() > 1) {
       throw Error{fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them",
                               reading.arrays().size())};
     } else {
@@ -56,6 +68,14 @@ class Transcoder {
   void advance(uint64_t plain_bytes) {
     share_.advance(plain_bytes);
     if (watched_) watched_->check_for_reader();
+  }
+
+  void write_mask_files() {
+    if (command_->range) throw Error{"a range of masks needs -o or -c"};
+    pipeline::Reading& reading = *work_.reading;
+    io::check_limit(0, reading.plain_size().value_or(0), command_->max_output);
+    MaskFiles files{*command_, *task_, *input_, reading.arrays(), *mask_names_};
+    done_.report = reading.decode(files, work_.request);
   }
 
   void write_output() {
@@ -90,7 +110,7 @@ class Transcoder {
     io::FileSource encoded = io::FileSource::from_start(decodes ? input_->file() : output);
     io::FileSource plain = io::FileSource::from_start(decodes ? output : input_->file());
     io::ComparingSink comparison{plain};
-    work_.codec->decode(encoded, comparison, work_.request);
+    codec_->decode(encoded, comparison, work_.request);
     comparison.finish();
   } catch (const Error& error) {
     refuse_changed_input();
@@ -106,7 +126,8 @@ class Transcoder {
 
   const Command* command_;
   const Task* task_;
-  io::FileSource* input_;
+  const io::FileSource* input_;
+  pipeline::Codec* codec_;
   MaskNames* mask_names_;
   Progress::Share share_;
   Transcoded done_;
@@ -122,22 +143,21 @@ std::optional<Transcoded> transcode(const BatchParts& batch, const Task& task, p
   io::FileSource input = open_input(command, task);
   const Format& format = format_of(command, task, input);
   if (is_foreign(&format) && command.remove_inputs) throw Error{std::string{foreign_removal}};
-  const bool is_named_after_input =
-      command.action == Action::decode && !command.output && task.input != standard_stream;
-  if (is_named_after_input && &format == &strk_format && format_by_suffix(task.input) != &strk_format) {
+  if (decodes_to_made_up_name(command, task) && &format == &strk_format &&
+      pipeline::format_by_suffix(task.input) != &strk_format) {
     throw Error{"the name is not NAME.strk; name the output with -o, or use -c"};
   }
   // Mask files are named in the order of the inputs.
   if (most_plain_bytes && command.makes_mask_files(format)) return std::nullopt;
 
-  const Reading reading{command, format, input, codec.workshop()};
+  pipeline::Reading reading{input, format, purpose_of(command, task), codec};
   // A foreign file is parsed on one thread in any case.
   const bool may_be_too_large = most_plain_bytes && !is_foreign(&format);
   auto size = may_be_too_large || batch.progress->is_shown() ? reading.plain_size() : std::nullopt;
   if (size && command.range) size = command.range->size_within(*size);
   if (may_be_too_large && size > most_plain_bytes) return std::nullopt;
   if (size && command.remove_inputs) *size *= 2;  // It is all read back.
-  return Transcoder{batch, task, reading, codec, size}.run();
+  return Transcoder{batch, task, input, reading, codec, size}.run();
 }
 
 }  // namespace streak::app

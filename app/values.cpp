@@ -5,7 +5,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::app {
 namespace {
@@ -23,7 +23,7 @@ std::optional<size_t> shift_of(std::string_view unit) {
 }  // namespace
 
 size_t parse_number(std::string_view text, std::string_view option, size_t least, size_t most) {
-  const auto number = format::whole_number(text);
+  const auto number = io::whole_number(text);
   if (number && *number >= least && *number <= most) return *number;
   throw UsageError{fmt::format("{} takes a number from {} to {}, not '{}'", option, least, most, text)};
 }
@@ -50,24 +50,24 @@ io::Range parse_range(std::string_view text) {
   return range;
 }
 
-foreign::Shape parse_shape(std::string_view text) {
-  const std::string sides = format::lower_case(text);
-  foreign::Shape shape;
-  for (const std::string_view side : format::split(sides, 'x')) shape.push_back(format::whole_number(side).value_or(0));
+pipeline::Shape parse_shape(std::string_view text) {
+  const std::string sides = io::lower_case(text);
+  pipeline::Shape shape;
+  for (const std::string_view side : io::split(sides, 'x')) shape.push_back(io::whole_number(side).value_or(0));
   if (shape.size() > 8 || std::ranges::count(shape, 0) > 0)
     throw UsageError{fmt::format("--shape takes sides such as 480x640, the height first, not '{}'", text)};
   return shape;
 }
 
 size_t parse_choice(std::string_view text, std::string_view option, std::string_view choices) {
-  const auto names = format::split(choices, '|');
+  const auto names = io::split(choices, '|');
   const auto found = std::ranges::find(names, text);
   if (found == names.end()) throw UsageError{fmt::format("{} takes {}, not '{}'", option, choices, text)};
   return static_cast<size_t>(found - names.begin());
 }
 
 const Format* parse_format(std::string_view name, std::string_view option, const std::vector<const Format*>& formats) {
-  return formats[parse_choice(name, option, names_of(formats))];
+  return formats[parse_choice(name, option, pipeline::names_of(formats))];
 }
 
 void parse_device(std::string_view name, Options& options) {

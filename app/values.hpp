@@ -14,7 +14,7 @@ uint64_t parse_size(std::string_view text, std::string_view option);
 io::Range parse_range(std::string_view text);
 
 // 480x640
-foreign::Shape parse_shape(std::string_view text);
+pipeline::Shape parse_shape(std::string_view text);
 
 // The place of `text` among `choices`, which have | between them.
 size_t parse_choice(std::string_view text, std::string_view option, std::string_view choices);

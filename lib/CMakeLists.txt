@@ -34,6 +34,7 @@ add_library(streak_core STATIC
   format/strk/palette.cpp
   format/strk/reader.cpp
   format/strk/record.cpp
+  format/strk/record_finder.cpp
   format/strk/rows_coding.cpp
   format/strk/runs_coding.cpp
   format/strk/salvager.cpp
@@ -55,6 +56,7 @@ add_library(streak_core STATIC
   io/descriptor.cpp
   io/file_sink.cpp
   io/file_source.cpp
+  io/limited_sink.cpp
   io/memory.cpp
   io/new_file.cpp
   io/range.cpp
@@ -62,8 +64,11 @@ add_library(streak_core STATIC
   io/source.cpp
   io/stream.cpp
   io/temporary_name.cpp
+  io/text.cpp
   pipeline/batch_slot.cpp
   pipeline/cell.cpp
+  pipeline/cell_search.cpp
+  pipeline/check.cpp
   pipeline/codec.cpp
   pipeline/convert.cpp
   pipeline/crew.cpp
@@ -72,12 +77,15 @@ add_library(streak_core STATIC
   pipeline/engine_choice.cpp
   pipeline/framer.cpp
   pipeline/lane_slot.cpp
+  pipeline/plain_size.cpp
   pipeline/processors.cpp
   pipeline/range_filter.cpp
   pipeline/resident_codec.cpp
   pipeline/resident_decode.cpp
   pipeline/resident_encode.cpp
   pipeline/scheduler.cpp
+  pipeline/timed_slot.cpp
+  pipeline/trial.cpp
   pipeline/verifier.cpp)
 # It can be linked into a shared object, which then exports none of it.
 set_target_properties(streak_core PROPERTIES

@@ -2,7 +2,6 @@
 
 #include "io/attributes.hpp"
 #include "io/file_id.hpp"
-#include "io/file_sink.hpp"
 #include "io/new_file.hpp"
 
 namespace streak::api {
@@ -33,7 +32,7 @@ void write_file(const Path& name, const io::FileSource* input, const std::functi
   const Target target = find_target(name, input);
   const bool takes_attributes = input != nullptr && S_ISREG(input->status().st_mode);
   io::NewFile file{target.path, takes_attributes ? S_IRUSR | S_IWUSR : target.mode, io::IfExists::replace};
-  io::FileSink sink{io::Descriptor::duplicate(file.file().get(), name.native()), name};
+  io::FileSink sink = file.make_sink(name);
   sink.make_holes();
   fill(sink);
   sink.finish();

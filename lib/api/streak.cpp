@@ -3,11 +3,11 @@
 
 #include "api/current_device.hpp"
 #include "api/output_file.hpp"
-#include "format/strk/directory.hpp"
 #include "io/limited_sink.hpp"
 #include "io/memory.hpp"
 #include "io/stream.hpp"
 #include "pipeline/codec.hpp"
+#include "pipeline/plain_size.hpp"
 
 namespace streak {
 namespace {
@@ -20,11 +20,20 @@ uint64_t run_encoder(io::Source& source, io::Sink& sink, const Options& options)
                                      [&] { return pipeline::Codec{options}.encode(source, sink).encoded_size; });
 }
 
-uint64_t run_decoder(io::Source& source, io::Sink& sink, const Options& options, uint64_t limit) {
-  io::LimitedSink limited{sink, limit};
-  if (const auto forecast = strk::add_up_streams(source)) limited.check(0, forecast->plain_size);  // Before any work.
-  return api::keeping_current_device(options,
-                                     [&] { return pipeline::Codec{options}.decode(source, limited).plain_size; });
+uint64_t run_decoder(io::Source& source, io::Sink& sink, const Options& options) {
+  return api::keeping_current_device(options, [&] { return pipeline::Codec{options}.decode(source, sink).plain_size; });
+}
+
+// Refuses too large an output before any work, where that can be told. Returns its size, or else 0.
+uint64_t check_stated_size(const io::Source& source, const Options& options) {
+  const uint64_t size = pipeline::stated_plain_size(source).value_or(0);
+  io::check_limit(0, size, options.max_output);
+  return size;
+}
+
+void decode_within_limit(io::Source& source, io::Sink& sink, const Options& options) {
+  io::LimitedSink limited{sink, options.max_output};
+  run_decoder(source, limited, options);
 }
 
 }  // namespace
@@ -41,9 +50,8 @@ std::vector<std::byte> decode(ByteView encoded, const Options& options) {
   std::vector<std::byte> plain;
   io::MemorySource source{encoded};
   io::VectorSink sink{plain};
-  const auto forecast = strk::add_up_streams(source);
-  if (forecast && forecast->plain_size <= options.max_output) plain.reserve(forecast->plain_size);
-  run_decoder(source, sink, options, options.max_output);
+  plain.reserve(check_stated_size(source, options));
+  decode_within_limit(source, sink, options);
   return plain;
 }
 
@@ -56,13 +64,13 @@ size_t encode_into(ByteView plain, std::span<std::byte> encoded, const Options& 
 size_t decode_into(ByteView encoded, std::span<std::byte> plain, const Options& options) {
   io::MemorySource source{encoded};
   io::SpanSink sink{plain};
-  return run_decoder(source, sink, options, io::no_limit);
+  return run_decoder(source, sink, options);
 }
 
 // Runs are listed only while a value and four bytes for each take no more room than the frame. No coding passes that by
 // more than a byte for every 15 items. The rest is for headers and the index.
 size_t max_encoded_size(size_t plain_size) {
-  if (plain_size > max_plain_bytes) throw Error{"the plain size passes 2^63 - 1 bytes"};
+  if (plain_size > max_plain_bytes) throw Error{too_many_plain_bytes};
   return plain_size + plain_size / 8 + 256;
 }
 
@@ -73,7 +81,8 @@ void encode_file(const Path& plain, const Path& encoded, const Options& options)
 
 void decode_file(const Path& encoded, const Path& plain, const Options& options) {
   io::FileSource source{encoded.native()};
-  api::write_file(plain, &source, [&](io::Sink& sink) { run_decoder(source, sink, options, options.max_output); });
+  check_stated_size(source, options);
+  api::write_file(plain, &source, [&](io::Sink& sink) { decode_within_limit(source, sink, options); });
 }
 
 void encode_stream(std::istream& plain, std::ostream& encoded, const Options& options) {
@@ -86,7 +95,7 @@ void encode_stream(std::istream& plain, std::ostream& encoded, const Options& op
 void decode_stream(std::istream& encoded, std::ostream& plain, const Options& options) {
   io::StreamSource source{encoded};
   io::StreamSink sink{plain};
-  run_decoder(source, sink, options, options.max_output);
+  decode_within_limit(source, sink, options);
   sink.flush();
 }
 

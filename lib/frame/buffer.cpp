@@ -57,7 +57,7 @@ RunRoom::RunRoom(Buffer& buffer, size_t item_width, size_t capacity)
 RunRoom::RunRoom(std::span<std::byte> memory, size_t item_width) : width{item_width} {
   const size_t capacity = memory.size() / (sizeof(uint32_t) + width);
   Carver carver{memory};
-  lengths = {reinterpret_cast<uint32_t*>(carver.cut(capacity * sizeof(uint32_t)).data()), capacity};
+  lengths = as_span_of<uint32_t>(carver.cut(capacity * sizeof(uint32_t)));
   values = carver.cut(capacity * width);
 }
 

@@ -10,6 +10,11 @@ namespace streak {
 
 constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
+template <class T>
+std::span<T> as_span_of(std::span<std::byte> bytes) {
+  return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
 // Memory that is reused from frame to frame. It is never cleared, so a page costs nothing until it is written.
 class Buffer {
  public:

@@ -26,5 +26,6 @@ inline constexpr size_t max_slice_items = size_t{1} << 22;
 
 // What a file offset can hold.
 inline constexpr uint64_t max_plain_bytes = std::numeric_limits<int64_t>::max();
+inline constexpr const char* too_many_plain_bytes = "the plain size passes 2^63 - 1 bytes";
 
 }  // namespace streak

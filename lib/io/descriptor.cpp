@@ -40,4 +40,6 @@ void Descriptor::widen_pipe() const {
   if (size != -1 && size < default_limit) std::ignore = fcntl(fd_, F_SETPIPE_SZ, default_limit);
 }
 
+Descriptor open_folder(const char* path) { return Descriptor{open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)}; }
+
 }  // namespace streak::io

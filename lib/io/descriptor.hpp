@@ -45,4 +45,7 @@ class Descriptor {
   int fd_;
 };
 
+// One that is not open, with errno set, if it fails.
+Descriptor open_folder(const char* path);
+
 }  // namespace streak::io

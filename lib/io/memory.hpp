@@ -1,4 +1,4 @@
-// Sources and sinks over a caller's memory.
+// Sources and sinks over memory.
 #pragma once
 
 #include <vector>
@@ -11,6 +11,10 @@ namespace streak::io {
 class MemorySource final : public Source {
  public:
   explicit MemorySource(std::span<const std::byte> bytes) : bytes_{bytes} {}
+  // Takes the bytes over.
+  explicit MemorySource(std::vector<std::byte>&& bytes) : owned_{std::move(bytes)}, bytes_{owned_} {}
+  MemorySource(const MemorySource&) = delete;
+  MemorySource& operator=(const MemorySource&) = delete;
 
   Claim claim(std::span<std::byte> room) override;
   uint64_t skip(uint64_t size) override;
@@ -18,6 +22,7 @@ class MemorySource final : public Source {
   std::optional<uint64_t> size() const override { return bytes_.size(); }
 
  private:
+  std::vector<std::byte> owned_;
   std::span<const std::byte> bytes_;
   size_t claimed_ = 0;
 };

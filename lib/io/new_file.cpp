@@ -25,10 +25,12 @@ bool name_is_taken(const Path& name) {
 
 Path folder_of(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
+void refuse_taken_name(const Path& name) { throw Error{name.native() + " already exists; -f overwrites it"}; }
+
 NewFile::NewFile(Path path, mode_t mode, IfExists if_exists)
     : path_{std::move(path)}, if_exists_{if_exists}, replaces_a_file_{name_is_taken(path_)} {
   // Only to fail before the work is done: publish() is what settles a race.
-  if (replaces_a_file_ && if_exists_ == IfExists::refuse) refuse();
+  if (replaces_a_file_ && if_exists_ == IfExists::refuse) refuse_taken_name(path_);
 
   // A file without a name leaves nothing behind, even after SIGKILL. Naming it later takes /proc.
   static const bool has_proc = access("/proc/self/fd", X_OK) == 0;
@@ -43,7 +45,7 @@ NewFile::NewFile(Path path, mode_t mode, IfExists if_exists)
 void NewFile::publish() {
   if (!temporary_) {
     if (link_as(path_)) return;
-    if (if_exists_ == IfExists::refuse) refuse();
+    if (if_exists_ == IfExists::refuse) refuse_taken_name(path_);
     // A link cannot replace a file, but a rename can.
     temporary_.emplace(folder_of(path_), [&](const Path& name) {
       if (!link_as(name)) throw_errno("create", path_.native());
@@ -71,10 +73,8 @@ void NewFile::move_into_place(const Path& from) const {
     std::ignore = unlink(from.c_str());
     return;
   }
-  if (errno == EEXIST) refuse();
+  if (errno == EEXIST) refuse_taken_name(path_);
   throw_errno("create", path_.native());
 }
-
-void NewFile::refuse() const { throw Error{fmt::format("{} already exists; -f overwrites it", path_.native())}; }
 
 }  // namespace streak::io

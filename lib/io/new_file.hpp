@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "io/descriptor.hpp"
+#include "io/file_sink.hpp"
 #include "io/temporary_name.hpp"
 
 namespace streak::io {
@@ -13,6 +13,9 @@ enum class IfExists : uint8_t { refuse, replace };
 // "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& file);
 
+// Says that the name is taken, and how to replace it.
+[[noreturn]] void refuse_taken_name(const std::filesystem::path& name);
+
 // A file that gets its name only once it is whole. Until then, whatever has that name stays as it is.
 class NewFile {
  public:
@@ -21,6 +24,8 @@ class NewFile {
   // Open for reading too.
   const Descriptor& file() const { return file_; }
 
+  // `name` is for messages.
+  FileSink make_sink(const std::string& name) const { return {Descriptor::duplicate(file_.get(), name), name}; }
   // As things stood when it was made.
   bool replaces_a_file() const { return replaces_a_file_; }
 
@@ -29,7 +34,6 @@ class NewFile {
  private:
   bool link_as(const std::filesystem::path& name) const;
   void move_into_place(const std::filesystem::path& from) const;
-  [[noreturn]] void refuse() const;
 
   std::filesystem::path path_;
   IfExists if_exists_;

@@ -20,14 +20,16 @@ uint64_t Source::skip(uint64_t size) {
   return size - left;
 }
 
+void read_pieces(Source& source, const std::function<void(std::span<const std::byte>)>& take) {
+  std::vector<std::byte> room(piece_bytes);
+  for (auto piece = source.read(room); !piece.empty(); piece = source.read(room)) take(piece);
+}
+
 std::vector<std::byte> read_all(Source& source) {
   std::vector<std::byte> all;
   all.reserve(source.size().value_or(0));
-  for (std::vector<std::byte> room(piece_bytes);;) {
-    const auto piece = source.read(room);
-    if (piece.empty()) return all;
-    all.insert(all.end(), piece.begin(), piece.end());
-  }
+  read_pieces(source, [&](auto piece) { all.insert(all.end(), piece.begin(), piece.end()); });
+  return all;
 }
 
 }  // namespace streak::io

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -47,6 +48,8 @@ class Source {
   std::span<const std::byte> read(std::span<std::byte> room) { return fetch(claim(room), room); }
 };
 
+// These two take all that is left.
+void read_pieces(Source& source, const std::function<void(std::span<const std::byte>)>& take);
 std::vector<std::byte> read_all(Source& source);
 
 }  // namespace streak::io

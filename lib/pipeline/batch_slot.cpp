@@ -14,22 +14,11 @@ uint64_t batch_bytes(uint64_t bytes_left, size_t threads) {
 
 Report run_batches(engine::ResidentEngine& engine, Crew& crew, size_t threads, uint64_t frames,
                    const MakeBatchSlot& make_slot) {
-  Stopwatch watch;
-  std::vector<std::unique_ptr<BatchSlot>> slots;
-  std::vector<Slot*> pointers(std::clamp<uint64_t>(frames, 1, std::min(2 * threads, max_lanes)));
-  for (Slot*& pointer : pointers) pointer = slots.emplace_back(make_slot(engine.lane(slots.size()))).get();
-
-  Report report{.engine = "resident"};
-  try {
-    const Schedule schedule{
-        .threads = threads, .background = threads / 3 + 1, .interrupt_input = [] {}, .warm_crew = &crew};
-    report.threads = run(pointers, schedule);
-  } catch (...) {
-    for (const auto& slot : slots) slot->abandon();  // The caller may free its memory next.
-    throw;
-  }
-  report.wall = watch.lap();
-  for (const auto& slot : slots) report.stages.add(slot->times);
+  const size_t lanes = std::clamp<uint64_t>(frames, 1, std::min(2 * threads, max_lanes));
+  TimedSlots slots;
+  while (slots.size() < lanes) slots.push_back(make_slot(engine.lane(slots.size())));
+  Report report = run_timed(slots, {.threads = threads, .background = threads / 3 + 1, .warm_crew = &crew});
+  report.engine = "resident";
   return report;
 }
 

@@ -13,6 +13,9 @@ class Cell {
   Cell() = default;
   // Claims the source's next bytes, as many as `room` holds.
   Cell(io::Source& source, std::span<std::byte> room) : source_{&source}, room_{room}, claim_{source.claim(room)} {}
+  // Of bytes that are in memory already.
+  Cell(ByteView plain, uint64_t offset)
+      : claim_{.offset = offset, .size = plain.size(), .fetched = true}, whole_{plain} {}
 
   uint64_t offset() const { return claim_.offset; }
   size_t size() const { return claim_.size; }

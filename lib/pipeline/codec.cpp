@@ -20,8 +20,8 @@ engine::Engine make_engine(Device device, const Options& options) {
 }  // namespace
 
 Options completed(Options options) {
-  if (options.level < 0 || options.level > strk::max_level) {
-    throw Error{fmt::format("level {} is not from 0 to {}", options.level, strk::max_level)};
+  if (options.level < 0 || options.level > max_level) {
+    throw Error{fmt::format("level {} is not from 0 to {}", options.level, max_level)};
   }
   if (options.device > Device::reference) throw Error{"the device is not one of streak::Device"};
   if (options.width > max_width) throw Error{fmt::format("width {} is over {}", options.width, max_width)};
@@ -60,6 +60,12 @@ Report Codec::decode(io::Source& source, format::Reader& reader, io::Sink& sink,
     return forecast ? std::min(forecast->work, request.range.size_within(forecast->plain_size)) : 0;
   });
   return with_start_up(pipeline::decode(source, reader, sink, engine, options_, request));
+}
+
+Report Codec::test(io::Source& source, format::Reader& reader, const Request& request) {
+  if (io::NullSink nowhere; options_.verify) return decode(source, reader, nowhere, request);
+  auto& engine = choose_engine(Direction::decode, [] { return 0; });
+  return with_start_up(check(source, reader, engine, options_, request));
 }
 
 Report Codec::convert(io::Source& source, format::Reader& reader, format::Writer& writer, const Request& request) {

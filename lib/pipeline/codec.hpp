@@ -9,7 +9,12 @@
 
 namespace streak::pipeline {
 
+using strk::max_level;
 inline constexpr size_t max_threads = 1024;
+
+// The plain size of the frames that a level makes.
+constexpr size_t frame_bytes_at(int level) { return strk::levels.at(static_cast<size_t>(level)).grid_bytes; }
+inline bool has_gpu_engine() { return engine::gpu_engine_built; }
 
 // With the number of threads filled in. Throws if the options are out of range.
 Options completed(Options options);
@@ -27,6 +32,8 @@ class Codec {
   // The same for any format. `reader` reads from `source`.
   Report encode(io::Source& source, format::Writer& writer, const Request& request);
   Report decode(io::Source& source, format::Reader& reader, io::Sink& sink, const Request& request);
+  // Without an output. Only to verify does it expand runs.
+  Report test(io::Source& source, format::Reader& reader, const Request& request);
   Report convert(io::Source& source, format::Reader& reader, format::Writer& writer, const Request& request);
 
   // Codecs of one thread each, for small inputs side by side. They share out this one's engine, so it must rest while
@@ -36,7 +43,7 @@ class Codec {
   // For .strk readers and writers, which then keep their memory from one input to the next.
   const std::shared_ptr<strk::Workshop>& workshop() const { return workshop_; }
 
-  size_t threads() const { return options_.threads; }
+  const Options& options() const { return options_; }
 
  private:
   Codec(const Options& options, engine::Engine engine);
@@ -52,5 +59,8 @@ class Codec {
   bool gpu_unusable_ = false;
   Seconds start_up_{};
 };
+
+// For inputs from several threads at once.
+using CodecPool = Pool<Codec>;
 
 }  // namespace streak::pipeline

@@ -1,8 +1,7 @@
 // source -> unpack -> Frame -> pack -> sink
-#include "pipeline/framer.hpp"
+#include "pipeline/cell_search.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/lane_slot.hpp"
-#include "pipeline/verifier.hpp"
 
 namespace streak::pipeline {
 namespace {
@@ -13,9 +12,8 @@ constexpr size_t least_mean_run_bytes = 64;
 // What the slots share.
 struct Job {
   const Request* request;
-  Framer framer;
+  CellSearch::Setup search;
   bool keeps_frames;
-  bool verify;
   uint64_t taken = 0;
 };
 
@@ -31,7 +29,11 @@ bool are_as_good_as_an_engines(const Runs& runs) {
 class ConvertSlot final : public LaneSlot {
  public:
   ConvertSlot(engine::Lane& slot_lane, Job& job, format::Reader& reader, format::Writer& writer)
-      : LaneSlot{slot_lane}, job_{&job}, unpacker_{reader.make_unpacker()}, packer_{writer.make_packer()} {}
+      : LaneSlot{slot_lane},
+        job_{&job},
+        search_{slot_lane, job.search, times},
+        unpacker_{reader.make_unpacker()},
+        packer_{writer.make_packer()} {}
 
   std::optional<uint64_t> take() override {
     const auto size = times.time(Stage::read, [&] { return unpacker_->take(); });
@@ -46,11 +48,12 @@ class ConvertSlot final : public LaneSlot {
     if (job_->keeps_frames || std::holds_alternative<Fill>(frame)) {
       pack(frame, {});
     } else if (runs && are_as_good_as_an_engines(*runs)) {
-      pack(times.time(Stage::detect, [&] { return job_->framer.frame_of(*runs); }),
-           job_->verify ? expand(*runs) : ByteView{});
+      pack(times.time(Stage::detect, [&] { return job_->search.framer.frame_of(*runs); }),
+           job_->search.verify ? expand(*runs) : ByteView{});
     } else {
       const ByteView plain = runs ? expand(*runs) : std::get<Bytes>(frame).plain;
-      pack(times.time(Stage::detect, [&] { return frame_of(plain); }), plain);
+      search_.start(Cell{plain, offset_});
+      pack(search_.finish(), plain);
     }
   }
 
@@ -64,7 +67,7 @@ class ConvertSlot final : public LaneSlot {
  private:
   void pack(const Frame& frame, ByteView plain) {
     times.time(Stage::pack, [&] { packer_->pack(frame); });
-    if (job_->verify && !plain.empty())
+    if (job_->search.verify && !plain.empty())
       times.time(Stage::verify, [&] { verifier_.check_packed(*packer_, plain, offset_); });
   }
 
@@ -74,28 +77,12 @@ class ConvertSlot final : public LaneSlot {
       start_expanding(runs, plain);
       lane->finish_expanding();
     });
-    if (job_->verify) times.time(Stage::verify, [&] { verifier_.check_plain(plain, runs, offset_); });
+    if (job_->search.verify) times.time(Stage::verify, [&] { verifier_.check_plain(plain, runs, offset_); });
     return plain;
   }
 
-  Frame frame_of(ByteView plain) {
-    const auto read = [&](size_t at, std::span<std::byte> room) { return plain.subspan(at, room.size()); };
-    const detect::Guess guess = job_->framer.guess(job_->framer.subject(offset_, plain.size(), read));
-    if (guess.dense) return Bytes{plain};
-    const Layout layout = guess.layout;
-    const auto list = times.time(Stage::engine, [&] {
-      lane->start_finding(layout.width, layout.items_size(plain.size()), run_capacity(plain.size(), layout.width));
-      lane->add_items(layout.items(plain));
-      return lane->finish_finding();
-    });
-    if (!list) return Bytes{plain};
-    return job_->framer.frame_of({.size = plain.size(),
-                                  .head = plain.first(layout.phase),
-                                  .list = *list,
-                                  .tail = plain.last(layout.tail_size(plain.size()))});
-  }
-
   Job* job_;
+  CellSearch search_;
   std::unique_ptr<format::Unpacker> unpacker_;
   std::unique_ptr<format::Packer> packer_;
   Verifier verifier_;
@@ -109,9 +96,8 @@ class ConvertSlot final : public LaneSlot {
 Report convert(io::Source& source, format::Reader& reader, format::Writer& writer, engine::Engine& engine,
                const Options& options, const Request& request) {
   Job job{.request = &request,
-          .framer = Framer{options, writer.wishes()},
-          .keeps_frames = writer.wishes().frames_as_they_are,
-          .verify = options.verify};
+          .search = {.framer = {options, writer.wishes()}, .piece_bytes = engine.piece_bytes, .verify = options.verify},
+          .keeps_frames = writer.wishes().frames_as_they_are};
   Report report = run_on_lanes(engine, source, options.threads, [&](engine::Lane& lane) {
     return std::make_unique<ConvertSlot>(lane, job, reader, writer);
   });

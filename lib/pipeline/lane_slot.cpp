@@ -9,26 +9,13 @@ void LaneSlot::start_expanding(const Runs& runs, std::span<std::byte> plain) con
 }
 
 Report run_on_lanes(engine::Engine& engine, io::Source& source, size_t threads, const MakeSlot& make_slot) {
-  Stopwatch watch;
-  std::vector<std::unique_ptr<LaneSlot>> slots;
-  std::vector<Slot*> pointers;
-  pointers.reserve(engine.lanes.size());
-  for (const auto& lane : engine.lanes) pointers.push_back(slots.emplace_back(make_slot(*lane)).get());
-
-  Report report{.engine = engine.name, .engine_detail = engine.detail};
-  try {
-    report.threads =
-        run(pointers,
-            {.threads = threads, .background = engine.background, .interrupt_input = [&] { source.interrupt(); }});
-  } catch (...) {
-    for (const auto& lane : engine.lanes) lane->abandon();  // While the memory that they work on is still there.
-    throw;
-  }
-  report.wall = watch.lap();
-  for (const auto& slot : slots) {
-    report.stages.add(slot->times);
-    report.stages.add(slot->lane->take_gpu_times());
-  }
+  TimedSlots slots;
+  for (const auto& lane : engine.lanes) slots.push_back(make_slot(*lane));
+  Report report = run_timed(
+      slots, {.threads = threads, .background = engine.background, .interrupt_input = [&] { source.interrupt(); }});
+  report.engine = engine.name;
+  report.engine_detail = engine.detail;
+  for (const auto& lane : engine.lanes) report.stages.add(lane->take_gpu_times());
   return report;
 }
 

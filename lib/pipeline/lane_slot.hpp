@@ -1,23 +1,20 @@
-// What the two directions share: a slot on each lane of the engine, and the report.
+// What the routes share: a slot on each lane of the engine, and the report.
 #pragma once
 
-#include <vector>
-
 #include "io/source.hpp"
-#include "pipeline/report.hpp"
-#include "pipeline/scheduler.hpp"
+#include "pipeline/timed_slot.hpp"
 
 namespace streak::pipeline {
 
-class LaneSlot : public Slot {
+class LaneSlot : public TimedSlot {
  public:
   explicit LaneSlot(engine::Lane& slot_lane) : lane{&slot_lane} {}
 
+  void abandon() noexcept final { lane->abandon(); }
   // Puts the head and the tail into `plain`, and leaves the items between them to the lane.
   void start_expanding(const Runs& runs, std::span<std::byte> plain) const;
 
   engine::Lane* lane;
-  StageTimes times;
 };
 
 using MakeSlot = std::function<std::unique_ptr<LaneSlot>(engine::Lane&)>;

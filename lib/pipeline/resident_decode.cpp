@@ -19,7 +19,7 @@ struct Job {
   std::exception_ptr failure;  // Met inside a batch. It waits, since an earlier frame may fail too.
 };
 
-class DecodeSlot final : public BatchSlot {
+class DecodeSlot final : public TimedSlot {
  public:
   DecodeSlot(engine::ResidentLane lane, Job& job) : lane_{lane}, job_{&job} {}
 

@@ -42,7 +42,7 @@ struct ResidentCell {
   Pool<Buffer>::Loan whole;  // A packer may refer to it until the frame is written.
 };
 
-class EncodeSlot final : public BatchSlot {
+class EncodeSlot final : public TimedSlot {
  public:
   EncodeSlot(engine::Finder& finder, Job& job) : finder_{&finder}, job_{&job} {}
 

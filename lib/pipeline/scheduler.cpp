@@ -183,6 +183,11 @@ class Scheduler {
 
 }  // namespace
 
-size_t run(std::span<Slot* const> slots, const Schedule& schedule) { return Scheduler{slots, schedule}.run(); }
+size_t run(std::span<Slot* const> slots, const Schedule& schedule) try {
+  return Scheduler{slots, schedule}.run();
+} catch (...) {
+  for (Slot* slot : slots) slot->abandon();
+  throw;
+}
 
 }  // namespace streak::pipeline

@@ -23,7 +23,7 @@ GpuExpander::GpuExpander(Desk& desk) : desk_{&desk} {
   Carver carver{desk.pinned().bytes()};
   lengths_.room = carver.cut(length_bytes);
   values_.room = carver.cut(value_bytes);
-  items_made_ = reinterpret_cast<int64_t*>(carver.cut(device_alignment).data());
+  items_made_ = as_span_of<int64_t>(carver.cut(device_alignment));
   bytes_.room = carver.rest();
 }
 
@@ -48,6 +48,7 @@ void GpuExpander::finish_expanding() {
 void GpuExpander::abandon() noexcept {
   desk_->drain();
   stretch_.reset();
+  items_expected_.clear();
   lengths_.used = values_.used = bytes_.used = 0;
 }
 
@@ -127,22 +128,32 @@ void GpuExpander::close_stretch() {
   if (!stretch_) return;
   const Stretch stretch = *stretch_;
   stretch_.reset();
+  if (items_expected_.size() == items_made_.size()) wait_for_stretches();
+  int64_t& items_made = items_made_[items_expected_.size()];
+  const int64_t item_count = items_expected_.emplace_back(stretch.items.size / stretch.width);
   std::byte* lengths = desk_->run_room(length_bytes + value_bytes);
   std::byte* values = lengths + length_bytes;
   desk_->queue_copy(lengths, stretch.lengths, stretch.runs * sizeof(uint32_t));
   desk_->queue_copy(values, stretch.values, stretch.runs * stretch.width);
   desk_->queue_kernel(expand_runs, {.width = stretch.width,
                                     .items = stretch.items.data,
-                                    .item_count = static_cast<int64_t>(stretch.items.size / stretch.width),
+                                    .item_count = item_count,
                                     .values = values,
                                     .lengths = reinterpret_cast<uint32_t*>(lengths),
                                     .run_count = static_cast<int64_t>(stretch.runs),
-                                    .result = desk_->pinned().for_kernels(items_made_)});
+                                    .result = desk_->pinned().for_kernels(&items_made)});
+}
+
+void GpuExpander::wait_for_stretches() {
+  desk_->wait();
+  for (size_t index = 0; index < items_expected_.size(); ++index)
+    check_items_made(items_made_[index], items_expected_[index]);
+  items_expected_.clear();
 }
 
 void GpuExpander::clear_shelves() {
   close_stretch();
-  desk_->wait();
+  wait_for_stretches();
   lengths_.used = values_.used = bytes_.used = 0;
 }
 

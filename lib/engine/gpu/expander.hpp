@@ -39,10 +39,12 @@ class GpuExpander final : public Expander {
   void add_list(RunList list, ResidentOutput items);
   void add_bytes(ByteView bytes, std::byte* to);
   void close_stretch();
+  void wait_for_stretches();
   void clear_shelves();
 
   Desk* desk_;
-  int64_t* items_made_;
+  std::span<int64_t> items_made_;  // By each stretch since the shelves were cleared.
+  std::vector<int64_t> items_expected_;
   Shelf lengths_;
   Shelf values_;
   Shelf bytes_;

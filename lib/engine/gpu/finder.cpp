@@ -13,18 +13,8 @@ constexpr size_t relay_bytes = 1 * MiB;
 constexpr size_t count_bytes = 1 * KiB;
 static_assert((max_batch_frames + 1) * sizeof(int64_t) <= count_bytes);
 
-template <class T>
-std::span<T> as_span_of(std::span<std::byte> bytes) {
-  return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
-}
-
 // In whole blocks of runs, which keep the values and the next list aligned.
 size_t room_bytes(size_t runs, size_t width) { return round_up(runs, device_alignment) * (width + sizeof(uint32_t)); }
-
-size_t checked_count(int64_t count) {
-  if (count < 1) throw Error{"the GPU found no runs in a frame"};
-  return static_cast<size_t>(count);
-}
 
 }  // namespace
 
@@ -82,7 +72,7 @@ void GpuFinder::start_fetching_runs() {
   Carver carver{runs_};
   for (size_t index = 0; index < stretches_.size(); ++index) {
     Stretch& stretch = stretches_[index];
-    const size_t count = checked_count(counts_[index]);
+    const size_t count = runs_found(counts_[index]);
     if (count > stretch.on_device.lengths.size()) continue;
     const RunRoom room = RunRoom{carver.cut(room_bytes(count, stretch.width)), stretch.width}.up_to(count);
     desk_->queue_copy(room.lengths.data(), stretch.on_device.lengths.data(), room.lengths.size_bytes());
@@ -110,7 +100,7 @@ std::optional<RunList> GpuFinder::find(const Search& search) {
   const RunRoom on_device{{desk_->run_room(size), size}, search.width};
   queue_search(search.items, on_device, counts_.back());
   desk_->wait();
-  const size_t count = checked_count(counts_.back());
+  const size_t count = runs_found(counts_.back());
   if (count > search.capacity) return std::nullopt;
   const RunRoom room{lone_runs_, search.width, count};
   download(on_device.lengths.data(), std::as_writable_bytes(room.lengths));

@@ -90,7 +90,7 @@ void GpuLane::finish_expanding() {
   times_.upload += upload_.duration();
   times_.kernels += kernel_.duration();
   times_.download += download_.duration();
-  if (results_->count != frame_.item_count) throw Error{"the GPU made the wrong number of items"};
+  check_items_made(results_->count, frame_.item_count);
   if (needs_staging(target_)) std::memcpy(target_.data(), pinned_plain_.data(), target_.size());
 }
 
@@ -105,8 +105,7 @@ void GpuLane::abandon() noexcept {
 size_t GpuLane::count_found_runs() {
   kernel_.wait();
   times_.kernels += kernel_.duration();
-  if (results_->count < 1) throw Error{"the GPU found no runs in a frame"};
-  return static_cast<size_t>(results_->count);
+  return runs_found(results_->count);
 }
 
 // For more runs than the pinned memory holds. Packing them takes far longer than this second search.

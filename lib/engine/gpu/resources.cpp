@@ -56,6 +56,15 @@ void launch(Kernel kernel, const DeviceFrame& frame, DeviceBuffer& temp, cudaStr
   check(kernel(temp.reserve(std::max(temp_bytes, usual_temp_bytes)), temp_bytes, frame, stream), "launch a kernel");
 }
 
+size_t runs_found(int64_t result) {
+  if (result < 1) throw Error{"the GPU found no runs in a frame"};
+  return static_cast<size_t>(result);
+}
+
+void check_items_made(int64_t result, int64_t expected) {
+  if (result != expected) throw Error{"the GPU made the wrong number of items"};
+}
+
 PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve_whole(size)} {
   check(cudaHostRegister(bytes_.data(), size, cudaHostRegisterDefault), "pin host memory for the GPU");
   registration_.reset(bytes_.data());

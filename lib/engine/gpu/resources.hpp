@@ -57,6 +57,11 @@ inline constexpr size_t usual_temp_bytes = 256 * KiB;
 // With as much of `temp` as it needs.
 void launch(Kernel kernel, const DeviceFrame& frame, DeviceBuffer& temp, cudaStream_t stream);
 
+// A search's result as a count. Throws unless it can be one.
+size_t runs_found(int64_t result);
+// Throws unless an expansion has made as many items as it was meant to.
+void check_items_made(int64_t result, int64_t expected);
+
 // Our own huge pages, registered with CUDA: they are pinned sooner than cudaHostAlloc's small ones.
 class PinnedMemory {
  public:

@@ -2,12 +2,12 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 # Only the command uses these.
 add_library(streak_foreign STATIC
-  ../text.cpp
   array.cpp
   binvox.cpp
   bit_encoder.cpp
   bmp.cpp
   coco.cpp
+  coco_finder.cpp
   counts.cpp
   csv.cpp
   csv_columns.cpp
@@ -24,6 +24,7 @@ add_library(streak_foreign STATIC
   picture.cpp
   plain_text.cpp
   pnm.cpp
+  python_json.cpp
   reader.cpp
   simg.cpp
   table.cpp

@@ -1,6 +1,6 @@
 // Voxel grids: a header of text lines, then pairs of a value and a count, a byte each.
 #include "format/foreign/bit_encoder.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view signature = "#binvox";
 constexpr uint64_t longest_run = 255;
 
-bool has_signature(ByteView start) { return format::as_text(start).starts_with(signature); }
+bool has_signature(ByteView start) { return io::as_text(start).starts_with(signature); }
 
 std::string read_line(Input& in) {
   constexpr size_t longest_line = 64 * KiB;
@@ -26,15 +26,14 @@ Shape read_header(Input& in) {
   for (Shape shape;;) {
     const uint64_t at = in.offset();
     const std::string line = read_line(in);
-    const auto words = format::words(std::string_view{line}.substr(0, line.find('#')));
+    const auto words = io::words(std::string_view{line}.substr(0, line.find('#')));
     if (words.size() == 1 && words[0] == "data") {
       if (shape.empty()) refuse(at, "the header has no dim line");
       return shape;
     }
     if (words.empty() || words[0] != "dim") continue;
     shape.clear();
-    for (const auto word : std::span{words}.subspan(1))
-      shape.push_back(format::whole_number(word).value_or(UINT64_MAX));
+    for (const auto word : std::span{words}.subspan(1)) shape.push_back(io::whole_number(word).value_or(UINT64_MAX));
     if (shape.size() != 3 || std::ranges::max(shape) > max_side)
       refuse(at, "dim takes three numbers up to {}", max_side);
   }
@@ -48,7 +47,7 @@ class VoxelParser final : public Parser {
 
   bool parse_more(FrameBuilder& out) override {
     // Some writers end the file with a line break.
-    if (left_ == 0 && format::trimmed(format::as_text(in_->peek(3)), "\r\n").empty()) return false;
+    if (left_ == 0 && io::trimmed(io::as_text(in_->peek(3)), "\r\n").empty()) return false;
     const ByteView pair = in_->bytes(2, "the voxels");
     const auto count = std::to_integer<uint64_t>(pair[1]);
     if (count > left_) refuse(in_->offset() - 2, "there are more voxels than {}", shape_text(arrays[0].shape));

@@ -1,6 +1,6 @@
 // Windows and OS/2 bitmaps in RLE8 and RLE4.
 #include "format/foreign/picture.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -13,7 +13,7 @@ using Palette = std::array<Pixel, 256>;  // An index that the file leaves out is
 
 // Two letters alone are too common, so the size of the next header counts too.
 bool has_signature(ByteView start) {
-  if (start.size() < file_header_bytes + 4 || !format::as_text(start).starts_with("BM")) return false;
+  if (start.size() < file_header_bytes + 4 || !io::as_text(start).starts_with("BM")) return false;
   const auto size = format::Cursor{start.subspan(file_header_bytes), 0}.little_endian<uint32_t>("the size");
   return size >= 12 && size <= 124 && size % 4 == 0;
 }

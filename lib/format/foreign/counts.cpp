@@ -4,7 +4,7 @@
 
 #include <streak/error.hpp>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -43,7 +43,7 @@ Counts counts_from_string(std::string_view text) {
   for (const char& letter : text) {
     const int bits = letter - first_letter;
     if (bits < 0 || bits >= 2 * more_follows)
-      throw Error{fmt::format("its counts hold {}, which is no COCO letter", format::quoted({&letter, 1}))};
+      throw Error{fmt::format("its counts hold {}, which is no COCO letter", io::quoted({&letter, 1}))};
     if (shift == most_bits) throw Error{"one of its counts is too large"};
     number |= int64_t{bits & value_mask} << shift;
     shift += letter_bits;

@@ -2,7 +2,7 @@
 #include "format/foreign/csv_columns.hpp"
 #include "format/foreign/masks.hpp"
 #include "format/foreign/plain_text.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -14,7 +14,8 @@ bool resembles(ByteView start) {
 
 // Byte order marks where files were joined, no-break spaces, and the mark with which DOS ended a file.
 std::string without_invisibles(std::string text) {
-  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xC2\xA0", "\x1A"}) {
+  constexpr std::array<std::string_view, 3> marks{io::utf8_mark, "\xC2\xA0", "\x1A"};
+  for (const std::string_view mark : marks) {
     for (size_t at = 0; (at = text.find(mark, at)) != std::string::npos;)
       text.replace(at, mark.size(), mark.size(), ' ');
   }
@@ -25,9 +26,9 @@ std::string without_invisibles(std::string text) {
 uint64_t number_in(std::string_view word, std::string_view what) {
   const size_t point = std::min(word.find('.'), word.size());
   const std::string_view fraction = word.substr(point);
-  const auto number = format::whole_number(word.substr(0, point));
+  const auto number = io::whole_number(word.substr(0, point));
   if (!number || (!fraction.empty() && fraction != ".0" && fraction != ".00")) {
-    throw Error{fmt::format("{} is not a whole number: {}", what, format::quoted(word))};
+    throw Error{fmt::format("{} is not a whole number: {}", what, io::quoted(word))};
   }
   return *number;
 }
@@ -45,7 +46,7 @@ std::vector<Stretch> stretches_in(std::string cell) {
     cell.front() = cell.back() = ' ';
     std::ranges::replace(cell, ',', ' ');
   }
-  const auto words = format::words(cell);
+  const auto words = io::words(cell);
   std::vector<Stretch> stretches;
   for (size_t i = 0; i < words.size(); i += 2) {
     const uint64_t start = number_in(words[i], "a start");
@@ -82,8 +83,8 @@ class CsvParser final : public MaskParser {
     const auto columns = find_columns(text);
     if (!columns) throw Error{"no column holds \"start length\" pairs, or has a name such as EncodedPixels"};
     if (const auto rival = columns->rival) {
-      warn_once(fmt::format("the column {} is read, and not {}", format::quoted(columns->header[columns->runs]),
-                            format::quoted(columns->header[*rival])));
+      warn_once(fmt::format("the column {} is read, and not {}", io::quoted(columns->header[columns->runs]),
+                            io::quoted(columns->header[*rival])));
     }
     CsvRows rows{text, columns->delimiter, columns->first_row};
     for (CsvRow row; rows.next(row);) {
@@ -123,7 +124,7 @@ class CsvParser final : public MaskParser {
     }
     if (!settings.shape.empty() && shape != settings.shape) warn_once("its height and width columns override --shape");
     if (shape.empty()) throw Error{"it gives no height and width, so its mask needs --shape HxW"};
-    if (is_empty_mask(cell(columns.runs)) && format::lower_case(cell(columns.id)) == "total") {
+    if (is_empty_mask(cell(columns.runs)) && io::lower_case(cell(columns.id)) == "total") {
       warn_once("the row named Total is taken for an empty mask");
     }
     const Counts counts = counts_in(row.cells[columns.runs], shape[0], shape[1]);

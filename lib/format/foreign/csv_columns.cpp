@@ -6,7 +6,7 @@
 
 #include <streak/error.hpp>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -37,10 +37,10 @@ bool matches(std::string_view pattern, std::string_view name) {
 // The likeliest first.
 std::vector<Named> columns_named(const Cells& header, std::string_view names) {
   constexpr size_t longest_name = 64;
-  const auto patterns = format::words(names);
+  const auto patterns = io::words(names);
   std::vector<Named> found;
   for (size_t column = 0; column < header.size(); ++column) {
-    std::string name = header[column].size() > longest_name ? "" : format::lower_case(header[column]);
+    std::string name = header[column].size() > longest_name ? "" : io::lower_case(header[column]);
     std::erase_if(name, [](uint8_t letter) { return std::isalnum(letter) == 0; });
     const auto pattern = std::ranges::find_if(patterns, [&](std::string_view each) { return matches(each, name); });
     if (pattern != patterns.end()) found.push_back({static_cast<size_t>(pattern - patterns.begin()), column});
@@ -51,7 +51,7 @@ std::vector<Named> columns_named(const Cells& header, std::string_view names) {
 
 bool holds_pairs(std::string_view cell) {
   const bool is_numbers = cell.find_first_not_of("0123456789 .,[]") == std::string_view::npos;
-  const size_t count = is_numbers ? format::words(cell).size() : 0;
+  const size_t count = is_numbers ? io::words(cell).size() : 0;
   return count > 0 && count % 2 == 0;
 }
 
@@ -59,10 +59,14 @@ bool is_title(const CsvRow& row) {
   return row.cells.size() - static_cast<size_t>(std::ranges::count(row.cells, "")) < 2;
 }
 
+bool is_in_use(const CsvColumns& columns, size_t column) {
+  return column == columns.runs || column == columns.height || column == columns.width;
+}
+
 void take_header(CsvColumns& columns, const CsvRow& header) {
   const auto column_named = [&](std::string_view names) -> std::optional<size_t> {
     for (const auto [rank, column] : columns_named(header.cells, names)) {
-      if (column != columns.runs && column != columns.height && column != columns.width) return column;
+      if (!is_in_use(columns, column)) return column;
     }
     return std::nullopt;
   };
@@ -116,6 +120,16 @@ std::optional<CsvColumns> columns_by_content(std::string_view text, char delimit
   return std::nullopt;
 }
 
+std::optional<size_t> first_spare_column(const CsvColumns& columns) {
+  const auto is_row_number = [&](size_t column) {  // As pandas writes them.
+    return !columns.header.empty() && (columns.header[column].empty() || columns.header[column].starts_with("Unnamed"));
+  };
+  for (size_t column = 0; column < columns.count; ++column) {
+    if (!is_in_use(columns, column) && !is_row_number(column)) return column;
+  }
+  return std::nullopt;
+}
+
 // With the delimiter that gives the most columns.
 template <class Find>
 std::optional<CsvColumns> widest(const Find& find) {
@@ -134,17 +148,14 @@ std::optional<CsvColumns> find_named_columns(std::string_view text) {
 }
 
 std::optional<CsvColumns> find_columns(std::string_view text) {
-  auto best = find_named_columns(text);
-  if (!best) best = widest([&](char delimiter) { return columns_by_content(text, delimiter); });
-  if (!best || best->count == 1) {
-    if (const auto alone = columns_by_name(text, ',', true); alone && alone->count == 1) best = alone;
+  auto columns = find_named_columns(text);
+  if (!columns) columns = widest([&](char delimiter) { return columns_by_content(text, delimiter); });
+  // The header of a table of one column looks like a title, so it is tried last.
+  if (!columns || columns->count == 1) {
+    if (const auto alone = columns_by_name(text, ',', true); alone && alone->count == 1) columns = alone;
   }
-  for (size_t column = 0; best && !best->id && column < best->count; ++column) {
-    const std::string name = best->header.empty() ? "id" : best->header[column];
-    const bool is_an_index = name.empty() || name.starts_with("Unnamed");  // As pandas writes them.
-    if (column != best->runs && column != best->height && column != best->width && !is_an_index) best->id = column;
-  }
-  return best;
+  if (columns && !columns->id) columns->id = first_spare_column(*columns);
+  return columns;
 }
 
 bool is_empty_mask(std::string_view cell) {

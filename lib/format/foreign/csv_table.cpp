@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "format/foreign/plain_text.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -12,7 +12,7 @@ constexpr size_t max_cells = size_t{1} << 16;
 
 // An apostrophe before it makes it text. So does one before an apostrophe, which keeps that reversible.
 bool needs_apostrophe(std::string_view text) {
-  const std::string_view bare = format::trimmed(text.substr(std::min(text.find_first_not_of('\''), text.size())));
+  const std::string_view bare = io::trimmed(text.substr(std::min(text.find_first_not_of('\''), text.size())));
   return bare.find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0;
 }
 
@@ -28,7 +28,7 @@ bool CsvRows::next(CsvRow& row) {
     while (at_ < text_.size() && text_[at_] != delimiter_ && text_[at_] != '\n' && text_[at_] != '\r') ++at_;
     cell += text_.substr(start, at_ - start);
     if (row.cells.size() == max_cells) refuse_line(text_, row.start, fmt::format("it has over {} cells", max_cells));
-    row.cells.emplace_back(format::trimmed(cell));
+    row.cells.emplace_back(io::trimmed(cell));
     more = at_ < text_.size() && text_[at_] == delimiter_;
     if (text_.substr(at_).starts_with("\r\n")) ++at_;
   }

@@ -1,6 +1,6 @@
 #include "format/foreign/dicom_header.hpp"
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -51,7 +51,7 @@ std::string_view syntax_name(std::string_view uid) {
 
 std::string read_string(Input& in, uint32_t size) {
   if (size > 1024) refuse(in.offset(), "a value of {} bytes is too long for its element", size);
-  return std::string{format::trimmed(format::as_text(in.bytes(size, what)), {" +\0", 3})};
+  return std::string{io::trimmed(io::as_text(in.bytes(size, what)), {" +\0", 3})};
 }
 
 uint64_t read_short(Input& in, uint32_t size) {
@@ -73,7 +73,7 @@ bool read_attribute(Input& in, const DicomElement& element, DicomImage& image) {
       image.photometric = read_string(in, element.size);
       return true;
     case number_of_frames:
-      image.frames = format::whole_number(read_string(in, element.size)).value_or(0);
+      image.frames = io::whole_number(read_string(in, element.size)).value_or(0);
       return true;
     case samples_per_pixel:
       image.samples = read_short(in, element.size);
@@ -98,7 +98,7 @@ bool read_attribute(Input& in, const DicomElement& element, DicomImage& image) {
 // Some files have no preamble, or no prefix either, and start with an element of the first groups.
 void skip_preamble(Input& in) {
   const ByteView start = in.peek(preamble_bytes + prefix.size());
-  const std::string_view text = format::as_text(start);
+  const std::string_view text = io::as_text(start);
   if (has_dicom_signature(start)) {
     in.skip(start.size(), what);
   } else if (text.starts_with(prefix)) {
@@ -115,7 +115,7 @@ void skip_preamble(Input& in) {
 DicomElement read_dicom_element(Input& in) {
   const uint32_t group = in.little_endian<uint16_t>(what);
   const uint32_t tag = group << 16 | in.little_endian<uint16_t>(what);
-  const std::string_view representation = group == 0xFFFE ? "" : format::as_text(in.peek(2));
+  const std::string_view representation = group == 0xFFFE ? "" : io::as_text(in.peek(2));
   if (is_among("OB OD OF OL OV OW SQ SV UC UN UR UT UV", representation)) {
     in.skip(4, what);
   } else if (representation == "??" ||
@@ -127,7 +127,7 @@ DicomElement read_dicom_element(Input& in) {
 }
 
 bool has_dicom_signature(ByteView start) {
-  return start.size() >= preamble_bytes && format::as_text(start.subspan(preamble_bytes)).starts_with(prefix);
+  return start.size() >= preamble_bytes && io::as_text(start.subspan(preamble_bytes)).starts_with(prefix);
 }
 
 DicomImage read_dicom_header(Input& in) {
@@ -138,7 +138,7 @@ DicomImage read_dicom_header(Input& in) {
     const DicomElement element = read_dicom_element(in);
     if (depth == 0 && element.tag == pixel_data) {
       // Some writers give the items a size, which they should not.
-      const bool has_items = format::as_text(in.peek(4)) == std::string_view{"\xFE\xFF\0\xE0", 4};
+      const bool has_items = io::as_text(in.peek(4)) == std::string_view{"\xFE\xFF\0\xE0", 4};
       if (element.size != DicomElement::undefined_size && !has_items)
         throw Error{"this DICOM is uncompressed, not RLE Lossless"};
       return image;

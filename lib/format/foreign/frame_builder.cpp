@@ -77,6 +77,6 @@ void FrameBuilder::count_plain(uint64_t items) {
   plain_size_ += size;
 }
 
-void FrameBuilder::too_large() { throw Error{"the plain size passes 2^63 - 1 bytes"}; }
+void FrameBuilder::too_large() { throw Error{too_many_plain_bytes}; }
 
 }  // namespace streak::foreign

@@ -1,5 +1,7 @@
 #include "format/foreign/input.hpp"
 
+#include "io/text.hpp"
+
 namespace streak::foreign {
 namespace {
 
@@ -24,12 +26,10 @@ void Input::skip(uint64_t size, const char* what) {
 }
 
 std::string Input::rest() {
-  std::string all;
+  std::string all{io::as_text(std::exchange(held_, {}))};
   all.reserve(source_->size().value_or(0));
-  while (hold(most_at_once) || !held_.empty()) {
-    const ByteView piece = bytes(held_.size(), "");
-    all.append(reinterpret_cast<const char*>(piece.data()), piece.size());
-  }
+  io::read_pieces(*source_, [&](ByteView piece) { all += io::as_text(piece); });
+  offset_ += all.size();
   return all;
 }
 

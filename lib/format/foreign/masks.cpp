@@ -10,6 +10,23 @@ void append_within_limit(Counts& counts, bool set, uint64_t count) {
   append(counts, set, count);
 }
 
+// Leaves the array with the shape of one of them.
+uint64_t split_into_masks(Array& array) {
+  Shape& shape = array.shape;
+  if (shape.size() == 3 && shape[2] == 1) shape.pop_back();  // One channel.
+  if (shape.size() == 2) return 1;
+  if (shape.size() != 3 || array.size() == 0) {
+    throw Error{fmt::format("the shape {} is neither HxW nor NxHxW", shape_text(shape))};
+  }
+  if (array.is_column_major) {
+    throw Error{"a stack in Fortran order is not taken; save it as NxHxW with numpy.ascontiguousarray"};
+  }
+  if (shape[2] <= 4 && std::min(shape[0], shape[1]) > 4) {
+    throw Error{fmt::format("the shape {} looks like HxWxC, but a stack of masks is NxHxW", shape_text(shape))};
+  }
+  return std::exchange(shape, {shape[1], shape[2]})[0];
+}
+
 }  // namespace
 
 bool MaskParser::parse_more(FrameBuilder& out) {
@@ -52,20 +69,19 @@ Array& MaskParser::add_mask(uint64_t rows, uint64_t columns, const Counts& count
 
 void MaskEncoder::finish() {
   BitEncoder::finish();
-  if (items_left_ == 0 && repeats_ && has_put_one_ && masks_left_ == 0) return;
-  if (items_left_ > 0 || open_mask()) {
+  const bool has_enough = masks_as_they_come_ && has_put_one_;
+  if (items_left_ > 0 || (!has_enough && open_mask())) {
     throw Error{fmt::format("the data ends {} items short of a mask of {}", items_left_, shape_text(mask_.shape))};
   }
 }
 
 void MaskEncoder::start(std::span<const Array> arrays, bool repeats) {
   arrays_ = arrays;
-  repeats_ = repeats && arrays[0].shape.size() == 2;
+  masks_as_they_come_ = repeats && arrays[0].shape.size() == 2;
 }
 
 void MaskEncoder::put_bits(bool set, uint64_t count) {
   while (count > 0) {
-    if (repeats_ && has_put_one_ && items_left_ == 0) masks_left_ = 1;
     if (items_left_ == 0 && !open_mask()) throw Error{"there is more data than its shape holds"};
     const uint64_t taken = std::min(count, items_left_);
     append_within_limit(counts_, set, taken);
@@ -78,26 +94,14 @@ void MaskEncoder::put_bits(bool set, uint64_t count) {
 // False if there is none left. Puts any that have no pixels.
 bool MaskEncoder::open_mask() {
   while (items_left_ == 0) {
-    if (masks_left_ > 0) {
-      --masks_left_;
-      items_left_ = MaskParser::checked_area(mask_.shape[0], mask_.shape[1]);
-      if (items_left_ == 0) close_mask();
-      continue;
+    if (masks_left_ == 0) {
+      if (arrays_.empty()) return false;
+      mask_ = std::exchange(arrays_, arrays_.subspan(1)).front();
+      masks_left_ = masks_as_they_come_ ? UINT64_MAX : split_into_masks(mask_);
     }
-    if (arrays_.empty()) return false;
-    mask_ = std::exchange(arrays_, arrays_.subspan(1)).front();
-    Shape& shape = mask_.shape;
-    if (shape.size() == 3 && shape[2] == 1) shape.pop_back();  // One channel.
-    if (shape.size() < 2 || shape.size() > 3 || (shape.size() == 3 && mask_.size() == 0)) {
-      throw Error{fmt::format("the shape {} is neither HxW nor NxHxW", shape_text(shape))};
-    }
-    if (shape.size() == 3 && mask_.is_column_major)
-      throw Error{"a stack in Fortran order is not taken; save it as NxHxW with numpy.ascontiguousarray"};
-    if (shape.size() == 3 && shape[2] <= 4 && std::min(shape[0], shape[1]) > 4) {
-      throw Error{fmt::format("the shape {} looks like HxWxC, but a stack of masks is NxHxW", shape_text(shape))};
-    }
-    masks_left_ = shape.size() == 3 ? shape[0] : 1;
-    shape.erase(shape.begin(), shape.end() - 2);
+    --masks_left_;
+    items_left_ = MaskParser::checked_area(mask_.shape[0], mask_.shape[1]);
+    if (items_left_ == 0) close_mask();
   }
   return true;
 }

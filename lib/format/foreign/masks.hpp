@@ -49,8 +49,8 @@ class MaskEncoder : public BitEncoder {
   void close_mask();
 
   bool by_columns_;
-  std::span<const Array> arrays_;  // Those not yet begun.
-  bool repeats_ = false;
+  std::span<const Array> arrays_;    // Those not yet begun.
+  bool masks_as_they_come_ = false;  // One or more of the one shape.
   Array mask_;
   uint64_t masks_left_ = 0;  // In the array that was begun last.
   uint64_t items_left_ = 0;  // In the open mask.

@@ -7,7 +7,7 @@
 #include <streak/error.hpp>
 
 #include "format/cursor.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -17,25 +17,25 @@ std::string_view value_of(std::string_view dictionary, std::string_view key, std
   const size_t colon = dictionary.find(':', dictionary.find(key));
   if (colon == std::string_view::npos) throw Error{fmt::format("the .npy header has no {}", key)};
   const std::string_view rest = dictionary.substr(colon + 1);
-  return format::trimmed(rest.substr(0, rest.find_first_of(ends)), " ('\"");
+  return io::trimmed(rest.substr(0, rest.find_first_of(ends)), " ('\"");
 }
 
 // From a type such as <u2. Byte order does not matter to a mask.
 size_t sample_bytes_of(std::string_view type) {
-  const std::string_view code = format::trimmed(type, "<>|=");
-  const auto size = code.find_first_of("biuf") == 0 ? format::whole_number(code.substr(1)) : std::nullopt;
+  const std::string_view code = io::trimmed(type, "<>|=");
+  const auto size = code.find_first_of("biuf") == 0 ? io::whole_number(code.substr(1)) : std::nullopt;
   if (!size || *size < 1 || *size > max_width)
-    throw Error{fmt::format("the .npy type {} is not a plain number", format::quoted(type))};
+    throw Error{fmt::format("the .npy type {} is not a plain number", io::quoted(type))};
   return *size;
 }
 
 Shape shape_of(std::string_view tuple) {
   Shape shape;
-  for (std::string_view text : format::split(tuple, ',')) {
-    text = format::trimmed(text, " L");  // Python 2 marked its long integers.
+  for (std::string_view text : io::split(tuple, ',')) {
+    text = io::trimmed(text, " L");  // Python 2 marked its long integers.
     if (text.empty()) continue;
-    const auto side = format::whole_number(text);
-    if (!side) throw Error{fmt::format("the .npy shape {} is not numbers", format::quoted(tuple))};
+    const auto side = io::whole_number(text);
+    if (!side) throw Error{fmt::format("the .npy shape {} is not numbers", io::quoted(tuple))};
     shape.push_back(*side);
   }
   return shape;
@@ -51,7 +51,7 @@ std::string npy_header(const Array& array) {
   const size_t size = is_number ? array.sample_bytes : 1;
   std::string dictionary =
       fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({})}}", size == 1 ? '|' : '<',
-                  is_number && array.is_signed ? 'i' : 'u', size, format::trimmed(shape, " "));
+                  is_number && array.is_signed ? 'i' : 'u', size, io::trimmed(shape, " "));
   constexpr size_t fixed_bytes = 10;
   constexpr size_t unit = 128;
   dictionary.resize((fixed_bytes + dictionary.size()) / unit * unit + unit - fixed_bytes, ' ');
@@ -66,7 +66,7 @@ std::optional<Array> parse_npy_header(std::string_view start) {
   const bool is_version_1 = in.bytes(npy_magic.size() + 2, "the version")[npy_magic.size()] == std::byte{1};
   const size_t size = is_version_1 ? in.little_endian<uint16_t>("the size") : in.little_endian<uint32_t>("the size");
   if (in.rest().size() < size) return std::nullopt;
-  const std::string_view dictionary = format::as_text(in.rest());
+  const std::string_view dictionary = io::as_text(in.rest());
   return Array{.shape = shape_of(value_of(dictionary, "shape", ")")),
                .sample_bytes = sample_bytes_of(value_of(dictionary, "descr", ",}")),
                .is_column_major = value_of(dictionary, "fortran_order", ",}") == "True"};

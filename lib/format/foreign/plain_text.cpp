@@ -2,14 +2,10 @@
 
 #include <iconv.h>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
-
-constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
-
-bool is_utf16(std::string_view text) { return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"); }
 
 std::string from_utf16(std::string& text) {
   iconv_t opened = iconv_open("UTF-8", "UTF-16");
@@ -30,15 +26,15 @@ std::string from_utf16(std::string& text) {
 
 std::string read_text(Input& in) {
   std::string text = in.rest();
-  if (is_utf16(text)) return from_utf16(text);
-  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  if (io::is_utf16(text)) return from_utf16(text);
+  text.erase(0, text.size() - io::without_utf8_mark(text).size());
   return text;
 }
 
 std::string start_of_text(ByteView start) {
-  std::string text{format::as_text(start)};
-  if (is_utf16(text)) std::erase(text.erase(0, 2), '\0');
-  return text.starts_with(utf8_mark) ? text.substr(utf8_mark.size()) : text;
+  std::string text{io::as_text(start)};
+  if (io::is_utf16(text)) std::erase(text.erase(0, 2), '\0');
+  return std::string{io::without_utf8_mark(text)};
 }
 
 void refuse_line(std::string_view text, size_t at, std::string_view cause) {

@@ -6,16 +6,16 @@
 
 #include <streak/error.hpp>
 
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 
 bool starts_like_pnm(std::string_view start) {
-  return start.find_first_of(format::blanks) == 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '7';
+  return start.find_first_of(io::blanks) == 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '7';
 }
 
 std::optional<Array> parse_pgm_header(std::string_view start) {
-  using format::blanks;
+  using io::blanks;
   if (blanks.find(start.back()) == std::string_view::npos) return std::nullopt;
   std::vector<uint64_t> numbers;
   for (size_t at = pgm_magic.size(); numbers.size() < 3;) {
@@ -25,8 +25,8 @@ std::optional<Array> parse_pgm_header(std::string_view start) {
     const std::string_view word = start.substr(at, end - at);
     at = end;
     if (word.starts_with('#')) continue;
-    const auto number = format::whole_number(word);
-    if (!number) throw Error{fmt::format("the PGM header has {} for a number", format::quoted(word))};
+    const auto number = io::whole_number(word);
+    if (!number) throw Error{fmt::format("the PGM header has {} for a number", io::quoted(word))};
     numbers.push_back(*number);
   }
   return Array{

@@ -5,6 +5,9 @@
 
 namespace streak::foreign {
 
+// For frames that only pass through: this size stays in the core's cache.
+inline constexpr size_t cached_frame_bytes = 1 * MiB;
+
 // Gives a foreign file's frames to the pipeline.
 class Reader final : public format::Reader {
  public:

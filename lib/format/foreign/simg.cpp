@@ -1,6 +1,6 @@
 // Android sparse images: a header, then chunks of whole blocks.
 #include "format/foreign/format.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 namespace streak::foreign {
 namespace {
@@ -42,9 +42,7 @@ ByteView bytes_of(const Header& header) {
   return std::as_bytes(std::span{&header, 1});
 }
 
-bool has_signature(ByteView start) {
-  return format::as_text(start).starts_with(format::as_text(bytes_of(FileHeader{}.magic)));
-}
+bool has_signature(ByteView start) { return io::as_text(start).starts_with(io::as_text(bytes_of(FileHeader{}.magic))); }
 
 class ChunkParser final : public Parser {
  public:

@@ -11,10 +11,6 @@ std::span<const Format* const> all_formats();
 
 // Each of these is null if there is none.
 const Format* format_by_signature(ByteView start);
-const Format* format_with_suffix(std::span<const Format* const> formats, std::string_view file_name);
 const Format* format_by_resemblance(ByteView start);
-
-// With the dot, in lower case; empty if it has none.
-std::string suffix_of(std::string_view file_name);
 
 }  // namespace streak::foreign

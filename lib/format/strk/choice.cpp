@@ -176,17 +176,18 @@ void CodingChooser::try_sparse(const Input& input) {
   if (tools_.level.unhurried()) {
     PackingTools quick{levels[1]};
     const auto size_with = [&](size_t run) {
-      pack_sparse(input, run, quick, trial_);
-      return trial_.empty() ? max_payload_bytes : trial_.size();
+      const std::optional<PackedSparse> packed = pack_sparse(input, run, quick, trial_);
+      return packed ? trial_.size() : max_payload_bytes;
     };
     const size_t with_more_cuts = size_with(maybe_long);
     if (with_more_cuts < size_with(surely_long)) least_run = maybe_long;
   }
-  const PackedSparse packed = pack_sparse(input, least_run, tools_, trial_);
+  const std::optional<PackedSparse> packed = pack_sparse(input, least_run, tools_, trial_);
+  if (!packed) return;
   keep_if_smaller({.coding = Coding::sparse,
-                   .layout = {.width = packed.width},
-                   .runs = packed.runs,
-                   .content_check = packed.content_check});
+                   .layout = {.width = packed->width},
+                   .runs = packed->runs,
+                   .content_check = packed->content_check});
 }
 
 void CodingChooser::keep_if_smaller(const FrameHeader& header) {

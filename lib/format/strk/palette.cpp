@@ -1,5 +1,8 @@
 #include "format/strk/palette.hpp"
 
+#include <chrono>
+
+#include "format/strk/checksum.hpp"
 #include "frame/by_width.hpp"
 #include "frame/value_hash.hpp"
 
@@ -18,8 +21,16 @@ class Labeller {
   }
 
  private:
+  static constexpr size_t most_probes = 64;
+
+  size_t home(const std::byte* value) const {
+    if (secret_ == 0) [[likely]]
+      return value_hash<Width>(value) >> shift_;
+    return checksum({value, Width}, secret_) >> shift_;
+  }
+
   size_t find(const std::byte* value) const {
-    size_t cell = value_hash<Width>(value) >> shift_;
+    size_t cell = home(value);
     while (cells_[cell] != no_label && std::memcmp(&(*palette_)[cells_[cell] * Width], value, Width) != 0) {
       cell = (cell + 1) & (cells_.size() - 1);
     }
@@ -32,16 +43,25 @@ class Labeller {
     cells_[cell] = added;
     // Small tables stay nearly empty, since a second probe is a mispredicted branch.
     if (size_t{added} * (cells_.size() < 64 * KiB ? 16 : 2) > cells_.size()) {
-      cells_.assign(2 * cells_.size(), no_label);
       --shift_;
-      for (Label known = 0; known <= added; ++known) cells_[find(&(*palette_)[known * Width])] = known;
+      rebuild();
+    } else if (secret_ == 0 && ((cell - home(value)) & (cells_.size() - 1)) > most_probes) {
+      // Values that collide under the quick hash would take quadratic time. The labels do not depend on the hash.
+      secret_ = static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()) | 1;
+      rebuild();
     }
     return added;
+  }
+
+  void rebuild() {
+    cells_.assign(size_t{1} << (64 - shift_), no_label);
+    for (Label known = 0; known < palette_->size() / Width; ++known) cells_[find(&(*palette_)[known * Width])] = known;
   }
 
   std::vector<std::byte>* palette_;
   std::vector<Label> cells_ = std::vector<Label>(1024, no_label);
   int shift_ = 64 - 10;
+  uint64_t secret_ = 0;
 };
 
 // A byte is its own cell.

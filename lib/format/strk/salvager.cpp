@@ -4,7 +4,6 @@
 
 #include "format/strk/scanner.hpp"
 #include "format/strk/unpack.hpp"
-#include "io/memory.hpp"
 
 namespace streak::strk {
 namespace {
@@ -37,7 +36,7 @@ class Salvager::Unpacker final : public format::Unpacker {
   }
 
   Frame unpack(Buffer& room) override {
-    if (const auto frame = frame_ ? try_unpacking(room) : std::nullopt) return *frame;
+    if (const auto frame = frame_ && !frame_->is_cut ? try_unpacking(room) : std::nullopt) return *frame;
     const std::scoped_lock lock{salvager_->mutex_};
     salvager_->lost_.push_back(range_);
     return Fill{std::array{std::byte{0}}, range_.length};
@@ -46,7 +45,6 @@ class Salvager::Unpacker final : public format::Unpacker {
  private:
   std::optional<Frame> try_unpacking(Buffer& room) try {
     const io::Claim claim{.offset = frame_->position + header_bytes, .size = frame_->header.payload_size};
-    if (claim.offset + claim.size > salvager_->source_->size()) return std::nullopt;
     const ByteView payload = salvager_->source_->fetch(claim, payload_.reserve_whole(claim.size));
     return unpack_frame({frame_->header, payload}, frame_->position, room, tools_);
   } catch (const Error&) {
@@ -61,11 +59,7 @@ class Salvager::Unpacker final : public format::Unpacker {
 };
 
 Salvager::Salvager(io::Source& source) : source_{&source} {
-  if (!source.size()) {
-    held_ = io::read_all(source);
-    held_source_ = std::make_unique<io::MemorySource>(held_);
-    source_ = held_source_.get();
-  }
+  if (!source.size()) source_ = &held_.emplace(io::read_all(source));
   survey_ = survey(*source_);
   const auto fault = first_fault(*source_);
   if (fault && survey_.frames.empty()) throw Error{*fault + "; no frame is left to salvage"};

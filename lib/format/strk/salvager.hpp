@@ -4,6 +4,7 @@
 
 #include "format/format.hpp"
 #include "format/strk/survey.hpp"
+#include "io/memory.hpp"
 
 namespace streak::strk {
 
@@ -27,8 +28,7 @@ class Salvager final : public format::Reader {
  private:
   class Unpacker;
 
-  std::vector<std::byte> held_;
-  std::unique_ptr<io::Source> held_source_;
+  std::optional<io::MemorySource> held_;
   const io::Source* source_;
   Survey survey_;
   size_t next_frame_ = 0;

@@ -58,7 +58,7 @@ ScannedFrame Scanner::take_frame(const FrameHeader& header, Ledger& ledger, Buff
     refuse(position_, "a frame is missing or out of place: this one is for plain offset {}, not {}", header.offset,
            ledger.totals().plain_size);
   }
-  if (header.size > max_plain_bytes - plain_size_) refuse(position_, "the plain size passes 2^63 - 1 bytes");
+  if (header.size > max_plain_bytes - plain_size_) refuse(position_, "{}", too_many_plain_bytes);
   const auto room = payload_buffer.reserve_whole(header.payload_size);
   const ScannedFrame frame{.header = header, .position = position_, .payload = source_->claim(room), .room = room};
   position_ += header_bytes + frame.payload.size;

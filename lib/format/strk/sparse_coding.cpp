@@ -106,14 +106,14 @@ Stretch next_long_run(ByteView plain, size_t from, size_t least_run) {
   return {plain.size(), plain.size()};
 }
 
-// Copies nothing, and leaves the payload empty if zstd gains nothing.
-PackedSparse pack_noise_alone(ByteView noise, Compressor& zstd, Payload& payload) {
-  PayloadBuilder out{payload, zstd};
+// Without a copy. Nothing if zstd gains nothing.
+std::optional<PackedSparse> pack_noise_alone(ByteView noise, Compressor& zstd, Payload& payload) {
   const auto packed = zstd.shrink(noise, Repeats::likely);
-  if (!packed) return {};
+  if (!packed) return std::nullopt;
+  PayloadBuilder out{payload, zstd};
   for (int empty_section = 0; empty_section < 3; ++empty_section) out.section({});
   out.section(noise, packed);
-  return {.content_check = checksum(noise)};
+  return PackedSparse{.content_check = checksum(noise)};
 }
 
 }  // namespace
@@ -126,7 +126,7 @@ PackedSparse pack_sparse(const Runs& runs, size_t least_run, PackingTools& tools
   return cutter.finish({cutter.noise_start(), noise}, tools.zstd, payload);
 }
 
-PackedSparse pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload) {
+std::optional<PackedSparse> pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload) {
   const ByteView plain = bytes.plain;
   Stretch run = next_long_run(plain, 0, least_run);
   if (run.begin == plain.size()) return pack_noise_alone(plain, tools.zstd, payload);

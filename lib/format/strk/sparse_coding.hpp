@@ -15,8 +15,8 @@ struct PackedSparse {
 
 // Runs of `least_run` bytes or more are cut out; that is at least 32.
 PackedSparse pack_sparse(const Runs& runs, size_t least_run, PackingTools& tools, Payload& payload);
-// Cuts out only runs of one byte. An empty payload means that the bytes are better stored.
-PackedSparse pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload);
+// Cuts out only runs of one byte. Nothing if the bytes are better stored.
+std::optional<PackedSparse> pack_sparse(const Bytes& bytes, size_t least_run, PackingTools& tools, Payload& payload);
 
 struct UnpackedSparse {
   ByteView plain;

@@ -5,72 +5,10 @@
 
 #include "format/cursor.hpp"
 #include "format/strk/ledger.hpp"
+#include "format/strk/record_finder.hpp"
 
 namespace streak::strk {
 namespace {
-
-struct Record {
-  Header header;
-  uint64_t position = 0;
-  bool follows_damage = false;
-
-  uint64_t end() const {
-    const auto* frame = std::get_if<FrameHeader>(&header);
-    const auto* index = std::get_if<IndexHeader>(&header);
-    return position + header_bytes + (frame ? frame->payload_size : 0) + (index ? index->payload_size : 0);
-  }
-};
-
-class RecordFinder {
- public:
-  explicit RecordFinder(const io::Source& source) : source_{&source}, size_{source.size().value_or(0)} {}
-
-  std::optional<Record> next() {
-    auto record = record_at(last_ ? last_->end() : 0);
-    // From inside the last payload, which may have lost bytes.
-    for (uint64_t from = last_ ? last_->position + 1 : 0; !record && from < size_; ++from) {
-      from = search(from);
-      record = record_at(from);
-      if (record) record->follows_damage = true;
-    }
-    return last_ = record;
-  }
-
- private:
-  // Empty if it cannot be read.
-  ByteView read(uint64_t position, std::span<std::byte> room) const try {
-    return position < size_
-               ? source_->fetch({.offset = position, .size = std::min<uint64_t>(room.size(), size_ - position)}, room)
-               : ByteView{};
-  } catch (const Error&) {
-    return {};
-  }
-
-  std::optional<Record> record_at(uint64_t position) const try {
-    HeaderBytes room;
-    const ByteView bytes = read(position, room);
-    return find_header(bytes) ? std::optional<Record>{{parse_header(bytes, position), position}} : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-
-  // Page by page, so that a bad sector hides no more than itself.
-  uint64_t search(uint64_t from) const {
-    constexpr size_t page_bytes = 4 * KiB;
-    for (std::array<std::byte, page_bytes + header_bytes - 1> room; from < size_;) {
-      const size_t step = page_bytes - from % page_bytes;
-      ByteView bytes = read(from, std::span{room}.first(step + header_bytes - 1));
-      if (bytes.empty()) bytes = read(from, std::span{room}.first(step));
-      if (const auto found = find_header(bytes)) return from + *found;
-      from += step;
-    }
-    return size_;
-  }
-
-  const io::Source* source_;
-  uint64_t size_;
-  std::optional<Record> last_;
-};
 
 // Sorts records into streams. A header does not name its stream, so where an end record is lost, that takes judging.
 class Surveyor {
@@ -116,7 +54,9 @@ class Surveyor {
 
   void add_frame(const FrameHeader& frame, const Record& record) {
     if (frames_.empty() && frame.offset == 0) note_gap(record.position);
-    if (frame.offset <= max_plain_bytes - frame.size) frames_.emplace(frame.offset, FoundFrame{frame, record.position});
+    if (frame.offset > max_plain_bytes - frame.size) return;
+    const FoundFrame found{.header = frame, .position = record.position, .is_cut = record.is_cut};
+    frames_.emplace(frame.offset, found);
   }
 
   void note_gap(uint64_t next_start) {
@@ -130,7 +70,7 @@ class Surveyor {
   void close_stream(const EndHeader* end) {
     const uint64_t reached = frames_.empty() ? 0 : plain_end(frames_.rbegin()->second);
     const uint64_t size = std::max(reached, end ? end->plain_size : 0);
-    if (size > max_plain_bytes - survey_.plain_size) throw Error{"the plain size passes 2^63 - 1 bytes"};
+    if (size > max_plain_bytes - survey_.plain_size) throw Error{too_many_plain_bytes};
     Ledger ledger;
     for (auto& [offset, frame] : frames_) {
       ledger.add(frame.header);

@@ -13,6 +13,7 @@ struct FoundFrame {
   FrameHeader header;
   uint64_t position = 0;
   uint64_t plain_offset = 0;  // In the whole file's plain bytes.
+  bool is_cut = false;        // So its payload need not be read. No two others overlap, and salvage takes linear time.
 };
 
 struct Survey {

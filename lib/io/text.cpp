@@ -1,4 +1,4 @@
-#include "format/text.hpp"
+#include "io/text.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <bit>
 #include <charconv>
 
-namespace streak::format {
+namespace streak::io {
 namespace {
 
 struct Character {
@@ -104,4 +104,4 @@ std::string quoted(std::string_view text) {
   return fmt::format("'{}{}'", printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
 }
 
-}  // namespace streak::format
+}  // namespace streak::io

@@ -1,16 +1,14 @@
-#include "array_sink.hpp"
+#include "pipeline/formats/array_sink.hpp"
 
 #include "format/foreign/npy.hpp"
-#include "format/text.hpp"
+#include "io/text.hpp"
 
-namespace streak::app {
+namespace streak::pipeline {
 namespace {
 
-using foreign::Array;
-using foreign::shape_text;
-
 // Nothing if neither the file nor --shape gives one.
-std::optional<Array> array_of(const Reading& reading, const foreign::Settings& settings) {
+std::optional<Array> array_of(const Reading& reading) {
+  const Settings& settings = reading.settings();
   if (!reading.arrays().empty()) {
     Array array = stacked(reading.arrays());
     if (settings.shape.empty() || reading.format().holds_masks || settings.shape == array.shape) return array;
@@ -26,22 +24,20 @@ std::optional<Array> array_of(const Reading& reading, const foreign::Settings& s
 
 }  // namespace
 
+void write_npy_header(io::Sink& sink, const Array& array) {
+  const std::string header = npy_header(array);
+  sink.write(std::as_bytes(std::span{header}));
+}
+
 bool ArraySink::suits(std::string_view name) {
-  const std::string suffix = foreign::suffix_of(name);
+  const std::string suffix = suffix_of(name);
   return suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm";
 }
 
-ArraySink::ArraySink(const Command& command, std::string_view name, const Reading& reading, Output& output)
-    : command_{&command},
-      reading_{&reading},
-      output_{&output},
-      suffix_{foreign::suffix_of(name)},
-      array_{array_of(reading, command.settings)} {
-  if (command.range && !reading.arrays().empty())
-    throw Error{fmt::format("a range has no shape, so it cannot go to {}", suffix_)};
-}
+ArraySink::ArraySink(std::string_view name, const Reading& reading, OpenOutput open_output)
+    : reading_{&reading}, open_output_{std::move(open_output)}, suffix_{suffix_of(name)}, array_{array_of(reading)} {}
 
-bool ArraySink::finish(uint64_t plain_size) {
+std::string ArraySink::finish(uint64_t plain_size) {
   chosen_for({});
   std::string late_header;
   if (array_ && header_ == Header::late) {
@@ -52,8 +48,7 @@ bool ArraySink::finish(uint64_t plain_size) {
     throw Error{fmt::format("it holds {} bytes, but the shape {} takes {}", plain_size, shape_text(array_->shape),
                             array_->size())};
   }
-  output_->finish(std::as_bytes(std::span{late_header}));
-  return header_ != Header::none;
+  return late_header;
 }
 
 ArraySink::Header ArraySink::choose_header(std::string_view start) const {
@@ -68,18 +63,16 @@ ArraySink::Header ArraySink::choose_header(std::string_view start) const {
 
 io::Sink& ArraySink::chosen_for(ByteView first_bytes) {
   if (chosen_) return *chosen_;
-  header_ = choose_header(format::as_text(first_bytes));
-  chosen_ =
-      &limited_.emplace(header_ == Header::late ? output_->rewritable_sink() : output_->sink(), command_->max_output);
-  if (header_ == Header::late) array_ = {.shape = {0}, .sample_bytes = command_->settings.width};
+  header_ = choose_header(io::as_text(first_bytes));
+  chosen_ = &open_output_(header_ == Header::late);
+  if (header_ == Header::late) array_ = {.shape = {0}, .sample_bytes = reading_->settings().width};
   if (!array_ || header_ < Header::given) return *chosen_;
   if (suffix_ == ".npy") {
-    const std::string header = npy_header(*array_);
-    chosen_->write(std::as_bytes(std::span{header}));
+    write_npy_header(*chosen_, *array_);
   } else {
     chosen_ = &pnm_.emplace(*chosen_, *array_, suffix_ == ".ppm");
   }
   return *chosen_;
 }
 
-}  // namespace streak::app
+}  // namespace streak::pipeline

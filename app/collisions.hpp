@@ -1,0 +1,14 @@
+// Gives a fault to each task whose output would destroy another file of the batch.
+#pragma once
+
+#include "command.hpp"
+#include "task.hpp"
+
+namespace streak::app {
+
+// Both are refused: else nothing would tell whose data the output holds. An input that was named twice is done once.
+void refuse_shared_outputs(const Command& command, std::vector<Task>& tasks);
+
+void refuse_inputs_as_outputs(std::vector<Task>& tasks);
+
+}  // namespace streak::app

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "format/strk/record.hpp"
+#include "io/source.hpp"
+
+namespace streak::strk {
+
+struct Record {
+  // As the header states it.
+  uint64_t end() const;
+
+  Header header;
+  uint64_t position = 0;
+  bool follows_damage = false;
+  bool is_cut = false;  // The next header, or the file's end, comes before its own end.
+};
+
+// Finds the headers that are left in a damaged file. What cannot be read counts as damaged.
+class RecordFinder {
+ public:
+  // `source` has a size.
+  explicit RecordFinder(const io::Source& source);
+
+  std::optional<Record> next();
+
+ private:
+  std::optional<Record> find(uint64_t expected, uint64_t earliest) const;
+  ByteView read(uint64_t position, std::span<std::byte> room) const;
+  std::optional<Record> record_at(uint64_t position) const;
+  uint64_t search(uint64_t from) const;
+
+  const io::Source* source_;
+  uint64_t size_;
+  std::optional<Record> next_;
+};
+
+}  // namespace streak::strk

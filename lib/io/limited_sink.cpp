@@ -1,0 +1,28 @@
+#include "io/limited_sink.hpp"
+
+#include <fmt/core.h>
+
+#include <streak/error.hpp>
+
+namespace streak::io {
+
+void check_limit(uint64_t offset, uint64_t size, uint64_t limit) {
+  if (offset > limit || size > limit - offset) {
+    throw Error{fmt::format("the output would pass the limit of {} bytes", limit)};
+  }
+}
+
+void LimitedSink::write(std::span<const std::byte> bytes) {
+  check_limit(written_, bytes.size(), limit_);
+  inner_->write(bytes);
+  written_ += bytes.size();
+}
+
+bool LimitedSink::take_repeated(std::span<const std::byte> pattern, uint64_t total) {
+  check_limit(written_, total, limit_);
+  const bool taken = inner_->take_repeated(pattern, total);
+  if (taken) written_ += total;
+  return taken;
+}
+
+}  // namespace streak::io
