@@ -75,7 +75,7 @@ add_subdirectory(lib/pipeline/formats)
 add_subdirectory(app)
 add_subdirectory(man)
 if(STREAK_SANITIZE)  # Only to build sooner. The others go without, so that a missing #include shows.
-  foreach(target IN ITEMS streak_core streak_foreign streak)
+  foreach(target IN ITEMS streak_core streak_foreign streak_app)
     target_precompile_headers(${target} PRIVATE
       <algorithm> <array> <chrono> <filesystem> <functional> <map> <mutex> <span> <variant> <vector> <fmt/core.h>)
   endforeach()

@@ -1,6 +1,7 @@
 find_package(CLI11 2 REQUIRED)
 
-add_executable(streak
+# Apart from main, so that the fuzzer can reach its parsers.
+add_library(streak_app STATIC
   batch.cpp
   bench.cpp
   collisions.cpp
@@ -12,7 +13,6 @@ add_executable(streak
   info.cpp
   input.cpp
   input_list.cpp
-  main.cpp
   mask_files.cpp
   messages.cpp
   naming.cpp
@@ -28,8 +28,12 @@ add_executable(streak
   values.cpp
   words.cpp
   writing.cpp)
-target_compile_definitions(streak PRIVATE STREAK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(streak PRIVATE streak_foreign CLI11::CLI11)
+target_compile_definitions(streak_app PRIVATE STREAK_VERSION="${PROJECT_VERSION}")
+target_include_directories(streak_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(streak_app PUBLIC streak_foreign PRIVATE CLI11::CLI11)
+
+add_executable(streak main.cpp)
+target_link_libraries(streak PRIVATE streak_app)
 set_target_properties(streak PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT STREAK_SANITIZE)
   target_link_options(streak PRIVATE -static-libstdc++ -static-libgcc)  # For a quick start.

@@ -91,8 +91,8 @@ class Batch {
 
   // A file with more frames than this would keep more threads busy alone.
   uint64_t most_side_by_side() const {
-    const size_t grid = pipeline::frame_bytes_at(command_->reads_encoded() ? 0 : command_->options.level);
-    return grid * std::min(codec_.options().threads, plan_->tasks.size());
+    const int level = command_->reads_encoded() ? Options{}.level : command_->options.level;
+    return pipeline::frame_bytes_at(level) * std::min(codec_.options().threads, plan_->tasks.size());
   }
 
   void run_side_by_side() {

@@ -20,10 +20,7 @@ std::string without_windows_marks(std::string_view line) {
 
 }  // namespace
 
-std::vector<std::string> read_input_list(const std::string& list, bool uses_null) try {
-  io::FileSource source = open_input(list);
-  const std::vector<std::byte> bytes = io::read_all(source);
-  const std::string_view text = io::as_text(bytes);
+std::vector<std::string> parse_input_list(std::string_view text, bool uses_null) {
   if (io::is_utf16(text)) throw Error{"the list is in UTF-16; save it as UTF-8"};
   if (!uses_null && text.find('\0') != std::string_view::npos) throw Error{"the list holds NUL bytes; add --null"};
 
@@ -33,6 +30,11 @@ std::vector<std::string> read_input_list(const std::string& list, bool uses_null
     if (!name.empty()) names.push_back(name == standard_stream ? "./" + name : name);
   }
   return names;
+}
+
+std::vector<std::string> read_input_list(const std::string& list, bool uses_null) try {
+  io::FileSource source = open_input(list);
+  return parse_input_list(io::as_text(io::read_all(source)), uses_null);
 } catch (const Error& error) {
   throw Error{display_name(list) + ": " + error.what()};
 }

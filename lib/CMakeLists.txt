@@ -112,7 +112,7 @@ set_source_files_properties(engine/cpu/simd.cpp PROPERTIES COMPILE_DEFINITIONS H
 if(STREAK_SANITIZE MATCHES fuzzer-no-link)
   # Tracing comparisons leads a fuzzer through a parser. In the loops over items it only halves the speed.
   get_target_property(not_parsers streak_core SOURCES)
-  list(FILTER not_parsers EXCLUDE REGEX ^format/)
+  list(FILTER not_parsers EXCLUDE REGEX "^format/|^io/text")
   set_source_files_properties(${not_parsers} PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()
 if(STREAK_HAS_CUDA)

@@ -59,14 +59,25 @@ CLAIMS = {
 
 
 class ClaimsTest(Case):
+    def run_capped(self, words):
+        script = f"ulimit -v {256 << 10} -t 5; streak {words}"
+        return subprocess.run(["bash", "-c", script], cwd=self.folder, capture_output=True, check=False)
+
     def test_each_is_refused_or_streamed(self):
         for name, (data, message) in CLAIMS.items():
             with self.subTest(name):
-                script = f"ulimit -v {256 << 10} -t 5; streak decode -c --max-output 16M {self.write(name, data)}"
-                ran = subprocess.run(["bash", "-c", script], cwd=self.folder, capture_output=True, check=False)
+                ran = self.run_capped(f"decode -c --max-output 16M {self.write(name, data)}")
                 self.assertRegex(ran.stderr.decode(), f"^streak: {name}: .*({message})")
                 self.assertEqual(ran.returncode, 1)
                 self.assertLessEqual(len(ran.stdout), 16 << 20)
+
+    def test_each_is_tested_without_a_limit(self):
+        for name, (data, message) in CLAIMS.items():
+            with self.subTest(name):
+                ran = self.run_capped(f"test {self.write(name, data)}")
+                is_whole = message == "would pass the limit" and name != "fill.strk"
+                self.assertRegex(ran.stderr.decode(), "^$" if is_whole else f"^streak: {name}: ")
+                self.assertEqual(ran.returncode, 0 if is_whole else 1)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,11 @@
 #include <doctest/doctest.h>
 #include <zstd.h>
 
+#include "engine/reference.hpp"
 #include "format/records.hpp"
+#include "format/strk/palette.hpp"
 #include "format/strk/record.hpp"
+#include "frame/value_hash.hpp"
 #include "support/codec.hpp"
 
 namespace streak::test {
@@ -55,6 +58,27 @@ TEST_CASE("a header or big-endian samples cost next to nothing") {
   for (const size_t header : {0U, 15U, 126U, 353U}) {
     CHECK(size_as(Coding::rows, joined({Data(header, std::byte{' '}), byte_swapped(volume, 4)})) < told + told / 20);
   }
+}
+
+TEST_CASE("values that collide in the table of labels are coded like any others") {
+  constexpr size_t values = 3000;
+  constexpr size_t run_items = 4;
+  constexpr uint64_t unscrambler = 0xF1DE83E19937733D;
+  std::vector<uint64_t> row;
+  for (uint64_t hash = 0; hash < values; ++hash) {
+    const uint64_t folded = hash * unscrambler;
+    const uint64_t value = folded ^ folded >> 32;
+    REQUIRE(value_hash<8>(reinterpret_cast<const std::byte*>(&value)) == hash);
+    row.insert(row.end(), run_items, value);
+  }
+  const ByteView bytes = std::as_bytes(std::span{row});
+  const Data plain = joined({bytes, bytes, bytes});
+  Buffer runs;
+  Buffer labels;
+  const RunRoom room{runs, 8, 3 * values};
+  const auto labelled = strk::label_runs(room.first(engine::reference_kernels.find(plain, room).value_or(0)), labels);
+  REQUIRE(labelled.palette.size() == 8 * values);
+  for (size_t run = 0; run < 3 * values; ++run) REQUIRE(labelled.runs.labels[run] == run % values);
 }
 
 TEST_CASE("a stride that does not help is not used") {

@@ -99,6 +99,34 @@ TEST_CASE("salvage says what it cannot know") {
   CHECK(contains(failure_of([] { salvage(Data(1000)); }), "not a .strk file; no frame is left"));
 }
 
+TEST_CASE("salvage reads a file only a few times over, even if each header claims all that follows") {
+  struct Counting final : io::Source {
+    explicit Counting(ByteView bytes) : inner{bytes} {}
+    io::Claim claim(std::span<std::byte> room) override { return inner.claim(room); }
+    ByteView fetch(const io::Claim& claim, std::span<std::byte> room) const override {
+      fetched += claim.size;
+      return inner.fetch(claim, room);
+    }
+    std::optional<uint64_t> size() const override { return inner.size(); }
+
+    io::MemorySource inner;
+    mutable uint64_t fetched = 0;
+  };
+  constexpr uint32_t frames = 300;
+  constexpr uint32_t spacing = 8 * KiB;
+  Data file(size_t{frames} * spacing);
+  for (uint32_t frame = 0; frame < frames; ++frame) {
+    const uint32_t size = (frames - frame) * spacing - 100;
+    const strk::FrameHeader header{.offset = uint64_t{frame} << 32, .size = size, .payload_size = size};
+    std::ranges::copy(to_bytes(header), &file[size_t{frame} * spacing]);
+  }
+  Counting source{file};
+  strk::Salvager salvager{source};
+  pipeline::Codec{{.threads = 1}}.test(source, salvager, {});
+  CHECK(salvager.lost().size() == 1);
+  CHECK(source.fetched < 3 * file.size());
+}
+
 TEST_CASE("salvage is not fooled by .strk files inside a frame, however deep") {
   Data inner = stream_of(1, 3);
   for (int depth = 0; depth < 3; ++depth) {

@@ -4,6 +4,7 @@
 #include "format/strk/writer.hpp"
 #include "fuzz/targets.hpp"
 #include "io/memory.hpp"
+#include "pipeline/formats/array_sink.hpp"
 
 namespace streak::fuzz {
 namespace {
@@ -40,6 +41,20 @@ std::optional<Data> decode(const Format& format, ByteView file, const Settings& 
   });
 }
 
+void decode_to_array(const Format& format, ByteView file, const Settings& settings, ByteView plain) {
+  constexpr std::array names{"a.npy", "a.pgm", "a.ppm"};
+  const std::string_view name = names.at(file.size() / 2 % names.size());
+  const auto array = collect([&](io::Sink& output) {
+    io::MemorySource source{file};
+    pipeline::Reading reading{source, format, {.settings = settings}, codec()};
+    pipeline::ArraySink sink{name, reading, [&](bool) -> io::Sink& { return output; }};
+    sink.finish(reading.decode(sink, {}).plain_size);
+  });
+  if (!array) return;
+  require(array->size() >= plain.size(), "an array is whole");
+  require(name != names[0] || std::ranges::equal(ByteView{*array}.last(plain.size()), plain), ".npy has the bytes");
+}
+
 }  // namespace
 
 void read_foreign(const Format& format, ByteView input) {
@@ -47,6 +62,7 @@ void read_foreign(const Format& format, ByteView input) {
   const Settings settings = settings_for(input);
   const auto plain = decode(format, input, settings);
   if (!plain || plain->size() > 64 * KiB) return;
+  decode_to_array(format, input, settings, *plain);
   const auto converted = collect([&](io::Sink& sink) {
     io::MemorySource source{input};
     foreign::Reader reader{format, source, settings, frame_bytes};

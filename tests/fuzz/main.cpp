@@ -1,4 +1,4 @@
-// libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, or a foreign format.
+// libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, command, or a foreign format.
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,6 +15,7 @@ std::function<void(ByteView)> chosen_target() {
   const std::string_view name = variable ? variable : "";
   if (name == "strk") return read_strk;
   if (name == "round_trip") return round_trip;
+  if (name == "command") return read_command;
   for (const foreign::Format* format : foreign::all_formats()) {
     if (name == format->name) return [format](ByteView input) { read_foreign(*format, input); };
   }

@@ -45,6 +45,13 @@ def seeds():
             b"P5 #\n3 2 1\n\0\1\1\1\1\0",
             bytes(4096),
         ],
+        "command": [
+            b"encode -9 --width 4 --stride=7 --range 1K:2MiB -T4 --device gpu:1 --rm -o out -- -in",
+            b"convert --from csv --to pairs --shape 2x3 --order row --count-type u16be --count-bias 1 -rfO out in",
+            b"decode --salvage --max-output 1G --files-from - --null --no-sparse -cq",
+            b"-dkv --completion zsh",
+            b"encdoe \xef\xbb\xbfa\r\n-\n",
+        ],
         "pairs": [b"\3a\0b\xffc", bytes(range(32))],
         "packbits": [b"\x80\x81a\1bc\x80\0"],
         "coco": [
@@ -73,10 +80,11 @@ def fuzz(fuzzer, target, target_seeds, corpus, effort):
     limits = ["-max_len=8192", "-timeout=60", "-malloc_limit_mb=1024", f"-artifact_prefix={target}-"]
     environment = {**os.environ, "STREAK_FUZZ_TARGET": target}
     command = [fuzzer.resolve(), *effort, *limits, corpus]
-    ran = subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace", check=False)
+    ran = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    log = ran.stderr.decode(errors="replace")
     if ran.returncode != 0:
-        sys.exit(f"{ran.stderr[-6000:]}\n{target} failed; once that is mended, keep the input in {findings}")
-    print(target, *(line for line in ran.stderr.splitlines() if "DONE" in line), flush=True)
+        sys.exit(f"{log[-6000:]}\n{target} failed; once that is mended, keep the input in {findings}")
+    print(target, *(line for line in log.splitlines() if "DONE" in line), flush=True)
 
 
 def main():
@@ -90,7 +98,7 @@ def main():
     if unknown := set(arguments.targets) - set(all_seeds):
         parser.error(f"there is no target {', '.join(unknown)}")
     # Slow inputs are drawn less often, which takes a clock and so cannot be repeated.
-    timed = [f"-max_total_time={arguments.seconds}", "-entropic_scale_per_exec_time=1"]
+    timed = [f"-max_total_time={arguments.seconds}", "-entropic_scale_per_exec_time=1", "-len_control=20"]
     effort = timed if arguments.seconds else ["-seed=1", "-runs=1500"]
     with tempfile.TemporaryDirectory() as scratch:
         for target in arguments.targets or all_seeds:

@@ -2,10 +2,12 @@
 
 #include "format/strk/checksum.hpp"
 #include "format/strk/directory.hpp"
+#include "format/strk/reader.hpp"
 #include "format/strk/salvager.hpp"
 #include "format/strk/unpack.hpp"
 #include "fuzz/targets.hpp"
 #include "io/memory.hpp"
+#include "pipeline/formats/description.hpp"
 
 namespace streak::fuzz {
 namespace {
@@ -56,6 +58,16 @@ Data with_checks_mended(ByteView input) {
   return file;
 }
 
+bool is_as_tested(ByteView file, const std::optional<Data>& plain) {
+  static pipeline::Codec codec{{.threads = 1}};
+  const auto tested = collect([&](io::Sink& sink) {
+    io::MemorySource source{file};
+    const auto count = [&](uint64_t size) { sink.write(Data(std::min(size, most_output + 1))); };
+    codec.test(source, *strk::make_reader(source, codec.workshop()), {.advance = count});
+  });
+  return tested ? plain && plain->size() == tested->size() : !plain;
+}
+
 void read_every_way(ByteView file) {
   const auto whole = decode(file);
   const io::Range range{.start = file.size() % 97 * 31, .length = file.size()};
@@ -65,7 +77,10 @@ void read_every_way(ByteView file) {
     strk::Salvager salvager{source};
     checked_codec().decode(source, salvager, sink, {});
   });
+  require(is_as_tested(file, whole), "test passes just what decodes");
   if (!whole) return;
+  io::MemorySource source{file};
+  require(pipeline::describe_strk(source, [](const auto&) {}).plain_size == whole->size(), "info gives the size");
   require(salvaged == whole, "salvage gives all of a whole file");
   if (range.start > whole->size()) return;
   require(part && std::ranges::equal(*part, ByteView{*whole}.subspan(range.start, range.size_within(whole->size()))),
@@ -74,8 +89,9 @@ void read_every_way(ByteView file) {
 
 // Each three bytes of the recipe add noise, a run, or a copy of something earlier, as rows are.
 Data follow(ByteView recipe, size_t width) {
+  const size_t most = recipe.size() % 16 == 0 ? most_output / 2 : 16 * KiB;  // Large ones are slow.
   Data plain;
-  for (; recipe.size() >= 3 && plain.size() < 16 * KiB; recipe = recipe.subspan(3)) {
+  for (; recipe.size() >= 3 && plain.size() < most; recipe = recipe.subspan(3)) {
     const auto kind = std::to_integer<size_t>(recipe[0]);
     const auto count = std::to_integer<size_t>(recipe[1]) + 1;
     const size_t distance = std::min(plain.size(), (std::to_integer<size_t>(recipe[2]) + 1) * width);

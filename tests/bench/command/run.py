@@ -2,7 +2,7 @@
 """Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
 
 Needs streak, lz4, zstd and xz on the PATH. `bus`, `auto` and `resident` need a GPU, copy_rate and resident_rates.
-`formats` needs pycocotools, pydicom, simg2img and GNU time.
+`formats` needs pycocotools, pydicom, simg2img and GNU time; `claims` needs xxhash.
 """
 
 import argparse
@@ -35,6 +35,7 @@ SECTIONS = {
     "ranges": files.ranges,
     "formats": foreign.formats,
     "slow-inputs": hostile.proportion,
+    "claims": hostile.claims,
     "bus": gpu.bus,
     "auto": gpu.auto,
     "resident": resident.resident,

@@ -1,0 +1,39 @@
+#include <algorithm>
+
+#include "command_line.hpp"
+#include "fuzz/targets.hpp"
+#include "input_list.hpp"
+#include "io/text.hpp"
+
+namespace streak::fuzz {
+namespace {
+
+void check_command(const app::Command& command) {
+  require(collect([&](io::Sink&) { pipeline::completed(command.options); }).has_value(), "the options are in range");
+  require(!command.inputs.empty() || !command.input_lists.empty(), "there is an input");
+  const bool encodes = command.action == app::Action::encode || command.action == app::Action::convert;
+  require(!encodes || command.to != nullptr, "an encoder has a format");
+  const bool loses_something = command.salvage || app::is_foreign(command.from) || app::is_foreign(command.to);
+  require(!command.remove_inputs || !loses_something, "--rm comes only where the output stands for the input");
+}
+
+}  // namespace
+
+void read_command(ByteView input) {
+  const std::string_view text = io::as_text(input);
+  const auto is_control = [](uint8_t letter) { return letter < ' ' || letter == 0x7F; };
+  require(std::ranges::none_of(io::printable(text) + io::json_string(text), is_control), "no control code is shown");
+  collect([&](io::Sink&) { app::parse_input_list(text, text.size() % 2 == 0); });
+
+  const auto parts = io::split(text, ' ');
+  std::vector<std::string> words(parts.begin(), parts.end());
+  std::vector<char*> pointers(words.size());
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  try {
+    if (const auto command = app::parse_command_line(pointers)) check_command(*command);
+  } catch (const app::UsageError& error) {
+    require(*error.what() != '\0', "bad usage has a message");
+  }
+}
+
+}  // namespace streak::fuzz
