@@ -51,7 +51,9 @@ if(NOT STREAK_SANITIZE)
 endif()
 
 # Compiled by every build, so that it is checked and linted; but only Clang has libFuzzer to link it with.
-add_library(fuzz_targets OBJECT fuzz/command_target.cpp fuzz/foreign_targets.cpp fuzz/main.cpp fuzz/strk_targets.cpp)
+add_library(fuzz_targets OBJECT
+  fuzz/command_target.cpp fuzz/foreign_targets.cpp fuzz/forgery.cpp fuzz/main.cpp fuzz/round_trip_target.cpp
+  fuzz/strk_target.cpp)
 target_link_libraries(fuzz_targets PUBLIC streak_app)
 target_include_directories(fuzz_targets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 if(NOT STREAK_SANITIZE MATCHES fuzzer-no-link)

@@ -41,6 +41,27 @@ std::optional<Data> decode(const Format& format, ByteView file, const Settings& 
   });
 }
 
+// Masks keep only whether an item is set. The others must keep every byte.
+void require_same(const Format& format, Data file, ByteView late_header, const Settings& settings, ByteView plain) {
+  std::ranges::copy(late_header, file.begin());
+  const auto read_back = decode(format, file, settings);
+  require(read_back.has_value(), "what is written can be read");
+  const bool keeps_bytes = !format.holds_masks && format.name != "binvox";
+  require(!keeps_bytes || std::ranges::equal(read_back.value_or(Data{}), plain), "it decodes to the input");
+}
+
+void convert(const Format& from, ByteView file, const Settings& settings, ByteView plain) {
+  static const auto formats = pipeline::writable_formats();
+  const Format& to = *formats[1 + plain.size() % (formats.size() - 1)];  // The first is .strk.
+  Data late_header;
+  const auto converted = collect([&](io::Sink& sink) {
+    io::MemorySource source{file};
+    late_header =
+        pipeline::Reading{source, from, {.to = &to, .settings = settings}, codec()}.encode(sink, {}).late_header;
+  });
+  if (converted) require_same(to, *converted, late_header, settings, plain);
+}
+
 void decode_to_array(const Format& format, ByteView file, const Settings& settings, ByteView plain) {
   constexpr std::array names{"a.npy", "a.pgm", "a.ppm"};
   const std::string_view name = names.at(file.size() / 2 % names.size());
@@ -63,13 +84,13 @@ void read_foreign(const Format& format, ByteView input) {
   const auto plain = decode(format, input, settings);
   if (!plain || plain->size() > 64 * KiB) return;
   decode_to_array(format, input, settings, *plain);
+  convert(format, input, settings, *plain);
   const auto converted = collect([&](io::Sink& sink) {
     io::MemorySource source{input};
     foreign::Reader reader{format, source, settings, frame_bytes};
     codec().convert(source, reader, *strk::make_writer(sink, 2), {});
   });
-  io::MemorySource source{converted ? ByteView{*converted} : ByteView{}};
-  require(collect([&](io::Sink& sink) { codec().decode(source, sink); }) == plain, "converting keeps the bytes");
+  require(converted && decode_strk(*converted) == plain, "converting keeps the bytes");
 }
 
 void write_foreign(ByteView input) {
@@ -77,18 +98,13 @@ void write_foreign(ByteView input) {
   for (const Format* format : foreign::all_formats()) {
     if (!format->encode) continue;
     Data late_header;
-    auto file = collect([&](io::Sink& sink) {
+    const auto file = collect([&](io::Sink& sink) {
       io::MemorySource source{input};
       foreign::Writer writer{*format, sink, settings, {}};
       codec().encode(source, writer, {});
       late_header = writer.late_header();
     });
-    if (!file) continue;
-    std::ranges::copy(late_header, file->begin());
-    const auto plain = decode(*format, *file, settings);
-    require(plain.has_value(), "what is written can be read");
-    const bool keeps_bytes = !format->holds_masks && format->name != "binvox";
-    require(!keeps_bytes || std::ranges::equal(plain.value_or(Data{}), input), "it decodes to the input");
+    if (file) require_same(*format, *file, late_header, settings, input);
   }
 }
 

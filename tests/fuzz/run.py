@@ -44,11 +44,13 @@ def seeds():
             masks.npy(masks.MASK[None]),
             b"P5 #\n3 2 1\n\0\1\1\1\1\0",
             bytes(4096),
+            bytes(range(256)) * 16 + bytes(4096),
         ],
         "command": [
             b"encode -9 --width 4 --stride=7 --range 1K:2MiB -T4 --device gpu:1 --rm -o out -- -in",
             b"convert --from csv --to pairs --shape 2x3 --order row --count-type u16be --count-bias 1 -rfO out in",
             b"decode --salvage --max-output 1G --files-from - --null --no-sparse -cq",
+            b"convert --device reference in -o out.json",
             b"-dkv --completion zsh",
             b"encdoe \xef\xbb\xbfa\r\n-\n",
         ],
@@ -57,6 +59,7 @@ def seeds():
         "coco": [
             masks.results("a", 2).encode(),
             plain_counts,
+            b'{"a": [null, true], "size": [3, 2], "counts": [1, 0, 0, 2, 3]}',
             '[{"segmentation": [[1.5, 2]], "id": "\\ud83d"}]'.encode("utf-16"),
         ],
         "csv": [b'Title\nImageId;rle;Height;Width\r\n"a""";2 4;2;3\nb;[1, 1];3;2.0\n', b"a,\nb,1 2 5 1\n"],
@@ -64,6 +67,7 @@ def seeds():
         "binvox": [b"#binvox 1\n# a\ndim 1 2 3\nscale 1\ndata\n\0\1\1\5"],
         "dicom": [
             pictures.dicom(rle, rle, bits=16, frames=b"2 ", more=nested),
+            pictures.dicom(pictures.frame(b"\xfba")),
             pictures.dicom(pictures.frame(b"\0\x29"), bits=1)[132:],
         ],
         "tga": [pictures.tga(9, 8, b"\1\0\1\x83\0", colours=b"...bgr"), pictures.tga(10, 16, b"\x85ab", 0x10)],

@@ -16,6 +16,7 @@ void require(bool holds, const char* what);
 
 // Nothing if it is refused.
 std::optional<Data> collect(const std::function<void(io::Sink&)>& write);
+std::optional<Data> decode_strk(ByteView file, io::Range range = {});
 
 void read_strk(ByteView input);
 void round_trip(ByteView input);
