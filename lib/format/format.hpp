@@ -69,7 +69,7 @@ class Reader {
   virtual std::unique_ptr<Unpacker> make_unpacker() = 0;
   virtual uint64_t bytes_taken() const = 0;
   // What the input says of itself, where that can be read ahead. It may prove wrong.
-  virtual std::optional<Forecast> forecast() const { return std::nullopt; }
+  virtual std::optional<Forecast> forecast() const = 0;
 
   // Before the first frame. May pass over frames that come before `range`, and returns the plain offset of the next.
   virtual uint64_t seek(io::Range /*range*/) { return 0; }
