@@ -84,14 +84,14 @@ TEST_CASE("uploads that overlap are timed once") {
 TEST_CASE("a thousand random jobs give the reference engine's bytes") { run_random_jobs(0, 1000); }
 
 // two_processes.sh runs this beside another of itself.
-TEST_CASE("random jobs on a shared card" * doctest::skip()) { run_random_jobs(1000, 100); }
+TEST_CASE("random jobs on a shared card" * doctest::skip()) { run_random_jobs(1000, 1000); }
 
 TEST_CASE("random jobs fit in the last GiB of the card") {
   std::list<engine::gpu::DeviceBuffer> hoard(1);
   hoard.front().reserve(960 * MiB);
   fill_card(hoard);
   hoard.pop_front();
-  run_random_jobs(2000, 100);
+  run_random_jobs(2000, 1000);
 }
 
 TEST_CASE("the gpu engine is as good as new after a failure with frames under way") {
