@@ -1,5 +1,6 @@
 #include "mask_files.hpp"
 
+#include "io/limited_sink.hpp"
 #include "io/text.hpp"
 #include "pipeline/formats/array_sink.hpp"
 
@@ -59,6 +60,10 @@ MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSou
                      std::span<const pipeline::Array> masks, MaskNames& names)
     : command_{&command}, task_{task}, input_{&input}, masks_{masks}, names_{names.assign(task, masks)} {
   // Before any is written.
+  for (uint64_t total = 0; const pipeline::Array& mask : masks) {
+    const uint64_t size = pipeline::npy_size(mask);
+    io::check_limit(std::exchange(total, total + size), size, command.max_output);
+  }
   const auto taken = command.force || command.skip_existing ? names_.end() : std::ranges::find_if(names_, exists);
   if (taken != names_.end()) io::refuse_taken_name(*taken);
   move_to_next_pixel();

@@ -2,16 +2,17 @@
 
 #include "input.hpp"
 #include "io/comparing_sink.hpp"
-#include "io/limited_sink.hpp"
 #include "writing.hpp"
 
 namespace streak::app {
 namespace {
 
 // Why --rm leaves this input; empty if it need not.
-std::string_view reason_to_keep(const Task& task, const io::FileSource& input, const Output& output) {
+std::string_view reason_to_keep(const Task& task, const io::FileSource& input, const Output& output,
+                                const Written& written) {
   if (task.is_link) return "it is a symbolic link";
   if (!S_ISREG(input.status().st_mode)) return "it is not a regular file";
+  if (written.has_added_header) return "its output has a header added";
   return output.is_new_file() ? "" : "its output is not a new file";
 }
 
@@ -73,7 +74,6 @@ class Transcoder {
   void write_mask_files() {
     if (command_->range) throw Error{"a range of masks needs -o or -c"};
     pipeline::Reading& reading = *work_.reading;
-    io::check_limit(0, reading.plain_size().value_or(0), command_->max_output);
     MaskFiles files{*command_, *task_, *input_, reading.arrays(), *mask_names_};
     done_.report = reading.decode(files, work_.request);
   }
@@ -83,17 +83,18 @@ class Transcoder {
     const bool decodes = command_->action == Action::decode;
     // A long run is encoded without a write, which is how a closed pipe would else be noticed.
     if (!decodes && !output.is_new_file()) watched_ = &output.sink();
-    done_.report = decodes ? decode_to(work_, output) : encode_to(work_, output);
+    const Written written = decodes ? decode_to(work_, output) : encode_to(work_, output);
+    done_.report = written.report;
 
-    if (command_->remove_inputs && task_->input != standard_stream) prepare_removal(output);
+    if (command_->remove_inputs && task_->input != standard_stream) prepare_removal(output, written);
     if (command_->range && !command_->output && output.is_new_file())
       done_.warnings.push_back(task_->output + " holds only the range");
     refuse_changed_input();
     output.commit();
   }
 
-  void prepare_removal(Output& output) {
-    if (const std::string_view reason = reason_to_keep(*task_, *input_, output); !reason.empty()) {
+  void prepare_removal(Output& output, const Written& written) {
+    if (const std::string_view reason = reason_to_keep(*task_, *input_, output, written); !reason.empty()) {
       done_.warnings.push_back("not removed: " + std::string{reason});
       return;
     }

@@ -16,8 +16,14 @@ struct Work {
 
 // To no output, though --max-output holds.
 pipeline::Report test(const Work& work);
+
+struct Written {
+  pipeline::Report report;
+  bool has_added_header = false;
+};
+
 // Each of these finishes the output.
-pipeline::Report decode_to(const Work& work, Output& output);
-pipeline::Report encode_to(const Work& work, Output& output);
+Written decode_to(const Work& work, Output& output);
+Written encode_to(const Work& work, Output& output);
 
 }  // namespace streak::app

@@ -13,7 +13,11 @@ namespace {
 
 constexpr const char* access_list = "system.posix_acl_access";
 
-bool has_access_list(const Descriptor& file) { return fgetxattr(file.get(), access_list, nullptr, 0) > 0; }
+// Also if that cannot be told.
+bool has_access_list(const Descriptor& file) {
+  const ssize_t size = fgetxattr(file.get(), access_list, nullptr, 0);
+  return size > 0 || (size == -1 && errno != ENODATA && errno != ENOTSUP && errno != ENOSYS);
+}
 
 bool copy_access_list(const Descriptor& original, const Descriptor& copy) {
   std::vector<std::byte> list(XATTR_SIZE_MAX);

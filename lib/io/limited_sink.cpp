@@ -25,4 +25,9 @@ bool LimitedSink::take_repeated(std::span<const std::byte> pattern, uint64_t tot
   return taken;
 }
 
+std::span<std::byte> LimitedSink::place(uint64_t offset, uint64_t size) const {
+  check_limit(offset, size, limit_);
+  return inner_->place(offset, size);
+}
+
 }  // namespace streak::io

@@ -14,6 +14,8 @@ class LimitedSink final : public Sink {
 
   void write(std::span<const std::byte> bytes) override;
   bool take_repeated(std::span<const std::byte> pattern, uint64_t total) override;
+  // Also throws, so that a frame past the limit is not even made.
+  std::span<std::byte> place(uint64_t offset, uint64_t size) const override;
 
  private:
   Sink* inner_;

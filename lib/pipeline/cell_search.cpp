@@ -56,7 +56,7 @@ std::optional<RunList> CellSearch::finish_finding() {
   if (setup_->verify) {
     const Layout layout = guess_.layout;
     times_->time(Stage::verify, [&] {
-      verifier_.check_found(runs, layout.items(whole()), layout.width, capacity(), cell_.offset() + layout.phase);
+      verifier_->check_found(runs, layout.items(whole()), layout.width, capacity(), cell_.offset() + layout.phase);
     });
   }
   return runs;

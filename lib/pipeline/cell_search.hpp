@@ -16,8 +16,8 @@ class CellSearch {
     bool verify;
   };
 
-  CellSearch(engine::Lane& lane, const Setup& setup, StageTimes& times)
-      : lane_{&lane}, setup_{&setup}, times_{&times} {}
+  CellSearch(engine::Lane& lane, const Setup& setup, StageTimes& times, Verifier& verifier)
+      : lane_{&lane}, setup_{&setup}, times_{&times}, verifier_{&verifier} {}
 
   // The engine may work in the background from the one to the other. The frame lasts until the next cell.
   void start(const Cell& cell);
@@ -38,7 +38,7 @@ class CellSearch {
   engine::Lane* lane_;
   const Setup* setup_;
   StageTimes* times_;
-  Verifier verifier_;
+  Verifier* verifier_;
   Cell cell_;
   detect::Guess guess_;
   std::array<std::byte, max_width> head_{};

@@ -31,7 +31,7 @@ class ConvertSlot final : public LaneSlot {
   ConvertSlot(engine::Lane& slot_lane, Job& job, format::Reader& reader, format::Writer& writer)
       : LaneSlot{slot_lane},
         job_{&job},
-        search_{slot_lane, job.search, times},
+        search_{slot_lane, job.search, times, verifier_},
         unpacker_{reader.make_unpacker()},
         packer_{writer.make_packer()} {}
 
@@ -82,10 +82,10 @@ class ConvertSlot final : public LaneSlot {
   }
 
   Job* job_;
+  Verifier verifier_;
   CellSearch search_;
   std::unique_ptr<format::Unpacker> unpacker_;
   std::unique_ptr<format::Packer> packer_;
-  Verifier verifier_;
   Buffer unpacked_;
   uint64_t offset_ = 0;
   uint64_t size_ = 0;

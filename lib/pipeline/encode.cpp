@@ -19,7 +19,10 @@ struct Job {
 class EncodeSlot final : public LaneSlot {
  public:
   EncodeSlot(engine::Lane& slot_lane, Job& job, format::Writer& writer)
-      : LaneSlot{slot_lane}, job_{&job}, search_{slot_lane, job.search, times}, packer_{writer.make_packer()} {}
+      : LaneSlot{slot_lane},
+        job_{&job},
+        search_{slot_lane, job.search, times, verifier_},
+        packer_{writer.make_packer()} {}
 
   std::optional<uint64_t> take() override {
     if (job_->ended) return std::nullopt;
@@ -61,9 +64,9 @@ class EncodeSlot final : public LaneSlot {
   uint64_t size() const { return hole_size_ > 0 ? hole_size_ : cell_.size(); }
 
   Job* job_;
+  Verifier verifier_;
   CellSearch search_;
   std::unique_ptr<format::Packer> packer_;
-  Verifier verifier_;
   uint64_t hole_size_ = 0;  // If not 0, there is no cell.
   Cell cell_;
 };

@@ -27,7 +27,7 @@ Report encode(io::Source& source, format::Writer& writer, engine::Engine& engine
 Report decode(io::Source& source, format::Reader& reader, io::Sink& sink, engine::Engine& engine,
               const Options& options, const Request& request = {});
 
-// Reads and checks the frames. Their checks cover the runs, so none is expanded, and the time follows the input's size.
+// Reads and checks the frames. Their checks cover the runs, so no engine has to expand them.
 Report check(io::Source& source, format::Reader& reader, engine::Engine& engine, const Options& options,
              const Request& request = {});
 // From one format to another. Only short runs are expanded, and only for a writer that looks for its own. Takes no

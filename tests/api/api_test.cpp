@@ -8,6 +8,7 @@
 
 #include <streak/streak.hpp>
 
+#include "io/text.hpp"
 #include "support/codec.hpp"
 #include "support/files.hpp"
 
@@ -20,8 +21,6 @@ Data some_runs(size_t size) {
   Random random{1};
   return random_runs(random, {.size = size, .width = 2, .mean_run = 500});
 }
-
-std::string text_of(ByteView bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
 }  // namespace
 
@@ -47,7 +46,7 @@ TEST_CASE("buffers, files and streams give the same bytes") {
     CHECK(folder.read("back") == plain);
     CHECK(Reader{folder / "encoded"}.size() == size);
 
-    std::istringstream in{text_of(plain)};
+    std::istringstream in{std::string{io::as_text(plain)}};
     std::stringstream between;
     std::ostringstream out;
     encode_stream(in, between, {.level = 1});
@@ -87,7 +86,7 @@ TEST_CASE("output that would grow without bound is limited, by default too") {
   const Data bomb = write_frames(1, [](size_t) { return Fill{bytes_of("x"), uint64_t{1} << 60}; });
   const Folder folder;
   folder.write("bomb", bomb);
-  std::istringstream in{text_of(bomb)};
+  std::istringstream in{std::string{io::as_text(bomb)}};
   std::ostringstream out;
   CHECK(contains(failure_of([&] { decode(bomb); }), "limit of 4294967296 bytes"));
   CHECK(contains(failure_of([&] { decode_file(folder / "bomb", folder / "out"); }), "limit"));

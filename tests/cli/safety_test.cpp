@@ -94,7 +94,8 @@ TEST_CASE_FIXTURE(Shell, "--rm removes inputs in both directions, after syncing 
 TEST_CASE_FIXTURE(Shell, "--rm keeps an input that nothing stands for") {
   ok("streak labels -o good.strk; ln -s labels link; mkfifo fifo");
   for (const auto* script :
-       {"streak --rm -c labels >/dev/null", "streak test --rm good.strk", "streak --rm labels -o /dev/null",
+       {"streak --rm -c labels >/dev/null", "streak test --rm good.strk",
+        "streak -d --rm good.strk -o a.npy --shape $(stat -c %s labels)", "streak --rm labels -o /dev/null",
         "streak --rm --range 0:1G labels -o part", "streak --rm link", "echo >fifo & streak --rm fifo",
         "streak --rm labels -o /dev/stdout >redirected"}) {
     const Ran ran = run(script);

@@ -2,6 +2,7 @@
 """Tiny files that claim huge sizes, under a memory cap of 256 MiB and a limit on processor time."""
 
 import json
+import resource
 import struct
 import subprocess
 import sys
@@ -70,6 +71,12 @@ class ClaimsTest(Case):
                 self.assertRegex(ran.stderr.decode(), f"^streak: {name}: .*({message})")
                 self.assertEqual(ran.returncode, 1)
                 self.assertLessEqual(len(ran.stdout), 16 << 20)
+
+    def test_without_a_cap_a_false_claim_is_found_out_in_little_memory(self):
+        for name in (name for name, (_, message) in CLAIMS.items() if "out of memory" in message):
+            with self.subTest(name):
+                self.refused("decode -o out", CLAIMS[name][0], "offset")
+        self.assertLess(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, 256 << 10)
 
     def test_each_is_tested_without_a_limit(self):
         for name, (data, message) in CLAIMS.items():

@@ -4,8 +4,10 @@
 Every run must end in a result or a message, leave only whole outputs, and keep each input or an output that stands for it.
 """
 
+import bisect
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,16 +18,18 @@ from pathlib import Path
 
 ALLOCATOR = sys.argv.pop(1)
 
-# strace counts each thread's calls apart, so the Nth of every thread fails.
-FAULTS = {
-    "read,pread64,write,fsync,ftruncate,lseek,close,newfstatat,fstat,getdents64": "EIO",
-    "openat,linkat,renameat,renameat2,mkdir,mkdirat,unlink,unlinkat": "ENOSPC",
-    "dup,fcntl,eventfd2": "EMFILE",
-    "clone,clone3": "EAGAIN",
+# Every other call that a job makes fails in turn. These cannot, or only before the program has started.
+SURE_CALLS = (
+    "arch_prctl brk execve exit exit_group futex getpid gettid munmap rseq rt_sigaction rt_sigprocmask "
+    "rt_sigtimedwait sched_yield set_robust_list set_tid_address"
+)
+ERRORS = {
+    **dict.fromkeys(["openat", "linkat", "renameat", "renameat2", "mkdir", "mkdirat"], "ENOSPC"),
+    **dict.fromkeys(["dup", "fcntl", "eventfd2"], "EMFILE"),
+    **dict.fromkeys(["clone", "clone3"], "EAGAIN"),
+    **dict.fromkeys(["mmap", "mprotect", "madvise"], "ENOMEM"),
 }
-
-# Most allocations are the option parser's, and one job is enough for those.
-PAST_THE_PARSER = 1700
+STREAM = "-"
 
 CELLS = (Path(__file__).resolve().parents[2] / "data/cells.u16").read_bytes()
 LARGE = CELLS * 5 + bytes(8 << 20) + CELLS + bytes(1 << 20)
@@ -45,17 +49,48 @@ class FaultsTest(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder, self.mark = Path(scratch.name, "job"), Path(scratch.name, "mark")
+        self.piped = b""
 
     def run_afresh(self, before, command, **environment):
+        """Also returns the files that are left, with any standard output as one of them."""
         shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
         self.mark.unlink(missing_ok=True)
         for name, data in before.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(data)
-        ran = subprocess.run(
-            command, cwd=self.folder, env=os.environ | environment, capture_output=True, timeout=60, check=False
-        )
-        return ran, contents(self.folder)
+        options = {"cwd": self.folder, "env": os.environ | environment, "input": self.piped, "timeout": 60}
+        ran = subprocess.run(command, capture_output=True, check=False, **options)
+        return ran, contents(self.folder) | ({STREAM: ran.stdout} if ran.stdout else {})
+
+    def strace(self, *options):
+        return ["strace", "--quiet=all", "-fo", self.mark, *options]
+
+    def with_each_call_failing(self, before, command):
+        self.run_afresh(before, self.strace() + command)
+        calls = set(re.findall(r"(?m)^\d+ +(\w+)\(", self.mark.read_text(errors="replace")))
+        for call in sorted(calls - set(SURE_CALLS.split())):
+            # strace counts each thread's calls apart, so the Nth of every thread fails.
+            for number in itertools.count(1):
+                injection = f"inject={call}:error={ERRORS.get(call, 'EIO')}:when={number}"
+                ran, left = self.run_afresh(before, self.strace("-e", f"trace={call}", "-e", injection) + command)
+                if "INJECTED" not in self.mark.read_text(errors="replace"):
+                    break
+                yield injection, ran, left
+
+    def fail_allocation(self, number, before, command):
+        """None if the job makes fewer."""
+        fault = {"STREAK_FAILING_ALLOCATION": str(number), "STREAK_FAULT_MARK": str(self.mark)}
+        result = self.run_afresh(before, command, LD_PRELOAD=ALLOCATOR, **fault)
+        return result if self.mark.exists() else None
+
+    def with_each_allocation_failing(self, before, command, with_the_parser):
+        # Most allocations build the option parser, and one job is enough for those.
+        parser = bisect.bisect(range(1, 1 << 14), False, key=lambda n: not self.fail_allocation(n, {}, ["streak", "-V"]))
+        for number in itertools.count(1 if with_the_parser else parser - 50):
+            if not (result := self.fail_allocation(number, before, command)):
+                return
+            yield f"allocation {number}", *result
 
     def check(self, fault, ran, left, before, after, outputs):
         """Returns how it ended."""
@@ -67,36 +102,26 @@ class FaultsTest(unittest.TestCase):
             return "done"
         self.assertEqual(ran.returncode, 1, story)
         self.assertTrue(ran.stderr.startswith(b"streak: "), story)
+        self.assertTrue(after.get(STREAM, b"").startswith(left.pop(STREAM, b"")), story)
         for name, data in left.items():
             self.assertTrue(data in (before.get(name), after.get(name)), story)
         for name in before.keys() - left.keys():
             self.assertTrue(name in outputs and left.get(outputs[name]) == after[outputs[name]], story)
-        return "refused"
+        return "refused in the job" if re.match(rb"streak: .*: .", ran.stderr) else "refused"
 
-    def try_every_fault(self, words, before, outputs=None, first_allocation=PAST_THE_PARSER):
+    def try_every_fault(self, words, before, outputs=None, with_the_parser=False):
         """`outputs` gives the output of each input that may be removed."""
         command = ["streak", *words.split()]
         ran, after = self.run_afresh(before, command)
         self.assertEqual((ran.returncode, ran.stderr), (0, b""))
-        endings = Counter()
-        for calls, error in FAULTS.items():
-            for call in calls.split(","):
-                for number in itertools.count(1):
-                    injection = f"inject=?{call}:error={error}:when={number}"
-                    traced = ["strace", "--quiet=all", "-fo", self.mark, "-e", f"trace=?{call}", "-e", injection]
-                    ran, left = self.run_afresh(before, traced + command)
-                    if "INJECTED" not in self.mark.read_text(errors="replace"):
-                        break
-                    endings[self.check(injection, ran, left, before, after, outputs or {})] += 1
-        for number in itertools.count(first_allocation):
-            fault = {"STREAK_FAILING_ALLOCATION": str(number), "STREAK_FAULT_MARK": str(self.mark)}
-            ran, left = self.run_afresh(before, command, LD_PRELOAD=ALLOCATOR, **fault)
-            if not self.mark.exists():
-                break
-            endings[self.check(f"allocation {number}", ran, left, before, after, outputs or {})] += 1
-        self.assertGreater(number, first_allocation + 100)
-        print(f"{words}: {dict(endings)}")
-        self.assertGreater(endings["refused"], 20)
+        kinds = {
+            "calls": self.with_each_call_failing(before, command),
+            "allocations": self.with_each_allocation_failing(before, command, with_the_parser),
+        }
+        for kind, runs in kinds.items():
+            endings = Counter(self.check(*run, before, after, outputs or {}) for run in runs)
+            print(f"{words}, {kind}: {dict(endings)}")
+            self.assertGreater(endings["refused in the job"], 5)
 
     def test_replacing_a_file_on_several_threads(self):
         self.try_every_fault("encode -f -T3 a", {"a": LARGE, "a.strk": b"old"})
@@ -108,8 +133,12 @@ class FaultsTest(unittest.TestCase):
             "encode -rf -T2 --rm in -O out", before, {"in/a": "out/in/a.strk", "in/sub/b": "out/in/sub/b.strk"}
         )
 
+    def test_pipes(self):
+        self.piped = encoded(CELLS)
+        self.try_every_fault("decode -T1", {})
+
     def test_foreign_files(self):
-        self.try_every_fault("decode m.json -O out", {"m.json": MASKS}, first_allocation=1)
+        self.try_every_fault("decode m.json -O out", {"m.json": MASKS}, with_the_parser=True)
         self.try_every_fault("convert a.strk --to simg", {"a.strk": encoded(CELLS)})
 
 

@@ -58,15 +58,14 @@ class Case(unittest.TestCase):
         self.assertEqual(ran.returncode, status)
         self.assertEqual(self.names(), before)
 
-    def assert_survives_damage(self, words, data):
+    def assert_survives_damage(self, name, data):
         """Every cut, and a change of every byte, ends in a result or a message."""
         (self.folder / "damaged").mkdir()
         for at in range(len(data)):
             for kind, byte in enumerate((b"", bytes([data[at] ^ 1]), bytes([data[at] ^ 0xFF]))):
                 self.write(f"damaged/{at}-{kind}", data[:at] + (byte and byte + data[at + 1 :]))
-        ran = self.run_streak(
-            [*words.split(), "-q", "--max-output", "8M", *(f"damaged/{n}" for n in self.names("damaged"))]
-        )
+        inputs = [f"damaged/{each}" for each in self.names("damaged")]
+        ran = self.run_streak(["decode", "-cq", "--from", name, "--max-output", "1M", *inputs])
         self.assertEqual(ran.returncode, 1)
         for line in ran.stderr.decode().splitlines():
             self.assertRegex(line, r"^streak: damaged/[-\d]+: (?!out of memory|std::|basic_|vector)\w")

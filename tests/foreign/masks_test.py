@@ -151,13 +151,16 @@ class CocoTest(Case):
             self.refused("decode -o out", f'[\n{{"segmentation": {{{mask}}}}}]', f"line 2: {message}")
 
     def test_damage(self):
-        self.assert_survives_damage("test --from coco", results("a", 2).encode())
+        self.assert_survives_damage("coco", results("a", 2).encode())
 
     def test_a_huge_mask_is_converted_as_runs(self):
         side = 1 << 20
         stripe = json.dumps({"size": [side, side], "counts": [side * 9, side * (side - 9)]})
         self.assertIn(f",{side * 9 + 1} {side * (side - 9)},", self.streak("convert --to csv", stripe).decode())
         self.refused("decode --max-output 1M -o out", stripe, "would pass the limit")
+        self.write("dots.json", '{"size": [1, 1], "counts": [1]}' * 2)
+        self.refused("decode dots.json --max-output 257 -O out", b"", "would pass the limit")
+        self.streak("decode dots.json --max-output 258 -O out")
 
 
 class OutputTest(Case):
@@ -264,7 +267,7 @@ class CsvTest(Case):
         self.refused("decode --from csv", "a,b\n1,2\n", "no column holds")
 
     def test_damage(self):
-        self.assert_survives_damage("test --from csv", b'id,rle,height,width\n"a",2 4,2,3\n')
+        self.assert_survives_damage("csv", b'id,rle,height,width\n"a",2 4,2,3\n')
 
 
 class BinvoxTest(Case):
@@ -283,7 +286,7 @@ class BinvoxTest(Case):
         self.assertEqual(self.streak("decode", header + b"\0\1\1\0\7\5\0\0\n"), b"\0\1\1\1\1\1")
         self.refused("decode -o out", header + b"\0\5", "cut short")
         self.refused("decode -o out", header + b"\0\6\1\1", "more voxels than 1x2x3")
-        self.assert_survives_damage("test --from binvox", header + b"\0\1\1\5")
+        self.assert_survives_damage("binvox", header + b"\0\1\1\5")
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ class TgaTest(Case):
     def test_bad_files(self):
         self.refused("decode --from tga", tga(2, 24, bytes(18)), "this TGA is uncompressed")
         self.refused("decode -o out", tga(11, 8, b"\x84a"), "cut short")
-        self.assert_survives_damage("test --from tga", tga(9, 8, b"\1\0\1\x83\0", colours=b"...bgr"))
+        self.assert_survives_damage("tga", tga(9, 8, b"\1\0\1\x83\0", colours=b"...bgr"))
 
 
 class BmpTest(Case):
@@ -131,7 +131,7 @@ class BmpTest(Case):
         self.refused("decode", bmp(b"", compression=0), "this BMP is uncompressed")
         self.refused("decode", bmp(b"", compression=4), "this BMP is a JPEG")
         self.refused("decode -o out", bmp(b"\3\1\0\0\2\1"), "cut short")
-        self.assert_survives_damage("test --from bmp", bmp(b"\1\1\0\2\1\1\0\3\2\1\2\0\0\1"))
+        self.assert_survives_damage("bmp", bmp(b"\1\1\0\2\1\1\0\3\2\1\2\0\0\1"))
 
 
 class DicomTest(Case):
@@ -173,7 +173,7 @@ class DicomTest(Case):
         self.refused("decode -o out", dicom(one, bits=16), "frame 1 has 1 segments, but its pixels need 2")
         self.refused("decode -o out", dicom(frame(b"\xfca")), "segment 1 of frame 1 ends before its last pixel")
         self.refused("decode -o out.pgm", dicom(one, signed=1), "its samples are signed")
-        self.assert_survives_damage("test --from dicom", dicom(frame(b"\2abc\xfed", b"\xfba"), bits=16)[128:])
+        self.assert_survives_damage("dicom", dicom(frame(b"\2abc\xfed", b"\xfba"), bits=16)[128:])
 
 
 class ManualTest(Case):

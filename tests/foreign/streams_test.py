@@ -141,7 +141,7 @@ class SparseImageTest(Case):
         self.refused("decode -o out", sparse_image(6, chunks), "the chunks hold 5 of the image's 6 blocks")
         self.refused("decode -o out", sparse_image(4, chunks), "passes the image's 4 blocks")
         self.refused("decode -o out", sparse_image(5, chunks)[:-1], "cut short")
-        self.assert_survives_damage("test --from simg", sparse_image(5, chunks))
+        self.assert_survives_damage("simg", sparse_image(5, chunks))
 
 
 class NamesTest(Case):

@@ -60,7 +60,7 @@ TEST_CASE("a header or big-endian samples cost next to nothing") {
   }
 }
 
-TEST_CASE("values that collide in the table of labels are coded like any others") {
+TEST_CASE("values that collide in the table of labels still get theirs in the order in which they first appear") {
   constexpr size_t values = 3000;
   constexpr size_t run_items = 4;
   constexpr uint64_t unscrambler = 0xF1DE83E19937733D;

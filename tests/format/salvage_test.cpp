@@ -5,6 +5,7 @@
 #include "io/memory.hpp"
 #include "pipeline/codec.hpp"
 #include "support/codec.hpp"
+#include "support/watched_source.hpp"
 
 namespace streak::test {
 namespace {
@@ -17,9 +18,9 @@ struct Salvaged {
   std::string faults;
 };
 
-Salvaged salvage(ByteView file) {
+Salvaged salvage(ByteView file, io::Range unreadable = {0, 0}) {
   Salvaged result;
-  io::MemorySource source{file};
+  WatchedSource source{file, unreadable};
   io::VectorSink sink{result.plain};
   strk::Salvager salvager{source};
   pipeline::Codec{{.threads = 2}}.decode(source, salvager, sink, {});
@@ -28,48 +29,100 @@ Salvaged salvage(ByteView file) {
   return result;
 }
 
-Data stream_of(uint64_t seed, size_t frames) {
-  Random random{seed};
-  Data bytes;
-  return write_frames(frames, [&](size_t) { return Bytes{bytes = random.bytes(frame_size)}; });
-}
-
 Data with_zeros(Data plain, std::span<const io::Range> ranges) {
   for (const io::Range& range : ranges)
     std::ranges::fill(std::span{plain}.subspan(range.start, range.length), std::byte{0});
   return plain;
 }
 
+// In the plain bytes.
+std::vector<io::Range> frames_touched(ByteView file, size_t start, size_t end) {
+  std::vector<io::Range> touched;
+  size_t position = 0;
+  size_t offset = 0;
+  for (const Data& record : split_records(file)) {
+    const bool is_frame = type_of(record) > 1;
+    if (is_frame && start < position + record.size() && end > position) touched.push_back({offset, frame_size});
+    offset += is_frame ? frame_size : 0;
+    position += record.size();
+  }
+  return touched;
+}
+
 }  // namespace
 
+TEST_CASE("salvage finds every frame after a deletion of any size, even if a header takes another's place") {
+  Random random{1};
+  const Data noise = random.bytes(1000);
+  const auto frame = [&](size_t number) -> Frame {
+    if (number == 0) return Bytes{noise};
+    return Fill{ByteView{noise}.subspan(number, 1), 5};
+  };
+  for (const size_t frames : {1U, 3U, 9U}) {
+    const Data file = joined({write_frames(frames, frame), encode(bytes_of("a")), encode(Data(noise.size()))});
+    const Data expected = with_zeros(decode(file), std::array{io::Range{0, noise.size()}});
+    for (size_t size = 1; size < 900; ++size) {
+      INFO(frames, " frames, ", size, " bytes deleted");
+      const Salvaged result = salvage(joined({ByteView{file}.first(100), ByteView{file}.subspan(100 + size)}));
+      REQUIRE(first_difference(result.plain, expected) == no_difference);
+      REQUIRE(result.lost == std::vector{io::Range{0, noise.size()}});
+    }
+  }
+}
+
+TEST_CASE("salvage moves no frame after an insertion of any size, in joined streams too") {
+  const Data file = joined({noise_stream(1, 2, frame_size), noise_stream(2, 20, frame_size), noise_stream(3, 1, 300)});
+  const Data plain = decode(file);
+  const size_t second = 2 * (48 + frame_size) + 48;
+  // In payloads; and in a header, far enough on for the index to vouch for the frames before it.
+  for (const size_t at : {size_t{100}, size_t{500}, second + 100, second + 800, second + 9 * (48 + frame_size) + 5}) {
+    for (size_t size = 1; size < 5000; size += size < 1000 ? 1 : 53) {
+      const Salvaged result = salvage(joined({ByteView{file}.first(at), Data(size), ByteView{file}.subspan(at)}));
+      INFO(size, " bytes put in at ", at, ": ", result.faults);
+      REQUIRE(result.lost == frames_touched(file, at, at + 1));
+      REQUIRE(first_difference(result.plain, with_zeros(plain, result.lost)) == no_difference);
+    }
+  }
+}
+
+TEST_CASE("salvage keeps two copies of a file apart when their join is overwritten") {
+  const Data copy = noise_stream(1, 12, frame_size);
+  Data file = joined({copy, copy});
+  const auto expected = with_zeros(decode(file), frames_touched(file, copy.size() - 200, copy.size() + 10));
+  std::ranges::fill(std::span{file}.subspan(copy.size() - 200, 210), std::byte{0});
+  CHECK(first_difference(salvage(file).plain, expected) == no_difference);
+}
+
+TEST_CASE("salvage loses just the frames that an unreadable sector touches") {
+  constexpr size_t sector = 4 * KiB;
+  const Data file = noise_stream(1, 60, frame_size);
+  const Data plain = decode(file);
+  for (size_t start = 0; start + 2 * sector < file.size(); start += sector) {
+    INFO("from ", start);
+    const Data expected = with_zeros(plain, frames_touched(file, start, start + sector));
+    REQUIRE(first_difference(salvage(file, {start, sector}).plain, expected) == no_difference);
+  }
+}
+
 TEST_CASE("salvage loses just the frames that a burst of damage touches, in joined streams too") {
-  const Data file = joined({stream_of(1, 1), stream_of(2, 10), stream_of(3, 3)});
+  const Data file =
+      joined({noise_stream(1, 1, frame_size), noise_stream(2, 10, frame_size), noise_stream(3, 3, frame_size)});
   const Data plain = decode(file);
   CHECK(salvage(file).faults.empty());
   for (size_t start = 0; start < file.size(); start += 7) {
     Data damaged = file;
     const size_t end = std::min(start + (start % 2 == 0 ? 1 : 200), file.size());
     for (size_t at = start; at < end; ++at) damaged[at] = ~damaged[at];
-
-    std::vector<io::Range> touched;
-    size_t position = 0;
-    size_t offset = 0;
-    for (const Data& record : split_records(file)) {
-      const bool is_frame = type_of(record) > 1;
-      if (is_frame && start < position + record.size() && end > position) touched.push_back({offset, frame_size});
-      offset += is_frame ? frame_size : 0;
-      position += record.size();
-    }
     const Salvaged result = salvage(damaged);
     INFO("damage from ", start, " to ", end, ": ", result.faults);
-    REQUIRE(first_difference(result.plain, with_zeros(plain, touched)) == no_difference);
+    REQUIRE(first_difference(result.plain, with_zeros(plain, frames_touched(file, start, end))) == no_difference);
     REQUIRE(first_difference(result.plain, with_zeros(plain, result.lost)) == no_difference);
     REQUIRE_FALSE((result.lost.empty() && result.faults.empty()));
   }
 }
 
 TEST_CASE("salvage puts frames at their offsets when bytes or frames are missing, added or moved") {
-  const auto records = split_records(stream_of(1, 4));
+  const auto records = split_records(noise_stream(1, 4, frame_size));
   const Data plain = decode(join_records(records));
   const auto check = [&](const std::vector<Data>& damaged, const std::vector<io::Range>& lost) {
     const Salvaged result = salvage(join_records(damaged));
@@ -85,14 +138,20 @@ TEST_CASE("salvage puts frames at their offsets when bytes or frames are missing
 }
 
 TEST_CASE("salvage says what it cannot know") {
-  const Data first = stream_of(1, 3);
-  const Data second = stream_of(2, 2);
+  const Data first = noise_stream(1, 3, frame_size);
+  const Data second = noise_stream(2, 2, frame_size);
   const Salvaged cut = salvage(joined({ByteView{first}.first(500), second}));
   CHECK(contains(cut.faults, "a stream's end is lost: more may be missing at plain offset 600"));
   CHECK(first_difference(cut.plain, joined({ByteView{decode(first)}.first(300), Data(300), decode(second)})) ==
         no_difference);
   CHECK(contains(salvage(joined({first, Data(200), second})).faults,
                  "may have been one: more may be missing at plain offset 900"));
+  const Data third = noise_stream(3, 6, frame_size);
+  CHECK(contains(salvage(joined({ByteView{first}.first(first.size() - 48), ByteView{third}.subspan(1200)})).faults,
+                 "may have held the join of two files: more may be missing at plain offset 900"));
+  const Salvaged repeated = salvage(joined({first, ByteView{first}.last(100)}));
+  CHECK(contains(repeated.faults, "belong to no stream"));
+  CHECK(first_difference(repeated.plain, decode(first)) == no_difference);
   auto spliced = split_records(first);
   spliced[1] = split_records(second)[1];
   CHECK(contains(salvage(join_records(spliced)).faults, "one is from another file"));
@@ -100,18 +159,6 @@ TEST_CASE("salvage says what it cannot know") {
 }
 
 TEST_CASE("salvage reads a file only a few times over, even if each header claims all that follows") {
-  struct Counting final : io::Source {
-    explicit Counting(ByteView bytes) : inner{bytes} {}
-    io::Claim claim(std::span<std::byte> room) override { return inner.claim(room); }
-    ByteView fetch(const io::Claim& claim, std::span<std::byte> room) const override {
-      fetched += claim.size;
-      return inner.fetch(claim, room);
-    }
-    std::optional<uint64_t> size() const override { return inner.size(); }
-
-    io::MemorySource inner;
-    mutable uint64_t fetched = 0;
-  };
   constexpr uint32_t frames = 300;
   constexpr uint32_t spacing = 8 * KiB;
   Data file(size_t{frames} * spacing);
@@ -120,7 +167,7 @@ TEST_CASE("salvage reads a file only a few times over, even if each header claim
     const strk::FrameHeader header{.offset = uint64_t{frame} << 32, .size = size, .payload_size = size};
     std::ranges::copy(to_bytes(header), &file[size_t{frame} * spacing]);
   }
-  Counting source{file};
+  WatchedSource source{file};
   strk::Salvager salvager{source};
   pipeline::Codec{{.threads = 1}}.test(source, salvager, {});
   CHECK(salvager.lost().size() == 1);
@@ -128,7 +175,7 @@ TEST_CASE("salvage reads a file only a few times over, even if each header claim
 }
 
 TEST_CASE("salvage is not fooled by .strk files inside a frame, however deep") {
-  Data inner = stream_of(1, 3);
+  Data inner = noise_stream(1, 3, frame_size);
   for (int depth = 0; depth < 3; ++depth) {
     const Data last = Random{9}.bytes(50);
     const Data file = write_frames(2, [&](size_t number) { return Bytes{number == 0 ? inner : last}; });

@@ -4,7 +4,8 @@
 
 #include <array>
 
-#include "frame/buffer.hpp"
+#include "engine/reference.hpp"
+#include "frame/run_cursor.hpp"
 #include "support/samples.hpp"
 
 namespace streak::test {
@@ -56,6 +57,28 @@ TEST_CASE("a buffer serves from its preferred memory whatever fits there") {
   CHECK(buffer.reserve(101).data() != preferred.data());
   CHECK(buffer.reserve(3 * MiB).size() == 3 * MiB);
   CHECK(buffer.reserve(1).data() == preferred.data());
+}
+
+TEST_CASE("a list that is cut gives the runs of each part") {
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    INFO("seed ", seed);
+    Random random{seed};
+    const Data items = random_runs(random, {.size = 60'000, .width = 3, .mean_run = random.pick<size_t>({1, 9, 900})});
+    const auto find = [](Buffer& buffer, ByteView part) {
+      const RunRoom room{buffer, 3, part.size() / 3};
+      return room.up_to(engine::reference_kernels.find(part, room).value_or(0));
+    };
+    Buffer whole;
+    Buffer apart;
+    RunCutter cutter{find(whole, items)};
+    for (size_t at = 0, size = 0; at < items.size(); at += size) {
+      size = std::min(items.size() - at, 3 * random.between(1, random.pick<size_t>({3, 4000})));
+      const RunList part = cutter.cut(size / 3);
+      const RunRoom expected = find(apart, ByteView{items}.subspan(at, size));
+      REQUIRE(std::ranges::equal(part.values, expected.values));
+      REQUIRE(std::ranges::equal(part.lengths, expected.lengths));
+    }
+  }
 }
 
 }  // namespace streak::test

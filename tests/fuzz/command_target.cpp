@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <set>
 
 #include "command_line.hpp"
 #include "fuzz/targets.hpp"
 #include "input_list.hpp"
 #include "io/text.hpp"
+#include "mask_files.hpp"
 
 namespace streak::fuzz {
 namespace {
@@ -17,6 +19,17 @@ void check_command(const app::Command& command) {
   require(!command.remove_inputs || !loses_something, "--rm comes only where the output stands for the input");
 }
 
+void check_mask_names(std::span<const std::string> ids) {
+  std::vector<pipeline::Array> masks(ids.size());
+  std::ranges::transform(ids, masks.begin(), [](const std::string& id) { return pipeline::Array{.id = id}; });
+  const app::Plan plan{.tasks = {{.input = "in/masks.json", .output = "out/masks"}}};
+  std::set<std::string> seen;
+  for (const std::string& name : app::MaskNames{plan}.assign(plan.tasks[0], masks)) {
+    require(name.starts_with("out/") && name.rfind('/') == 3 && name[4] != '.', "a mask's file is in its folder");
+    require(name.size() < 256 && seen.insert(io::lower_case(name)).second, "a mask has a name of its own");
+  }
+}
+
 }  // namespace
 
 void read_command(ByteView input) {
@@ -27,6 +40,7 @@ void read_command(ByteView input) {
 
   const auto parts = io::split(text, ' ');
   std::vector<std::string> words(parts.begin(), parts.end());
+  check_mask_names(words);
   std::vector<char*> pointers(words.size());
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   try {

@@ -5,6 +5,7 @@
 #include "fuzz/targets.hpp"
 #include "io/memory.hpp"
 #include "pipeline/formats/array_sink.hpp"
+#include "pipeline/formats/description.hpp"
 
 namespace streak::fuzz {
 namespace {
@@ -83,6 +84,8 @@ void read_foreign(const Format& format, ByteView input) {
   const Settings settings = settings_for(input);
   const auto plain = decode(format, input, settings);
   if (!plain || plain->size() > 64 * KiB) return;
+  io::MemorySource described{input};
+  require(pipeline::describe_foreign(described, format, settings).plain_size == plain->size(), "info gives the size");
   decode_to_array(format, input, settings, *plain);
   convert(format, input, settings, *plain);
   const auto converted = collect([&](io::Sink& sink) {

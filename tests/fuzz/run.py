@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs the fuzz targets, from seeds made here and from the past findings in findings/TARGET.
 
-Without --seconds it is a test: each target gets a few thousand trials, with a fixed seed.
+Without --seconds it is a test: each target gets 1500 trials, with a fixed seed.
 With --keep, a later run starts from all that an earlier one has reached.
 """
 

@@ -23,7 +23,7 @@ void round_trip(ByteView input);
 void read_foreign(const foreign::Format& format, ByteView input);
 // The input is plain bytes, perhaps after a .npy or PGM header.
 void write_foreign(ByteView input);
-// The input is a command line, and also a list of files. Nothing is run.
+// The input is a command line, a list of files, and the ids of masks. Nothing is run.
 void read_command(ByteView input);
 
 }  // namespace streak::fuzz

@@ -24,9 +24,7 @@ Data read_in_pieces(io::Source& source, size_t piece) {
   }
 }
 
-void write_to(const io::NewFile& file, std::string_view text) {
-  io::FileSink{io::Descriptor::duplicate(file.file().get(), "it"), "it"}.write(bytes_of(text));
-}
+void write_to(const io::NewFile& file, std::string_view text) { file.make_sink("it").write(bytes_of(text)); }
 
 }  // namespace
 

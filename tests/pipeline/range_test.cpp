@@ -1,32 +1,14 @@
 #include <doctest/doctest.h>
 
-#include <atomic>
-
 #include "format/records.hpp"
 #include "io/memory.hpp"
 #include "pipeline/codec.hpp"
 #include "support/codec.hpp"
 #include "support/files.hpp"
+#include "support/watched_source.hpp"
 
 namespace streak::test {
 namespace {
-
-class CountingSource final : public io::Source {
- public:
-  explicit CountingSource(ByteView bytes) : inner_{bytes} {}
-
-  io::Claim claim(std::span<std::byte> room) override { return inner_.claim(room); }
-  std::optional<uint64_t> size() const override { return inner_.size(); }
-  ByteView fetch(const io::Claim& claim, std::span<std::byte> room) const override {
-    fetched += claim.size;
-    return inner_.fetch(claim, room);
-  }
-
-  mutable std::atomic<uint64_t> fetched = 0;
-
- private:
-  io::MemorySource inner_;
-};
 
 Data decode_range(io::Source&& source, io::Range range) {
   Data out;
@@ -53,12 +35,6 @@ Data random_stream(Random& random, size_t frames) {
                                     .head = view.last(1),
                                     .list = {4, view.first(8), lengths}}});
   });
-}
-
-Data noise_stream(uint64_t seed, size_t frames, size_t frame_size) {
-  Random random{seed};
-  Data bytes;
-  return write_frames(frames, [&](size_t) { return Bytes{bytes = random.bytes(frame_size)}; });
 }
 
 io::Range random_range(Random& random, size_t size) {
@@ -96,7 +72,7 @@ TEST_CASE("a decoded range is that part of the whole, from a file of joined stre
 TEST_CASE("a range reads the trailers, a few headers and its own frames") {
   const Data stream = noise_stream(1, 400, 10'000);
   const Data file = joined({stream, stream, stream});
-  CountingSource source{file};
+  WatchedSource source{file};
   io::NullSink nowhere;
   pipeline::Codec{{}}.decode(source, nowhere, {.range = {6'035'000, 10'000}});
   CHECK(source.fetched >= 20'000);

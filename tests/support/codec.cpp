@@ -5,6 +5,7 @@
 #include <streak/error.hpp>
 
 #include "engine/reference.hpp"
+#include "format/strk/reader.hpp"
 #include "format/strk/writer.hpp"
 #include "io/memory.hpp"
 #include "pipeline/codec.hpp"
@@ -32,12 +33,26 @@ void require_same_expansion(engine::Lane& lane, const RunList& runs, ByteView it
   REQUIRE(first_difference(made, joined({before, items, after})) == no_difference);
 }
 
+Data convert_stored(pipeline::Codec& codec, ByteView plain) {
+  const int level = codec.options().level;
+  const size_t grid = pipeline::frame_bytes_at(level);
+  const auto cell = [&](size_t number) {
+    return Bytes{plain.subspan(number * grid, std::min(grid, plain.size() - number * grid))};
+  };
+  const Data stored = write_frames(round_up(plain.size(), grid) / grid, cell, 0);
+  Data converted;
+  io::MemorySource source{stored};
+  io::VectorSink sink{converted};
+  codec.convert(source, *strk::make_reader(source), *strk::make_writer(sink, level), {});
+  return converted;
+}
+
 }  // namespace
 
-Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number) {
+Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number, int level) {
   Data file;
   io::VectorSink sink{file};
-  const auto writer = strk::make_writer(sink, 1);
+  const auto writer = strk::make_writer(sink, level);
   const auto packer = writer->make_packer();
   for (size_t i = 0; i < count; ++i) {
     packer->pack(frame_number(i));
@@ -45,6 +60,12 @@ Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number
   }
   writer->finish();
   return file;
+}
+
+Data noise_stream(uint64_t seed, size_t frames, size_t frame_size) {
+  Random random{seed};
+  Data bytes;
+  return write_frames(frames, [&](size_t) { return Bytes{bytes = random.bytes(frame_size)}; });
 }
 
 std::string failure_of(const std::function<void()>& action) {
@@ -116,6 +137,9 @@ void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max
   io::SpanSink sink{in_place};
   REQUIRE(codec.decode(source, sink).plain_size == sample.bytes.size());
   REQUIRE(first_difference(in_place, sample.bytes) == no_difference);
+
+  // Stored frames on the encoder's grid are searched just as plain bytes are.
+  REQUIRE(first_difference(convert_stored(codec, sample.bytes), expected) == no_difference);
 }
 
 }  // namespace streak::test

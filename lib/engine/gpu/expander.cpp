@@ -130,6 +130,7 @@ void GpuExpander::close_stretch() {
   stretch_.reset();
   if (items_expected_.size() == items_made_.size()) wait_for_stretches();
   int64_t& items_made = items_made_[items_expected_.size()];
+  items_made = -1;  // An earlier stretch may have left the very number.
   const int64_t item_count = items_expected_.emplace_back(stretch.items.size / stretch.width);
   std::byte* lengths = desk_->run_room(length_bytes + value_bytes);
   std::byte* values = lengths + length_bytes;

@@ -24,6 +24,8 @@ std::optional<EndHeader> stream_before(const io::Source& source, uint64_t positi
   return end && end->encoded_size >= header_bytes && end->encoded_size <= position ? end : std::nullopt;
 }
 
+}  // namespace
+
 std::optional<Index> read_index(const io::Source& source, const EndHeader& end, uint64_t stream_end) {
   if (end.index_size == 0) return Index{};
   const size_t count = end.index_size / sizeof(Totals);
@@ -41,8 +43,6 @@ std::optional<Index> read_index(const io::Source& source, const EndHeader& end, 
   if (checksum(room) != header->content_check || !std::ranges::all_of(index.entries, is_inside)) return std::nullopt;
   return index;
 }
-
-}  // namespace
 
 std::optional<format::Forecast> add_up_streams(const io::Source& source) {
   format::Forecast sum;

@@ -20,6 +20,9 @@ struct Bookmark {
   }
 };
 
+// Of the stream that ends at `stream_end`, with this record.
+std::optional<Index> read_index(const io::Source& source, const EndHeader& end, uint64_t stream_end);
+
 std::optional<format::Forecast> add_up_streams(const io::Source& source);
 
 // The last bookmark at or before a plain offset. `plain_size` is the whole file's, and is larger.

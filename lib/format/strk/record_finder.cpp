@@ -13,24 +13,43 @@ uint64_t Record::end() const {
 }
 
 RecordFinder::RecordFinder(const io::Source& source)
-    : source_{&source}, size_{source.size().value_or(0)}, next_{find(0, 0)} {}
+    : source_{&source}, size_{source.size().value_or(0)}, next_{first_from(0)} {
+  if (next_) next_->follows_damage = next_->position != 0;
+}
 
 std::optional<Record> RecordFinder::next() {
   if (!next_) return std::nullopt;
   Record record = *next_;
-  next_ = find(record.end(), record.position + 1);  // Its payload may have lost bytes.
+  next_ = record_at(record.end());
+  // Its payload may have lost bytes, and then its end may even fall on some later header.
+  if (!next_ || !follows_on(record, *next_)) next_ = first_from(record.position + 1);
+  if (next_) next_->follows_damage = next_->position != record.end();
   record.is_cut = (next_ ? next_->position : size_) < record.end();
   return record;
 }
 
-std::optional<Record> RecordFinder::find(uint64_t expected, uint64_t earliest) const {
-  auto record = record_at(expected);
-  for (uint64_t from = earliest; !record && from < size_; ++from) {
-    from = search(from);
-    record = record_at(from);
-    if (record) record->follows_damage = true;
+bool RecordFinder::follows_on(const Record& record, const Record& next) const {
+  const auto* frame = std::get_if<FrameHeader>(&record.header);
+  const auto* index = std::get_if<IndexHeader>(&record.header);
+  if (!frame && !index) return true;  // It has no payload to lose.
+  if (const auto* next_frame = std::get_if<FrameHeader>(&next.header)) {
+    return frame != nullptr && next_frame->offset == frame->offset + frame->size;
   }
-  return record;
+  const auto last = frame && std::holds_alternative<IndexHeader>(next.header) ? record_at(next.end()) : next;
+  const auto* end = last ? std::get_if<EndHeader>(&last->header) : nullptr;
+  if (!end) return false;
+  // An end record that is the stream's own starts the stream no later than this record.
+  const bool reaches_back = end->encoded_size >= last->end() - record.position;
+  return reaches_back &&
+         (frame ? end->plain_size == frame->offset + frame->size : end->index_size == index->payload_size);
+}
+
+std::optional<Record> RecordFinder::first_from(uint64_t position) const {
+  for (; position < size_; ++position) {
+    position = search(position);
+    if (const auto record = record_at(position)) return record;
+  }
+  return std::nullopt;
 }
 
 // Empty if it cannot be read.

@@ -24,7 +24,8 @@ class RecordFinder {
   std::optional<Record> next();
 
  private:
-  std::optional<Record> find(uint64_t expected, uint64_t earliest) const;
+  bool follows_on(const Record& record, const Record& next) const;
+  std::optional<Record> first_from(uint64_t position) const;
   ByteView read(uint64_t position, std::span<std::byte> room) const;
   std::optional<Record> record_at(uint64_t position) const;
   uint64_t search(uint64_t from) const;

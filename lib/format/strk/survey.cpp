@@ -1,33 +1,71 @@
 #include "format/strk/survey.hpp"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "format/cursor.hpp"
-#include "format/strk/ledger.hpp"
+#include "format/strk/directory.hpp"
 #include "format/strk/record_finder.hpp"
 
 namespace streak::strk {
 namespace {
 
+// The values that the chain takes in the stream that this end record closes, as far as its trailer still tells them.
+std::set<uint64_t> chains_in_trailer(const io::Source& source, const EndHeader& end, uint64_t stream_end) {
+  std::set<uint64_t> chains{end.stream_check};
+  try {
+    const Index index = read_index(source, end, stream_end).value_or(Index{});
+    for (const Totals& entry : index.entries) chains.insert(entry.chain);
+  } catch (const Error&) {
+    return chains;  // The index lies in a bad sector.
+  }
+  return chains;
+}
+
+// The position of a first frame that leads to one of `chains`, and after which no frame goes back.
+std::optional<uint64_t> proven_start(std::span<const Record> records, const std::set<uint64_t>& chains) {
+  std::optional<uint64_t> proven;
+  uint64_t start = 0;
+  uint64_t reached = 0;
+  Ledger ledger;
+  for (const Record& record : records) {
+    const auto* frame = std::get_if<FrameHeader>(&record.header);
+    if (!frame) continue;
+    if (frame->offset < std::exchange(reached, frame->offset + frame->size)) proven.reset();
+    if (frame->offset == 0) std::tie(start, ledger) = std::pair{record.position, Ledger{}};
+    ledger.add(*frame);
+    if (chains.contains(ledger.totals().chain)) proven = start;
+  }
+  return proven;
+}
+
 // Sorts records into streams. A header does not name its stream, so where an end record is lost, that takes judging.
 class Surveyor {
  public:
+  explicit Surveyor(const io::Source& source) : source_{&source} {}
+
   // The records up to an end record, or up to the file's end.
   void add(std::span<const Record> records) {
     const auto* end = std::get_if<EndHeader>(&records.back().header);
-    const uint64_t stated_start = end ? records.back().end() - std::min(end->encoded_size, records.back().end()) : 0;
-    for (const Record& record : records) {
-      const bool at_stated_start =
-          record.follows_damage && last_position_ < stated_start && stated_start <= record.position;
-      if (!frames_.empty() && (at_stated_start || cannot_belong(record))) close_stream(nullptr);
-      if (const auto* frame = std::get_if<FrameHeader>(&record.header)) add_frame(*frame, record);
-      last_position_ = record.position;
+    if (!end) {
+      add_frames(records, 0);
+      return;
     }
-    if (!end) return;
-    note_gap(stated_start);
-    close_stream(end);
-    streams_end_ = records.back().end();
+    const uint64_t stream_end = records.back().end();
+    if (is_a_repeated_end(records, *end)) {
+      note_gap(stream_end);
+    } else {
+      // Bytes that were put in or taken out move the start that an end record states.
+      const auto proven = proven_start(records, chains_in_trailer(*source_, *end, stream_end));
+      const uint64_t start = proven.value_or(stream_end - std::min(end->encoded_size, stream_end));
+      add_frames(records, start);
+      if (!proven) note_shrinkage(*end, stream_end);
+      note_gap(start);
+      close_stream(end);
+    }
+    last_end_ = *end;
+    streams_end_ = stream_end;
   }
 
   Survey finish(uint64_t file_size) {
@@ -40,6 +78,25 @@ class Surveyor {
   }
 
  private:
+  // `start` is where the last of their streams is thought to begin.
+  void add_frames(std::span<const Record> records, uint64_t start) {
+    for (uint64_t last_end = 0; const Record& record : records) {
+      const bool has_room_for_an_end = record.follows_damage && last_end + header_bytes <= start;
+      if (!frames_.empty() && ((has_room_for_an_end && start <= record.position) || cannot_belong(record))) {
+        close_stream(nullptr);
+      }
+      if (const auto* frame = std::get_if<FrameHeader>(&record.header)) add_frame(*frame, record);
+      last_end = record.is_cut ? record.position + header_bytes : record.end();
+    }
+  }
+
+  // It has no frames, and no room for them.
+  bool is_a_repeated_end(std::span<const Record> records, const EndHeader& end) const {
+    const auto is_frame = [](const Record& record) { return std::holds_alternative<FrameHeader>(record.header); };
+    return last_end_ && to_bytes(end) == to_bytes(*last_end_) && std::ranges::none_of(records, is_frame) &&
+           records.back().end() - streams_end_.value_or(0) < end.encoded_size;
+  }
+
   // Unless it is a frame that was repeated, or moved as a whole.
   bool cannot_belong(const Record& record) const {
     const auto* frame = std::get_if<FrameHeader>(&record.header);
@@ -67,6 +124,17 @@ class Surveyor {
     streams_end_.reset();
   }
 
+  // A deletion across the join of two streams looks like one inside a stream.
+  void note_shrinkage(const EndHeader& end, uint64_t stream_end) {
+    if (frames_.empty() || stream_end - frames_.begin()->second.position >= end.encoded_size) return;
+    const auto is_apart = [](const auto& frame, const auto& next) {
+      return plain_end(frame.second) < next.first || frame.second.is_cut;
+    };
+    const auto last_before = std::ranges::adjacent_find(frames_, is_apart);
+    if (last_before == frames_.end()) return;
+    doubt("bytes were taken out, which may have held the join of two files", plain_end(last_before->second));
+  }
+
   void close_stream(const EndHeader* end) {
     const uint64_t reached = frames_.empty() ? 0 : plain_end(frames_.rbegin()->second);
     const uint64_t size = std::max(reached, end ? end->plain_size : 0);
@@ -87,23 +155,25 @@ class Surveyor {
     streams_end_.reset();
   }
 
-  void doubt(std::string_view cause) {
+  // `offset` is in the open stream.
+  void doubt(std::string_view cause, uint64_t offset = 0) {
     survey_.doubts.push_back(fmt::format("{}: more may be missing at plain offset {}, and has no zeros in its place",
-                                         cause, survey_.plain_size));
+                                         cause, survey_.plain_size + offset));
   }
 
   static uint64_t plain_end(const FoundFrame& frame) { return frame.header.offset + frame.header.size; }
 
+  const io::Source* source_;
   Survey survey_;
   std::map<uint64_t, FoundFrame> frames_;  // Of the open stream, by their offset in it.
-  uint64_t last_position_ = 0;
+  std::optional<EndHeader> last_end_;
   std::optional<uint64_t> streams_end_ = 0;  // Where the next stream should start, until that has been checked.
 };
 
 }  // namespace
 
 Survey survey(const io::Source& source) {
-  Surveyor surveyor;
+  Surveyor surveyor{source};
   std::vector<Record> records;
   for (RecordFinder finder{source}; const auto record = finder.next();) {
     records.push_back(*record);

@@ -24,6 +24,8 @@ std::optional<Array> array_of(const Reading& reading) {
 
 }  // namespace
 
+uint64_t npy_size(const Array& array) { return npy_header(array).size() + array.size(); }
+
 void write_npy_header(io::Sink& sink, const Array& array) {
   const std::string header = npy_header(array);
   sink.write(std::as_bytes(std::span{header}));

@@ -5,6 +5,7 @@
 
 namespace streak::pipeline {
 
+uint64_t npy_size(const Array& array);
 void write_npy_header(io::Sink& sink, const Array& array);
 
 // Gives an output named .npy, .pgm or .ppm its header, unless the plain bytes start with one.
@@ -23,6 +24,7 @@ class ArraySink final : public io::Sink {
   // After the last write. Returns the late header, if there is one.
   std::string finish(uint64_t plain_size);
   bool has_header() const { return header_ != Header::none; }
+  bool has_added_header() const { return header_ >= Header::given; }
 
  private:
   enum class Header : uint8_t { its_own, none, given, late };
