@@ -18,16 +18,14 @@ from pathlib import Path
 
 ALLOCATOR = sys.argv.pop(1)
 
-# Every other call that a job makes fails in turn. These cannot, or only before the program has started.
-SURE_CALLS = (
-    "arch_prctl brk execve exit exit_group futex getpid gettid munmap rseq rt_sigaction rt_sigprocmask "
-    "rt_sigtimedwait sched_yield set_robust_list set_tid_address"
-)
+# Every other call that a job makes fails in turn.
+CANNOT_FAIL = "arch_prctl execve exit exit_group futex getpid gettid rseq sched_yield set_robust_list set_tid_address"
+SIGNALS = "rt_sigaction rt_sigprocmask rt_sigtimedwait"  # Only for a bad signal number.
+MEMORY = "brk mmap mprotect munmap"  # These fail as allocations and thread starts. The dynamic loader would crash.
 ERRORS = {
     **dict.fromkeys(["openat", "linkat", "renameat", "renameat2", "mkdir", "mkdirat"], "ENOSPC"),
     **dict.fromkeys(["dup", "fcntl", "eventfd2"], "EMFILE"),
     **dict.fromkeys(["clone", "clone3"], "EAGAIN"),
-    **dict.fromkeys(["mmap", "mprotect", "madvise"], "ENOMEM"),
 }
 STREAM = "-"
 
@@ -69,7 +67,7 @@ class FaultsTest(unittest.TestCase):
     def with_each_call_failing(self, before, command):
         self.run_afresh(before, self.strace() + command)
         calls = set(re.findall(r"(?m)^\d+ +(\w+)\(", self.mark.read_text(errors="replace")))
-        for call in sorted(calls - set(SURE_CALLS.split())):
+        for call in sorted(calls - set(f"{CANNOT_FAIL} {SIGNALS} {MEMORY}".split())):
             # strace counts each thread's calls apart, so the Nth of every thread fails.
             for number in itertools.count(1):
                 injection = f"inject={call}:error={ERRORS.get(call, 'EIO')}:when={number}"
