@@ -35,6 +35,19 @@ Data with_zeros(Data plain, std::span<const io::Range> ranges) {
   return plain;
 }
 
+// Overwrites, deletes, inserts or repeats a stretch, and says what it has done.
+std::string damage_somewhere(Data& file, Random& random) {
+  const size_t at = random.between(0, file.size() - 1);
+  const size_t size = random.between(1, std::min(random.pick<size_t>({9, 400, 2000}), file.size() - at));
+  const ByteView stretch = ByteView{file}.subspan(at, size);
+  const size_t kind = random.between(0, 3);
+  const std::array<Data, 4> in_its_place{Data(size), Data(1), joined({Data(size), stretch}),
+                                         joined({stretch, stretch})};
+  file = joined({ByteView{file}.first(at), in_its_place.at(kind), ByteView{file}.subspan(at + size)});
+  return std::to_string(size) + " bytes at " + std::to_string(at) + " become " +
+         std::to_string(in_its_place.at(kind).size()) + "; ";
+}
+
 // In the plain bytes.
 std::vector<io::Range> frames_touched(ByteView file, size_t start, size_t end) {
   std::vector<io::Range> touched;
@@ -137,6 +150,29 @@ TEST_CASE("salvage puts frames at their offsets when bytes or frames are missing
   check({records[1], records[0], records[3], records[2], records[2], records[4]}, {});
 }
 
+TEST_CASE("after any damage, salvage has every frame in its place, or says that it cannot be sure") {
+  constexpr size_t trials = 3000;
+  size_t right = 0;
+  for (uint64_t seed = 0; seed < trials; ++seed) {
+    Random random{seed};
+    Data file;
+    const size_t streams = random.pick<size_t>({1, 1, 2, 3});
+    for (size_t stream = 0; stream < streams; ++stream) {
+      file = joined({file, noise_stream(4 * seed + stream, random.pick<size_t>({1, 2, 5, 20}), frame_size)});
+    }
+    const Data plain = decode(file);
+    std::string story;
+    for (size_t blows = random.between(1, 2); blows > 0; --blows) story += damage_somewhere(file, random);
+    Salvaged result;
+    if (contains(failure_of([&] { result = salvage(file); }), "no frame is left")) continue;
+    const bool is_right = result.plain.size() == plain.size() && result.plain == with_zeros(plain, result.lost);
+    INFO("seed ", seed, ": ", story, result.faults);
+    REQUIRE((is_right || contains(result.faults, "may be") || contains(result.faults, "from another file")));
+    right += is_right ? 1 : 0;
+  }
+  CHECK(right > trials * 8 / 10);
+}
+
 TEST_CASE("salvage says what it cannot know") {
   const Data first = noise_stream(1, 3, frame_size);
   const Data second = noise_stream(2, 2, frame_size);
@@ -148,7 +184,7 @@ TEST_CASE("salvage says what it cannot know") {
                  "may have been one: more may be missing at plain offset 900"));
   const Data third = noise_stream(3, 6, frame_size);
   CHECK(contains(salvage(joined({ByteView{first}.first(first.size() - 48), ByteView{third}.subspan(1200)})).faults,
-                 "may have held the join of two files: more may be missing at plain offset 900"));
+                 "the frames from plain offset 900 on may be out of place"));
   const Salvaged repeated = salvage(joined({first, ByteView{first}.last(100)}));
   CHECK(contains(repeated.faults, "belong to no stream"));
   CHECK(first_difference(repeated.plain, decode(first)) == no_difference);

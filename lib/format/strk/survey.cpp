@@ -60,12 +60,12 @@ class Surveyor {
       const auto proven = proven_start(records, chains_in_trailer(*source_, *end, stream_end));
       const uint64_t start = proven.value_or(stream_end - std::min(end->encoded_size, stream_end));
       add_frames(records, start);
-      if (!proven) note_shrinkage(*end, stream_end);
+      if (!proven) note_misfit(stream_end - first_position_, end->encoded_size);
       note_gap(start);
       close_stream(end);
     }
     last_end_ = *end;
-    streams_end_ = stream_end;
+    streams_end_ = first_position_ = stream_end;
   }
 
   Survey finish(uint64_t file_size) {
@@ -84,6 +84,7 @@ class Surveyor {
       const bool has_room_for_an_end = record.follows_damage && last_end + header_bytes <= start;
       if (!frames_.empty() && ((has_room_for_an_end && start <= record.position) || cannot_belong(record))) {
         close_stream(nullptr);
+        first_position_ = std::min(start, record.position);
       }
       if (const auto* frame = std::get_if<FrameHeader>(&record.header)) add_frame(*frame, record);
       last_end = record.is_cut ? record.position + header_bytes : record.end();
@@ -94,7 +95,7 @@ class Surveyor {
   bool is_a_repeated_end(std::span<const Record> records, const EndHeader& end) const {
     const auto is_frame = [](const Record& record) { return std::holds_alternative<FrameHeader>(record.header); };
     return last_end_ && to_bytes(end) == to_bytes(*last_end_) && std::ranges::none_of(records, is_frame) &&
-           records.back().end() - streams_end_.value_or(0) < end.encoded_size;
+           records.back().end() - first_position_ < end.encoded_size;
   }
 
   // Unless it is a frame that was repeated, or moved as a whole.
@@ -124,15 +125,18 @@ class Surveyor {
     streams_end_.reset();
   }
 
-  // A deletion across the join of two streams looks like one inside a stream.
-  void note_shrinkage(const EndHeader& end, uint64_t stream_end) {
-    if (frames_.empty() || stream_end - frames_.begin()->second.position >= end.encoded_size) return;
-    const auto is_apart = [](const auto& frame, const auto& next) {
-      return plain_end(frame.second) < next.first || frame.second.is_cut;
-    };
-    const auto last_before = std::ranges::adjacent_find(frames_, is_apart);
-    if (last_before == frames_.end()) return;
-    doubt("bytes were taken out, which may have held the join of two files", plain_end(last_before->second));
+  // Damage that takes away or repeats the join of two streams can look like damage inside one.
+  void note_misfit(uint64_t found_size, uint64_t stated_size) {
+    if (found_size == stated_size) return;
+    uint64_t unbroken = 0;
+    for (const auto& [offset, frame] : frames_) {
+      if (offset != unbroken) break;
+      unbroken = plain_end(frame);
+      if (frame.is_cut) break;
+    }
+    survey_.doubts.push_back(fmt::format(
+        "a stream of {} bytes has {}: if files were joined, the frames from plain offset {} on may be out of place",
+        stated_size, found_size, survey_.plain_size + unbroken));
   }
 
   void close_stream(const EndHeader* end) {
@@ -155,10 +159,9 @@ class Surveyor {
     streams_end_.reset();
   }
 
-  // `offset` is in the open stream.
-  void doubt(std::string_view cause, uint64_t offset = 0) {
+  void doubt(std::string_view cause) {
     survey_.doubts.push_back(fmt::format("{}: more may be missing at plain offset {}, and has no zeros in its place",
-                                         cause, survey_.plain_size + offset));
+                                         cause, survey_.plain_size));
   }
 
   static uint64_t plain_end(const FoundFrame& frame) { return frame.header.offset + frame.header.size; }
@@ -166,6 +169,7 @@ class Surveyor {
   const io::Source* source_;
   Survey survey_;
   std::map<uint64_t, FoundFrame> frames_;  // Of the open stream, by their offset in it.
+  uint64_t first_position_ = 0;            // Of the open stream, as far as can be told.
   std::optional<EndHeader> last_end_;
   std::optional<uint64_t> streams_end_ = 0;  // Where the next stream should start, until that has been checked.
 };
