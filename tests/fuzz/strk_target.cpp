@@ -24,13 +24,14 @@ std::optional<uint64_t> tested_size(ByteView file) try {
   return std::nullopt;
 }
 
-std::optional<Data> salvage(ByteView file) {
+std::optional<Data> salvage(ByteView file, bool is_whole) {
   std::vector<io::Range> lost;
   auto salvaged = collect([&](io::Sink& sink) {
     io::MemorySource source{file};
     strk::Salvager salvager{source};
     codec(false).decode(source, salvager, sink, {});
     lost = salvager.lost();
+    require(!is_whole || (lost.empty() && salvager.faults().empty()), "salvage finds no fault in a whole file");
   });
   for (const io::Range& range : lost) {
     require(salvaged && range.end() <= salvaged->size() &&
@@ -59,7 +60,7 @@ std::optional<uint64_t> read_every_way(ByteView file) {
   const auto whole = decode_strk(file);
   const io::Range range = range_for(file);
   const auto part = decode_strk(file, range);
-  const auto salvaged = salvage(file);
+  const auto salvaged = salvage(file, size.has_value());
   require(whole ? whole->size() == size : !size || size > most_output, "test passes just what decodes");
   if (!whole) return size;
   io::MemorySource source{file};
