@@ -3,6 +3,7 @@
 #include "format/appender.hpp"
 #include "format/cursor.hpp"
 #include "format/strk/checksum.hpp"
+#include "frame/wide_vectors.hpp"
 
 namespace streak::strk {
 namespace {
@@ -183,7 +184,7 @@ std::optional<size_t> find_header(ByteView bytes) {
   const size_t starts = bytes.size() - std::min(bytes.size(), header_bytes - 1);
   for (size_t block = 0; block < starts; block += block_size) {
     const size_t end = std::min(block + block_size, starts);
-    if (!may_hold_sync(&bytes[block], end - block)) continue;
+    if (!with_wide_vectors([&] { return may_hold_sync(&bytes[block], end - block); })) continue;
     for (size_t at = block; at < end; ++at) {
       const ByteView header = bytes.subspan(at, header_bytes);
       if (header[0] == sync_word[0] && starts_with_sync(header) && has_right_check(header)) return at;
