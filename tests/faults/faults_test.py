@@ -84,7 +84,9 @@ class FaultsTest(unittest.TestCase):
 
     def with_each_allocation_failing(self, before, command, with_the_parser):
         # Most allocations build the option parser, and one job is enough for those.
-        parser = bisect.bisect(range(1, 1 << 14), False, key=lambda n: not self.fail_allocation(n, {}, ["streak", "-V"]))
+        parser = bisect.bisect(
+            range(1, 1 << 14), False, key=lambda n: not self.fail_allocation(n, {}, ["streak", "-V"])
+        )
         for number in itertools.count(1 if with_the_parser else parser - 50):
             if not (result := self.fail_allocation(number, before, command)):
                 return

@@ -16,11 +16,11 @@ struct Outcome {
   std::string failure;
 };
 
-Outcome try_decoding(ByteView file) {
+Outcome try_decoding(ByteView file, io::Range range = {}) {
   Outcome outcome;
   io::MemorySource source{file};
   io::VectorSink sink{outcome.written};
-  outcome.failure = failure_of([&] { pipeline::Codec{{.threads = 3}}.decode(source, sink); });
+  outcome.failure = failure_of([&] { pipeline::Codec{{.threads = 3}}.decode(source, sink, {.range = range}); });
   return outcome;
 }
 
@@ -104,6 +104,24 @@ TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever writt
     }
   }
   MESSAGE(flips, " flipped bits: ", refusals, " refused, ", flips - refusals, " harmless");
+}
+
+TEST_CASE("in a file with an index, a flipped bit is refused, and never gives a wrong range") {
+  Data file = noise_stream(1, 10, 2);
+  const Data plain = decode(file);
+  const io::Range by_the_index{.start = 17, .length = 1};
+  const size_t bits = 8 * file.size();
+  for (size_t bit = 0; bit < bits; ++bit) {
+    INFO("bit ", bit);
+    file[bit / 8] ^= std::byte{1} << bit % 8;
+    const Outcome whole = try_decoding(file);
+    const Outcome part = try_decoding(file, by_the_index);
+    file[bit / 8] ^= std::byte{1} << bit % 8;
+    REQUIRE(whole.failure.starts_with("offset "));
+    REQUIRE(std::ranges::equal(whole.written, ByteView{plain}.first(whole.written.size())));
+    REQUIRE((part.written == Data{plain[17]} || (part.written.empty() && !part.failure.empty())));
+  }
+  MESSAGE(bits, " flipped bits: all refused");
 }
 
 TEST_CASE("a file that is cut anywhere is refused at the cut") {
