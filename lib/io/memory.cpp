@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include <streak/error.hpp>
 
@@ -21,6 +22,9 @@ uint64_t MemorySource::skip(uint64_t size) {
 }
 
 std::span<const std::byte> MemorySource::fetch(const Claim& claim, std::span<std::byte> /*room*/) const {
+  if (claim.offset > bytes_.size() || claim.size > bytes_.size() - claim.offset) {
+    throw std::out_of_range{"bytes were fetched from outside their source"};
+  }
   return bytes_.subspan(claim.offset, claim.size);
 }
 

@@ -156,7 +156,7 @@ TEST_CASE("after any damage, salvage has every frame in its place, or says that 
   for (uint64_t seed = 0; seed < trials; ++seed) {
     Random random{seed};
     Data file;
-    const size_t streams = random.pick<size_t>({1, 1, 2, 3});
+    const auto streams = random.pick<size_t>({1, 1, 2, 3});
     for (size_t stream = 0; stream < streams; ++stream) {
       file = joined({file, noise_stream(4 * seed + stream, random.pick<size_t>({1, 2, 5, 20}), frame_size)});
     }
@@ -188,6 +188,8 @@ TEST_CASE("salvage says what it cannot know") {
   const Salvaged repeated = salvage(joined({first, ByteView{first}.last(100)}));
   CHECK(contains(repeated.faults, "belong to no stream"));
   CHECK(first_difference(repeated.plain, decode(first)) == no_difference);
+  const Data indexed = noise_stream(4, 9, frame_size);
+  CHECK(contains(failure_of([&] { salvage(ByteView{indexed}.last(48)); }), "no frame is left"));
   auto spliced = split_records(first);
   spliced[1] = split_records(second)[1];
   CHECK(contains(salvage(join_records(spliced)).faults, "one is from another file"));

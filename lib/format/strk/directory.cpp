@@ -29,11 +29,12 @@ std::optional<EndHeader> stream_before(const io::Source& source, uint64_t positi
 std::optional<Index> read_index(const io::Source& source, const EndHeader& end, uint64_t stream_end) {
   if (end.index_size == 0) return Index{};
   const size_t count = end.index_size / sizeof(Totals);
-  if (count == 0 || count > Index::max_entries || end.index_size + 2 * header_bytes > end.encoded_size)
+  if (count == 0 || count > Index::max_entries ||
+      end.index_size + 2 * header_bytes > std::min(end.encoded_size, stream_end))
     return std::nullopt;
   const uint64_t payload_position = stream_end - header_bytes - end.index_size;
   const auto header = record_at<IndexHeader>(source, payload_position - header_bytes);
-  if (!header || header->spacing == 0) return std::nullopt;
+  if (!header || header->spacing == 0 || header->payload_size != end.index_size) return std::nullopt;
 
   Index index{.spacing = header->spacing, .entries = std::vector<Totals>(count)};
   const auto room = std::as_writable_bytes(std::span{index.entries});

@@ -36,7 +36,8 @@ bool RecordFinder::follows_on(const Record& record, const Record& next) const {
     return frame != nullptr && next_frame->offset == frame->offset + frame->size;
   }
   const auto last = frame && std::holds_alternative<IndexHeader>(next.header) ? record_at(next.end()) : next;
-  const auto* end = last ? std::get_if<EndHeader>(&last->header) : nullptr;
+  if (!last) return false;
+  const auto* end = std::get_if<EndHeader>(&last->header);
   if (!end) return false;
   // An end record that is the stream's own starts the stream no later than this record.
   const bool reaches_back = end->encoded_size >= last->end() - record.position;
