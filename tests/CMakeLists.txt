@@ -1,4 +1,8 @@
 find_package(doctest REQUIRED)
+# doctest uses __COUNTER__, which Clang calls an extension from version 22 on.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-c2y-extensions>)
+endif()
 
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
