@@ -4,10 +4,12 @@
 
 #include <streak/error.hpp>
 
+#include "io/range.hpp"
+
 namespace streak::io {
 
 void check_limit(uint64_t offset, uint64_t size, uint64_t limit) {
-  if (offset > limit || size > limit - offset) {
+  if (!fits(offset, size, limit)) {
     throw Error{fmt::format("the output would pass the limit of {} bytes", limit)};
   }
 }

@@ -7,6 +7,8 @@
 
 #include <streak/error.hpp>
 
+#include "io/range.hpp"
+
 namespace streak::io {
 
 Claim MemorySource::claim(std::span<std::byte> room) {
@@ -22,14 +24,14 @@ uint64_t MemorySource::skip(uint64_t size) {
 }
 
 std::span<const std::byte> MemorySource::fetch(const Claim& claim, std::span<std::byte> /*room*/) const {
-  if (claim.offset > bytes_.size() || claim.size > bytes_.size() - claim.offset) {
+  if (!fits(claim.offset, claim.size, bytes_.size())) {
     throw std::out_of_range{"bytes were fetched from outside their source"};
   }
   return bytes_.subspan(claim.offset, claim.size);
 }
 
 void check_fit(uint64_t offset, uint64_t size, size_t buffer_size) {
-  if (offset > buffer_size || size > buffer_size - offset) {
+  if (!fits(offset, size, buffer_size)) {
     throw Error{fmt::format("the output does not fit in a buffer of {} bytes", buffer_size)};
   }
 }

@@ -8,6 +8,11 @@ namespace streak::io {
 
 inline constexpr uint64_t no_limit = std::numeric_limits<uint64_t>::max();
 
+// Whether `size` bytes at `offset` end within `limit`. No sum is taken, since one could wrap.
+constexpr bool fits(uint64_t offset, uint64_t size, uint64_t limit) {
+  return offset <= limit && size <= limit - offset;
+}
+
 // Some of the plain bytes. It may pass their end, but not start after it.
 struct Range {
   uint64_t start = 0;

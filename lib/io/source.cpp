@@ -1,6 +1,7 @@
 #include "io/source.hpp"
 
 #include <algorithm>
+#include <memory>
 
 namespace streak::io {
 namespace {
@@ -21,7 +22,9 @@ uint64_t Source::skip(uint64_t size) {
 }
 
 void read_pieces(Source& source, const std::function<void(std::span<const std::byte>)>& take) {
-  std::vector<std::byte> room(piece_bytes);
+  // Not cleared: for a small file that would take longer than reading it.
+  const auto memory = std::make_unique_for_overwrite<std::byte[]>(piece_bytes);
+  const std::span room{memory.get(), piece_bytes};
   for (auto piece = source.read(room); !piece.empty(); piece = source.read(room)) take(piece);
 }
 

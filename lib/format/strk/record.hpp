@@ -35,6 +35,7 @@ struct FrameHeader {
   uint8_t mask = 0;  // Each byte of the payload is XORed with it.
   uint64_t content_check = 0;
 
+  uint64_t plain_end() const { return offset + size; }
   size_t items() const { return (size - layout.phase) / layout.width; }
 };
 

@@ -33,7 +33,7 @@ bool RecordFinder::follows_on(const Record& record, const Record& next) const {
   const auto* index = std::get_if<IndexHeader>(&record.header);
   if (!frame && !index) return true;  // It has no payload to lose.
   if (const auto* next_frame = std::get_if<FrameHeader>(&next.header)) {
-    return frame != nullptr && next_frame->offset == frame->offset + frame->size;
+    return frame != nullptr && next_frame->offset == frame->plain_end();
   }
   const auto last = frame && std::holds_alternative<IndexHeader>(next.header) ? record_at(next.end()) : next;
   if (!last) return false;
@@ -41,8 +41,7 @@ bool RecordFinder::follows_on(const Record& record, const Record& next) const {
   if (!end) return false;
   // An end record that is the stream's own starts the stream no later than this record.
   const bool reaches_back = end->encoded_size >= last->end() - record.position;
-  return reaches_back &&
-         (frame ? end->plain_size == frame->offset + frame->size : end->index_size == index->payload_size);
+  return reaches_back && (frame ? end->plain_size == frame->plain_end() : end->index_size == index->payload_size);
 }
 
 std::optional<Record> RecordFinder::first_from(uint64_t position) const {

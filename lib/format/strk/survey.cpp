@@ -32,7 +32,7 @@ std::optional<uint64_t> proven_start(std::span<const Record> records, const std:
   for (const Record& record : records) {
     const auto* frame = std::get_if<FrameHeader>(&record.header);
     if (!frame) continue;
-    if (frame->offset < std::exchange(reached, frame->offset + frame->size)) proven.reset();
+    if (frame->offset < std::exchange(reached, frame->plain_end())) proven.reset();
     if (frame->offset == 0) std::tie(start, ledger) = std::pair{record.position, Ledger{}};
     ledger.add(*frame);
     if (chains.contains(ledger.totals().chain)) proven = start;
@@ -105,9 +105,9 @@ class Surveyor {
     const auto later = frames_.lower_bound(frame->offset);
     if (later != frames_.end() && to_bytes(later->second.header) == to_bytes(*frame))
       return record.follows_damage && frame->offset == 0;
-    const bool overlaps_earlier = later != frames_.begin() && plain_end(std::prev(later)->second) > frame->offset;
-    return overlaps_earlier ||
-           (later != frames_.end() && (record.follows_damage || later->first < frame->offset + frame->size));
+    const bool overlaps_earlier =
+        later != frames_.begin() && std::prev(later)->second.header.plain_end() > frame->offset;
+    return overlaps_earlier || (later != frames_.end() && (record.follows_damage || later->first < frame->plain_end()));
   }
 
   void add_frame(const FrameHeader& frame, const Record& record) {
@@ -131,7 +131,7 @@ class Surveyor {
     uint64_t unbroken = 0;
     for (const auto& [offset, frame] : frames_) {
       if (offset != unbroken) break;
-      unbroken = plain_end(frame);
+      unbroken = frame.header.plain_end();
       if (frame.is_cut) break;
     }
     survey_.doubts.push_back(fmt::format(
@@ -140,7 +140,7 @@ class Surveyor {
   }
 
   void close_stream(const EndHeader* end) {
-    const uint64_t reached = frames_.empty() ? 0 : plain_end(frames_.rbegin()->second);
+    const uint64_t reached = frames_.empty() ? 0 : frames_.rbegin()->second.header.plain_end();
     const uint64_t size = std::max(reached, end ? end->plain_size : 0);
     if (size > max_plain_bytes - survey_.plain_size) throw Error{too_many_plain_bytes};
     Ledger ledger;
@@ -163,8 +163,6 @@ class Surveyor {
     survey_.doubts.push_back(fmt::format("{}: more may be missing at plain offset {}, and has no zeros in its place",
                                          cause, survey_.plain_size));
   }
-
-  static uint64_t plain_end(const FoundFrame& frame) { return frame.header.offset + frame.header.size; }
 
   const io::Source* source_;
   Survey survey_;
