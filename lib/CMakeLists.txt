@@ -35,7 +35,9 @@ function(add_layer name)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()
 
-add_layer(support buffer.cpp error.cpp fmt.cpp fork.cpp scheduler.cpp simd.cpp text.cpp thread_pool.cpp)
+add_layer(support
+  buffer.cpp error.cpp fmt.cpp fork.cpp instruction_set.cpp scheduler.cpp simd.cpp text.cpp
+  thread_pool.cpp)
 target_include_directories(streak_support PUBLIC include)
 get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)  # See support/fmt.cpp.
 target_include_directories(streak_support SYSTEM PUBLIC ${fmt_headers} PRIVATE ${HIGHWAY_INCLUDE_DIR})
@@ -50,9 +52,11 @@ add_layer(header dtype.cpp header.cpp nifti.cpp npy.cpp scalar.cpp)
 target_link_libraries(streak_header PUBLIC streak_support)
 
 add_layer(codec
-  checksum.cpp detect_layout.cpp detect_stride.cpp frame.cpp frame_codec.cpp frame_cutter.cpp linked/cpu_pack.cpp
-  linked/cpu_palette.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/neighbourhood.cpp packed_frame.cpp palette.cpp
+  checksum.cpp detect_layout.cpp detect_stride.cpp frame.cpp frame_codec.cpp frame_cutter.cpp
+  linked/cpu_decode_lanes.cpp linked/cpu_encode_lanes.cpp linked/cpu_pack.cpp linked/cpu_palette.cpp
+  linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/neighbourhood.cpp packed_frame.cpp palette.cpp
   rows.cpp runs.cpp section.cpp select.cpp sparse.cpp zstd.cpp)
+target_include_directories(streak_codec SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 target_link_libraries(streak_codec PUBLIC streak_header PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash)
 
 add_layer(container index.cpp record.cpp record_finder.cpp salvage.cpp scanner.cpp writer.cpp)
@@ -105,6 +109,9 @@ if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
 endif()
 
 # No code for instruction sets that are never chosen.
+set_source_files_properties(
+  codec/linked/cpu_decode_lanes.cpp codec/linked/cpu_encode_lanes.cpp codec/linked/cpu_tokenise.cpp
+  PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 set_source_files_properties(engine/cpu.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 set_source_files_properties(support/simd.cpp PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3)")
 if(STREAK_SANITIZE MATCHES fuzzer-no-link)

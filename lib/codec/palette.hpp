@@ -11,7 +11,7 @@ inline constexpr Label no_label = ~Label{0};
 
 // Runs as labels and ends. Both arrays have `margin` runs of no label on either side, that end at 0 and nowhere.
 struct LabelledRuns {
-  static constexpr ptrdiff_t margin = 8;
+  static constexpr ptrdiff_t margin = 24;
   static constexpr size_t bytes_for(size_t runs) { return 2 * (runs + 2 * margin) * sizeof(uint32_t); }
 
   LabelledRuns(std::span<std::byte> buffer, size_t runs);

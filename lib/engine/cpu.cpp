@@ -6,7 +6,7 @@
 
 #include "codec/items.hpp"
 #include "engine/host.hpp"
-#include "support/simd.hpp"
+#include "support/instruction_set.hpp"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -26,6 +26,7 @@ constexpr size_t most_lanes = HWY_HAVE_SCALABLE ? 16 : block_bytes;
 // Highway 0.16 does not cap the scalar target at its one lane.
 using ByteVector = hn::CappedTag<uint8_t, HWY_TARGET == HWY_SCALAR ? 1 : most_lanes>;
 constexpr size_t vector_bytes = hn::MaxLanes(ByteVector{});
+constexpr const char* target_name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : HWY_TARGET == HWY_AVX2 ? "AVX2" : HWY_TARGET == HWY_SSE4 ? "SSE4" : "baseline";
 
 // Bit i is set if byte i of the block differs from the one `Width` before.
 template <size_t Width>
@@ -206,9 +207,7 @@ void expand(const RunList& runs, std::span<std::byte> items) {
   }
 }
 
-[[maybe_unused]] constexpr HostKernels kernels(const char* name) {
-  return {.name = name, .find = find, .expand = expand, .piece_bytes = 128 * KiB};
-}
+HostKernels kernels() { return {.name = target_name, .find = find, .expand = expand, .piece_bytes = 128 * KiB}; }
 
 }  // namespace
 }  // namespace streak::engine::HWY_NAMESPACE
@@ -217,42 +216,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace streak::engine {
 
-namespace {
-
-// The best first, until it returns true.
-template <class Visit>
-void visit_usable_kernels(const Visit& visit) {
-#if HWY_TARGETS & HWY_AVX3
-  if (cpu_supports(InstructionSet::avx512) && visit(N_AVX3::kernels("AVX-512"))) return;
-#endif
-#if HWY_TARGETS & HWY_AVX2
-  if (cpu_supports(InstructionSet::avx2) && visit(N_AVX2::kernels("AVX2"))) return;
-#endif
-#if HWY_TARGETS & HWY_SSE4
-  if (cpu_supports(InstructionSet::sse4) && visit(N_SSE4::kernels("SSE4"))) return;
-#endif
-  visit(HWY_STATIC_DISPATCH(kernels)("baseline"));
-}
-
-}  // namespace
-
-std::vector<HostKernels> usable_simd_kernels() {
-  std::vector<HostKernels> usable;
-  visit_usable_kernels([&](const HostKernels& kernels) {
-    usable.push_back(kernels);
-    return false;
-  });
-  return usable;
-}
-
-HostKernels best_simd_kernels() {
-  HostKernels best{};
-  visit_usable_kernels([&](const HostKernels& kernels) {
-    best = kernels;
-    return true;
-  });
-  return best;
-}
+HostKernels best_simd_kernels() { return STREAK_DISPATCH(kernels)(); }
 
 std::unique_ptr<Engine> make_cpu_engine() { return make_host_engine("cpu", best_simd_kernels()); }
 

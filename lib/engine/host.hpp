@@ -16,8 +16,7 @@ struct HostKernels {
 
 // The definition of right: code that is obvious rather than fast, and shares no logic with the other engines.
 extern const HostKernels reference_kernels;
-// The cpu engine's, for each instruction set that this processor has, the best first.
-std::vector<HostKernels> usable_simd_kernels();
+// The cpu engine's.
 HostKernels best_simd_kernels();
 
 std::unique_ptr<Engine> make_host_engine(std::string name, const HostKernels& kernels);

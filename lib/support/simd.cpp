@@ -1,6 +1,8 @@
 // Highway compiles this file once for each instruction set.
 #include "support/simd.hpp"
 
+#include "support/instruction_set.hpp"
+
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "support/simd.cpp"
@@ -72,44 +74,17 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace streak {
-namespace {
-
-template <class Function>
-Function* best_of(Function* baseline, std::type_identity_t<Function*> sse4, std::type_identity_t<Function*> avx2) {
-  if (avx2 != nullptr && cpu_supports(InstructionSet::avx2)) return avx2;
-  return sse4 != nullptr && cpu_supports(InstructionSet::sse4) ? sse4 : baseline;
-}
-
-}  // namespace
-
-#define STREAK_BEST(name) best_of(HWY_STATIC_DISPATCH(name), HWY_CHOOSE_SSE4(name), HWY_CHOOSE_AVX2(name))
-
-// Not Highway's own dispatch: that needs libhwy, which takes longer to load than a small file takes to encode.
-bool cpu_supports([[maybe_unused]] InstructionSet set) {
-#if HWY_ARCH_X86
-  const bool sse4 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt") &&
-                    __builtin_cpu_supports("pclmul") && __builtin_cpu_supports("aes");
-  const bool avx2 = sse4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                    __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
-  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-  if (set == InstructionSet::avx512) return avx512;
-  return set == InstructionSet::avx2 ? avx2 : sse4;
-#else
-  return false;
-#endif
-}
 
 size_t difference_masks(Blocks blocks, size_t distance, std::span<uint64_t> masks, size_t enough) {
-  return STREAK_BEST(difference_masks)(blocks, distance, masks, enough);
+  return STREAK_DISPATCH(difference_masks)(blocks, distance, masks, enough);
 }
 
-size_t count_bits(std::span<const uint64_t> masks) { return STREAK_BEST(count_bits)(masks); }
+size_t count_bits(std::span<const uint64_t> masks) { return STREAK_DISPATCH(count_bits)(masks); }
 
-bool has_pair(ByteView bytes, std::byte first, std::byte second) { return STREAK_BEST(has_pair)(bytes, first, second); }
+bool has_pair(ByteView bytes, std::byte first, std::byte second) { return STREAK_DISPATCH(has_pair)(bytes, first, second); }
 
 void decrement_to_bytes(std::span<const uint32_t> numbers, std::span<std::byte> bytes) {
-  STREAK_BEST(decrement_to_bytes)(numbers, bytes);
+  STREAK_DISPATCH(decrement_to_bytes)(numbers, bytes);
 }
 
 void copy_non_temporal(ByteView from, std::byte* to) noexcept {
@@ -118,7 +93,7 @@ void copy_non_temporal(ByteView from, std::byte* to) noexcept {
   const size_t start = from.size() < worth_a_fence ? from.size() : -reinterpret_cast<uintptr_t>(to) % cache_line;
   const size_t end = start + (from.size() - start) / cache_line * cache_line;
   std::ranges::copy(from.first(start), to);
-  if (end > start) STREAK_BEST(stream_lines)(&from[start], to + start, end - start);
+  if (end > start) STREAK_DISPATCH(stream_lines)(&from[start], to + start, end - start);
   std::ranges::copy(from.subspan(end), to + end);
 }
 

@@ -5,10 +5,6 @@
 
 namespace streak {
 
-// As Highway defines them.
-enum class InstructionSet : uint8_t { sse4, avx2, avx512 };
-bool cpu_supports(InstructionSet set);
-
 using Blocks = std::span<const std::byte* const>;  // Of 64 bytes each.
 // Bit i of a block's mask is set if byte i differs from the one `distance` before. Counts them, and stops at `enough`.
 size_t difference_masks(Blocks blocks, size_t distance, std::span<uint64_t> masks, size_t enough);

@@ -18,11 +18,11 @@ struct Match {
 };
 
 inline constexpr int32_t always_followed = 3;
+inline constexpr int32_t most_followed = 1 << 20;
 
 // Whether a move is cheaper to tell than the length.
 constexpr bool is_followed(int32_t move, int32_t length) {
-  constexpr int32_t most = 1 << 20;
-  return (move < 0 ? -move : move) <= min_of(max_of(length - 1, always_followed), most);
+  return (move < 0 ? -move : move) <= min_of(max_of(length - 1, always_followed), most_followed);
 }
 
 // Depends on no other run's match. `above` is the first run whose end, one row down, is not before this one's.
@@ -80,17 +80,14 @@ STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, Scratc
   Group::for_each((runs - length) / 8, [&](uint32_t word) {
     const uint8_t* own = tokens + 8 * size_t{word};
     const std::array words{load_aligned_word(own), load_aligned_word(own + 8), load_aligned_word(own + 16)};
-    // Byte by byte, so that a sequence's halves can be joined before it is cut out.
-    const auto fold = [](uint64_t low, uint64_t high) { return low ^ ((high & 0x1F * ones) << 3); };
-    const uint64_t low = fold(words[0], words[1]);
-    const uint64_t high = fold(words[1], words[2]);
-    const auto hash_at = [&](uint32_t at) { return scramble(cut(low, high, at)); };
-    uint32_t are_anchors = 0;
-    unrolled<8>([&](uint32_t at) { are_anchors |= hash_at(at) >> (64 - anchor_bits) == 1 ? 1U << at : 0; });
-    for (; are_anchors != 0; are_anchors ^= 1U << floor_log2(are_anchors)) {
-      const uint32_t at = floor_log2(are_anchors);
-      if (nonzero_bytes(cut(words[0], words[1], at)) + nonzero_bytes(cut(words[1], words[2], at)) >= fewest_moves)
-        look_up(hash_at(at));
+    // Bytes of the product of all tokens and a constant. Each is a hash of the eight tokens up to its own.
+    const uint64_t hashes = scramble(words[1]) + static_cast<uint64_t>(__uint128_t{words[0]} * scramble(1) >> 64);
+    const uint64_t misses = (hashes >> (8 - anchor_bits) & ((1U << anchor_bits) - 1) * ones) ^ ones;
+    for (uint64_t found = ~(misses + 0x7F * ones) >> 7 & ones; found != 0; found &= found - 1) {
+      const auto at = static_cast<uint32_t>(((found - 1) & ~found & ones) * ones >> 56);
+      const uint64_t low = cut(words[0], words[1], at);
+      const uint64_t high = cut(words[1], words[2], at);
+      if (nonzero_bytes(low) + nonzero_bytes(high) >= fewest_moves) look_up(value_hash(low, high));
     }
   });
   // In label data, up to one in 30 comes again by chance.

@@ -89,12 +89,13 @@ enum Table : uint8_t {
 
 inline constexpr uint32_t context_count = moves;
 inline constexpr uint32_t context_depth = 3;  // Tokens before these do not change it.
+inline constexpr uint32_t most_near_token = 4;
 
 constexpr Table context_after(uint32_t context, uint32_t token) {
   if (token == 0 && context == after_one_still) return after_two_still;
   if (token == 0) return context == after_two_still || context == after_more_still ? after_more_still : after_one_still;
   const Kind kind = meaning_of(token).kind;
-  if (kind == Kind::follows_parent) return token <= 4 ? after_near_move : after_far_move;
+  if (kind == Kind::follows_parent) return token <= most_near_token ? after_near_move : after_far_move;
   if (kind != Kind::like_run_before_last) return kind == Kind::like_parent ? after_like_parent : after_root;
   return context == after_one_return || context == after_more_returns ? after_more_returns : after_one_return;
 }
@@ -141,6 +142,7 @@ struct NumberLists {
 
 // A number below 2^26 is a symbol for its top three bits and their place, and then the other bits as they are.
 inline constexpr uint32_t symbol_count = 100;
+inline constexpr uint32_t most_low_bits = 23;
 
 STREAK_HOST_DEVICE inline uint32_t low_bits_of_number(uint32_t number) { return floor_log2(number | 4) - 2; }
 constexpr uint32_t number_symbol(uint32_t number, uint32_t low_bits) { return 4 * low_bits + (number >> low_bits); }

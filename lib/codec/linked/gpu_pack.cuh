@@ -335,7 +335,9 @@ __device__ inline GpuPayload pack_on_gpu(const WordRuns& runs, uint32_t stride, 
     return runs.value_byte(first_runs[label], byte);
   };
   PayloadEncoder<ThreadBlock, decltype(palette)> encoder{tables.lanes, runs.count, runs.width, palette, scratch};
-  const uint32_t size = encoder.encode<1>(symbols, tokeniser.label_count());
+  const uint32_t size = encoder.encode(symbols, tokeniser.label_count(), [](const LaneWriter& lanes) {
+    ThreadBlock::for_each(lane_count(lanes.runs), [&](uint32_t lane) { lanes.encode(lane); });
+  });
   const auto odd_size = static_cast<uint32_t>(head.size() + tail.size());
   // The payload takes the place of the numbers.
   const uint32_t words = (odd_size + size) / 4 + 4;

@@ -64,49 +64,60 @@ struct EncodeEntry {
 
 // Takes a lane's symbols from the last to the first.
 class RansWriter {
+#ifdef __CUDA_ARCH__  // There each store is a transaction of its own, and must be aligned.
+  using Unit = uint32_t;
+#else
+  using Unit = uint8_t;
+#endif
+  static constexpr uint32_t unit_bits = 8 * sizeof(Unit);
+
  public:
+  static constexpr uint32_t bits_per_flush = 64 - unit_bits;
+
   RansWriter() = default;
-  explicit constexpr RansWriter(uint32_t* words) : next_{words} {}
+  explicit STREAK_HOST_DEVICE RansWriter(uint32_t* words) : next_{reinterpret_cast<Unit*>(words)} {}
 
-  constexpr const uint32_t* next_word() const { return next_; }
+  STREAK_HOST_DEVICE bool has_passed(const uint32_t* word) const { return next_ > reinterpret_cast<const Unit*>(word); }
 
-  // Up to 32 bits may be put between two flushes.
-  constexpr void put_bits(uint32_t bits, uint32_t count) {
-    pending_ |= uint64_t{bits} << pending_bits_;
+  constexpr void put_bits(uint64_t bits, uint32_t count) {
+    pending_ |= bits << pending_bits_;
     pending_bits_ += count;
   }
 
   constexpr void put_symbol(const EncodeEntry& entry) {
-    const uint32_t count = (state_ + entry.bits_bias) >> state_bits;
-    const uint32_t kept = state_ >> count;
-    put_bits(state_ - (kept << count), count);
-    state_ =
-        kept + entry.first_slot + static_cast<uint32_t>(uint64_t{kept} * entry.reciprocal >> 31) * entry.other_slots;
+    const uint32_t count = (state + entry.bits_bias) >> state_bits;
+    const uint32_t kept = state >> count;
+    put_bits(state - (kept << count), count);
+    state = kept + entry.first_slot + static_cast<uint32_t>(uint64_t{kept} * entry.reciprocal >> 31) * entry.other_slots;
   }
 
   STREAK_HOST_DEVICE void flush() {
-#ifdef __CUDA_ARCH__  // There each store is a transaction of its own. On the host a branch would be mispredicted.
-    if (pending_bits_ < 32) return;
-#endif
+#ifdef __CUDA_ARCH__  // On the host a branch would be mispredicted.
+    if (pending_bits_ < unit_bits) return;
     *next_ = static_cast<uint32_t>(pending_);
-    next_ += pending_bits_ / 32;
-    pending_ >>= pending_bits_ & 32;
-    pending_bits_ %= 32;
+#else
+    memcpy(next_, &pending_, sizeof pending_);
+#endif
+    next_ += pending_bits_ / unit_bits;
+    pending_ >>= pending_bits_ / unit_bits * unit_bits;
+    pending_bits_ %= unit_bits;
   }
 
   // Returns the size in bytes of the lane that began at `words`. The state's top bit marks its end.
   STREAK_HOST_DEVICE uint32_t finish(const uint32_t* words) {
-    put_bits(state_, state_bits);
+    put_bits(state, state_bits);
     flush();
-    *next_ = static_cast<uint32_t>(pending_);
-    return static_cast<uint32_t>(4 * (next_ - words) + (pending_bits_ + 7) / 8);
+    *next_ = static_cast<Unit>(pending_);
+    const auto units = static_cast<size_t>(next_ - reinterpret_cast<const Unit*>(words));
+    return static_cast<uint32_t>(units * sizeof(Unit) + (pending_bits_ + 7) / 8);
   }
 
+  uint32_t state = least_state;
+
  private:
-  uint32_t* next_ = nullptr;
-  uint64_t pending_ = 0;
   uint32_t pending_bits_ = 0;
-  uint32_t state_ = least_state;
+  uint64_t pending_ = 0;
+  Unit* next_ = nullptr;
 };
 
 struct alignas(8) DecodeEntry {

@@ -1,61 +1,9 @@
 // From tokens and numbers to a payload, on the host and on a GPU alike.
 #pragma once
 
-#include "codec/linked/choice.hpp"
-#include "codec/linked/rans.hpp"
+#include "codec/linked/lane_writer.hpp"
 
 namespace streak::codec::linked {
-
-// The lanes' symbols. Each lane has a whole one's room.
-struct LaneSymbols {
-  static constexpr size_t bytes_for(uint32_t runs) {
-    return size_t{lane_count(runs)} * (size_t{10} * lane_runs + sizeof(NumberCounts)) + Scratch::alignment;
-  }
-
-  STREAK_HOST_DEVICE LaneSymbols(Scratch& scratch, uint32_t runs)
-      : tokens{scratch.take<uint8_t>(size_t{lane_count(runs)} * lane_runs)},
-        contexts{scratch.take<uint8_t>(size_t{lane_count(runs)} * lane_runs)},
-        numbers{scratch.take<uint32_t>(NumberLists::words_for(size_t{lane_count(runs)} * lane_runs))},
-        counts{scratch.take<NumberCounts>(lane_count(runs))} {}
-
-  constexpr NumberLists numbers_of(uint32_t lane) const {
-    return {numbers + NumberLists::words_for(size_t{lane} * lane_runs), lane_runs};
-  }
-
-  uint8_t* tokens;
-  uint8_t* contexts;
-  uint32_t* numbers;
-  NumberCounts* counts;
-};
-
-// A GPU loads them at once, since each load of a lane's thread is a transaction of its own. A CPU is better off
-// without.
-class EightTokens {
- public:
-  EightTokens() = default;
-#ifdef __CUDA_ARCH__
-  __device__ EightTokens(const LaneSymbols& symbols, uint32_t first)
-      : tokens_{load_aligned_word(symbols.tokens + first)}, contexts_{load_aligned_word(symbols.contexts + first)} {}
-  constexpr uint8_t token(uint32_t at) const { return static_cast<uint8_t>(tokens_ >> 8 * at); }
-  constexpr uint8_t context(uint32_t at) const { return static_cast<uint8_t>(contexts_ >> 8 * at); }
-
- private:
-  uint64_t tokens_ = 0;
-  uint64_t contexts_ = 0;
-#else
-  constexpr EightTokens(const LaneSymbols& symbols, uint32_t first)
-      : tokens_{symbols.tokens + first}, contexts_{symbols.contexts + first} {}
-  constexpr uint8_t token(uint32_t at) const { return tokens_[at]; }
-  constexpr uint8_t context(uint32_t at) const { return contexts_[at]; }
-
- private:
-  const uint8_t* tokens_ = nullptr;
-  const uint8_t* contexts_ = nullptr;
-#endif
-};
-
-template <class T>
-using ByTableAndSymbol = std::array<std::array<T, symbol_count>, table_count>;
 
 struct EncodeTables {
   Outline outline;
@@ -63,9 +11,6 @@ struct EncodeTables {
   std::array<Weights, table_count> weights;
   ByTableAndSymbol<EncodeEntry> entries;
 };
-
-// The numbers stop once a lane is too long, and the tokens then still fit.
-inline constexpr uint32_t lane_capacity = most_lane_words + lane_runs * slot_bits / 32 + 8;
 
 constexpr size_t lane_scratch_bytes(uint32_t runs) {
   return size_t{lane_count(runs)} * (lane_capacity + 2) * sizeof(uint32_t) + 3 * Scratch::alignment;
@@ -115,17 +60,12 @@ class PayloadEncoder {
         lane_words_{scratch.take<uint32_t>(size_t{lane_count(runs)} * lane_capacity)} {}
 
   // Returns the size of the preamble and the lanes; 0 if a lane is too long.
-  // A thread codes `Count` lanes in step.
-  template <uint32_t Count>
-  STREAK_HOST_DEVICE uint32_t encode(const LaneSymbols& symbols, uint32_t label_count) {
+  // `encode_lanes` is given a LaneWriter, and does what its `encode` does for each lane.
+  template <class EncodeLanes>
+  STREAK_HOST_DEVICE uint32_t encode(const LaneSymbols& symbols, uint32_t label_count, const EncodeLanes& encode_lanes) {
     count_symbols(symbols);
     make_tables();
-    const uint32_t groups = Count > 1 ? runs_ / lane_runs / Count : 0;
-    if constexpr (Count > 1) {
-      Group::for_each(groups, [&](uint32_t group) { encode_lanes<Count>(symbols, group * Count); });
-    }
-    Group::for_each(lane_count(runs_) - groups * Count,
-                    [&](uint32_t lane) { encode_lanes<1>(symbols, groups * Count + lane); });
+    encode_lanes(LaneWriter{symbols, &tables_->entries, runs_, lane_words_, lane_sizes_});
     uint32_t longest = 0;
     Group::for_each(lane_count(runs_),
                     [&](uint32_t lane) { longest = max_of(longest, lane_starts_[lane] = lane_sizes_[lane]); });
@@ -171,8 +111,6 @@ class PayloadEncoder {
   }
 
  private:
-  constexpr uint32_t runs_in(uint32_t lane) const { return min_of(runs_ - lane * lane_runs, lane_runs); }
-
   STREAK_HOST_DEVICE void count_symbols(const LaneSymbols symbols) {
     auto& counts = tables_->counts;
     Group::for_each(table_count * symbol_count, [&](uint32_t at) { counts[at / symbol_count][at % symbol_count] = 0; });
@@ -215,60 +153,6 @@ class PayloadEncoder {
         if (slots > 0) tables_->entries[table][symbol] = {first, slots};
       });
     });
-  }
-
-  // Lanes of the same number of runs.
-  template <uint32_t Count>
-  STREAK_HOST_DEVICE void encode_lanes(const LaneSymbols symbols, uint32_t first_lane) const {
-    const auto& entries = tables_->entries;
-    const auto words_of = [&](uint32_t lane) { return lane_words_ + size_t{first_lane + lane} * lane_capacity; };
-    std::array<RansWriter, Count> writers;
-    unrolled<Count>([&](uint32_t lane) { writers[lane] = encode_numbers(symbols, first_lane + lane, words_of(lane)); });
-    const uint32_t first = first_lane * lane_runs;
-    uint32_t left = runs_in(first_lane);
-    for (; left % 8 != 0; --left) {
-      writers[0].put_symbol(entries[symbols.contexts[first + left - 1]][symbols.tokens[first + left - 1]]);
-      writers[0].flush();
-    }
-    // Each is loaded a turn ahead.
-    std::array<EightTokens, Count> next;
-    const auto load = [&](uint32_t end) {
-      unrolled<Count>([&](uint32_t lane) { next[lane] = {symbols, first + lane * lane_runs + max_of(end, 8) - 8}; });
-    };
-    for (load(left); left > 0;) {
-      const std::array<EightTokens, Count> eight = next;
-      load(left -= 8);
-      unrolled<4>([&](uint32_t pair) {
-        unrolled<Count>([&](uint32_t lane) {
-          for (const uint32_t at : {7 - 2 * pair, 6 - 2 * pair})
-            writers[lane].put_symbol(entries[eight[lane].context(at)][eight[lane].token(at)]);
-          writers[lane].flush();
-        });
-      });
-    }
-    unrolled<Count>([&](uint32_t lane) { lane_sizes_[first_lane + lane] = writers[lane].finish(words_of(lane)); });
-  }
-
-  STREAK_HOST_DEVICE RansWriter encode_numbers(const LaneSymbols& symbols, uint32_t lane, uint32_t* words) const {
-    RansWriter writer{words};
-    const NumberLists lists = symbols.numbers_of(lane);
-    for (uint32_t table = table_count - 1; table >= context_count; --table) {
-      const auto& entries = tables_->entries[table];
-      uint32_t left = symbols.counts[lane][table];
-      // Likewise loaded a turn ahead.
-      const auto load = [&] { return left > 0 ? lists.at(table, left - 1) : 0; };
-      for (uint32_t next = load(); left > 0 && writer.next_word() <= words + most_lane_words;) {
-        const uint32_t number = next;
-        --left;
-        next = load();
-        const uint32_t low_bits = low_bits_of_number(number);
-        writer.put_bits(number & ((1U << low_bits) - 1), low_bits);
-        writer.flush();
-        writer.put_symbol(entries[number_symbol(number, low_bits)]);
-        writer.flush();
-      }
-    }
-    return writer;
   }
 
   EncodeTables* tables_;
