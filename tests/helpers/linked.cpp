@@ -62,13 +62,11 @@ class OpenFrame {
     std::array<uint32_t, 2> bounds{0, outline.size};
     for (uint32_t lane = 0; lane < lane_count(header_.runs); ++lane) {
       bounds = {bounds[1], bounds[1] + source.from(outline.lane_size_at(lane)).peek(outline.lane_size_bits)};
-      LaneReader<1> reader{*tables, source.bytes, bounds.data()};
+      LaneReader reader{*tables, source.bytes, bounds[1]};
       const uint32_t first = lane * lane_runs;
       const auto counts = reader.read_tokens(std::min(header_.runs - first, lane_runs),
                                              reinterpret_cast<uint32_t*>(symbols.tokens + first));
-      for (uint32_t table = context_count; table < table_count; ++table) {
-        reader.read_numbers(table, counts, {symbols.numbers_of(lane).first(table)});
-      }
+      reader.read_numbers(counts, symbols.numbers_of(lane));
     }
   }
 

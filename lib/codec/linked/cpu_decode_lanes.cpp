@@ -1,5 +1,4 @@
-// From lanes to runs. A token cannot be predicted, so no loop here branches on one. Highway compiles this file once for
-// each instruction set.
+// A vector holds the rANS states of many lanes. Highway compiles this file once for each instruction set.
 #include "codec/linked/cpu_steps.hpp"
 #include "support/instruction_set.hpp"
 
@@ -15,193 +14,240 @@ HWY_BEFORE_NAMESPACE();
 namespace streak::codec::linked::HWY_NAMESPACE {
 namespace {
 
-// It is `meaning_of`, for a vector of tokens.
-struct Steps {
-  explicit HWY_INLINE Steps(Ints token) {
-    static_assert(tokens_per_skip == 6, "times 43, over 256");
-    const Ints past_in_line = hn::Max(token - all(like_parent_in_line + 1 - tokens_per_skip), all(0));
-    skip = hn::ShiftRight<8>(past_in_line * all(43));
-    const Mask is_in_line = skip == all(0);
-    const Ints turn = hn::IfThenElse(is_in_line, token, past_in_line - skip * all(tokens_per_skip) - all(1));
-    const Ints most = hn::IfThenElse(is_in_line, all(most_move_in_line), all(most_move_after_skip));
-    follows = hn::AndNot(turn > most, turn > all(-1));
-    has_parent = hn::Or(follows, token > all(like_parent_in_line - 1));
-    is_new = token == all(token_for({Kind::new_label}));
-    is_listed = token == all(token_for({Kind::listed_label}));
-    amount = hn::IfThenElseZero(follows, turn);
-    takes_move = turn == most;
-    takes_link = hn::Or(is_listed, skip == all(most_skip));
+using Numbers = std::array<uint32_t, NumberLists::words_for(lane_runs) + 2 * LabelledRuns::margin>;
+
+NumberLists lists_in(Numbers& numbers) { return {numbers.data() + LabelledRuns::margin, lane_runs}; }
+
+// Walks the lanes' bounds, and refuses the damaged ones.
+class Lanes {
+ public:
+  Lanes(BitSource source, const Outline& outline, uint64_t offset)
+      : source_{source}, outline_{&outline}, offset_{offset}, end_{outline.size} {}
+
+  IndexRange take(uint32_t lane) {
+    const uint32_t start = end_;
+    end_ += source_.from(outline_->lane_size_at(lane)).peek(outline_->lane_size_bits);
+    if (!is_lane(source_, start, end_)) refuse(offset_, "lane {} has a wrong size", lane);
+    return {start, end_};
   }
 
-  Ints skip, amount;
-  Mask follows, has_parent, is_new, is_listed, takes_move, takes_link;
-};
-
-// Follows each run's link. Until `finish`, a label has beside it in its lowest bit whether its edge last went left.
-class Resolver {
- public:
-  Resolver(const LabelledRuns& runs, uint32_t stride, uint32_t label_count, uint64_t offset)
-      : runs_{runs},
-        tags_{reinterpret_cast<int32_t*>(runs.labels)},
-        stride_{stride},
-        label_count_{label_count},
-        offset_{offset} {}
-
-  // Each list can be read for a vector beyond its numbers.
-  void add_lane(int32_t first, int32_t count, const uint8_t* tokens, NumberLists lists) {
-    find_links(first, count, tokens, lists);
-    follow_links(first, count);
-    for (int32_t run = first; run < first + count; run += vector_runs) {
-      const Mask is_empty = hn::Not(load(runs_.ends + run) > load(runs_.ends + run - 1));
-      refuse_any(hn::And(is_empty, iota(run) < all(first + count)), run, "does not end after the one before it");
-    }
+  void require_end(bool ends_well, uint32_t lane, IndexRange bytes) const {
+    if (!ends_well) refuse(offset_ + bytes.first, "lane {} is damaged", lane);
   }
 
   void finish() const {
-    if (std::cmp_not_equal(next_label_, label_count_)) refuse(offset_, "the palette has labels that are never new");
-    for (Label& tag : std::span{runs_.labels, static_cast<size_t>(runs_.count)}) tag /= 2;
+    if (end_ < source_.size) refuse(offset_ + end_, "{} stray bytes after the last lane", source_.size - end_);
+  }
+
+  const std::byte* bytes() const { return source_.bytes; }
+
+ private:
+  BitSource source_;
+  const Outline* outline_;
+  uint64_t offset_;
+  uint32_t end_;
+};
+
+// It is `RansReader`, for a vector of lanes.
+struct Readers {
+  static constexpr uint32_t bits_per_refill = 25;
+
+  HWY_INLINE void refill(const std::byte* bytes) {
+    const Ints word_end = hn::Max(hn::ShiftRight<3>(position + all(7)), all(sizeof(int32_t)));
+    const Ints word = hn::GatherOffset(IntTag{}, reinterpret_cast<const int32_t*>(bytes), word_end - all(sizeof(int32_t)));
+    next_bits = shift_left(word, hn::And(hn::Neg(position), all(7)));
+  }
+
+  HWY_INLINE Ints take_bits(Ints count) {
+    const Ints bits = shift_right(shift_right(next_bits, all(1)), all(31) - count);
+    next_bits = shift_left(next_bits, count);
+    position -= count;
+    return bits;
+  }
+
+  HWY_INLINE void shift_in(Ints kept) {
+    constexpr int fraction_bits = 23;
+    constexpr int exponent_bias = 127;
+    const Ints as_float = hn::BitCast(IntTag{}, hn::ConvertTo(hn::RebindToFloat<IntTag>{}, kept));
+    const Ints count = all(exponent_bias + state_bits - 1) - hn::ShiftRight<fraction_bits>(as_float);
+    state = hn::Or(shift_left(kept, count), take_bits(count));
+  }
+
+  Ints state;
+  Ints position;
+  Ints next_bits;
+};
+
+// Reads up to `size` whole lanes in step. They fill several vectors, so that one's wait for its tables hides another's.
+class LaneGroup {
+ public:
+  static constexpr uint32_t size = 32;
+
+  LaneGroup(const DecodeTables& tables, Lanes& lanes) : tables_{&tables}, lanes_{&lanes} {
+    for (uint32_t table = 0; table < table_count; ++table) {
+      for (uint32_t symbol = 0; symbol < std::max(tables.weights[table].size, 1U); ++symbol) {
+        const DecodeEntry& entry = tables.of[table].entries[symbol];
+        const NumberCounts taken = table < context_count ? tables.numbers_taken[symbol] : NumberCounts{0};
+        const uint32_t next_table = entry.next_table / sizeof(DecodeTable);
+        entries_[table << symbol_bits | symbol] =
+            entry.first_slot | (entry.slots - 1U) % slot_count << slot_bits | next_table << next_table_at |
+            (taken[moves] | taken[lengths] << 1 | taken[links] << 2) << taken_at;
+      }
+    }
+  }
+
+  void decode(uint32_t first, uint32_t count, ResolvedRuns& resolved) {
+    std::array<IndexRange, size> bounds;
+    for (uint32_t lane = 0; lane < size; ++lane) {
+      bounds[lane] = lane < count ? lanes_->take(first + lane) : bounds[0];
+      const RansReader reader{lanes_->bytes(), bounds[lane].last};
+      states_[lane] = static_cast<int32_t>(reader.state());
+      positions_[lane] = reader.position();
+    }
+    used_ = round_up(count, vector_runs);
+    read_tokens();
+    for (uint32_t table = context_count; table < table_count; ++table) read_numbers(table);
+    for (uint32_t lane = 0; lane < count; ++lane) {
+      const bool ends_well = states_[lane] == least_state && std::cmp_equal(positions_[lane], 8 * bounds[lane].first);
+      lanes_->require_end(ends_well, first + lane, bounds[lane]);
+      resolve(lane, resolved);
+    }
   }
 
  private:
-  void find_links(int32_t first, int32_t count, const uint8_t* tokens, NumberLists lists) {
-    const auto* next_move = reinterpret_cast<const int32_t*>(lists.first(moves));
-    const auto* next_lengths = reinterpret_cast<const int32_t*>(lists.first(lengths)) - (vector_runs - 1);
-    const auto* next_link = reinterpret_cast<const int32_t*>(lists.first(links));
-    Ints last_parent = all(last_parent_);
-    for (int32_t at = 0; at < count; at += vector_runs) {
-      const Ints run = iota(first + at);
-      const Mask is_run = run < all(first + count);
-      const Steps steps{hn::IfThenElseZero(is_run, load_bytes(tokens + at))};
-      // One sum counts all that the runs before each take, a byte for each list.
-      const Ints taken = hn::IfThenElseZero(steps.takes_move, all(1)) + hn::IfThenZeroElse(steps.follows, all(1 << 8)) +
-                         hn::IfThenElseZero(steps.takes_link, all(1 << 16)) +
-                         hn::IfThenElseZero(steps.is_new, all(1 << 24));
-      const Ints taken_before = inclusive_sum(taken) - taken;
-      const auto place = [](Ints counts) HWY_ATTR { return hn::And(counts, all(UINT8_MAX)); };
-      const Ints move = hn::IfThenElseZero(steps.takes_move, look_up(next_move, place(taken_before)));
-      const Ints length = look_up(next_lengths, all(vector_runs - 1) - place(hn::ShiftRight<8>(taken_before)));
-      const Ints link = hn::IfThenElseZero(steps.takes_link, look_up(next_link, place(hn::ShiftRight<16>(taken_before))));
-      const Ints label = hn::IfThenElse(steps.is_new, all(next_label_) + hn::ShiftRight<24>(taken_before), link);
-      next_move += count_true(steps.takes_move);
-      next_lengths -= vector_runs - count_true(steps.follows);
-      next_link += count_true(steps.takes_link);
-      next_label_ += count_true(steps.is_new);
+  using ByLane = std::array<int32_t, size>;
 
-      const Ints advance = hn::IfThenElseZero(steps.has_parent, unzigzag(steps.skip + link) + all(1));
-      const Ints latest = last_parent + inclusive_sum(advance);
-      last_parent = last_lane(latest);
-      const Ints parent = hn::IfThenElse(steps.has_parent, latest, run - all(2));
-      const Mask is_root = hn::Or(steps.is_new, steps.is_listed);
-      const Mask is_earlier = hn::And(parent > all(-1), parent < run);
-      refuse_any(hn::AndNot(hn::Or(is_root, is_earlier), is_run), first + at, "follows no earlier run");
-      refuse_any(hn::AndNot(label < all(label_count_), is_root), first + at, "has a label that is not in the palette");
+  static constexpr int symbol_bits = 7;
+  // An entry is one number: the first slot, the slots less one, the next table, and a bit for each number taken.
+  static constexpr int next_table_at = 2 * slot_bits;
+  static constexpr int taken_at = next_table_at + 4;
 
-      // A root is its own parent.
-      store(hn::IfThenElse(is_run, label + label, all(no_label)), tags_ + first + at);
-      store(hn::IfThenElse(is_root, run, parent), parents_.data() + at);
-      store(hn::IfThenElse(steps.follows, parent, run - all(1)), origins_.data() + at);
-      const Ints amount = steps.amount + move;
-      const Ints distance = hn::ShiftRight<1>(amount + all(1));
-      const Ints unmoved = hn::IfThenElse(steps.follows, all(stride_), length + all(1));
-      store(hn::And(amount, all(1)), turns_.data() + at);
-      store(unmoved + distance, offsets_[0].data() + at);
-      store(unmoved - distance, offsets_[1].data() + at);
-    }
-    last_parent_ = hn::GetLane(last_parent);
+  struct Symbols {
+    Ints symbol;
+    Ints entry;
+    Ints kept;
+  };
+
+  HWY_INLINE Symbols look_up_symbols(Ints table, Ints state) const {
+    const Ints slot = hn::And(state, all(slot_count - 1));
+    const auto* by_slot = reinterpret_cast<const int32_t*>(tables_->of[0].symbols.data());
+    const Ints symbol = hn::And(hn::GatherOffset(IntTag{}, by_slot, table * all(sizeof(DecodeTable)) + slot), all(UINT8_MAX));
+    const auto* entries = reinterpret_cast<const int32_t*>(entries_.data());
+    const Ints entry = hn::GatherIndex(IntTag{}, entries, hn::ShiftLeft<symbol_bits>(table) + symbol);
+    const Ints slots = hn::And(hn::ShiftRight<slot_bits>(entry), all(slot_count - 1)) + all(1);
+    return {symbol, entry, slots * hn::ShiftRight<slot_bits>(state) + slot - hn::And(entry, all(slot_count - 1))};
   }
 
-  // The one step in which a run waits for others.
-  void follow_links(int32_t first, int32_t count) const {
-    int32_t* tags = tags_;
-    auto* ends = reinterpret_cast<uint32_t*>(runs_.ends);
-    int32_t* own_tags = tags + first;
-    uint32_t* own_ends = ends + first;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < static_cast<size_t>(count); ++at) {
-      const int32_t tag = own_tags[at] = tags[parents_[at]] ^ turns_[at];
-      own_ends[at] = ends[origins_[at]] + static_cast<uint32_t>(offsets_[static_cast<size_t>(tag & 1)][at]);
+  HWY_INLINE Readers load_readers(size_t lane) const {
+    return {load(&states_[lane]), load(&positions_[lane]), load(&next_bits_[lane])};
+  }
+
+  HWY_INLINE void store_readers(const Readers& readers, size_t lane) {
+    store(readers.state, &states_[lane]);
+    store(readers.position, &positions_[lane]);
+    store(readers.next_bits, &next_bits_[lane]);
+  }
+
+  void read_tokens() {
+    static_assert(2 * slot_bits <= Readers::bits_per_refill);
+    ByLane contexts{};
+    counts_ = next_bits_ = {};
+    for (size_t run = 0; run < lane_runs; ++run) {
+      for (size_t lane = 0; lane < used_; lane += vector_runs) {
+        Readers readers = load_readers(lane);
+        const Symbols found = look_up_symbols(load(&contexts[lane]), readers.state);
+        if (run % 2 == 0) readers.refill(lanes_->bytes());
+        readers.shift_in(found.kept);
+        store_readers(readers, lane);
+        store(hn::And(hn::ShiftRight<next_table_at>(found.entry), all(15)), &contexts[lane]);
+        constexpr int bits = NumberCounts::bits;
+        const Ints spread = hn::ShiftRight<taken_at>(found.entry) * all(1 | 1 << (bits - 1) | 1 << (2 * bits - 2));
+        store(load(&counts_[lane]) + hn::And(spread, all(1 | 1 << bits | 1 << 2 * bits)), &counts_[lane]);
+        int32_t* four = &tokens_[run / 4][lane];
+        store(hn::Or(run % 4 == 0 ? all(0) : load(four), shift_left(found.symbol, all(run % 4 * 8))), four);
+      }
     }
   }
 
-  HWY_INLINE void refuse_any(Mask faults, int32_t first, const char* fault) const {
-    if (!hn::AllFalse(IntTag{}, faults)) [[unlikely]]
-      refuse_run(first + hn::FindFirstTrue(IntTag{}, faults), fault);
+  uint32_t count_of(uint32_t table, size_t lane) const { return NumberCounts{static_cast<uint32_t>(counts_[lane])}[table]; }
+
+  void read_numbers(uint32_t table) {
+    static_assert(most_low_bits <= Readers::bits_per_refill);
+    ByLane counts{};
+    for (size_t lane = 0; lane < used_; ++lane) counts[lane] = static_cast<int32_t>(count_of(table, lane));
+    for (size_t index = 0, most = static_cast<size_t>(std::ranges::max(counts)); index < most; ++index) {
+      for (size_t lane = 0; lane < used_; lane += vector_runs) {
+        // A lane that has had its numbers keeps its whole state, and so takes no bits.
+        const Mask goes_on = all(index) < load(&counts[lane]);
+        if (hn::AllFalse(IntTag{}, goes_on)) continue;
+        Readers readers = load_readers(lane);
+        const Symbols found = look_up_symbols(all(table), readers.state);
+        const Ints low_bits = hn::IfThenElseZero(goes_on, hn::Max(hn::ShiftRight<2>(found.symbol), all(1)) - all(1));
+        readers.refill(lanes_->bytes());
+        readers.shift_in(hn::IfThenElse(goes_on, found.kept, readers.state));
+        if (!hn::AllFalse(IntTag{}, low_bits > all(Readers::bits_per_refill - slot_bits))) readers.refill(lanes_->bytes());
+        const Ints high = shift_left(found.symbol - hn::ShiftLeft<2>(low_bits), low_bits);
+        store(hn::Or(high, readers.take_bits(low_bits)), &numbers_[table - context_count][index][lane]);
+        store_readers(readers, lane);
+      }
+    }
   }
 
-  [[noreturn]] HWY_NOINLINE void refuse_run(intptr_t run, const char* fault) const {
-    refuse(offset_, "run {} {}", run, fault);
+  void resolve(size_t lane, ResolvedRuns& resolved) const {
+    std::array<int32_t, lane_runs / 4> tokens;
+    std::ranges::transform(tokens_, tokens.begin(), [lane](const ByLane& words) { return words[lane]; });
+    Numbers numbers;
+    const NumberLists lists = lists_in(numbers);
+    for (uint32_t table = context_count; table < table_count; ++table) {
+      for (uint32_t index = 0, count = count_of(table, lane); index < count; ++index) {
+        lists.at(table, index) = static_cast<uint32_t>(numbers_[table - context_count][index][lane]);
+      }
+    }
+    resolve_lane(resolved, reinterpret_cast<const uint8_t*>(tokens.data()), lists);
   }
 
-  LabelledRuns runs_;
-  int32_t* tags_;
-  uint32_t stride_;
-  uint32_t label_count_;
-  uint64_t offset_;
-  int32_t last_parent_ = -1;
-  int32_t next_label_ = 0;
-  // Of a lane's runs. One ends at an offset from its origin's end, by whether its edge goes left.
-  LaneArray parents_;
-  LaneArray turns_;
-  LaneArray origins_;
-  std::array<LaneArray, 2> offsets_;
+  alignas(64) ByLane states_;
+  ByLane positions_;
+  ByLane next_bits_;
+  ByLane counts_;
+  std::array<uint32_t, table_count << symbol_bits> entries_;
+  std::array<ByLane, lane_runs / 4> tokens_;
+  std::array<std::array<ByLane, lane_runs>, table_count - context_count> numbers_;
+  const DecodeTables* tables_;
+  Lanes* lanes_;
+  size_t used_ = 0;  // Lanes, in whole vectors.
 };
 
-// Reads `Count` lanes from byte `start` on, and returns where they end.
-template <uint32_t Count>
-uint32_t read_lanes(BitSource source, const DecodeTables& tables, uint32_t first_lane, uint32_t runs_each,
-                    uint32_t start, uint64_t offset, Resolver& resolver) {
-  const Outline& outline = tables.outline;
-  std::array<uint32_t, Count + 1> bounds{start};
-  for (uint32_t lane = 0; lane < Count; ++lane) {
-    const uint32_t end = bounds[lane + 1] =
-        bounds[lane] + source.from(outline.lane_size_at(first_lane + lane)).peek(outline.lane_size_bits);
-    if (!is_lane(source, bounds[lane], end)) refuse(offset, "lane {} has a wrong size", first_lane + lane);
-  }
-  std::array<uint32_t, Count * lane_runs / 4> tokens;
-  std::array<std::array<uint32_t, NumberLists::words_for(lane_runs) + 2 * vector_runs>, Count> numbers;
-  const auto lists_of = [&](uint32_t lane) { return NumberLists{numbers[lane].data() + vector_runs, lane_runs}; };
-  LaneReader<Count> reader{tables, source.bytes, bounds.data()};
-  const auto read_symbols = [&]() HWY_ATTR __attribute__((flatten, noinline)) {
-    const auto counts = reader.read_tokens(runs_each, tokens.data());
-    for (uint32_t table = context_count; table < table_count; ++table) {
-      std::array<uint32_t*, Count> lists;
-      for (uint32_t lane = 0; lane < Count; ++lane) lists[lane] = lists_of(lane).first(table);
-      reader.read_numbers(table, counts, lists);
+static_assert(sizeof(LaneGroup) + alignof(LaneGroup) <= decode_scratch_bytes && std::is_trivially_destructible_v<LaneGroup>);
+
+HWY_FLATTEN void decode_lane(const DecodeTables& tables, Lanes& lanes, uint32_t lane, ResolvedRuns& resolved) {
+  const IndexRange bytes = lanes.take(lane);
+  LaneReader reader{tables, lanes.bytes(), bytes.last};
+  std::array<uint32_t, lane_runs / 4> tokens;
+  Numbers numbers;
+  const uint32_t runs = std::min(static_cast<uint32_t>(resolved.runs.count) - lane * lane_runs, lane_runs);
+  const NumberCounts counts = reader.read_tokens(runs, tokens.data());
+  reader.read_numbers(counts, lists_in(numbers));
+  lanes.require_end(reader.ends_well(bytes.first), lane, bytes);
+  resolve_lane(resolved, reinterpret_cast<const uint8_t*>(tokens.data()), lists_in(numbers));
+}
+
+void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& resolved, Scratch scratch) {
+  constexpr uint32_t fewest_for_a_group = 5;
+  const auto runs = static_cast<uint32_t>(resolved.runs.count);
+  const uint32_t whole = runs / lane_runs;
+  Lanes lanes{source, tables.outline, resolved.offset};
+  uint32_t lane = 0;
+  if (vector_runs >= 8 && whole >= fewest_for_a_group) {
+    std::byte* memory = scratch.next + -reinterpret_cast<uintptr_t>(scratch.next) % alignof(LaneGroup);
+    LaneGroup& group = *new (memory) LaneGroup{tables, lanes};
+    for (uint32_t count = 0; lane + fewest_for_a_group <= whole; lane += count) {
+      count = std::min(whole - lane, LaneGroup::size);
+      group.decode(lane, count, resolved);
     }
-  };
-  read_symbols();
-  for (uint32_t lane = 0; lane < Count; ++lane) {
-    if (!reader.ends_well(lane, bounds[lane])) refuse(offset + bounds[lane], "lane {} is damaged", first_lane + lane);
-    resolver.add_lane(static_cast<int32_t>((first_lane + lane) * lane_runs), static_cast<int32_t>(runs_each),
-                      reinterpret_cast<const uint8_t*>(tokens.data()) + size_t{lane} * lane_runs, lists_of(lane));
   }
-  return bounds.back();
-}
-
-void decode_lanes(BitSource source, const DecodeTables& tables, uint32_t stride, uint64_t offset,
-                  const LabelledRuns& runs) {
-  constexpr uint32_t at_once = 4;
-  const auto count = static_cast<uint32_t>(runs.count);
-  Resolver resolver{runs, stride, tables.outline.last_label + 1, offset};
-  uint32_t start = tables.outline.size;
-  for (uint32_t lane = 0; lane < lane_count(count);) {
-    const uint32_t left = count - lane * lane_runs;
-    const bool has_several = left >= at_once * lane_runs;
-    start = has_several ? read_lanes<at_once>(source, tables, lane, lane_runs, start, offset, resolver)
-                        : read_lanes<1>(source, tables, lane, std::min(left, lane_runs), start, offset, resolver);
-    lane += has_several ? at_once : 1;
-  }
-  if (start < source.size) refuse(offset + start, "{} stray bytes after the last lane", source.size - start);
-  resolver.finish();
-}
-
-// AVX-512 can multiply words, and the compiler then vectorises it.
-uint64_t check_runs(const LabelledRuns& runs, const uint64_t* keys) {
-  uint64_t sum = 0;
-  for (ptrdiff_t run = 0; run < runs.count; ++run) {
-    sum += run_check(keys[runs.labels[run]], static_cast<uint32_t>(runs.ends[run]));
-  }
-  return sum;
+  for (; lane < lane_count(runs); ++lane) decode_lane(tables, lanes, lane, resolved);
+  lanes.finish();
 }
 
 }  // namespace
@@ -211,12 +257,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace streak::codec::linked {
 
-void decode_lanes(BitSource source, const DecodeTables& tables, uint32_t stride, uint64_t offset,
-                  const LabelledRuns& runs) {
-  STREAK_DISPATCH(decode_lanes)(source, tables, stride, offset, runs);
+void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& resolved, Scratch scratch) {
+  STREAK_DISPATCH(decode_lanes)(source, tables, resolved, scratch);
 }
-
-uint64_t check_runs(const LabelledRuns& runs, const uint64_t* keys) { return STREAK_DISPATCH(check_runs)(runs, keys); }
 
 }  // namespace streak::codec::linked
 #endif

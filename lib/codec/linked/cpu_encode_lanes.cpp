@@ -28,12 +28,6 @@ struct Bits {
   Ints count;
 };
 
-// Of numbers from 0 up, by 0 to 31 bits.
-HWY_INLINE Ints shift_left(Ints numbers, Ints bits) {
-  const hn::RebindToUnsigned<IntTag> words;
-  return hn::BitCast(IntTag{}, hn::BitCast(words, numbers) << hn::BitCast(words, bits));
-}
-
 HWY_INLINE Bits joined(Bits low, Bits high) {
   return {hn::Or(low.value, shift_left(high.value, low.count)), low.count + high.count};
 }
@@ -46,7 +40,7 @@ HWY_INLINE Bits put_symbol(Ints& state, Ints entry) {
   const Ints most_bits = hn::ShiftRight<2 * field_bits>(entry);
   const Ints least_kept = shift_left(slots * all(least_state / slot_count), most_bits);
   const Ints count = hn::IfThenElse(state < least_kept, most_bits - all(1), most_bits);
-  const Ints kept = state >> count;
+  const Ints kept = shift_right(state, count);
   const Bits bits{state - shift_left(kept, count), count};
   // The quotient is under 32, so half a step outweighs any rounding.
   const hn::RebindToFloat<IntTag> floats;
@@ -117,7 +111,7 @@ class LaneGroup {
         store(state, &states_[lane]);
         const Bits both = joined(low, high);
         store(both.value, &bits_[four].low[lane]);
-        store(hn::ShiftRight<1>(high.value) >> (all(31) - low.count), &bits_[four].high[lane]);
+        store(shift_right(hn::ShiftRight<1>(high.value), all(31) - low.count), &bits_[four].high[lane]);
         store(both.count, &bits_[four].count[lane]);
       }
     }

@@ -16,9 +16,24 @@ std::optional<uint32_t> tokenise(const LabelledRuns& runs, uint32_t stride, cons
 // The same as `lanes.encode` for each.
 void encode_lanes(const LaneWriter& lanes);
 
-// Fills `runs` in, or refuses the lanes. `offset` is that of `source`, for messages.
-void decode_lanes(BitSource source, const DecodeTables& tables, uint32_t stride, uint64_t offset,
-                  const LabelledRuns& runs);
+// A frame's runs, as they are filled in. Until the last is, a label has beside it in its lowest bit whether its edge
+// last went left.
+struct ResolvedRuns {
+  LabelledRuns runs;
+  uint32_t stride;
+  uint32_t label_count;
+  uint64_t offset;  // Of the preamble, for messages.
+  int32_t count = 0;
+  int32_t labels_used = 0;
+  int32_t last_parent = -1;
+};
+
+inline constexpr size_t decode_scratch_bytes = 216 * KiB;
+
+// Resolves every lane, or refuses one.
+void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& resolved, Scratch scratch);
+// Adds the next lane's runs. The lists have a `LabelledRuns::margin` that can be read.
+void resolve_lane(ResolvedRuns& resolved, const uint8_t* tokens, NumberLists lists);
 
 // The sum of each `run_check`, given each label's key.
 uint64_t check_runs(const LabelledRuns& runs, const uint64_t* keys);

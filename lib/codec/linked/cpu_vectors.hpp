@@ -48,6 +48,17 @@ HWY_INLINE void store_bytes(Ints numbers, uint8_t* to) {
   hn::StoreU(hn::DemoteTo(bytes, numbers), bytes, to);
 }
 
+// These two take the numbers as unsigned, and shift by 0 to 31 bits.
+using WordTag = hn::RebindToUnsigned<IntTag>;
+
+HWY_INLINE Ints shift_left(Ints numbers, Ints bits) {
+  return hn::BitCast(IntTag{}, hn::BitCast(WordTag{}, numbers) << hn::BitCast(WordTag{}, bits));
+}
+
+HWY_INLINE Ints shift_right(Ints numbers, Ints bits) {
+  return hn::BitCast(IntTag{}, hn::BitCast(WordTag{}, numbers) >> hn::BitCast(WordTag{}, bits));
+}
+
 HWY_INLINE int32_t count_true(Mask mask) { return static_cast<int32_t>(hn::CountTrue(IntTag{}, mask)); }
 
 // Stores a whole vector, which starts with the chosen numbers, and counts those. Not CompressStore, whose instruction

@@ -49,14 +49,11 @@ __device__ inline bool read_lanes(BitSource source, const DecodeTables& tables, 
       is_whole = false;
       return;
     }
-    const NumberLists lists = memory.numbers_of(lane);
-    LaneReader<1> reader{tables, source.bytes, own};
-    const auto counts =
+    LaneReader reader{tables, source.bytes, own[1]};
+    const NumberCounts counts =
         reader.read_tokens(min_of(runs - lane * lane_runs, lane_runs), memory.tokens + lane * lane_runs / 4);
-    for (uint32_t table = context_count; table < table_count; ++table) {
-      reader.read_numbers(table, counts, {lists.first(table)});
-    }
-    is_whole = is_whole && reader.ends_well(0, own[0]);
+    reader.read_numbers(counts, memory.numbers_of(lane));
+    is_whole = is_whole && reader.ends_well(own[0]);
   });
   return !ThreadBlock::any(!is_whole);
 }

@@ -191,11 +191,13 @@ class RansReader {
     word_ = (window & ~state_mask) | (word_ & state_mask);
   }
 
+  constexpr uint32_t state() const { return word_ & state_mask; }
+  constexpr int32_t position() const { return position_; }
   constexpr uint32_t slot() const { return word_ % slot_count; }
 
   constexpr void take_symbol(const DecodeEntry& entry) {
     const uint32_t kept =
-        entry.slots * (static_cast<uint32_t>(word_ & state_mask) >> slot_bits) + slot() - entry.first_slot;
+        entry.slots * (state() >> slot_bits) + slot() - entry.first_slot;
     shift_in(kept, entry.bits_for(kept));
   }
 
@@ -207,7 +209,7 @@ class RansReader {
 
   // Whether it has ended at byte `start`, as an encoder begins.
   constexpr bool is_at(uint32_t start) const {
-    return (word_ & state_mask) == least_state && std::cmp_equal(position_, 8 * start);
+    return state() == least_state && std::cmp_equal(position_, 8 * start);
   }
 
  private:

@@ -75,79 +75,60 @@ constexpr bool is_lane(BitSource payload, uint32_t start, uint32_t end) {
   return start < end && end <= payload.size && payload.bytes[end - 1] != std::byte{0};
 }
 
-// Reads `Count` lanes in step, so that one's wait for its tables hides another's. They have the same number of runs.
-template <uint32_t Count>
 class LaneReader {
  public:
-  // `bounds` has the lanes' starts in `bytes`, and the last one's end. Each `is_lane`.
-  STREAK_HOST_DEVICE LaneReader(const DecodeTables& tables, const std::byte* bytes, const uint32_t* bounds)
-      : tables_{&tables}, bytes_{bytes} {
-    unrolled<Count>([&](uint32_t lane) { readers_[lane] = {bytes, bounds[lane + 1]}; });
-  }
+  // It ends at byte `end`, and `is_lane`.
+  STREAK_HOST_DEVICE LaneReader(const DecodeTables& tables, const std::byte* bytes, uint32_t end)
+      : tables_{&tables}, bytes_{bytes}, reader_{bytes, end} {}
 
-  // `tokens` gets four in a word, and has a whole lane's room for each lane.
-  STREAK_HOST_DEVICE std::array<NumberCounts, Count> read_tokens(uint32_t runs, uint32_t* tokens) {
+  // `tokens` gets four in a word.
+  STREAK_HOST_DEVICE NumberCounts read_tokens(uint32_t runs, uint32_t* tokens) {
     static_assert(4 * slot_bits <= RansReader::bits_per_refill);
-    std::array<RansReader, Count> readers = readers_;
     const auto* first_table = reinterpret_cast<const std::byte*>(tables_->of.data());
-    std::array<uint32_t, Count> table_at{};
-    std::array<NumberCounts, Count> counts{};
-    const auto read = [&](uint32_t lane) {
-      const auto& table = *reinterpret_cast<const DecodeTable*>(first_table + table_at[lane]);
-      const uint32_t token = table.symbols[readers[lane].slot()];
-      const DecodeEntry& entry = table.entries[token];
-      table_at[lane] = entry.next_table;
-      readers[lane].take_symbol(entry);
-      counts[lane].word += tables_->numbers_taken[token].word;
-      return token;
-    };
+    uint32_t table_at = 0;
+    NumberCounts counts{0};
     for (uint32_t first = 0; first < runs; first += 4) {
-      std::array<uint32_t, Count> word{};
-      unrolled<Count>([&](uint32_t lane) { readers[lane].refill(bytes_); });
-      const auto read_at = [&](uint32_t at) {
-        unrolled<Count>([&](uint32_t lane) { word[lane] |= read(lane) << 8 * at; });
+      uint32_t word = 0;
+      const auto read = [&](uint32_t at) {
+        const auto& table = *reinterpret_cast<const DecodeTable*>(first_table + table_at);
+        const uint32_t token = table.symbols[reader_.slot()];
+        const DecodeEntry& entry = table.entries[token];
+        table_at = entry.next_table;
+        reader_.take_symbol(entry);
+        counts.word += tables_->numbers_taken[token].word;
+        word |= token << 8 * at;
       };
+      reader_.refill(bytes_);
       if (runs - first >= 4) {
-        unrolled<4>(read_at);
+        unrolled<4>(read);
       } else {
-        for (uint32_t at = 0; at < runs - first; ++at) read_at(at);
+        for (uint32_t at = 0; at < runs - first; ++at) read(at);
       }
-      unrolled<Count>([&](uint32_t lane) { tokens[(lane * lane_runs + first) / 4] = word[lane]; });
+      tokens[first / 4] = word;
     }
-    readers_ = readers;
     return counts;
   }
 
-  // After the tokens, each table's in turn. `next` is where each lane's go.
-  STREAK_HOST_DEVICE void read_numbers(uint32_t table, const std::array<NumberCounts, Count>& counts,
-                                       std::array<uint32_t*, Count> next) {
-    std::array<RansReader, Count> readers = readers_;
-    const int32_t direction = NumberLists::direction(table);
-    const auto read = [&](uint32_t lane) {
-      RansReader& reader = readers[lane];
-      reader.refill(bytes_);
-      const uint32_t symbol = tables_->of[table].symbols[reader.slot()];
-      reader.take_symbol(tables_->of[table].entries[symbol]);
-      const uint32_t low_bits = low_bits_of_symbol(symbol);
-      *next[lane] = (symbol - 4 * low_bits) << low_bits | reader.take_last_bits(low_bits);
-      next[lane] += direction;
-    };
-    uint32_t common = lane_runs;
-    unrolled<Count>([&](uint32_t lane) { common = min_of(common, counts[lane][table]); });
-    for (uint32_t index = 0; index < common; ++index) unrolled<Count>(read);
-    unrolled<Count>([&](uint32_t lane) {
-      for (uint32_t index = common; index < counts[lane][table]; ++index) read(lane);
-    });
-    readers_ = readers;
+  // After the tokens.
+  STREAK_HOST_DEVICE void read_numbers(NumberCounts counts, NumberLists lists) {
+    for (uint32_t table = context_count; table < table_count; ++table) {
+      for (uint32_t index = 0; index < counts[table]; ++index) {
+        reader_.refill(bytes_);
+        const uint32_t symbol = tables_->of[table].symbols[reader_.slot()];
+        reader_.take_symbol(tables_->of[table].entries[symbol]);
+        const uint32_t low_bits = low_bits_of_symbol(symbol);
+        lists.at(table, index) = (symbol - 4 * low_bits) << low_bits | reader_.take_last_bits(low_bits);
+      }
+    }
   }
 
   // After the numbers.
-  constexpr bool ends_well(uint32_t lane, uint32_t start) const { return readers_[lane].is_at(start); }
+  constexpr bool ends_well(uint32_t start) const { return reader_.is_at(start); }
 
  private:
   const DecodeTables* tables_;
   const std::byte* bytes_;
-  std::array<RansReader, Count> readers_;
+  RansReader reader_;
 };
 
 }  // namespace streak::codec::linked
