@@ -67,7 +67,7 @@ class RunFinder {
  private:
   static constexpr size_t step = block_bytes / Width * Width;  // The whole items of a block.
   static constexpr size_t chunk_blocks = 64;
-  static constexpr size_t heads_at_once = 4;
+  static constexpr size_t heads_at_once = Width <= 2 ? 8 : 4;
   static constexpr size_t prefetch_distance = 2 * KiB;  // The processor's own prefetching stops at each page's end.
 
   // Returns a bit for each block with a change.
@@ -86,6 +86,7 @@ class RunFinder {
 
   size_t list_heads(uint64_t changed_blocks) {
     constexpr uint64_t ends = item_ends(Width);
+    constexpr uint64_t last_bit = uint64_t{1} << 63;  // Or the compiler branches on a mask of 0.
     size_t count = 0;
     for (; changed_blocks != 0; changed_blocks &= changed_blocks - 1) {
       const auto block = static_cast<size_t>(std::countr_zero(changed_blocks));
@@ -94,9 +95,9 @@ class RunFinder {
       size_t out = count;
       count += static_cast<size_t>(std::popcount(heads));
       do {  // Writes a few too many, which the next block overwrites.
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < heads_at_once; ++i, heads &= heads - 1) {
-          heads_[out++] = static_cast<uint16_t>(start + std::countr_zero(heads));
+          heads_[out++] = static_cast<uint16_t>(start + std::countr_zero(heads | last_bit));
         }
       } while (heads != 0);
     }
@@ -120,8 +121,10 @@ class RunFinder {
     std::byte* values = storage_.values.data() + runs_ * Width;
     size_t start = open_run_start_;
     const size_t first_item = chunk / Width;
+    const uint16_t* found = heads_.data();
+#pragma GCC unroll 4
     for (size_t i = 0; i < heads; ++i) {
-      const size_t item = first_item + heads_[i] / Width;
+      const size_t item = first_item + found[i] / Width;
       lengths[i] = static_cast<uint32_t>(item - start);
       std::memcpy(values + i * Width, items + item * Width, Width);
       start = item;

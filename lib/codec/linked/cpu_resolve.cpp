@@ -17,7 +17,9 @@ namespace {
 
 // It is `meaning_of`, for a vector of tokens.
 struct Steps {
-  explicit HWY_INLINE Steps(Ints token) {
+  // Tokens past the last count as 0.
+  HWY_INLINE Steps(const uint8_t* tokens, int32_t at, int32_t count) {
+    const Ints token = hn::IfThenElseZero(iota(at) < all(count), load_bytes(tokens + at));
     static_assert(tokens_per_skip == 6, "times 43, over 256");
     const Ints past_in_line = hn::Max(token - all(like_parent_in_line + 1 - tokens_per_skip), all(0));
     skip = hn::ShiftRight<8>(past_in_line * all(43));
@@ -47,7 +49,9 @@ class LaneResolver {
         count_{std::min(static_cast<int32_t>(resolved.runs.count) - first_, int32_t{lane_runs})} {}
 
   void resolve(const uint8_t* tokens, NumberLists lists) {
-    find_links(tokens, lists);
+    count_numbers(tokens);
+    take_numbers(tokens, lists);
+    find_parents(tokens);
     follow_links();
     resolved_->count += count_;
     for (int32_t run = first_; run < resolved_->count; run += vector_runs) {
@@ -56,10 +60,22 @@ class LaneResolver {
     }
     if (resolved_->count < resolved_->runs.count) return;
     for (int32_t& tag : std::span{tags_, static_cast<size_t>(resolved_->count)}) tag >>= 1;
+    store(all(no_label), tags_ + resolved_->count);
   }
 
  private:
-  void find_links(const uint8_t* tokens, NumberLists lists) {
+  // Each of these loops is short, so that the processor can have several turns under way.
+  void count_numbers(const uint8_t* tokens) {
+    for (int32_t at = 0; at < count_; at += vector_runs) {
+      const Steps steps{tokens, at, count_};
+      const Ints taken = hn::IfThenElseZero(steps.takes_move, all(1)) + hn::IfThenZeroElse(steps.follows, all(1 << 8)) +
+                         hn::IfThenElseZero(steps.takes_link, all(1 << 16)) +
+                         hn::IfThenElseZero(steps.is_new, all(1 << 24));
+      store(inclusive_sum(taken) - taken, taken_before_.data() + at);
+    }
+  }
+
+  void take_numbers(const uint8_t* tokens, NumberLists lists) {
     const int32_t first = first_;
     const int32_t count = count_;
     const Ints stride = all(resolved_->stride);
@@ -68,48 +84,51 @@ class LaneResolver {
     const auto* next_move = reinterpret_cast<const int32_t*>(lists.first(moves));
     const auto* next_lengths = reinterpret_cast<const int32_t*>(lists.first(lengths)) - (vector_runs - 1);
     const auto* next_link = reinterpret_cast<const int32_t*>(lists.first(links));
-    Ints last_parent = all(resolved_->last_parent);
     for (int32_t at = 0; at < count; at += vector_runs) {
-      const Ints run = iota(first + at);
-      const Mask is_run = run < all(first + count);
-      const Steps steps{hn::IfThenElseZero(is_run, load_bytes(tokens + at))};
-      // One sum counts all that the runs before each take, a byte for each list.
-      const Ints taken = hn::IfThenElseZero(steps.takes_move, all(1)) + hn::IfThenZeroElse(steps.follows, all(1 << 8)) +
-                         hn::IfThenElseZero(steps.takes_link, all(1 << 16)) +
-                         hn::IfThenElseZero(steps.is_new, all(1 << 24));
-      const Ints taken_before = inclusive_sum(taken) - taken;
+      const Steps steps{tokens, at, count};
+      const Ints taken = load(taken_before_.data() + at);
       const auto place = [](Ints counts) HWY_ATTR { return hn::And(counts, all(UINT8_MAX)); };
-      const Ints move = hn::IfThenElseZero(steps.takes_move, look_up(next_move, place(taken_before)));
-      const Ints length = look_up(next_lengths, all(vector_runs - 1) - place(hn::ShiftRight<8>(taken_before)));
-      const Ints link = hn::IfThenElseZero(steps.takes_link, look_up(next_link, place(hn::ShiftRight<16>(taken_before))));
-      const Ints label = hn::IfThenElse(steps.is_new, all(next_label) + hn::ShiftRight<24>(taken_before), link);
+      const Ints move = hn::IfThenElseZero(steps.takes_move, look_up(next_move, place(taken)));
+      const Ints length = look_up(next_lengths, all(vector_runs - 1) - place(hn::ShiftRight<8>(taken)));
+      const Ints link = hn::IfThenElseZero(steps.takes_link, look_up(next_link, place(hn::ShiftRight<16>(taken))));
+      const Ints label = hn::IfThenElse(steps.is_new, all(next_label) + hn::ShiftRight<24>(taken), link);
       next_move += count_true(steps.takes_move);
       next_lengths -= vector_runs - count_true(steps.follows);
       next_link += count_true(steps.takes_link);
       next_label += count_true(steps.is_new);
 
-      const Ints advance = hn::IfThenElseZero(steps.has_parent, unzigzag(steps.skip + link) + all(1));
-      const Ints latest = last_parent + inclusive_sum(advance);
-      last_parent = last_lane(latest);
-      const Ints parent = hn::IfThenElse(steps.has_parent, latest, run - all(2));
       const Mask is_root = hn::Or(steps.is_new, steps.is_listed);
-      const Mask is_earlier = hn::And(parent > all(-1), parent < run);
-      refuse_any(hn::AndNot(hn::Or(is_root, is_earlier), is_run), first + at, "follows no earlier run");
       refuse_any(hn::AndNot(label < label_count, is_root), first + at, "has a label that is not in the palette");
-
-      // A root is its own parent.
-      store(hn::IfThenElse(is_run, label + label, all(no_label)), tags_ + first + at);
-      store(hn::IfThenElse(is_root, run, parent), parents_.data() + at);
-      store(hn::IfThenElse(steps.follows, parent, run - all(1)), origins_.data() + at);
+      store(label + label, tags_ + first + at);
+      store(hn::IfThenElseZero(steps.has_parent, unzigzag(steps.skip + link) + all(1)), parents_.data() + at);
       const Ints amount = steps.amount + move;
       const Ints distance = hn::ShiftRight<1>(amount + all(1));
       const Ints unmoved = hn::IfThenElse(steps.follows, stride, length + all(1));
       store(hn::And(amount, all(1)), turns_.data() + at);
-      store(unmoved + distance, offsets_[0].data() + at);
-      store(unmoved - distance, offsets_[1].data() + at);
+      store(unmoved + distance, offsets_.data() + at);
+      store(unmoved - distance, offsets_.data() + lane_runs + at);
+    }
+    resolved_->labels_used = next_label;
+  }
+
+  // From the distances between them. A root is its own parent.
+  void find_parents(const uint8_t* tokens) {
+    const int32_t first = first_;
+    const int32_t count = count_;
+    Ints last_parent = all(resolved_->last_parent);
+    for (int32_t at = 0; at < count; at += vector_runs) {
+      const Steps steps{tokens, at, count};
+      const Ints run = iota(first + at);
+      const Ints distances = inclusive_sum(load(parents_.data() + at));
+      const Ints parent = hn::IfThenElse(steps.has_parent, last_parent + distances, run - all(2));
+      last_parent += last_lane(distances);
+      const Mask is_root = hn::Or(steps.is_new, steps.is_listed);
+      const Mask is_earlier = hn::And(parent > all(-1), parent < run);
+      refuse_any(hn::AndNot(hn::Or(is_root, is_earlier), run < all(first + count)), first + at, "follows no earlier run");
+      store(hn::IfThenElse(is_root, run, parent), parents_.data() + at);
+      store(hn::IfThenElse(steps.follows, parent, run - all(1)), origins_.data() + at);
     }
     resolved_->last_parent = hn::GetLane(last_parent);
-    resolved_->labels_used = next_label;
   }
 
   // The one step in which a run waits for others.
@@ -121,7 +140,7 @@ class LaneResolver {
 #pragma GCC unroll 4
     for (size_t at = 0, count = static_cast<size_t>(count_); at < count; ++at) {
       const int32_t tag = own_tags[at] = tags[parents_[at]] ^ turns_[at];
-      own_ends[at] = ends[origins_[at]] + static_cast<uint32_t>(offsets_[static_cast<size_t>(tag & 1)][at]);
+      own_ends[at] = ends[origins_[at]] + static_cast<uint32_t>(offsets_[at + (tag & 1) * size_t{lane_runs}]);
     }
   }
 
@@ -139,11 +158,12 @@ class LaneResolver {
   int32_t* ends_;
   int32_t first_;
   int32_t count_;
+  alignas(64) LaneArray taken_before_;  // By the runs before each in its vector: moves, lengths, links and labels, a byte each.
   // A run ends at an offset from its origin's end, by whether its edge goes left.
   LaneArray parents_;
   LaneArray turns_;
   LaneArray origins_;
-  std::array<LaneArray, 2> offsets_;
+  alignas(64) std::array<int32_t, size_t{2} * lane_runs> offsets_;
 };
 
 void resolve_lane(ResolvedRuns& resolved, const uint8_t* tokens, NumberLists lists) {

@@ -30,6 +30,7 @@ class Tokeniser {
   NumberCounts add_lane(int32_t first, int32_t count, uint8_t* tokens, NumberLists lists) {
     match_runs(first, count);
     follow_parents(first, count);
+    find_skips(count);
     return write_symbols(first, count, tokens, lists);
   }
 
@@ -47,29 +48,47 @@ class Tokeniser {
  private:
   static constexpr int32_t no_parent = -1;
 
-  // A merge of the runs' ends with those of the row above. Each turn takes the runs whose `above` is in one vector.
+  // Some runs of the lane, from `at` on, each of whose `above` is in the vector of runs from `window` on.
+  struct Window {
+    int32_t at;
+    int32_t window;
+  };
+
+  // A merge of the runs' ends with those of the row above. Each loop is short, so that the processor can have several
+  // turns under way.
   void match_runs(int32_t first, int32_t count) {
     const int32_t* ends = ends_;
     const int32_t stride = stride_;
+    std::array<Window, lane_runs> windows;
+    size_t used = 0;
     int32_t window = window_;
     for (int32_t at = 0; at < count;) {
       const int32_t run = first + at;
       const Ints target = load(ends + run) - all(stride);
-      match_in_window(run, window, target, at);
+      store(find_above(window, target), aboves_.data() + at);
+      windows[used] = {at, window};
       const int32_t matched = std::min(vector_runs - count_true(target > all(ends[window + vector_runs - 1])), count - at);
+      used += matched > 0 ? 1 : 0;
       at += matched;
       window += count_true(load(ends + window) < all(ends[run + matched - (at == count ? 1 : 0)] - stride));
     }
     window_ = window;
+    for (const Window& each : std::span{windows}.first(used)) match_in_window(first + each.at, each.window, each.at);
+  }
+
+  HWY_INLINE Ints find_above(int32_t window, Ints target) const {
+    Ints place = all(0);
+#pragma GCC unroll 4
+    for (int32_t step = vector_runs / 2; step > 0; step /= 2) {
+      place = hn::IfThenElse(look_up(ends_ + window + step - 1, place) < target, place + all(step), place);
+    }
+    return place;
   }
 
   // It is `match_run`, for a vector of runs.
-  HWY_INLINE void match_in_window(int32_t first, int32_t window, Ints target, int32_t at) {
-    Ints place = all(0);  // Of `above`.
-#pragma GCC unroll 4
-    for (int32_t step = vector_runs / 2; step > 0; step /= 2) {
-      place += hn::IfThenElseZero(look_up(ends_ + window + step - 1, place) < target, all(step));
-    }
+  HWY_INLINE void match_in_window(int32_t first, int32_t window, int32_t at) {
+    const Ints place = load(aboves_.data() + at);
+    const Ints target = load(ends_ + first) - all(stride_);
     const Ints run = iota(first);
     const Ints label = load(labels_ + first);
     const Ints above = place + all(window);
@@ -108,7 +127,6 @@ class Tokeniser {
       const int32_t earlier = parents_moves_[at] = last_moves[parents_[at]];
       own[at] = moves_[at] | (earlier & -static_cast<int32_t>(moves_[at] == 0));
     }
-    std::fill_n(parents_moves_.data() + count, vector_runs, 0);
   }
 
   NumberCounts write_symbols(int32_t first, int32_t count, uint8_t* tokens, NumberLists lists) {
@@ -118,9 +136,6 @@ class Tokeniser {
     int32_t* next_move = far_moves.data();
     int32_t* next_length = stated_lengths.data();
     int32_t* next_link = far_links.data();
-    Ints last_parent = all(last_parent_);
-    // No match of the vector's last runs has been stored.
-    for (LaneArray* match : {&kinds_, &parents_, &moves_}) store(all(0), match->data() + count);
     for (int32_t at = 0; at < count; at += vector_runs) {
       const Mask is_run = iota(at) < all(count);
       const Ints label = load(labels_ + first + at);
@@ -128,7 +143,7 @@ class Tokeniser {
       const Mask follows = kind == all(Kind::follows_parent);
       const Mask has_parent = hn::And(is_run, kind < all(Kind::like_run_before_last));
       const Mask is_listed = kind == all(Kind::listed_label);
-      const Ints link = hn::IfThenElseZero(has_parent, zigzag(find_skips(at, has_parent, last_parent)));
+      const Ints link = hn::IfThenElseZero(has_parent, zigzag(load(skips_.data() + at)));
       const Ints move = load(moves_.data() + at);
       const Ints turn = zigzag(hn::IfThenElse(load(parents_moves_.data() + at) < all(0), hn::Neg(move), move));
 
@@ -150,7 +165,6 @@ class Tokeniser {
                             next_link);
       roots_ += static_cast<uint32_t>(count_true(kind > all(Kind::like_run_before_last)));
     }
-    last_parent_ = hn::GetLane(last_parent);
     std::copy(far_moves.data(), next_move, lists.first(moves));
     std::copy(stated_lengths.data(), next_length, std::reverse_iterator{lists.first(lengths) + 1});
     std::copy(far_links.data(), next_link, lists.first(links));
@@ -169,18 +183,24 @@ class Tokeniser {
     return is_new;
   }
 
-  // From the run after the last parent to each run's own. `last_parent` is carried from vector to vector.
-  HWY_INLINE Ints find_skips(int32_t at, Mask has_parent, Ints& last_parent) const {
-    const Ints parent = load(parents_.data() + at);
-    Ints latest = hn::IfThenElse(has_parent, parent, all(no_parent));
+  // From the run after the last parent to each run's own.
+  void find_skips(int32_t count) {
+    for (LaneArray* match : {&kinds_, &parents_, &moves_, &parents_moves_}) store(all(0), match->data() + count);
+    Ints last_parent = all(last_parent_);
+    for (int32_t at = 0; at < count; at += vector_runs) {
+      const Ints parent = load(parents_.data() + at);
+      const Mask has_parent = load(kinds_.data() + at) < all(Kind::like_run_before_last);
+      // The place of the latest run with a parent, or -1.
+      Ints latest = hn::IfThenElse(has_parent, iota(0), all(-1));
 #pragma GCC unroll 4
-    for (int32_t distance = 1; distance < vector_runs; distance *= 2) {
-      latest = hn::IfThenElse(latest < all(0), shift_up(latest, distance, all(no_parent)), latest);
+      for (int32_t distance = 1; distance < vector_runs; distance *= 2) {
+        latest = hn::Max(latest, look_up(latest, hn::Max(iota(-distance), all(0))));
+      }
+      const Ints parents = hn::IfThenElse(latest < all(0), last_parent, look_up(parent, hn::Max(latest, all(0))));
+      store(parent - shift_up(parents, 1, last_parent) - all(1), skips_.data() + at);
+      last_parent = last_lane(parents);
     }
-    latest = hn::IfThenElse(latest < all(0), last_parent, latest);
-    const Ints skips = parent - shift_up(latest, 1, last_parent) - all(1);
-    last_parent = last_lane(latest);
-    return skips;
+    last_parent_ = hn::GetLane(last_parent);
   }
 
   // What `context_after` gives at a lane's start.
@@ -202,6 +222,8 @@ class Tokeniser {
   int32_t next_label_ = 0;
   uint32_t roots_ = 0;
   // Of a lane's runs.
+  alignas(64) LaneArray aboves_{};  // In their windows.
+  LaneArray skips_;
   LaneArray kinds_;
   LaneArray parents_;
   LaneArray moves_;
