@@ -24,7 +24,8 @@ class Samples {
   }
 
   size_t best_width(size_t unit) {
-    return choose_width(unit, [this](size_t width, size_t enough) { return find_changes(width, enough); });
+    const size_t best = choose_width(unit, [this](size_t width, size_t enough) { return find_changes(width, enough); });
+    return best == 1 && has_constant_alpha(count_changes_by_byte()) ? 4 : best;
   }
 
   // NOLINTBEGIN(clang-analyzer-core.DivideZero): no width is 0.
@@ -57,6 +58,17 @@ class Samples {
  private:
   size_t find_changes(size_t width, size_t enough = SIZE_MAX) {
     return difference_masks(std::span{blocks_}.first(count_), width, changes_, enough);
+  }
+
+  std::array<uint32_t, 4> count_changes_by_byte() {
+    find_changes(4);
+    std::array<uint32_t, 4> counts{};
+    for (uint32_t byte = 0; byte < counts.size(); ++byte) {
+      std::array<uint64_t, max_sampled_blocks> own;
+      for (size_t block = 0; block < count_; ++block) own[block] = changes_[block] & every_fourth(starts_[block], byte);
+      counts[byte] = static_cast<uint32_t>(count_bits(std::span{own}.first(count_)));
+    }
+    return counts;
   }
 
   SampleSource* source_;

@@ -53,11 +53,35 @@ double share_alike(std::span<const uint8_t> items, std::span<const size_t> probe
   return static_cast<double>(alike) / static_cast<double>(reachable.size() + 16);
 }
 
-// Where margins frame a page or a patch of data, its rows may be too unlike to tell. But the long runs between them end
-// one row apart. 0 unless many do.
+// The distance that comes most often, if that is `fewest_votes` times or more and it can be a stride. Else 0.
+size_t most_common(std::span<uint32_t> distances, size_t fewest_votes) {
+  std::ranges::sort(distances);
+  std::span<uint32_t> most;
+  for (auto rest = distances; !rest.empty();) {
+    const std::span<uint32_t> equal{rest.begin(), std::ranges::upper_bound(rest, rest.front())};
+    most = equal.size() > most.size() ? equal : most;
+    rest = rest.subspan(equal.size());
+  }
+  return most.size() >= std::max<size_t>(fewest_votes, 8) && most.front() <= max_stride ? most.front() : 0;
+}
+
+}  // namespace
+
+Stride find_stride(const RunList& runs, Buffer& scratch) {
+  const auto fill = [&](uint32_t first, uint32_t count, Boundary* window) {
+    fill_window(runs, first, {window, count});
+  };
+  const Scratch memory{scratch.reserve(stride_scratch_bytes(runs.count())).data()};
+  const StrideFit fit =
+      StrideFinder<SingleThread, decltype(fill)>{static_cast<uint32_t>(runs.count()), fill, memory}.find();
+  if (fit.is_sure) return {fit.stride, Certainty::sure};
+  // A GPU leaves such a frame to the host, so it need not know of the margins.
+  const size_t by_margins = find_stride_by_margins(runs);
+  return {by_margins != 0 ? by_margins : fit.stride, Certainty::doubtful};
+}
+
 size_t find_stride_by_margins(const RunList& runs) {
   constexpr uint32_t least_margin = 128;  // In items.
-  constexpr size_t fewest_votes = 8;
   std::array<uint32_t, 512> distances;
   size_t count = 0;
   uint32_t distance = 0;
@@ -65,28 +89,37 @@ size_t find_stride_by_margins(const RunList& runs) {
     distance += runs.lengths[run];
     if (runs.lengths[run] >= least_margin) distances[count++] = std::exchange(distance, 0);
   }
-  const auto found = std::span{distances}.first(count);
-  std::ranges::sort(found);
-  std::span<uint32_t> most;
-  for (auto rest = found; !rest.empty();) {
-    const std::span<uint32_t> equal{rest.begin(), std::ranges::upper_bound(rest, rest.front())};
-    most = equal.size() > most.size() ? equal : most;
-    rest = rest.subspan(equal.size());
-  }
-  return most.size() >= std::max(fewest_votes, count / 8) && most.front() <= max_stride ? most.front() : 0;
+  return most_common(std::span{distances}.first(count), count / 8);
 }
 
-}  // namespace
-
-size_t find_stride(const RunList& runs, Buffer& scratch) {
-  const auto fill = [&](uint32_t first, uint32_t count, Boundary* window) {
-    fill_window(runs, first, {window, count});
+FarRepeats find_far_repeats(const RunList& runs, size_t stride) {
+  struct Seen {
+    uint32_t hash = 0;
+    uint32_t position = 0;
   };
-  const Scratch memory{scratch.reserve(stride_scratch_bytes(runs.count())).data()};
-  const size_t stride =
-      StrideFinder<SingleThread, decltype(fill)>{static_cast<uint32_t>(runs.count()), fill, memory}.find();
-  // A GPU leaves a frame without a stride to the host, so it need not know of this.
-  return stride != 0 ? stride : find_stride_by_margins(runs);
+  constexpr int anchor_bits = 6;  // Only one sequence in 64 is looked up, but each time that it comes.
+  std::array<Seen, 2048> table{};
+  std::array<uint32_t, 512> distances;
+  size_t count = 0;
+  size_t anchors = 0;
+  size_t cuts = 0;
+  bool was_repeat = false;
+  uint32_t position = 0;
+  uint64_t sequence = 0;  // The low bits of the last 16 lengths.
+  for (size_t run = 0; run < runs.count() && count < distances.size(); ++run) {
+    position += runs.lengths[run];
+    sequence = (sequence << 4) + runs.lengths[run];
+    const uint64_t hash = scramble(sequence);
+    if (hash >> (64 - anchor_bits) != 1) continue;
+    const Seen now{.hash = static_cast<uint32_t>(hash >> 16), .position = position};
+    const Seen earlier = std::exchange(table[(hash >> 44) % table.size()], now);
+    const bool is_repeat = earlier.hash == now.hash && position - earlier.position > 2 * stride;
+    if (is_repeat) distances[count++] = position - earlier.position;
+    cuts += std::exchange(was_repeat, is_repeat) && !is_repeat ? 1U : 0U;
+    ++anchors;
+  }
+  const size_t slice = 12 * cuts > count ? most_common(std::span{distances}.first(count), anchors / 8) : 0;
+  return {.are_many = 8 * count > anchors, .slice = slice};
 }
 
 size_t find_slice_rows(const RunList& runs, size_t stride) {

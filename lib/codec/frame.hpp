@@ -58,6 +58,8 @@ struct RunStorage {
   std::span<uint32_t> lengths;
 };
 
+enum class Certainty : uint8_t { doubtful, sure, given };
+
 struct Runs {
   size_t size = 0;  // In bytes, with the head and the tail.
   ByteView head;    // Less than an item, before the first run.
@@ -65,6 +67,7 @@ struct Runs {
   ByteView tail;          // Less than an item, after the last run.
   size_t stride = 0;      // Items per row, if the items are known to form rows.
   size_t slice_rows = 0;  // Rows per slice, likewise.
+  Certainty stride_certainty = Certainty::given;
 
   Layout layout() const { return {.width = list.width, .phase = head.size()}; }
 };

@@ -69,6 +69,24 @@ STREAK_HOST_DEVICE size_t choose_width(size_t unit, const CountChanges& changes)
   return best;
 }
 
+// Grey pixels on white, with an alpha that never changes, have fewer changes as bytes. But as pixels they have fewer
+// runs. `changes_by_byte` counts, for each byte of four, how often it differs from the one four before.
+constexpr bool has_constant_alpha(const std::array<uint32_t, 4>& changes_by_byte) {
+  constexpr uint32_t telling = 16;
+  uint32_t constant = 0;
+  uint32_t changing = 0;
+  for (const uint32_t changes : changes_by_byte) {
+    constant += changes == 0 ? 1 : 0;
+    changing += changes >= telling ? 1 : 0;
+  }
+  return constant == 1 && changing == 3;
+}
+
+// Of a block that starts at `start` in the frame: one byte of every four.
+constexpr uint64_t every_fourth(uint32_t start, uint32_t byte) {
+  return uint64_t{0x1111111111111111} << (byte - start) % 4;
+}
+
 // The item ends by which a block's boundaries are counted, if an item starts `shift` bytes into it.
 constexpr uint64_t counted_ends(size_t width, size_t shift) { return item_ends(width, shift) | uint64_t{1} << 63; }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "codec/checksum.hpp"
-#include "codec/items.hpp"
+#include "codec/detect_stride.hpp"
 #include "codec/linked/choice.hpp"
 #include "codec/linked/cpu.hpp"
 #include "codec/mixed/mixed.hpp"
@@ -15,6 +15,10 @@
 namespace streak::codec {
 namespace {
 
+// Cutting out shorter runs helps with scans. It hurts with padded records, where zstd has them inside its matches.
+constexpr size_t surely_long = 1 * KiB;
+constexpr size_t maybe_long = 48;
+
 FrameHeader header_for(const Runs& runs, Coding coding) {
   return {.coding = coding,
           .layout = runs.layout(),
@@ -22,34 +26,30 @@ FrameHeader header_for(const Runs& runs, Coding coding) {
           .stride = static_cast<uint32_t>(predicts(coding) ? runs.stride : 0)};
 }
 
-bool is_noise(const RunList& list) {
-  return linked::is_noise(list.count(), static_cast<size_t>(std::ranges::count(list.lengths, 1U)));
+linked::LengthCounts count_lengths(std::span<const uint32_t> lengths) {
+  uint32_t single = 0;
+  uint32_t regular = 0;
+  for (const uint32_t length : lengths) single += length == 1 ? 1U : 0U;
+  for (size_t run = 2; run < lengths.size(); ++run) {
+    regular += linked::LengthCounts::is_regular(lengths[run], lengths[run - 2]) ? 1U : 0U;
+  }
+  return {.runs = lengths.size(), .single = single, .regular = regular};
 }
 
-// Whether many sequences of lengths come again from further back than prediction looks: tiles, glyphs, equal slices.
-bool has_far_repeats(const Runs& runs) {
-  struct Seen {
-    uint32_t hash = 0;
-    uint32_t position = 0;
-  };
-  constexpr int table_bits = 11;
-  constexpr int anchor_bits = 6;  // Only one sequence in 64 is looked up, but each time that it comes.
-  std::array<Seen, size_t{1} << table_bits> table{};
-  size_t anchors = 0;
-  size_t repeats = 0;
-  uint32_t position = 0;
-  uint64_t sequence = 0;  // The low bits of the last 16 lengths.
-  for (const uint32_t length : runs.list.lengths) {
-    position += length;
-    sequence = (sequence << 4) + length;
-    const uint64_t hash = scramble(sequence);
-    if (hash >> (64 - anchor_bits) != 1) continue;
-    const Seen now{.hash = static_cast<uint32_t>(hash >> 16), .position = position};
-    const Seen earlier = std::exchange(table[(hash >> 44) % table.size()], now);
-    repeats += earlier.hash == now.hash && position - earlier.position > 2 * runs.stride ? 1 : 0;
-    ++anchors;
-  }
-  return repeats * 8 > anchors;
+Runs with_stride(Runs runs, size_t stride) {
+  if (std::exchange(runs.stride, stride) != stride) runs.slice_rows = 0;
+  return runs;
+}
+
+// The stride that was found may be that of letters, or of slices.
+Runs with_stride_by_margins(const Runs& runs) {
+  const size_t stride = runs.stride_certainty == Certainty::sure ? find_stride_by_margins(runs.list) : 0;
+  return stride != 0 ? with_stride(runs, stride) : runs;
+}
+
+// A slice can be more like the one before than a row is. Else 0.
+size_t find_slice_stride(const Runs& runs) {
+  return runs.stride_certainty == Certainty::given ? 0 : find_far_repeats(runs.list, runs.stride).slice;
 }
 
 Runs middle_of(const Runs& runs, size_t count) {
@@ -76,24 +76,25 @@ class CodingSelector {
   }
 
   void try_codings(const Runs& runs) {
-    const bool has_rows = level_->predict && runs.stride > 0;
-    const bool noise = level_->zstd > 0 && is_noise(runs.list);
-    if (noise && is_large(runs)) {
-      try_approach(best_for_sample(runs), runs);
-    } else if (noise) {
-      try_sparse(runs);
+    const auto counts = level_->zstd > 0 ? count_lengths(runs.list.lengths) : linked::LengthCounts{};
+    if (counts.is_noise()) {
+      try_for_noise(with_stride_by_margins(runs));
+    } else if (level_->exhaustive() && runs.stride > 0) {
+      try_every_prediction(runs);
+    } else if (!level_->links_only()) {
       try_plain_runs(runs);
-      if (has_rows) try_approach(Approach::predicted, runs);
-    } else if (!has_rows || !try_prediction(runs)) {
-      try_plain_runs(runs);
+    } else if (counts.is_enlarged_noise()) {
+      try_without_rows(runs);
+      if (!is_large(runs)) try_likely_predictions(runs);
+    } else if (runs.stride == 0 || !try_linked(runs) || runs.stride_certainty == Certainty::doubtful) {
+      try_without_rows(runs);
+      try_likely_predictions(runs);
+      search_further(runs);
     }
   }
 
   template <class Input>
   void try_sparse(const Input& input) {
-    // Cutting out shorter runs helps with scans. It hurts with padded records, where zstd has them inside its matches.
-    constexpr size_t surely_long = 1 * KiB;
-    constexpr size_t maybe_long = 48;
     size_t least_run = surely_long;
     if (level_->exhaustive()) {
       workspace_->level = &levels[1];
@@ -114,57 +115,120 @@ class CodingSelector {
   }
 
  private:
-  enum class Approach : uint8_t { sparse, plain, predicted };
-
   // Too large to be packed in several ways.
   bool is_large(const Runs& runs) const { return runs.list.count() > 4 * level_->sample_runs; }
 
-  // True if it went so well that plain runs need not be tried.
-  bool try_prediction(const Runs& runs) {
-    const auto packed = level_->links() ? try_linked(runs) : std::nullopt;
-    if (packed && packed->is_final && level_->links_only()) return true;
-    const bool repeats = (packed && packed->has_repeats) || has_far_repeats(runs);
-    if (!packed && repeats && is_large(runs) && !sample_is_predictable(runs)) return false;
-    const bool exhaustive = level_->exhaustive();
-    const size_t unpredicted = try_rows(runs, repeats || exhaustive ? Repeats::either : Repeats::chance, level_->mix);
-    const size_t size = best_payload_->size();
-    const bool mostly_labels = 4 * unpredicted > runs.list.count() || 3 * unpredicted > size;
-    const bool periodic = 16 * size < runs.list.count();
-    return !repeats && !mostly_labels && !periodic && (!exhaustive || best_header_.coding == Coding::mixed);
-  }
-
-  Approach best_for_sample(const Runs& runs) {
+  void try_for_noise(const Runs& runs) {
+    if (!is_large(runs)) {
+      try_sparse(runs);
+      try_plain_runs(runs);
+      if (runs.stride > 0) try_rows(runs, Repeats::either, level_->mix);
+      return;
+    }
     const Runs sample = middle_of(runs, level_->sample_runs);
     try_sparse(sample);
     const size_t as_sparse = best_payload_->size();
     try_plain_runs(sample);
-    if (level_->predict && sample.stride > 0) try_rows(sample, Repeats::chance, false);
+    if (sample.stride > 0) try_rows(sample, Repeats::chance, false);
     // The sparse coding is close to zstd alone, and so the safe choice: another has to be clearly better.
     const bool clearly_better = best_payload_->size() < as_sparse - as_sparse / 8;
     best_payload_->clear();
-    if (!clearly_better) return Approach::sparse;
-    return predicts(best_header_.coding) ? Approach::predicted : Approach::plain;
+    if (!clearly_better) {
+      try_sparse(runs);
+    } else if (predicts(best_header_.coding)) {
+      try_rows(runs, Repeats::either, level_->mix);
+    } else {
+      try_plain_runs(runs);
+    }
   }
 
-  bool sample_is_predictable(const Runs& runs) {
-    const Runs sample = middle_of(runs, level_->sample_runs);
-    const size_t unpredicted = try_rows(sample, Repeats::chance, false);
-    best_payload_->clear();
-    return 3 * unpredicted < sample.list.count();
+  void try_every_prediction(const Runs& runs) {
+    if (level_->links()) try_linked(runs);
+    const size_t unpredicted = try_rows(runs, Repeats::either, level_->mix);
+    const size_t size = best_payload_->size();
+    const bool mostly_labels = 4 * unpredicted > runs.list.count() || 3 * unpredicted > size;
+    const bool periodic = 16 * size < runs.list.count();
+    const bool has_mixed_well = best_header_.coding == Coding::mixed && !mostly_labels && !periodic;
+    if (has_mixed_well && !find_far_repeats(runs.list, runs.stride).are_many) return;
+    try_plain_runs(runs);
+    for (const size_t stride : {find_slice_stride(runs), with_stride_by_margins(runs).stride}) {
+      if (stride == 0 || stride == runs.stride) continue;
+      if (level_->links()) try_linked(with_stride(runs, stride));
+      try_rows(with_stride(runs, stride), Repeats::either, false);
+    }
   }
 
-  void try_approach(Approach approach, const Runs& runs) {
-    if (approach == Approach::sparse) try_sparse(runs);
-    if (approach == Approach::plain) try_plain_runs(runs);
-    if (approach == Approach::predicted) try_rows(runs, Repeats::either, level_->mix);
+  // The next three are the default level's, for a frame that `linked` has not settled. This one keeps it no larger than
+  // level 1 or plain zstd would make it.
+  void try_without_rows(const Runs& runs) {
+    const Runs sample = middle_of(runs, std::min(runs.list.count(), level_->sample_runs));
+    const auto is_short = [](uint32_t length) { return length <= 4; };
+    if (2 * std::ranges::count_if(sample.list.lengths, is_short) <= std::ssize(sample.list.lengths)) {
+      try_plain_runs(runs);
+      return;
+    }
+    const size_t plain = size_as_plain_runs(sample);
+    pack_sparse(sample, surely_long, *workspace_, workspace_->trial);
+    const size_t sparse = workspace_->trial.size();
+    // A sample does not show far repeats, which zstd finds better where values and lengths stay together.
+    const bool is_close = sparse < plain + plain / 5 && find_far_repeats(runs.list, runs.stride).are_many;
+    if (sparse < plain || is_close) try_sparse(runs);
+    if (sparse >= plain || !is_large(runs)) try_plain_runs(runs);
   }
 
-  std::optional<linked::Packed> try_linked(const Runs& runs) {
+  void try_likely_predictions(const Runs& runs) {
+    if (runs.stride == 0) return;
+    // Where zstd has found nearly all again, it is very fast too.
+    if (is_large(runs) && 8 * best_payload_->size() < runs.list.count()) {
+      try_rows_if_promising(runs, 66);
+      return;
+    }
+    const size_t slice = find_slice_stride(runs);
+    size_t stride = with_stride_by_margins(runs).stride;
+    if (const size_t other = slice != 0 ? slice : stride; other != runs.stride) {
+      if (try_linked(with_stride(runs, other)) && best_header_.stride == other) return;
+    }
+    if (best_header_.coding == Coding::linked) stride = best_header_.stride;
+    try_rows_if_promising(with_stride(runs, stride), 88);
+  }
+
+  // Very few runs leave time for a higher level of zstd.
+  void search_further(const Runs& runs) {
+    static constexpr Level further{.frame_size = default_frame_size, .zstd = 9};
+    if (96 * runs.list.count() * (runs.list.width + 1) > runs.size) return;
+    workspace_->level = &further;
+    const Coding coding = best_header_.coding;
+    if (coding == Coding::rows) try_rows(with_stride(runs, best_header_.stride), Repeats::likely, false);
+    if (coding == Coding::runs || coding == Coding::differences) try_plain_runs(runs, coding);
+  }
+
+  // If a sample of some rows takes under `percent` of its size as plain runs, or would be much of the frame.
+  void try_rows_if_promising(const Runs& runs, size_t percent) {
+    constexpr size_t fewest_rows = 4;
+    const size_t row_runs = runs.list.count() * runs.stride * runs.list.width / runs.size;
+    const size_t sample_runs = std::max(level_->sample_runs, fewest_rows * row_runs);
+    if (2 * sample_runs <= runs.list.count()) {
+      const Runs sample = middle_of(runs, sample_runs);
+      const size_t plain = size_as_plain_runs(sample);
+      pack_rows(sample, labels_of(sample.list), Repeats::likely, *workspace_, workspace_->trial);
+      if (100 * workspace_->trial.size() >= percent * plain) return;
+    }
+    try_rows(runs, Repeats::likely, false);
+  }
+
+  size_t size_as_plain_runs(const Runs& sample) {
+    pack_runs(sample, plain_coding(sample), *workspace_, workspace_->trial);
+    return workspace_->trial.size();
+  }
+
+  // True if no other coding need be tried.
+  bool try_linked(const Runs& runs) {
     const auto packed = linked::pack(runs, labels_of(runs.list), *workspace_, workspace_->trial);
+    if (!packed) return false;
     FrameHeader header = header_for(runs, Coding::linked);
-    header.content_check = packed ? packed->content_check : 0;
-    if (packed) keep_if_smaller(header);
-    return packed;
+    header.content_check = packed->content_check;
+    keep_if_smaller(header);
+    return packed->is_final;
   }
 
   const Labelling& labels_of(const RunList& list) {
@@ -183,9 +247,13 @@ class CodingSelector {
     return unpredicted;
   }
 
-  void try_plain_runs(const Runs& runs) {
-    const bool differences = level_->predict && differences_pay(runs.list, *workspace_);
-    const Coding coding = differences ? Coding::differences : Coding::runs;
+  Coding plain_coding(const Runs& runs) {
+    return level_->predict && differences_pay(runs.list, *workspace_) ? Coding::differences : Coding::runs;
+  }
+
+  void try_plain_runs(const Runs& runs) { try_plain_runs(runs, plain_coding(runs)); }
+
+  void try_plain_runs(const Runs& runs, Coding coding) {
     pack_runs(runs, coding, *workspace_, workspace_->trial);
     keep_if_smaller(header_for(runs, coding));
   }

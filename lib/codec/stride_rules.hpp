@@ -20,6 +20,14 @@ constexpr uint32_t hash_sides(uint64_t value_hash_before, uint64_t value_hash_af
 constexpr size_t widest_window(size_t runs) { return max_of(runs / 8, 4096); }
 constexpr size_t stride_scratch_bytes(size_t runs) { return 20 * widest_window(runs) + 48 * KiB; }
 
+struct StrideFit {
+  static constexpr uint32_t whole = 1 << 16;
+
+  uint32_t stride = 0;
+  uint32_t share = 0;  // Of the `whole` of the boundaries, those at most one item from one a stride earlier.
+  bool is_sure = false;
+};
+
 // Looks at the boundaries in a few windows. `fill(first, count, boundaries)` gives those of a window.
 template <class Group, class FillWindow>
 class StrideFinder {
@@ -28,39 +36,40 @@ class StrideFinder {
       : runs_{runs}, fill_{fill}, scratch_{scratch} {}
 
   // Items per row: the distance at which run boundaries come again. 0 if there is none.
-  STREAK_HOST_DEVICE uint32_t find() {
+  STREAK_HOST_DEVICE StrideFit find() {
     constexpr uint32_t fewest_runs = 16;
     constexpr uint32_t convincing = whole * 30 / 100;
     constexpr uint32_t useful = whole * 12 / 100;
-    if (runs_ < fewest_runs) return 0;
+    if (runs_ < fewest_runs) return {};
     // The first look is in proportion to the frame, or it would take longer than packing a small one.
     windows_ = min_of(max_of(runs_ / (16 * window_size), 1), most_windows);
     size_ = window_size;
     most_probes_ = max_of(runs_ / 256, 128);
-    Fit best;
+    StrideFit best;
     for (bool is_wide = false;; is_wide = true) {
-      if (const Fit fit = best_fit(); fit.share > best.share) best = fit;
-      if (is_wide || best.share >= convincing || runs_ <= most_probes_) return best.share >= useful ? best.stride : 0;
+      if (const StrideFit fit = best_fit(); fit.share > best.share) best = fit;
+      if (is_wide || best.share >= convincing || runs_ <= most_probes_) break;
       // A row may hold more runs than a window.
       windows_ = 1;
       size_ = static_cast<uint32_t>(widest_window(runs_));
       most_probes_ = most_windows * window_size;
     }
+    if (best.share < useful) return {};
+    // Black letters on white also come again at short distances, though less well than rows do; and slices at long
+    // ones.
+    const bool may_be_letters = best.stride < 128 && 2 * best.share < whole && has_two_values();
+    best.is_sure = !may_be_letters && best.stride < 128 * KiB;
+    return best;
   }
 
  private:
   static constexpr uint32_t window_size = 512;
   static constexpr uint32_t most_windows = 8;
-  static constexpr uint32_t whole = 1 << 16;
+  static constexpr uint32_t whole = StrideFit::whole;
   // A counter holds a distance less one, and below it the votes. So there are fewer votes than this.
   static constexpr uint32_t vote_limit = 4096;
 
-  struct Fit {
-    uint32_t stride = 0;
-    uint32_t share = 0;  // Of the `whole` of the boundaries, those at most one item from one a stride earlier.
-  };
-
-  STREAK_HOST_DEVICE Fit best_fit() {
+  STREAK_HOST_DEVICE StrideFit best_fit() {
     const uint32_t all = runs_ - 1;
     if (all <= windows_ * size_) {
       windows_ = 1;
@@ -72,15 +81,23 @@ class StrideFinder {
       fill_(window * spacing + (spacing - size_) / 2, size_, boundaries_ + size_t{window} * size_);
     }
     count_votes(scratch);
-    Fit best;
+    StrideFit best;
     for (uint32_t tried = 0, rough = 0; tried < 4 && (rough = next_leader(rough)) > 0; ++tried) {
       // A longer distance is some multiple of a row, unless it is clearly better.
       const bool longer = rough > best.stride;
       if (longer && 5 * best.share > 3 * whole) continue;
-      const Fit fit = fit_near(rough);
+      const StrideFit fit = fit_near(rough);
       if (longer ? 5 * fit.share > 7 * best.share : 7 * fit.share > 5 * best.share) best = fit;
     }
     return best;
+  }
+
+  // In the first window.
+  STREAK_HOST_DEVICE bool has_two_values() const {
+    uint32_t others = 0;
+    Group::for_each(size_,
+                    [&](uint32_t at) { others += boundaries_[at].sides != boundaries_[at % 2].sides ? 1U : 0U; });
+    return Group::sum(others) == 0;
   }
 
   // Of the run that a boundary ends, with its neighbours' values. The first of a window has a wrong length.
@@ -153,7 +170,7 @@ class StrideFinder {
   }
 
   // The best stride near `rough`: the one that leaves the most boundaries exactly where they were.
-  STREAK_HOST_DEVICE Fit fit_near(uint32_t rough) const {
+  STREAK_HOST_DEVICE StrideFit fit_near(uint32_t rough) const {
     constexpr uint32_t reach = 4;
     const uint32_t farthest = rough + reach;
     std::array<uint32_t, 2 * reach + 1> hits{};

@@ -26,7 +26,10 @@ constexpr size_t most_lanes = HWY_HAVE_SCALABLE ? 16 : block_bytes;
 // Highway 0.16 does not cap the scalar target at its one lane.
 using ByteVector = hn::CappedTag<uint8_t, HWY_TARGET == HWY_SCALAR ? 1 : most_lanes>;
 constexpr size_t vector_bytes = hn::MaxLanes(ByteVector{});
-constexpr const char* target_name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : HWY_TARGET == HWY_AVX2 ? "AVX2" : HWY_TARGET == HWY_SSE4 ? "SSE4" : "baseline";
+constexpr const char* target_name = HWY_TARGET == HWY_AVX3   ? "AVX-512"
+                                    : HWY_TARGET == HWY_AVX2 ? "AVX2"
+                                    : HWY_TARGET == HWY_SSE4 ? "SSE4"
+                                                             : "baseline";
 
 // Bit i is set if byte i of the block differs from the one `Width` before.
 template <size_t Width>

@@ -81,7 +81,9 @@ size_t difference_masks(Blocks blocks, size_t distance, std::span<uint64_t> mask
 
 size_t count_bits(std::span<const uint64_t> masks) { return STREAK_DISPATCH(count_bits)(masks); }
 
-bool has_pair(ByteView bytes, std::byte first, std::byte second) { return STREAK_DISPATCH(has_pair)(bytes, first, second); }
+bool has_pair(ByteView bytes, std::byte first, std::byte second) {
+  return STREAK_DISPATCH(has_pair)(bytes, first, second);
+}
 
 void decrement_to_bytes(std::span<const uint32_t> numbers, std::span<std::byte> bytes) {
   STREAK_DISPATCH(decrement_to_bytes)(numbers, bytes);

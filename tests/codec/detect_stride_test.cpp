@@ -9,7 +9,7 @@ namespace {
 
 size_t find_stride(const RunList& runs) {
   Buffer scratch;
-  return codec::find_stride(runs, scratch);
+  return codec::find_stride(runs, scratch).items;
 }
 
 }  // namespace
@@ -45,6 +45,13 @@ TEST_CASE("rows that are all unlike are found by their margins") {
     }
     CHECK(find_stride(runs_of(page, 1, buffer)) == stride);
   }
+}
+
+TEST_CASE("the pitch of letters is not taken for the stride") {
+  Random random{4};
+  Buffer buffer;
+  for (const size_t stride : {1500U, 5001U})
+    CHECK(find_stride(runs_of(random_page(random, stride), 1, buffer)) == stride);
 }
 
 TEST_CASE("runs without rows have no stride") {

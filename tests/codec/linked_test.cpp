@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "codec/linked/cpu_steps.hpp"
 #include "container/records.hpp"
 #include "helpers/codec.hpp"
 
@@ -40,6 +41,69 @@ TEST_CASE("rows of any width come back, and most are linked") {
     REQUIRE(first_difference(decode(encoded), sample.bytes) == no_difference);
   }
   CHECK(linked > 80);
+}
+
+TEST_CASE("every instruction set writes the same bytes, and reads them") {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    const Sample sample = random_rows(seed, 512 * KiB);
+    INFO(sample.description);
+    const Data expected = encode(sample.bytes);
+    for_each_instruction_set([&] {
+      REQUIRE(first_difference(encode(sample.bytes), expected) == no_difference);
+      REQUIRE(first_difference(decode(expected), sample.bytes) == no_difference);
+    });
+  }
+}
+
+TEST_CASE("the vectors choose the kinds and the contexts that the rules shared with a GPU do") {
+  using namespace codec::linked;
+  struct ScalarRuns : codec::LabelledRuns {
+    int32_t end(int32_t run) const { return ends[run]; }
+    bool alike(int32_t other, int32_t run) const { return labels[other] == labels[run]; }
+  };
+  Random random{1};
+  Buffer list;
+  codec::Workspace workspace;
+  constexpr int32_t stride = 700;
+  const Data volume = random_volume(random, {.stride = stride, .rows = 500, .slices = 2, .blobs = 200});
+  const ScalarRuns runs{label_runs(runs_of(volume, 1, list), workspace).runs};
+  const auto count = static_cast<uint32_t>(runs.count);
+  REQUIRE(count >= runs_for_contexts);
+  for_each_instruction_set([&] {
+    Scratch scratch{workspace.scratch.reserve(LaneSymbols::bytes_for(count) + tokenise_scratch_bytes(count)).data()};
+    const LaneSymbols symbols{scratch, count};
+    REQUIRE(tokenise(runs, stride, symbols, scratch).has_value());
+    uint32_t context = 0;
+    for (int32_t run = 0, above = 0; run < runs.count; ++run) {
+      INFO("run ", run);
+      while (runs.end(above) < runs.end(run) - stride) ++above;
+      const Kind kind = meaning_of(symbols.tokens[run]).kind;
+      REQUIRE((is_root(kind) ? Kind::listed_label : kind) == match_run(runs, run, above, stride).kind);
+      context = static_cast<uint32_t>(run) % lane_runs == 0 ? 0 : context_after(context, symbols.tokens[run - 1]);
+      REQUIRE(symbols.contexts[run] == context);
+    }
+  });
+}
+
+TEST_CASE("every instruction set refuses the same changed frames, and gives the same bytes for the others") {
+  size_t refused = 0;
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    const OwnedFrame frame = linked_frame(seed, 256 * KiB);
+    Random random{seed};
+    for (int trial = 0; trial < 12; ++trial) {
+      INFO("seed ", seed, ", trial ", trial);
+      const Data stream = stream_of(with_check_mended(mutated(frame, random)).view());
+      const auto outcome = [&] {
+        Data decoded;
+        return failure_of([&] { decoded = decode(stream); }).empty() ? std::optional{decoded} : std::nullopt;
+      };
+      const auto expected = outcome();
+      refused += expected ? 0 : 1;
+      for_each_instruction_set([&] { REQUIRE((outcome() == expected)); });
+    }
+  }
+  CHECK(refused > 100);
+  CHECK(refused < 24 * 12);
 }
 
 TEST_CASE("an edge goes on the way that it last went, until an odd amount turns it") {

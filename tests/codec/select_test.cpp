@@ -155,6 +155,63 @@ TEST_CASE("slices that repeat are found, though prediction does not look so far"
   CHECK(encode(stack).size() <= size_by_zstd(stack));
 }
 
+TEST_CASE("a field that changes a little from day to day follows the day before") {
+  Random random{11};
+  constexpr size_t day_items = size_t{400} * 300;
+  Data field = random_volume(random, {.stride = 400, .rows = 300, .blobs = 300});
+  Data series;
+  for (int day = 0; day < 30; ++day) {
+    for (int change = 0; change < 150; ++change) {
+      std::fill_n(&field[random.between(0, day_items - 9)], 8, static_cast<std::byte>(random.between(0, 3)));
+    }
+    series.insert(series.end(), field.begin(), field.end());
+  }
+  const size_t by_days = encode(series, {.stride = day_items}).size();
+  CHECK(by_days < encode(series, {.stride = 400}).size() * 9 / 10);
+  CHECK(encode(series).size() <= by_days * 102 / 100);
+}
+
+TEST_CASE("causal masks get the stride of their rows, though whole masks repeat") {
+  Data masks;
+  for (size_t row = 0; row < 4096; ++row) {
+    masks.resize(masks.size() + row % 512 + 1, std::byte{1});
+    masks.resize((row + 1) * 512);
+  }
+  CHECK(encode(masks).size() < size_by_zstd(masks) / 2);
+  CHECK(encode(masks).size() < encode(masks, {.level = 1}).size() / 2);
+}
+
+TEST_CASE("enlarged noise is no larger than level 1 or zstd makes it, at any width") {
+  Random random{13};
+  for (const size_t width : {1U, 3U, 4U}) {
+    for (const size_t scale : {3U, 5U}) {
+      INFO("width ", width, ", scale ", scale);
+      Data picture;
+      for (int row = 0; row < 60; ++row) {
+        Data line;
+        for (int column = 0; column < 500; ++column) {
+          const Data pixel = random.bytes(width);
+          for (size_t copy = 0; copy < 2 * scale; ++copy) line.insert(line.end(), pixel.begin(), pixel.end());
+        }
+        for (size_t copy = 0; copy < scale; ++copy) picture.insert(picture.end(), line.begin(), line.end());
+      }
+      const size_t size = encode(picture).size();
+      CHECK(size <= encode(picture, {.level = 1}).size() * 102 / 100);
+      CHECK(size <= size_by_zstd(picture) * 103 / 100);
+    }
+  }
+}
+
+TEST_CASE("grey pixels with an alpha are items of four bytes") {
+  Random random{14};
+  Data pixels;
+  for (const std::byte ink : random_page(random, 1000)) {
+    pixels.insert(pixels.end(), 3, ink == std::byte{0} ? static_cast<std::byte>(random.between(0, 200)) : ink);
+    pixels.push_back(std::byte{255});
+  }
+  CHECK(encode(pixels) == encode(pixels, {.width = 4}));
+}
+
 TEST_CASE("higher levels cut larger frames") {
   Random random{8};
   const Data plain = random_runs(random, {.size = 3 * default_frame_size, .mean_run = 10'000});

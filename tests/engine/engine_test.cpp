@@ -22,10 +22,11 @@ TEST_CASE("the reference engine does a worked example") {
 }
 
 TEST_CASE("every instruction set finds the reference's runs, if they fit, and only then") {
-  for (const engine::HostKernels& kernels : engine::usable_simd_kernels()) {
+  for_each_instruction_set([] {
+    const engine::HostKernels kernels = engine::best_simd_kernels();
     for (uint64_t seed = 0; seed < 800; ++seed) {
       const Sample sample = random_sample(seed, 0);
-      INFO(std::string{kernels.name}, ", ", sample.description);
+      INFO(sample.description);
       const ByteView items = Layout{.width = sample.width}.items(ByteView{sample.bytes});
       if (items.empty()) continue;
       Buffer expected_memory;
@@ -37,17 +38,17 @@ TEST_CASE("every instruction set finds the reference's runs, if they fit, and on
       REQUIRE(first_difference(found.values, expected.values) == no_difference);
       REQUIRE(first_difference(std::as_bytes(found.lengths), std::as_bytes(expected.lengths)) == no_difference);
     }
-  }
+  });
 }
 
 TEST_CASE("every instruction set of the cpu engine agrees with the reference, in pieces of any size") {
-  for (engine::HostKernels kernels : engine::usable_simd_kernels()) {
-    INFO(std::string{kernels.name});
+  for_each_instruction_set([] {
+    engine::HostKernels kernels = engine::best_simd_kernels();
     for (uint64_t seed = 0; seed < 816; ++seed) {
       kernels.piece_bytes = max_width + seed * seed % 9999;
       require_engine_matches_reference(*engine::make_host_engine("cpu", kernels)->make_worker(), seed, seed / 800);
     }
-  }
+  });
 }
 
 }  // namespace streak::test

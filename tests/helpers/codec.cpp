@@ -7,6 +7,7 @@
 #include "helpers/files.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/strk_io.hpp"
+#include "support/instruction_set.hpp"
 
 namespace streak::test {
 namespace {
@@ -159,6 +160,17 @@ void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max
   };
   const Data stored = write_frames(divide_up(sample.bytes.size(), default_frame_size), stored_frame, 0);
   REQUIRE(first_difference(convert(context, io::MemorySource{stored}), expected) == no_difference);
+}
+
+void for_each_instruction_set(const std::function<void()>& test) {
+  const InstructionSet best = instruction_set();
+  const auto restore = [](const InstructionSet* set) { limit_instruction_set(*set); };
+  const std::unique_ptr<const InstructionSet, decltype(restore)> guard{&best};
+  for (int set = 0; set <= static_cast<int>(best); ++set) {
+    INFO("instruction set ", set);
+    limit_instruction_set(static_cast<InstructionSet>(set));
+    test();
+  }
 }
 
 }  // namespace streak::test

@@ -32,4 +32,7 @@ void require_engine_matches_reference(engine::Worker& worker, uint64_t seed, siz
 // convert.
 void require_pipeline_matches_reference(Device device, uint64_t seed, size_t max_frames);
 
+// Calls `test` with each instruction set that this processor has as the one in use, the baseline first.
+void for_each_instruction_set(const std::function<void()>& test);
+
 }  // namespace streak::test

@@ -84,7 +84,8 @@ class OpenFrame {
     Data memory(lane_scratch_bytes(header_.runs));
     PayloadEncoder<SingleThread, decltype(value_byte)> encoder{
         *tables, header_.runs, width(), value_byte, {memory.data()}};
-    const size_t size = odd_bytes_.size() + encoder.encode(symbols, static_cast<uint32_t>(palette.size() / width()), encode_lanes);
+    const size_t size =
+        odd_bytes_.size() + encoder.encode(symbols, static_cast<uint32_t>(palette.size() / width()), encode_lanes);
     OwnedFrame frame{header_, joined({odd_bytes_, Data(size + sizeof(uint32_t))})};
     encoder.write(reinterpret_cast<uint32_t*>(frame.payload.data()), static_cast<uint32_t>(odd_bytes_.size()));
     frame.payload.resize(size);

@@ -133,4 +133,22 @@ int64_t first_difference(ByteView a, ByteView b) {
   return std::ranges::mismatch(a, b).in1 - a.begin();
 }
 
+Data random_page(Random& random, size_t stride) {
+  constexpr size_t margin = 100;
+  constexpr size_t pitch = 12;
+  constexpr size_t line_rows = 20;
+  Data page(stride * 30 * line_rows, std::byte{255});
+  for (size_t line = 2; line < 28; ++line) {
+    for (size_t left = margin; left + margin < stride; left += pitch) {
+      size_t shift = random.between(0, 1) * 4;
+      const size_t first_row = random.between(0, 8);
+      for (size_t row = first_row; row < first_row + 8; ++row) {
+        shift = std::min<size_t>(shift + random.between(0, 1), 8);
+        std::fill_n(&page[(line * line_rows + row) * stride + left + shift], 2, std::byte{0});
+      }
+    }
+  }
+  return page;
+}
+
 }  // namespace streak::test

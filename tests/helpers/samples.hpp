@@ -64,4 +64,7 @@ Data joined(std::initializer_list<ByteView> parts);
 inline constexpr int64_t no_difference = -1;
 int64_t first_difference(ByteView a, ByteView b);
 
+// Lines of slanted strokes of 0 on 255, at the even pitch of letters, between wide margins.
+Data random_page(Random& random, size_t stride);
+
 }  // namespace streak::test

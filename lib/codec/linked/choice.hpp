@@ -8,8 +8,21 @@
 
 namespace streak::codec::linked {
 
-// Noise is runs of one item.
-constexpr bool is_noise(size_t runs, size_t runs_of_one_item) { return 2 * runs_of_one_item > runs; }
+// What the lengths alone tell of a frame.
+struct LengthCounts {
+  // A run counts as `regular` if it is short, and as long as the run before last.
+  static constexpr bool is_regular(uint32_t length, uint32_t before_last) {
+    return length == before_last && length <= 16;
+  }
+
+  constexpr bool is_noise() const { return 2 * single > runs; }
+  // Its runs are many, and no row tells of the next unless it is the same.
+  constexpr bool is_enlarged_noise() const { return 5 * regular > 2 * runs; }
+
+  size_t runs = 0;
+  size_t single = 0;  // Those of one item.
+  size_t regular = 0;
+};
 
 struct Match {
   Kind kind;       // For any root, `listed_label`.
@@ -57,9 +70,10 @@ inline constexpr uint32_t most_lane_words = lane_runs;
 
 constexpr size_t repeat_scratch_bytes(size_t runs) { return runs / 4 + 1 * KiB; }
 
-// Whether many sequences of tokens come again: tiles, glyphs, equal slices. Only zstd would find those.
+// Whether over one in `one_in` sequences of tokens comes again: tiles, glyphs, equal slices. Only zstd would find
+// those.
 template <class Group>
-STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
+STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, uint32_t one_in, Scratch scratch) {
   constexpr uint32_t length = 16;
   constexpr uint32_t anchor_bits = 5;   // Only one sequence in 32 is looked up, but each time that it comes.
   constexpr uint32_t fewest_moves = 8;  // Any with fewer comes again by chance, and costs little.
@@ -90,14 +104,27 @@ STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, Scratc
       if (nonzero_bytes(low) + nonzero_bytes(high) >= fewest_moves) look_up(value_hash(low, high));
     }
   });
-  // In label data, up to one in 30 comes again by chance.
-  return 12 * Group::sum(repeats) > Group::sum(anchors) + 32;
+  return one_in * Group::sum(repeats) > Group::sum(anchors) + 32;
+}
+
+// In label data, up to one sequence in 30 comes again by chance.
+template <class Group>
+STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
+  return has_repeats<Group>(tokens, runs, 12, scratch);
+}
+
+// A frame of many runs is given up after these, if they are full of repeats.
+inline constexpr uint32_t trial_runs = 32 * KiB;
+
+template <class Group>
+STREAK_HOST_DEVICE bool starts_with_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
+  return runs > trial_runs && has_repeats<Group>(tokens, trial_runs, 3, scratch);
 }
 
 // Whether a payload is so good that no other coding need be tried, if its tokens have no repeats.
 constexpr bool is_final(uint32_t runs, uint32_t width, uint32_t roots, uint32_t size) {
   const bool is_mostly_labels = 3 * roots > size;
-  const bool is_periodic = size < runs / 16;
+  const bool is_periodic = size < runs / 10;
   return !is_mostly_labels && !is_periodic && size <= runs * (width + sizeof(uint32_t));
 }
 

@@ -10,7 +10,6 @@ namespace streak::codec::linked {
 
 struct Packed {
   bool is_final;  // No other coding need be tried.
-  bool has_repeats;
   uint64_t content_check;
 };
 

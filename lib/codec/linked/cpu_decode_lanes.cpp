@@ -54,7 +54,8 @@ struct Readers {
 
   HWY_INLINE void refill(const std::byte* bytes) {
     const Ints word_end = hn::Max(hn::ShiftRight<3>(position + all(7)), all(sizeof(int32_t)));
-    const Ints word = hn::GatherOffset(IntTag{}, reinterpret_cast<const int32_t*>(bytes), word_end - all(sizeof(int32_t)));
+    const Ints word =
+        hn::GatherOffset(IntTag{}, reinterpret_cast<const int32_t*>(bytes), word_end - all(sizeof(int32_t)));
     next_bits = shift_left(word, hn::And(hn::Neg(position), all(7)));
   }
 
@@ -89,9 +90,9 @@ class LaneGroup {
         const DecodeEntry& entry = tables.of[table].entries[symbol];
         const NumberCounts taken = table < context_count ? tables.numbers_taken[symbol] : NumberCounts{0};
         const uint32_t next_table = entry.next_table / sizeof(DecodeTable);
-        entries_[table << symbol_bits | symbol] =
-            entry.first_slot | (entry.slots - 1U) % slot_count << slot_bits | next_table << next_table_at |
-            (taken[moves] | taken[lengths] << 1 | taken[links] << 2) << taken_at;
+        entries_[table << symbol_bits | symbol] = entry.first_slot | (entry.slots - 1U) % slot_count << slot_bits |
+                                                  next_table << next_table_at |
+                                                  (taken[moves] | taken[lengths] << 1 | taken[links] << 2) << taken_at;
       }
     }
   }
@@ -131,7 +132,8 @@ class LaneGroup {
   HWY_INLINE Symbols look_up_symbols(Ints table, Ints state) const {
     const Ints slot = hn::And(state, all(slot_count - 1));
     const auto* by_slot = reinterpret_cast<const int32_t*>(tables_->of[0].symbols.data());
-    const Ints symbol = hn::And(hn::GatherOffset(IntTag{}, by_slot, table * all(sizeof(DecodeTable)) + slot), all(UINT8_MAX));
+    const Ints symbol =
+        hn::And(hn::GatherOffset(IntTag{}, by_slot, table * all(sizeof(DecodeTable)) + slot), all(UINT8_MAX));
     const auto* entries = reinterpret_cast<const int32_t*>(entries_.data());
     const Ints entry = hn::GatherIndex(IntTag{}, entries, hn::ShiftLeft<symbol_bits>(table) + symbol);
     const Ints slots = hn::And(hn::ShiftRight<slot_bits>(entry), all(slot_count - 1)) + all(1);
@@ -169,7 +171,9 @@ class LaneGroup {
     }
   }
 
-  uint32_t count_of(uint32_t table, size_t lane) const { return NumberCounts{static_cast<uint32_t>(counts_[lane])}[table]; }
+  uint32_t count_of(uint32_t table, size_t lane) const {
+    return NumberCounts{static_cast<uint32_t>(counts_[lane])}[table];
+  }
 
   void read_numbers(uint32_t table) {
     static_assert(most_low_bits <= Readers::bits_per_refill);
@@ -185,7 +189,8 @@ class LaneGroup {
         const Ints low_bits = hn::IfThenElseZero(goes_on, hn::Max(hn::ShiftRight<2>(found.symbol), all(1)) - all(1));
         readers.refill(lanes_->bytes());
         readers.shift_in(hn::IfThenElse(goes_on, found.kept, readers.state));
-        if (!hn::AllFalse(IntTag{}, low_bits > all(Readers::bits_per_refill - slot_bits))) readers.refill(lanes_->bytes());
+        if (!hn::AllFalse(IntTag{}, low_bits > all(Readers::bits_per_refill - slot_bits)))
+          readers.refill(lanes_->bytes());
         const Ints high = shift_left(found.symbol - hn::ShiftLeft<2>(low_bits), low_bits);
         store(hn::Or(high, readers.take_bits(low_bits)), &numbers_[table - context_count][index][lane]);
         store_readers(readers, lane);
@@ -218,7 +223,8 @@ class LaneGroup {
   size_t used_ = 0;  // Lanes, in whole vectors.
 };
 
-static_assert(sizeof(LaneGroup) + alignof(LaneGroup) <= decode_scratch_bytes && std::is_trivially_destructible_v<LaneGroup>);
+static_assert(sizeof(LaneGroup) + alignof(LaneGroup) <= decode_scratch_bytes &&
+              std::is_trivially_destructible_v<LaneGroup>);
 
 HWY_FLATTEN void decode_lane(const DecodeTables& tables, Lanes& lanes, uint32_t lane, ResolvedRuns& resolved) {
   const IndexRange bytes = lanes.take(lane);

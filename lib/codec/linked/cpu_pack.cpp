@@ -9,7 +9,8 @@ uint64_t content_check(const Runs& runs, const Labelling& labelled, uint64_t* ke
   for (size_t label = 0; label < labelled.palette.size() / width; ++label) {
     keys[label] = value_key(&labelled.palette[label * width], width);
   }
-  return check_runs(labelled.runs, keys) + odd_bytes_check(runs.head.data(), runs.head.size(), runs.tail.data(), runs.tail.size());
+  return check_runs(labelled.runs, keys) +
+         odd_bytes_check(runs.head.data(), runs.head.size(), runs.tail.data(), runs.tail.size());
 }
 
 std::optional<Packed> pack(const Runs& runs, const Labelling& labelled, Workspace& workspace, Payload& payload) {
@@ -17,7 +18,8 @@ std::optional<Packed> pack(const Runs& runs, const Labelling& labelled, Workspac
   const auto width = static_cast<uint32_t>(runs.list.width);
   const auto label_count = static_cast<uint32_t>(labelled.palette.size() / width);
   if (!has_few_roots(count, label_count)) return std::nullopt;
-  const size_t work_bytes = std::max({tokenise_scratch_bytes(count), lane_scratch_bytes(count), repeat_scratch_bytes(count)});
+  const size_t work_bytes =
+      std::max({tokenise_scratch_bytes(count), lane_scratch_bytes(count), repeat_scratch_bytes(count)});
   const size_t size_needed = sizeof(EncodeTables) + LaneSymbols::bytes_for(count) + 2 * size_t{count} + work_bytes;
   Scratch scratch{workspace.scratch.reserve(size_needed + 1 * KiB).data()};
   EncodeTables& tables = *scratch.take<EncodeTables>(1);
@@ -39,7 +41,6 @@ std::optional<Packed> pack(const Runs& runs, const Labelling& labelled, Workspac
   payload.resize(odd_size + size);
   std::ranges::copy(runs.tail, std::ranges::copy(runs.head, payload.begin()).out);
   return {{.is_final = !repeats && is_final(count, width, *roots, size),
-           .has_repeats = repeats,
            .content_check = content_check(runs, labelled, keys)}};
 }
 

@@ -124,7 +124,8 @@ class LaneResolver {
       last_parent += last_lane(distances);
       const Mask is_root = hn::Or(steps.is_new, steps.is_listed);
       const Mask is_earlier = hn::And(parent > all(-1), parent < run);
-      refuse_any(hn::AndNot(hn::Or(is_root, is_earlier), run < all(first + count)), first + at, "follows no earlier run");
+      refuse_any(hn::AndNot(hn::Or(is_root, is_earlier), run < all(first + count)), first + at,
+                 "follows no earlier run");
       store(hn::IfThenElse(is_root, run, parent), parents_.data() + at);
       store(hn::IfThenElse(steps.follows, parent, run - all(1)), origins_.data() + at);
     }
@@ -158,7 +159,8 @@ class LaneResolver {
   int32_t* ends_;
   int32_t first_;
   int32_t count_;
-  alignas(64) LaneArray taken_before_;  // By the runs before each in its vector: moves, lengths, links and labels, a byte each.
+  alignas(64) LaneArray
+      taken_before_;  // By the runs before each in its vector: moves, lengths, links and labels, a byte each.
   // A run ends at an offset from its origin's end, by whether its edge goes left.
   LaneArray parents_;
   LaneArray turns_;

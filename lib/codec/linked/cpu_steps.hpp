@@ -7,9 +7,12 @@
 
 namespace streak::codec::linked {
 
-constexpr size_t tokenise_scratch_bytes(uint32_t runs) { return (runs + size_t{1}) * sizeof(int32_t); }
+constexpr size_t tokenise_scratch_bytes(uint32_t runs) {
+  return (runs + size_t{1}) * sizeof(int32_t) + Scratch::alignment + repeat_scratch_bytes(trial_runs);
+}
 
-// Turns runs into tokens, contexts and numbers. Returns the number of roots; nothing unless it `has_few_roots`.
+// Turns runs into tokens, contexts and numbers. Returns the number of roots; nothing unless it `has_few_roots`,
+// or if it `starts_with_repeats`.
 std::optional<uint32_t> tokenise(const LabelledRuns& runs, uint32_t stride, const LaneSymbols& symbols,
                                  Scratch scratch);
 

@@ -67,7 +67,8 @@ class Tokeniser {
       const Ints target = load(ends + run) - all(stride);
       store(find_above(window, target), aboves_.data() + at);
       windows[used] = {at, window};
-      const int32_t matched = std::min(vector_runs - count_true(target > all(ends[window + vector_runs - 1])), count - at);
+      const int32_t matched =
+          std::min(vector_runs - count_true(target > all(ends[window + vector_runs - 1])), count - at);
       used += matched > 0 ? 1 : 0;
       at += matched;
       window += count_true(load(ends + window) < all(ends[run + matched - (at == count ? 1 : 0)] - stride));
@@ -116,7 +117,9 @@ class Tokeniser {
     store(hn::IfThenElseZero(follows, move), moves_.data() + at);
   }
 
-  HWY_INLINE Ints length_less_one(int32_t first) const { return load(ends_ + first) - load(ends_ + first - 1) - all(1); }
+  HWY_INLINE Ints length_less_one(int32_t first) const {
+    return load(ends_ + first) - load(ends_ + first - 1) - all(1);
+  }
 
   // The one step in which a run waits for others.
   void follow_parents(int32_t first, int32_t count) {
@@ -161,8 +164,8 @@ class Tokeniser {
 
       next_move += compress(turn - most, small_turn == most, next_move);
       next_length += compress(length_less_one(first + at), hn::Not(follows), next_length);
-      next_link += compress(hn::IfThenElse(is_listed, label, link - skip), hn::Or(is_listed, skip == all(most_skip)),
-                            next_link);
+      next_link +=
+          compress(hn::IfThenElse(is_listed, label, link - skip), hn::Or(is_listed, skip == all(most_skip)), next_link);
       roots_ += static_cast<uint32_t>(count_true(kind > all(Kind::like_run_before_last)));
     }
     std::copy(far_moves.data(), next_move, lists.first(moves));
@@ -207,9 +210,9 @@ class Tokeniser {
   HWY_INLINE static Ints first_context(Ints kind, Ints token) {
     const Ints after_move = hn::IfThenElse(token == all(0), all(after_one_still),
                                            hn::IfThenZeroElse(token > all(most_near_token), all(after_near_move)));
-    const Ints after_other = hn::IfThenElse(kind == all(Kind::like_run_before_last), all(after_one_return),
-                                            hn::IfThenElse(kind == all(Kind::like_parent), all(after_like_parent),
-                                                           all(after_root)));
+    const Ints after_other =
+        hn::IfThenElse(kind == all(Kind::like_run_before_last), all(after_one_return),
+                       hn::IfThenElse(kind == all(Kind::like_parent), all(after_like_parent), all(after_root)));
     return hn::IfThenElse(kind == all(Kind::follows_parent), after_move, after_other);
   }
 
@@ -241,6 +244,8 @@ std::optional<uint32_t> tokenise(const LabelledRuns& runs, uint32_t stride, cons
     symbols.counts[lane] =
         tokeniser.add_lane(static_cast<int32_t>(first), size, symbols.tokens + first, symbols.numbers_of(lane));
     if (!has_few_roots(count, tokeniser.roots())) return std::nullopt;
+    if (first + lane_runs == trial_runs && starts_with_repeats<SingleThread>(symbols.tokens, count, scratch))
+      return std::nullopt;
     if (count >= runs_for_contexts) tokeniser.write_contexts(size, symbols.contexts + first);
   }
   if (count < runs_for_contexts) std::fill_n(symbols.contexts, count, after_far_move);

@@ -25,7 +25,8 @@ uint64_t unpack(const FrameHeader& header, Cursor& payload, const Runs& runs, co
 
   const size_t label_count = outline.last_label + size_t{1};
   const size_t labelled_bytes = LabelledRuns::bytes_for(header.runs);
-  const size_t size = sizeof(DecodeTables) + decode_scratch_bytes + labelled_bytes + label_count * (width + sizeof(uint64_t));
+  const size_t size =
+      sizeof(DecodeTables) + decode_scratch_bytes + labelled_bytes + label_count * (width + sizeof(uint64_t));
   Scratch scratch{workspace.scratch.reserve(size + 1 * KiB).data()};
   DecodeTables& tables = *scratch.take<DecodeTables>(1);
   tables.outline = outline;
@@ -36,7 +37,8 @@ uint64_t unpack(const FrameHeader& header, Cursor& payload, const Runs& runs, co
   const LabelledRuns labelled{{scratch.take<std::byte>(labelled_bytes), labelled_bytes}, header.runs};
   ResolvedRuns resolved{labelled, header.stride, outline.last_label + 1, offset};
   decode_lanes(source, tables, resolved, scratch);
-  if (std::cmp_not_equal(resolved.labels_used, label_count)) refuse(offset, "the palette has labels that are never new");
+  if (std::cmp_not_equal(resolved.labels_used, label_count))
+    refuse(offset, "the palette has labels that are never new");
   if (const auto items = static_cast<size_t>(labelled.ends[labelled.count - 1]); items != header.items()) {
     refuse(offset, "the runs cover {} items, but the frame has {}", items, header.items());
   }

@@ -329,7 +329,10 @@ __device__ inline GpuPayload pack_on_gpu(const WordRuns& runs, uint32_t stride, 
   const LaneSymbols symbols{scratch, runs.count};
   auto* first_runs = scratch.take<uint32_t>(runs.count / 4);
   BlockTokeniser tokeniser{runs, stride, symbols, first_runs, scratch};
-  if (!tokeniser.run(tables) || has_repeats<ThreadBlock>(symbols.tokens, runs.count, scratch)) return {};
+  if (!tokeniser.run(tables) || has_repeats<ThreadBlock>(symbols.tokens, runs.count, scratch) ||
+      starts_with_repeats<ThreadBlock>(symbols.tokens, runs.count, scratch)) {
+    return {};
+  }
 
   const auto palette = [runs, first_runs](uint32_t label, uint32_t byte) {
     return runs.value_byte(first_runs[label], byte);

@@ -88,7 +88,8 @@ class RansWriter {
     const uint32_t count = (state + entry.bits_bias) >> state_bits;
     const uint32_t kept = state >> count;
     put_bits(state - (kept << count), count);
-    state = kept + entry.first_slot + static_cast<uint32_t>(uint64_t{kept} * entry.reciprocal >> 31) * entry.other_slots;
+    state =
+        kept + entry.first_slot + static_cast<uint32_t>(uint64_t{kept} * entry.reciprocal >> 31) * entry.other_slots;
   }
 
   STREAK_HOST_DEVICE void flush() {
@@ -196,8 +197,7 @@ class RansReader {
   constexpr uint32_t slot() const { return word_ % slot_count; }
 
   constexpr void take_symbol(const DecodeEntry& entry) {
-    const uint32_t kept =
-        entry.slots * (state() >> slot_bits) + slot() - entry.first_slot;
+    const uint32_t kept = entry.slots * (state() >> slot_bits) + slot() - entry.first_slot;
     shift_in(kept, entry.bits_for(kept));
   }
 
@@ -208,9 +208,7 @@ class RansReader {
   }
 
   // Whether it has ended at byte `start`, as an encoder begins.
-  constexpr bool is_at(uint32_t start) const {
-    return state() == least_state && std::cmp_equal(position_, 8 * start);
-  }
+  constexpr bool is_at(uint32_t start) const { return state() == least_state && std::cmp_equal(position_, 8 * start); }
 
  private:
   static constexpr uint64_t state_mask = (1 << state_bits) - 1;

@@ -62,7 +62,8 @@ class PayloadEncoder {
   // Returns the size of the preamble and the lanes; 0 if a lane is too long.
   // `encode_lanes` is given a LaneWriter, and does what its `encode` does for each lane.
   template <class EncodeLanes>
-  STREAK_HOST_DEVICE uint32_t encode(const LaneSymbols& symbols, uint32_t label_count, const EncodeLanes& encode_lanes) {
+  STREAK_HOST_DEVICE uint32_t encode(const LaneSymbols& symbols, uint32_t label_count,
+                                     const EncodeLanes& encode_lanes) {
     count_symbols(symbols);
     make_tables();
     encode_lanes(LaneWriter{symbols, &tables_->entries, runs_, lane_words_, lane_sizes_});

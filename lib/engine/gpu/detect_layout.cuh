@@ -26,9 +26,10 @@ class Samples {
   }
 
   __device__ size_t best_width(size_t unit) const {
-    return codec::choose_width(unit, [&](size_t width, size_t /*enough*/) {
+    const size_t best = codec::choose_width(unit, [&](size_t width, size_t /*enough*/) {
       return ThreadBlock::sum<uint32_t>(__popcll(changes(static_cast<uint32_t>(width))));
     });
+    return best == 1 && codec::has_constant_alpha(count_changes_by_byte()) ? 4 : best;
   }
 
   __device__ codec::SampleCounts best_phase(size_t width, uint64_t offset) const {
@@ -57,6 +58,17 @@ class Samples {
       bits |= uint64_t{nonzero_bytes_of(own_[max_width / 4 + word] ^ earlier)} << 4 * word;
     });
     return bits;
+  }
+
+  __device__ std::array<uint32_t, 4> count_changes_by_byte() const {
+    const uint64_t changed = changes(4);
+    uint64_t all = 0;  // For one sum.
+    unrolled<4>(
+        [&](uint32_t byte) { all |= uint64_t(__popcll(changed & codec::every_fourth(start_, byte))) << 16 * byte; });
+    all = ThreadBlock::sum(all);
+    std::array<uint32_t, 4> counts;
+    unrolled<4>([&](uint32_t byte) { counts[byte] = static_cast<uint16_t>(all >> 16 * byte); });
+    return counts;
   }
 
   __device__ bool is_mixed() const {

@@ -71,7 +71,7 @@ class FrameEncoder {
       if (kind == Kind::again) result.size = scratch_bytes(job().plain.size(), runs_.count, result.layout.width);
     });
     if (kind != Kind::runs) return;
-    const bool is_packed = level_->links_only() && runs_.count > 1 && !is_noise() && try_linked(result);
+    const bool is_packed = level_->links_only() && runs_.count > 1 && !has_short_runs() && try_linked(result);
     if (!is_packed) list_runs(result);
     if (result.size <= job().output.size()) copy_out(result);
   }
@@ -99,13 +99,20 @@ class FrameEncoder {
     return refined == layout() ? Kind::runs : Kind::again;
   }
 
-  __device__ bool is_noise() const {
-    uint32_t ones = 0;
-    ThreadBlock::for_each(runs_.count,
-                          [&](uint32_t run) { ones += runs_.length(static_cast<int32_t>(run)) == 1 ? 1 : 0; });
-    return codec::linked::is_noise(runs_.count, ThreadBlock::sum(ones));
+  __device__ bool has_short_runs() const {
+    using Counts = codec::linked::LengthCounts;
+    uint64_t both = 0;  // For one sum.
+    ThreadBlock::for_each(runs_.count, [&](uint32_t index) {
+      const auto run = static_cast<int32_t>(index);
+      const uint32_t length = runs_.length(run);
+      both += (length == 1 ? 1 : 0) + (Counts::is_regular(length, runs_.length(run - 2)) ? uint64_t{1} << 32 : 0);
+    });
+    both = ThreadBlock::sum(both);
+    const Counts counts{.runs = runs_.count, .single = static_cast<uint32_t>(both), .regular = both >> 32};
+    return counts.is_noise() || counts.is_enlarged_noise();
   }
 
+  // 0 unless it is sure.
   __device__ uint32_t find_stride() const {
     const auto fill = [runs = runs_](uint32_t first, uint32_t count, codec::Boundary* window) {
       const auto hash = [&](uint32_t run) { return value_hash(runs.value_half(run, 0), runs.value_half(run, 1)); };
@@ -115,7 +122,8 @@ class FrameEncoder {
                       codec::hash_sides(hash(run), hash(run + 1))};
       });
     };
-    return codec::StrideFinder<ThreadBlock, decltype(fill)>{runs_.count, fill, state_->rest}.find();
+    const auto fit = codec::StrideFinder<ThreadBlock, decltype(fill)>{runs_.count, fill, state_->rest}.find();
+    return fit.is_sure ? fit.stride : 0;
   }
 
   __device__ ByteView head() const { return {job().plain.data(), layout().phase}; }
