@@ -54,8 +54,8 @@ target_link_libraries(streak_header PUBLIC streak_support)
 add_layer(codec
   checksum.cpp detect_layout.cpp detect_stride.cpp frame.cpp frame_codec.cpp frame_cutter.cpp
   linked/cpu_decode_lanes.cpp linked/cpu_encode_lanes.cpp linked/cpu_pack.cpp linked/cpu_palette.cpp
-  linked/cpu_resolve.cpp linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/neighbourhood.cpp
-  packed_frame.cpp palette.cpp rows.cpp runs.cpp section.cpp select.cpp sparse.cpp zstd.cpp)
+  linked/cpu_resolve.cpp linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/mixer.cpp
+  mixed/neighbourhood.cpp packed_frame.cpp palette.cpp rows.cpp runs.cpp section.cpp select.cpp sparse.cpp zstd.cpp)
 target_include_directories(streak_codec SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 target_link_libraries(streak_codec PUBLIC streak_header PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash)
 
@@ -111,7 +111,8 @@ endif()
 # No code for instruction sets that are never chosen.
 set_source_files_properties(
   codec/linked/cpu_decode_lanes.cpp codec/linked/cpu_encode_lanes.cpp codec/linked/cpu_resolve.cpp
-  codec/linked/cpu_tokenise.cpp PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+  codec/linked/cpu_tokenise.cpp codec/mixed/mixer.cpp codec/mixed/neighbourhood.cpp
+  PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 set_source_files_properties(engine/cpu.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 set_source_files_properties(support/simd.cpp PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3)")
 if(STREAK_SANITIZE MATCHES fuzzer-no-link)

@@ -7,12 +7,14 @@
 #define HWY_TARGET_INCLUDE "codec/linked/cpu_decode_lanes.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
 #include <hwy/highway.h>
-#include "codec/linked/cpu_vectors.hpp"
+#include "codec/vectors.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace streak::codec::linked::HWY_NAMESPACE {
 namespace {
+
+using namespace codec::HWY_NAMESPACE;
 
 using Numbers = std::array<uint32_t, NumberLists::words_for(lane_runs) + 2 * LabelledRuns::margin>;
 
@@ -105,7 +107,7 @@ class LaneGroup {
       states_[lane] = static_cast<int32_t>(reader.state());
       positions_[lane] = reader.position();
     }
-    used_ = round_up(count, vector_runs);
+    used_ = round_up(count, vector_size);
     read_tokens();
     for (uint32_t table = context_count; table < table_count; ++table) read_numbers(table);
     for (uint32_t lane = 0; lane < count; ++lane) {
@@ -155,7 +157,7 @@ class LaneGroup {
     ByLane contexts{};
     counts_ = next_bits_ = {};
     for (size_t run = 0; run < lane_runs; ++run) {
-      for (size_t lane = 0; lane < used_; lane += vector_runs) {
+      for (size_t lane = 0; lane < used_; lane += vector_size) {
         Readers readers = load_readers(lane);
         const Symbols found = look_up_symbols(load(&contexts[lane]), readers.state);
         if (run % 2 == 0) readers.refill(lanes_->bytes());
@@ -180,7 +182,7 @@ class LaneGroup {
     ByLane counts{};
     for (size_t lane = 0; lane < used_; ++lane) counts[lane] = static_cast<int32_t>(count_of(table, lane));
     for (size_t index = 0, most = static_cast<size_t>(std::ranges::max(counts)); index < most; ++index) {
-      for (size_t lane = 0; lane < used_; lane += vector_runs) {
+      for (size_t lane = 0; lane < used_; lane += vector_size) {
         // A lane that has had its numbers keeps its whole state, and so takes no bits.
         const Mask goes_on = all(index) < load(&counts[lane]);
         if (hn::AllFalse(IntTag{}, goes_on)) continue;
@@ -244,7 +246,7 @@ void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& re
   const uint32_t whole = runs / lane_runs;
   Lanes lanes{source, tables.outline, resolved.offset};
   uint32_t lane = 0;
-  if (vector_runs >= 8 && whole >= fewest_for_a_group) {
+  if (vector_size >= 8 && whole >= fewest_for_a_group) {
     std::byte* memory = scratch.next + -reinterpret_cast<uintptr_t>(scratch.next) % alignof(LaneGroup);
     LaneGroup& group = *new (memory) LaneGroup{tables, lanes};
     for (uint32_t count = 0; lane + fewest_for_a_group <= whole; lane += count) {

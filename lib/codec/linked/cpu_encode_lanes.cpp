@@ -7,12 +7,14 @@
 #define HWY_TARGET_INCLUDE "codec/linked/cpu_encode_lanes.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
 #include <hwy/highway.h>
-#include "codec/linked/cpu_vectors.hpp"
+#include "codec/vectors.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace streak::codec::linked::HWY_NAMESPACE {
 namespace {
+
+using namespace codec::HWY_NAMESPACE;
 
 // An `EncodeEntry` in one number. The slots are counted from the top, so that 0 stands for no symbol.
 constexpr int field_bits = 12;
@@ -42,11 +44,7 @@ HWY_INLINE Bits put_symbol(Ints& state, Ints entry) {
   const Ints count = hn::IfThenElse(state < least_kept, most_bits - all(1), most_bits);
   const Ints kept = shift_right(state, count);
   const Bits bits{state - shift_left(kept, count), count};
-  // The quotient is under 32, so half a step outweighs any rounding.
-  const hn::RebindToFloat<IntTag> floats;
-  const auto reciprocal = hn::Set(floats, 1) / hn::ConvertTo(floats, slots);
-  const auto quotient = hn::MulAdd(hn::ConvertTo(floats, kept), reciprocal, reciprocal * hn::Set(floats, 0.5F));
-  state = kept + hn::And(entry, field) + hn::ConvertTo(IntTag{}, quotient) * other_slots;
+  state = kept + hn::And(entry, field) + divide(kept, slots) * other_slots;
   return bits;
 }
 
@@ -100,7 +98,7 @@ class LaneGroup {
 
   void put_symbols() {
     for (size_t four = 0; four < bits_.size(); ++four) {
-      for (size_t lane = 0; lane < size; lane += vector_runs) {
+      for (size_t lane = 0; lane < size; lane += vector_size) {
         Ints state = load(&states_[lane]);
         const auto put_two = [&](size_t last) HWY_ATTR {
           const Bits earlier = put_symbol(state, load(&piece_[last][lane]));
@@ -143,7 +141,7 @@ HWY_FLATTEN void encode_lanes(const LaneWriter& writer) {
   constexpr uint32_t fewest_for_a_group = 4;
   const uint32_t count = lane_count(writer.runs);
   uint32_t lane = 0;
-  if (vector_runs >= 4 && count >= fewest_for_a_group) {
+  if (vector_size >= 4 && count >= fewest_for_a_group) {
     ByTableAndSymbol<int32_t> entries;
     for (size_t table = 0; table < context_count; ++table) {
       std::ranges::transform(std::span{(*writer.entries)[table]}.first(token_count), entries[table].begin(), packed);

@@ -8,12 +8,19 @@
 #define HWY_TARGET_INCLUDE "codec/linked/cpu_resolve.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
 #include <hwy/highway.h>
-#include "codec/linked/cpu_vectors.hpp"
+#include "codec/vectors.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace streak::codec::linked::HWY_NAMESPACE {
 namespace {
+
+using namespace codec::HWY_NAMESPACE;
+
+static_assert(vector_size + 2 <= LabelledRuns::margin);
+
+// Of codes from 0 up.
+HWY_INLINE Ints unzigzag(Ints codes) { return hn::Xor(hn::ShiftRight<1>(codes), hn::Neg(hn::And(codes, all(1)))); }
 
 // It is `meaning_of`, for a vector of tokens.
 struct Steps {
@@ -54,7 +61,7 @@ class LaneResolver {
     find_parents(tokens);
     follow_links();
     resolved_->count += count_;
-    for (int32_t run = first_; run < resolved_->count; run += vector_runs) {
+    for (int32_t run = first_; run < resolved_->count; run += vector_size) {
       const Mask is_later = load(ends_ + run) > load(ends_ + run - 1);
       refuse_any(hn::AndNot(is_later, iota(run) < all(resolved_->count)), run, "does not end after the one before it");
     }
@@ -66,7 +73,7 @@ class LaneResolver {
  private:
   // Each of these loops is short, so that the processor can have several turns under way.
   void count_numbers(const uint8_t* tokens) {
-    for (int32_t at = 0; at < count_; at += vector_runs) {
+    for (int32_t at = 0; at < count_; at += vector_size) {
       const Steps steps{tokens, at, count_};
       const Ints taken = hn::IfThenElseZero(steps.takes_move, all(1)) + hn::IfThenZeroElse(steps.follows, all(1 << 8)) +
                          hn::IfThenElseZero(steps.takes_link, all(1 << 16)) +
@@ -82,18 +89,18 @@ class LaneResolver {
     const Ints label_count = all(resolved_->label_count);
     int32_t next_label = resolved_->labels_used;
     const auto* next_move = reinterpret_cast<const int32_t*>(lists.first(moves));
-    const auto* next_lengths = reinterpret_cast<const int32_t*>(lists.first(lengths)) - (vector_runs - 1);
+    const auto* next_lengths = reinterpret_cast<const int32_t*>(lists.first(lengths)) - (vector_size - 1);
     const auto* next_link = reinterpret_cast<const int32_t*>(lists.first(links));
-    for (int32_t at = 0; at < count; at += vector_runs) {
+    for (int32_t at = 0; at < count; at += vector_size) {
       const Steps steps{tokens, at, count};
       const Ints taken = load(taken_before_.data() + at);
       const auto place = [](Ints counts) HWY_ATTR { return hn::And(counts, all(UINT8_MAX)); };
       const Ints move = hn::IfThenElseZero(steps.takes_move, look_up(next_move, place(taken)));
-      const Ints length = look_up(next_lengths, all(vector_runs - 1) - place(hn::ShiftRight<8>(taken)));
+      const Ints length = look_up(next_lengths, all(vector_size - 1) - place(hn::ShiftRight<8>(taken)));
       const Ints link = hn::IfThenElseZero(steps.takes_link, look_up(next_link, place(hn::ShiftRight<16>(taken))));
       const Ints label = hn::IfThenElse(steps.is_new, all(next_label) + hn::ShiftRight<24>(taken), link);
       next_move += count_true(steps.takes_move);
-      next_lengths -= vector_runs - count_true(steps.follows);
+      next_lengths -= vector_size - count_true(steps.follows);
       next_link += count_true(steps.takes_link);
       next_label += count_true(steps.is_new);
 
@@ -116,7 +123,7 @@ class LaneResolver {
     const int32_t first = first_;
     const int32_t count = count_;
     Ints last_parent = all(resolved_->last_parent);
-    for (int32_t at = 0; at < count; at += vector_runs) {
+    for (int32_t at = 0; at < count; at += vector_size) {
       const Steps steps{tokens, at, count};
       const Ints run = iota(first + at);
       const Ints distances = inclusive_sum(load(parents_.data() + at));

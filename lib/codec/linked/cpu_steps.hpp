@@ -7,6 +7,9 @@
 
 namespace streak::codec::linked {
 
+// A number for each run of a lane. A whole vector can be stored at any of them, or after the last.
+using LaneArray = std::array<int32_t, lane_runs + 16>;
+
 constexpr size_t tokenise_scratch_bytes(uint32_t runs) {
   return (runs + size_t{1}) * sizeof(int32_t) + Scratch::alignment + repeat_scratch_bytes(trial_runs);
 }

@@ -8,12 +8,18 @@
 #define HWY_TARGET_INCLUDE "codec/linked/cpu_tokenise.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
 #include <hwy/highway.h>
-#include "codec/linked/cpu_vectors.hpp"
+#include "codec/vectors.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace streak::codec::linked::HWY_NAMESPACE {
 namespace {
+
+using namespace codec::HWY_NAMESPACE;
+
+static_assert(vector_size + 2 <= LabelledRuns::margin);
+
+HWY_INLINE Ints zigzag(Ints numbers) { return hn::Xor(numbers + numbers, hn::BroadcastSignBit(numbers)); }
 
 class Tokeniser {
  public:
@@ -68,7 +74,7 @@ class Tokeniser {
       store(find_above(window, target), aboves_.data() + at);
       windows[used] = {at, window};
       const int32_t matched =
-          std::min(vector_runs - count_true(target > all(ends[window + vector_runs - 1])), count - at);
+          std::min(vector_size - count_true(target > all(ends[window + vector_size - 1])), count - at);
       used += matched > 0 ? 1 : 0;
       at += matched;
       window += count_true(load(ends + window) < all(ends[run + matched - (at == count ? 1 : 0)] - stride));
@@ -80,7 +86,7 @@ class Tokeniser {
   HWY_INLINE Ints find_above(int32_t window, Ints target) const {
     Ints place = all(0);
 #pragma GCC unroll 4
-    for (int32_t step = vector_runs / 2; step > 0; step /= 2) {
+    for (int32_t step = vector_size / 2; step > 0; step /= 2) {
       place = hn::IfThenElse(look_up(ends_ + window + step - 1, place) < target, place + all(step), place);
     }
     return place;
@@ -139,7 +145,7 @@ class Tokeniser {
     int32_t* next_move = far_moves.data();
     int32_t* next_length = stated_lengths.data();
     int32_t* next_link = far_links.data();
-    for (int32_t at = 0; at < count; at += vector_runs) {
+    for (int32_t at = 0; at < count; at += vector_size) {
       const Mask is_run = iota(at) < all(count);
       const Ints label = load(labels_ + first + at);
       const Ints kind = hn::IfThenElse(find_new_labels(label), all(Kind::new_label), load(kinds_.data() + at));
@@ -190,13 +196,13 @@ class Tokeniser {
   void find_skips(int32_t count) {
     for (LaneArray* match : {&kinds_, &parents_, &moves_, &parents_moves_}) store(all(0), match->data() + count);
     Ints last_parent = all(last_parent_);
-    for (int32_t at = 0; at < count; at += vector_runs) {
+    for (int32_t at = 0; at < count; at += vector_size) {
       const Ints parent = load(parents_.data() + at);
       const Mask has_parent = load(kinds_.data() + at) < all(Kind::like_run_before_last);
       // The place of the latest run with a parent, or -1.
       Ints latest = hn::IfThenElse(has_parent, iota(0), all(-1));
 #pragma GCC unroll 4
-      for (int32_t distance = 1; distance < vector_runs; distance *= 2) {
+      for (int32_t distance = 1; distance < vector_size; distance *= 2) {
         latest = hn::Max(latest, look_up(latest, hn::Max(iota(-distance), all(0))));
       }
       const Ints parents = hn::IfThenElse(latest < all(0), last_parent, look_up(parent, hn::Max(latest, all(0))));

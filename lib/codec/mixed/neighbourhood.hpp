@@ -17,18 +17,31 @@ class Neighbourhood {
   Neighbourhood(int32_t items, int32_t stride, int32_t slice);
 
   int32_t position() const { return static_cast<int32_t>(position_); }
-  void append(Label label, int32_t count);
+  void append(Label label, int32_t count) {
+    if (count != 1) return append_many(label, static_cast<uint32_t>(count));
+    ring_[position_++ & (ring_.size() - 1)] = label;
+  }
 
   // Until the next call, the two functions below refer to the item that is next now.
-  void look_around();
+  void look_around() { loops_.look_around(ring_, position_, distances_, around_); }
   Label neighbour(size_t index) const { return around_[index]; }
   // Bit i is set if neighbour i has this label.
-  uint64_t pattern(Label label) const;
+  uint64_t pattern(Label label) const { return loops_.pattern(around_, label); }
+
+  using Neighbours = std::array<uint32_t, 48>;  // In whole vectors. Those past the last have no label.
+  struct Loops {
+    void (*look_around)(std::span<const Label> ring, uint32_t position, const Neighbours& distances,
+                        Neighbours& around);
+    uint64_t (*pattern)(const Neighbours& around, Label label);
+  };
 
  private:
-  std::vector<uint32_t> distances_;
+  void append_many(Label label, uint32_t count);
+
+  Neighbours distances_{};  // 0 for none.
+  Neighbours around_{};
+  Loops loops_;
   std::vector<Label> ring_;  // As far back as any neighbour lies.
-  std::array<Label, in_plane + in_slices> around_{};
   uint32_t position_ = 0;
 };
 

@@ -1,18 +1,17 @@
-// Vectors with a number for each of some runs. Highway includes it once for each instruction set.
-#if defined(STREAK_LINKED_VECTORS) == defined(HWY_TARGET_TOGGLE)
-#ifdef STREAK_LINKED_VECTORS
-#undef STREAK_LINKED_VECTORS
+// Vectors of 32-bit numbers, for the loops of the codings. Highway includes it once for each instruction set.
+#if defined(STREAK_CODEC_VECTORS) == defined(HWY_TARGET_TOGGLE)
+#ifdef STREAK_CODEC_VECTORS
+#undef STREAK_CODEC_VECTORS
 #else
-#define STREAK_LINKED_VECTORS
+#define STREAK_CODEC_VECTORS
 #endif
 
 #include <hwy/highway.h>
 
-#include "codec/linked/format.hpp"
-#include "codec/palette.hpp"
+#include <array>
 
 HWY_BEFORE_NAMESPACE();
-namespace streak::codec::linked::HWY_NAMESPACE {
+namespace streak::codec::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -20,11 +19,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using IntTag = hn::CappedTag<int32_t, HWY_TARGET == HWY_SCALAR ? 1 : HWY_HAVE_SCALABLE ? 4 : 16>;
 using Ints = hn::Vec<IntTag>;
 using Mask = hn::Mask<IntTag>;
-inline constexpr auto vector_runs = static_cast<int32_t>(hn::MaxLanes(IntTag{}));
-static_assert(vector_runs + 2 <= LabelledRuns::margin);
-
-// A whole vector can be stored at any run of a lane, or after the last.
-using LaneArray = std::array<int32_t, lane_runs + vector_runs>;
+inline constexpr auto vector_size = static_cast<int32_t>(hn::MaxLanes(IntTag{}));
 
 template <class Number>
 HWY_INLINE Ints all(Number number) {
@@ -59,6 +54,14 @@ HWY_INLINE Ints shift_right(Ints numbers, Ints bits) {
   return hn::BitCast(IntTag{}, hn::BitCast(WordTag{}, numbers) >> hn::BitCast(WordTag{}, bits));
 }
 
+// Rounded down, for a dividend from 0 to 2^17: half a step then outweighs the floats' rounding.
+HWY_INLINE Ints divide(Ints dividend, Ints divisor) {
+  const hn::RebindToFloat<IntTag> floats;
+  const auto reciprocal = hn::Set(floats, 1) / hn::ConvertTo(floats, divisor);
+  return hn::ConvertTo(IntTag{},
+                       hn::MulAdd(hn::ConvertTo(floats, dividend), reciprocal, reciprocal * hn::Set(floats, 0.5F)));
+}
+
 HWY_INLINE int32_t count_true(Mask mask) { return static_cast<int32_t>(hn::CountTrue(IntTag{}, mask)); }
 
 // Stores a whole vector, which starts with the chosen numbers, and counts those. Not CompressStore, whose instruction
@@ -68,13 +71,13 @@ HWY_INLINE int32_t compress(Ints numbers, Mask chosen, int32_t* to) {
   return count_true(chosen);
 }
 
-// Each place is less than `vector_runs`.
+// Each place is less than `vector_size`.
 HWY_INLINE Ints look_up(Ints table, Ints places) {
   return hn::TableLookupLanes(table, hn::IndicesFromVec(IntTag{}, places));
 }
 HWY_INLINE Ints look_up(const int32_t* table, Ints places) { return look_up(load(table), places); }
 
-HWY_INLINE Ints last_lane(Ints numbers) { return look_up(numbers, all(vector_runs - 1)); }
+HWY_INLINE Ints last_lane(Ints numbers) { return look_up(numbers, all(vector_size - 1)); }
 
 HWY_INLINE Ints shift_up(Ints numbers, int32_t distance, Ints fill) {
   const Ints from = iota(-distance);
@@ -83,15 +86,11 @@ HWY_INLINE Ints shift_up(Ints numbers, int32_t distance, Ints fill) {
 
 HWY_INLINE Ints inclusive_sum(Ints numbers) {
 #pragma GCC unroll 4
-  for (int32_t distance = 1; distance < vector_runs; distance *= 2) numbers += shift_up(numbers, distance, all(0));
+  for (int32_t distance = 1; distance < vector_size; distance *= 2) numbers += shift_up(numbers, distance, all(0));
   return numbers;
 }
 
-// Of codes from 0 up.
-HWY_INLINE Ints unzigzag(Ints codes) { return hn::Xor(hn::ShiftRight<1>(codes), hn::Neg(hn::And(codes, all(1)))); }
-HWY_INLINE Ints zigzag(Ints numbers) { return hn::Xor(numbers + numbers, hn::BroadcastSignBit(numbers)); }
-
-}  // namespace streak::codec::linked::HWY_NAMESPACE
+}  // namespace streak::codec::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif
