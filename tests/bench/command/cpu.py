@@ -5,9 +5,10 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from statistics import geometric_mean
 
-from harness import DIRECTIONS, GIB, KIB, Command, Corpus, Input, print_table, race
+from harness import DIRECTIONS, GIB, KIB, LABEL_FILES, Command, Corpus, Input, print_table, race
 
 Row = Sequence[object]
 THREADS = len(os.sched_getaffinity(0))
@@ -26,10 +27,10 @@ def peers(data: Input, direction: str) -> list[Command]:
     return decoders
 
 
-def with_mean(corpus: Corpus, measure: Callable[[str], list[float]]) -> Iterator[Row]:
-    """A row for each run-heavy file, then their geometric means."""
+def with_mean(names: Sequence[str], measure: Callable[[str], list[float]]) -> Iterator[Row]:
+    """A row for each file, then their geometric means."""
     rows = []
-    for name in corpus.run_heavy:
+    for name in names:
         rows.append(measure(name))
         yield [name, *rows[-1]]
     yield ["geometric mean", *map(geometric_mean, zip(*rows, strict=True))]
@@ -44,24 +45,29 @@ def one_thread(corpus: Corpus) -> None:
         return row
 
     columns = ["file", "encode GB/s", "x peer", "decode GB/s", "x peer"]
-    print_table("-1 -T1, whole process, against the faster peer (target: 2.5)", columns, with_mean(corpus, measure))
+    print_table(
+        "-1 -T1, whole process, against the faster peer (target: 2.5)", columns, with_mean(corpus.run_heavy, measure)
+    )
+
+
+def rates_in_memory(plain: Path, level: str, peer: str) -> list[float]:
+    """For each direction, streak's GB/s, and that over the rate of the peer's own benchmark at level 1."""
+    ours = json.loads(subprocess.check_output(["streak", "bench", "--json", level, "-T1", "--device", "cpu", plain]))
+    output = subprocess.check_output([peer, "-b1", "-i1", plain], stderr=subprocess.STDOUT, text=True)
+    theirs = re.findall(r"([\d.]+) MB/s *, *([\d.]+) MB/s", output)[-1]
+    row = []
+    for direction, their_rate in zip(DIRECTIONS, theirs, strict=True):
+        rate = ours[f"{direction}_gb_per_s"]
+        row += [rate, rate * 1000 / float(their_rate)]
+    return row
 
 
 def in_memory(corpus: Corpus) -> None:
-    def measure(name: str) -> list[float]:
-        plain = corpus.input(name).plain
-        bench: Command = ["streak", "bench", "--json", "-0", "-T1", "--device", "cpu", plain]
-        ours = json.loads(subprocess.check_output(bench))
-        lz4 = subprocess.check_output(["lz4", "-b1", "-i1", plain], stderr=subprocess.STDOUT, text=True)
-        theirs = re.findall(r"([\d.]+) MB/s *, *([\d.]+) MB/s", lz4)[-1]
-        row = []
-        for direction, their_rate in zip(DIRECTIONS, theirs, strict=True):
-            rate = ours[f"{direction}_gb_per_s"]
-            row += [rate, rate * 1000 / float(their_rate)]
-        return row
-
-    columns = ["file", "encode GB/s", "x lz4", "decode GB/s", "x lz4"]
-    print_table("-0 -T1, in memory, against lz4 -b1 (target: 2.5)", columns, with_mean(corpus, measure))
+    for level, peer, names in (("-0", "lz4", corpus.run_heavy), ("-2", "zstd", LABEL_FILES)):
+        rows = {name: rates_in_memory(corpus.input(name).plain, level, peer) for name in names}
+        columns = ["file", "encode GB/s", f"x {peer}", "decode GB/s", f"x {peer}"]
+        title = f"{level} -T1, in memory, against {peer} -b1 (targets: mean 2.5, each 1.5)"
+        print_table(title, columns, with_mean(names, rows.__getitem__))
 
 
 def small_calls(corpus: Corpus) -> None:
@@ -77,15 +83,15 @@ def small_calls(corpus: Corpus) -> None:
 
 def scaling(corpus: Corpus) -> None:
     def measure(name: str) -> list[float]:
-        data, row = corpus.input(name, min(2 * GIB, corpus.large_size)), []
+        data, row = Input(corpus.input(name, min(2 * GIB, corpus.large_size)).plain, "-2"), []
         for direction in DIRECTIONS:
             one, every = race([data.streak(direction, "--device", "cpu", f"-T{n}") for n in (1, THREADS)])
             row += [data.size / every / 1e9, one / every]
         return row
 
     columns = ["file", "encode GB/s", "x one thread", "decode GB/s", "x one thread"]
-    title = f"-1 on {THREADS} threads, whole process (target on 16: 10, or the page cache's limit)"
-    print_table(title, columns, with_mean(corpus, measure))
+    title = f"-2 on {THREADS} threads, whole process (target on 16: 10, or the page cache's limit)"
+    print_table(title, columns, with_mean(corpus.run_heavy, measure))
 
 
 def start_up(corpus: Corpus) -> None:

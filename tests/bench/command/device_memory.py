@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import product
 from statistics import geometric_mean
 
+import chart
 from cpu import Row
-from harness import MIB, Corpus, print_table
+from harness import LABEL_FILES, MIB, Corpus, print_table
 
-LABEL_FILES = ("atlas-aal.u8", "atlas-macaque.u16", "connectome.u32", "climate.u8", "landmask.u8")
 BATCH = "-2, batch"
 
 
@@ -43,7 +43,7 @@ def contenders(results: Results) -> dict[str, Result]:
     return own | {peer: summary([each for key, each in results.items() if key[0] == peer], max) for peer in peers}
 
 
-def print_size(corpus: Corpus, title: str, mib: int, *codecs: str) -> None:
+def print_size(corpus: Corpus, title: str, mib: int, *codecs: str) -> dict[str, Result]:
     files = {name: contenders(measure(corpus, name, corpus.shapes[name][0], mib, *codecs)) for name in LABEL_FILES}
     names = list(files[LABEL_FILES[0]])
     means = {name: summary([file[name] for file in files.values()], geometric_mean) for name in names}
@@ -59,6 +59,7 @@ def print_size(corpus: Corpus, title: str, mib: int, *codecs: str) -> None:
 
     print_table(title, ["", "ratio", "save GB/s", "load GB/s", "save x copy", "load x copy"], mean_rows())
     print_table("Each file: ratio; save / load GB/s", ["file", *names], file_rows())
+    return means
 
 
 def chunks(volume: bytes, side: int, row: int, width: int) -> Iterator[bytes]:
@@ -80,6 +81,10 @@ def print_batch(corpus: Corpus) -> None:
 
 def device_memory(corpus: Corpus) -> None:
     targets = "-2 saves 1.5 and loads 2 x nvCOMP's best, with 3 x its ratio; on two threads, 0.8 of that"
-    print_size(corpus, f"4 GiB (targets: {targets})", 4096)
+    means = print_size(corpus, f"4 GiB (targets: {targets})", 4096)
+    if corpus.charts:
+        shown = {name: mean for name, mean in means.items() if name == "streak -2" or not name.startswith("streak")}
+        points = {name: chart.Point(mean.ratio, mean.load) for name, mean in shown.items()}
+        (corpus.charts / "gpu.svg").write_text(chart.draw(points, "label", "GB/s into a GPU's memory, from the host"))
     print_size(corpus, "64 MiB (targets, x copy: -2 saves 1.5 and loads 3)", 64, "copy", "streak")
     print_batch(corpus)

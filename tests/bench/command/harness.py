@@ -16,6 +16,7 @@ from pathlib import Path
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 DIRECTIONS = ("encode", "decode")
+LABEL_FILES = ("atlas-aal.u8", "atlas-macaque.u16", "connectome.u32", "climate.u8", "landmask.u8")
 
 Command = Sequence[str | Path]
 
@@ -45,8 +46,8 @@ class Input:
 class Corpus:
     """Unpacks the corpus into a work folder as it is needed."""
 
-    def __init__(self, folder: Path, work: Path, large_size: int, chart: Path | None) -> None:
-        self.folder, self.work, self.large_size, self.chart = folder, work, large_size, chart
+    def __init__(self, folder: Path, work: Path, large_size: int, charts: Path | None) -> None:
+        self.folder, self.work, self.large_size, self.charts = folder, work, large_size, charts
         self.inputs: dict[tuple[str, int | None], Input] = {}
         with (folder / "MANIFEST.tsv").open() as manifest:
             rows = list(csv.DictReader(manifest, delimiter="\t"))

@@ -10,11 +10,10 @@ from typing import Any
 
 import arrays
 from cpu import Row
-from harness import GIB, Corpus, print_table
+from harness import GIB, LABEL_FILES, Corpus, print_table
 
 Call = Callable[[], object]
 ITEMS = 1 << 27
-LABEL_FILES = ("atlas-aal.u8", "atlas-macaque.u16", "connectome.u32", "climate.u8", "landmask.u8")
 
 
 def milliseconds(call: Call, wait: Call = lambda: None, rounds: int = 9) -> float:

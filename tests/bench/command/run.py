@@ -7,7 +7,8 @@ device_memory_rates. `small-calls` needs small_calls.
 `formats` needs pycocotools, pydicom, simg2img and GNU time, and `formats-memory` Pillow;
  `claims` needs xxhash.
 `binding`, `zarr` and `coco` need the Python package and their peers; `tensors` and `coco-gpu` torch and CuPy too.
-`coco` and `coco-gpu` read their masks from $STREAK_FORMATS.
+`coco` and `coco-gpu` read their masks from $STREAK_FORMATS, and `known-formats` its files from $STREAK_ARRAYS.
+`plain-zstd` needs NumPy.
 """
 
 import argparse
@@ -24,6 +25,7 @@ import hostile
 import limits
 import masks
 import package
+import plain_zstd
 import sizes
 from harness import GIB, Corpus
 
@@ -32,6 +34,8 @@ import gpu
 SECTIONS = {
     "every-codec": sizes.every_codec,
     "default-level": sizes.default_level,
+    "plain-zstd": plain_zstd.plain_zstd,
+    "known-formats": sizes.known_formats,
     "detection": sizes.detection,
     "small-files": sizes.small_files,
     "one-thread": cpu.one_thread,
@@ -67,14 +71,14 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; default: all")
     parser.add_argument("--corpus", type=Path, default=os.environ.get("STREAK_CORPUS"), help="default: $STREAK_CORPUS")
     parser.add_argument("--large", type=int, default=16, metavar="GIB", help="size of the large inputs; default: 16")
-    parser.add_argument("--chart", type=Path, metavar="SVG", help="where every-codec draws ratio against speed")
+    parser.add_argument("--charts", type=Path, metavar="DIR", help="where to draw cpu.svg and gpu.svg")
     arguments = parser.parse_args()
     if arguments.corpus is None:
         parser.error("name the corpus with --corpus or STREAK_CORPUS")
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section {', '.join(unknown)}")
     with tempfile.TemporaryDirectory(prefix="streak-bench-") as work:
-        corpus = Corpus(arguments.corpus, Path(work), arguments.large * GIB, arguments.chart)
+        corpus = Corpus(arguments.corpus, Path(work), arguments.large * GIB, arguments.charts)
         for name in arguments.sections or SECTIONS:
             SECTIONS[name](corpus)
 

@@ -1,5 +1,6 @@
 """Sizes and speeds of the default level and of -9, beside the general compressors."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,7 +37,15 @@ DEFAULT, SMALLEST = streak(2), streak(9)
 LZ4 = Codec("lz4", ("-q",))
 ZSTD = Codec("zstd -1", ("-1", "--single-thread"))
 XZ = Codec("xz -9", ("-9", "-T1"), slow=True)
-CODECS = (DEFAULT, SMALLEST, LZ4, ZSTD, Codec("zstd -19", ("-19", "--single-thread"), slow=True), XZ)
+CODECS = (
+    DEFAULT,
+    SMALLEST,
+    LZ4,
+    ZSTD,
+    Codec("zstd", ("--single-thread",)),
+    Codec("zstd -19", ("-19", "--single-thread"), slow=True),
+    XZ,
+)
 
 
 def packed_size(command: Command) -> int:
@@ -103,10 +112,21 @@ def every_codec(corpus: Corpus) -> None:
     }
     xz = points[XZ.name]
     means = ([name, *point, point.ratio / xz.ratio, point.rate / xz.rate] for name, point in points.items())
-    title = "Run-heavy files, geometric means (targets: -2 1.75 x smaller; -9 2.3 x smaller and 3 x faster)"
+    title = "Run-heavy files, geometric means (targets: -2 1.85 x smaller; -9 2.3 x smaller and 3 x faster)"
     print_table(title, ["", "ratio", "encoding MB/s", "x smaller than xz -9", "x faster"], means)
-    if corpus.chart:
-        corpus.chart.write_text(chart.draw(points))
+    if corpus.charts:
+        picture = chart.draw(points, "run-heavy", "Encoding MB/s, one thread, whole process")
+        (corpus.charts / "cpu.svg").write_text(picture)
+
+
+def known_formats(_: Corpus) -> None:
+    def row(path: Path) -> Row:
+        sizes = [packed_size(["streak", "convert", "--to", "strk", "-qc", level, path]) for level in ("-2", "-6")]
+        return [path.name, *(f"{size:,}" for size in (path.stat().st_size, *sizes))]
+
+    folder = Path(os.environ["STREAK_ARRAYS"])
+    paths = [*sorted(folder.glob("*.nii.gz")), *sorted(folder.glob("*.png"))]
+    print_table("Label maps as people keep them, bytes", ["file", "as it is", "-2", "-6"], map(row, paths))
 
 
 def small_files(corpus: Corpus) -> None:
