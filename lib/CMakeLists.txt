@@ -55,7 +55,8 @@ add_layer(codec
   checksum.cpp detect_layout.cpp detect_stride.cpp frame.cpp frame_codec.cpp frame_cutter.cpp
   linked/cpu_decode_lanes.cpp linked/cpu_encode_lanes.cpp linked/cpu_pack.cpp linked/cpu_palette.cpp
   linked/cpu_resolve.cpp linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/mixer.cpp
-  mixed/neighbourhood.cpp packed_frame.cpp palette.cpp rows.cpp runs.cpp section.cpp select.cpp sparse.cpp zstd.cpp)
+  mixed/neighbourhood.cpp packed_frame.cpp palette.cpp rows.cpp runs.cpp section.cpp select.cpp sparse.cpp trials.cpp
+  zstd.cpp)
 target_include_directories(streak_codec SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 target_link_libraries(streak_codec PUBLIC streak_header PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash)
 
