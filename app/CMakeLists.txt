@@ -3,7 +3,6 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 # Apart from main, so that the fuzzer can reach its parsers.
 add_library(streak_app STATIC
-  advice.cpp
   batch.cpp
   bench.cpp
   completion.cpp
@@ -11,10 +10,10 @@ add_library(streak_app STATIC
   files.cpp
   info.cpp
   inputs.cpp
+  join.cpp
   json.cpp
   labels.cpp
   mask_files.cpp
-  mask_output.cpp
   option_table.cpp
   options.cpp
   plan.cpp
@@ -23,7 +22,9 @@ add_library(streak_app STATIC
   transcode.cpp)
 target_compile_definitions(streak_app PRIVATE STREAK_VERSION="${PROJECT_VERSION}" STREAK_HAS_CUDA=$<BOOL:${STREAK_HAS_CUDA}>)
 target_include_directories(streak_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(streak_app PUBLIC streak_formats streak_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Of the layers, it can include only these two and support.
+target_link_libraries(streak_app
+  PUBLIC streak::formats streak_header streak_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(STREAK_HAS_CUDA)
   target_link_libraries(streak_app PRIVATE CUDA::cudart_static)
 endif()

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <set>
 
 #include "console.hpp"
 #include "support/scheduler.hpp"
@@ -124,6 +125,9 @@ class Batch final : Job {
       stats_->encoded_size += result->report.encoded_size;
       if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, result->report));
       for (const std::string& warning : result->warnings) warn(*command_, task.input, warning);
+      for (const std::string& advice : result->advice) {
+        if (given_advice_.insert(advice).second) warn(*command_, task.input, advice);
+      }
       report_damage(task, result->report);
       if (result->removal) remover_.add(std::move(*result->removal));
     });
@@ -140,6 +144,7 @@ class Batch final : Job {
   std::vector<std::optional<Context>> thread_contexts_ = std::vector<std::optional<Context>>(1);
   size_t taken_ = 0;
   std::vector<const Task*> deferred_;
+  std::set<std::string> given_advice_;
 };
 
 // As with zstd, --rm gives way where no output could stand for its input.

@@ -18,8 +18,7 @@ struct ValueSyntax {
 std::string value_completion(const OptionRow& row, const ValueSyntax& syntax) {
   if (row.value.empty()) return "";
   if (row.value == "FILE" || row.value == "DIR") return std::string{row.value == "FILE" ? syntax.file : syntax.folder};
-  const auto formats = row.names == "--to" ? formats::output_formats() : formats::readable_formats();
-  const std::string choices = row.value == "FORMAT" ? formats::names_of(formats) : std::string{row.value};
+  const std::string choices = row.value == "FORMAT" ? format_choices(row.names) : std::string{row.value};
   if (choices.find('|') == std::string::npos) return std::string{syntax.other};
   return fmt::format(fmt::runtime(syntax.choice), spaced(text::split(choices, '|')));
 }

@@ -95,24 +95,16 @@ io::FileSource open_input(const Command& command, const Task& task) {
   return open_input(task.input, command.recursive ? io::Links::refuse : io::Links::follow);
 }
 
-const Format& format_of(const Command& command, const Task& task, io::FileSource& input) {
+EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name) {
   if (command.reads_encoded() && !command.force && !task.is_regular && input.file().is_terminal()) {
     throw Error{"encoded data is not read from a terminal; name a FILE"};
   }
-  const bool converts = command.action == Action::convert || command.takes_arrays();
-  const auto peek = [&](size_t size) { return input.peek(size); };
-  if (const Format* format = command.from ? command.from : formats::recognise(peek, task.input, converts))
-    return *format;
-  // Any --from would take such a file's header for data.
-  if (const std::string_view kind = formats::kind_of_file(peek(1 * KiB)); !kind.empty())
-    throw Error{fmt::format("offset 0: not a .strk file, but {}, which this command does not read", kind)};
-  if (command.takes_arrays())
-    throw Error{"offset 0: not a .strk file, and no array; for items alone, pass --from raw, --shape and --dtype"};
-  throw Error{
-      fmt::format("offset 0: not a .strk file, and no other format shows in its content or its name; pass {}, but only "
-                  "if it is such a "
-                  "stream, without any header",
-                  converts ? "--from pairs, packbits or raw" : "--from pairs or --from packbits")};
+  FormatOptions options = command.settings;
+  if (command.from) options.format = command.from->name;
+  EntryReader reader{input, name == standard_stream ? "" : name, options};
+  if (is_raw(&reader.format()) && !command.to && !command.takes_arrays())
+    throw Error{"offset 0: not a .strk file, but .npy or Netpbm, which is not encoded"};
+  return reader;
 }
 
 io::FileSink open_standard_output() {
@@ -128,7 +120,7 @@ Output::Output(const Command& command, const Task& task, const io::FileSource& i
     sink_.buffer_small_writes();
     return;
   }
-  if (encodes && !command.to->holds_masks() && !command.force && sink_.file().is_terminal()) {
+  if (encodes && !command.to->holds_masks && !command.force && sink_.file().is_terminal()) {
     throw Error{"encoded data is not written to a terminal; redirect it, or use -o or -f"};
   }
   sink_.file().widen_pipe();
@@ -158,23 +150,6 @@ io::FileSink Output::open(const Command& command, const Task& task) {
     throw Error{
         fmt::format("{} already exists; a {} overwrites only the output of -o", name, command.box ? "box" : "range")};
   return new_file_.emplace(name, mode, replaces ? io::IfExists::replace : io::IfExists::refuse, input_).make_sink(name);
-}
-
-io::FileSink& Output::rewritable_sink() {
-  if (is_new_file()) return sink_;
-  const Path folder = std::filesystem::temp_directory_path();
-  spool_file_.emplace(folder / "streak", S_IRUSR | S_IWUSR, io::IfExists::replace);  // Never published.
-  return spool_.emplace(spool_file_->make_sink("a temporary file in " + folder.string()));
-}
-
-void Output::finish(ByteView late_header) {
-  io::FileSink& written = spool_ ? *spool_ : sink_;
-  written.finish();
-  if (!late_header.empty()) written.rewrite_start(late_header);
-  if (!spool_) return;
-  io::FileSource source = io::FileSource::from_start(written.file());
-  io::read_pieces(io::SourceCursor{source}, [&](auto piece) { sink_.write(piece); });
-  sink_.finish();
 }
 
 void Output::sync_if_replacing() const {

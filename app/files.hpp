@@ -15,8 +15,8 @@ io::FileSource open_input(const std::string& name, io::Links links = io::Links::
 // Throws the task's error, if it has one.
 io::FileSource open_input(const Command& command, const Task& task);
 
-// By --from, else by its content or its name.
-const Format& format_of(const Command& command, const Task& task, io::FileSource& input);
+// Its format is that of --from, or else is told by its content or by `name`.
+EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name);
 
 io::FileSink open_standard_output();
 
@@ -29,11 +29,8 @@ class Output {
   io::FileSink& sink() { return sink_; }
   bool is_new_file() const { return new_file_.has_value(); }
 
-  // In place of `sink`, for a format with a late header. Unless the output is a new file, it goes by way of one.
-  io::FileSink& rewritable_sink();
-
   // These three in order, after the last write.
-  void finish(ByteView late_header = {});
+  void finish() { sink_.finish(); }
   void sync_if_replacing() const;
   void commit();
 
@@ -43,8 +40,6 @@ class Output {
   const io::FileSource* input_;
   std::optional<io::NewFile> new_file_;
   io::FileSink sink_;
-  std::optional<io::NewFile> spool_file_;
-  std::optional<io::FileSink> spool_;
 };
 
 }  // namespace streak::app

@@ -7,8 +7,7 @@
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
-#include "formats/array_file.hpp"
-#include "formats/foreign_file.hpp"
+#include "header/header.hpp"
 #include "json.hpp"
 
 namespace streak::app {
@@ -34,7 +33,7 @@ std::string size_lines(uint64_t plain_size, uint64_t encoded_size) {
                      plain_size, format_size(encoded_size), encoded_size, ratio(plain_size, encoded_size));
 }
 
-std::string array_lines(const header::Header& array) {
+std::string array_lines(const Entry& array) {
   return fmt::format("  shape    {}\n  dtype    {}\n", header::shape_text(array.shape), array.dtype.str());
 }
 
@@ -60,7 +59,11 @@ std::string as_text(const ForeignInfo& file) {
                      file.arrays, file.first ? array_lines(*file.first) : "  shape    -\n");
 }
 
-StrkInfo describe_strk(io::FileSource& input, bool lists_frames) {
+std::optional<Entry> first_entry(EntryReader& reader) {
+  return reader.size() > 0 ? std::optional{reader.describe(0)} : std::nullopt;
+}
+
+StrkInfo describe_strk(EntryReader& reader, bool lists_frames) {
   // In the order of streak(5). A coding that is not here comes last.
   StrkInfo strk{
       .frames_by_coding = {{"fill", 0}, {"stored", 0}, {"sparse", 0}, {"runs", 0}, {"differences", 0}, {"rows", 0}}};
@@ -68,8 +71,7 @@ StrkInfo describe_strk(io::FileSource& input, bool lists_frames) {
   auto& codings = strk.frames_by_coding;
   Uses widths;
   Uses strides;
-  strk.array = formats::peek_header(input);
-  strk.file = list_frames(input, [&](const io::FrameInfo& frame) {
+  strk.file = reader.info([&](const io::FrameInfo& frame) {
     auto coding = std::ranges::find(codings, frame.coding, [](const auto& entry) { return entry.first; });
     if (coding == codings.end()) coding = codings.emplace(coding, frame.coding, 0);
     ++coding->second;
@@ -80,38 +82,36 @@ StrkInfo describe_strk(io::FileSource& input, bool lists_frames) {
     if (frame.stride > 0) strides[frame.stride] += frame.plain_size;
     if (lists_frames) print(frame_line(frame));
   });
-  if (strk.array && !strk.array->suits_file(strk.file.plain_size)) strk.array.reset();
+  strk.array = first_entry(reader);
   std::erase_if(codings, [](const auto& entry) { return entry.second == 0; });
   strk.widths = most_used_first(widths);
   strk.strides = most_used_first(strides);
   return strk;
 }
 
-ForeignInfo describe_foreign(io::Source& input, const Format& format, const formats::Settings& settings) {
-  formats::ForeignFile file{input, format, settings};
-  Context context{{.threads = 1, .max_output = io::no_limit}};
-  const auto stated = file.plain_size();
-  return {.format = format.name,
-          .plain_size = stated ? *stated : file.test(context, {}).plain_size,
-          .encoded_size = input.size().value_or(file.bytes_read()),
-          .arrays = std::max<size_t>(file.arrays().size(), file.first_header() ? 1 : 0),
-          .first = file.first_header()};
+ForeignInfo describe_foreign(EntryReader& reader) {
+  const io::FileInfo file = reader.info();
+  return {.format = reader.format().name,
+          .plain_size = file.plain_size,
+          .encoded_size = file.encoded_size,
+          .arrays = reader.size(),
+          .first = first_entry(reader)};
 }
 
 }  // namespace
 
 void print_info(const Command& command, const Task& task) {
   io::FileSource input = open_input(command, task);
-  const Format& format = format_of(command, task, input);
+  EntryReader reader = open_reader(command, task, input, task.input);
   const std::string title = display_name(task.input) + '\n';
-  if (is_foreign(&format)) {
-    const ForeignInfo file = describe_foreign(input, format, command.settings);
+  if (is_foreign(&reader.format())) {
+    const ForeignInfo file = describe_foreign(reader);
     print(command.json ? json_line(task.input, file) : title + as_text(file));
     return;
   }
   const bool lists_frames = command.verbosity == Verbosity::verbose && !command.json;
   if (lists_frames) print(title);
-  const StrkInfo file = describe_strk(input, lists_frames);
+  const StrkInfo file = describe_strk(reader, lists_frames);
   print(command.json ? json_line(task.input, file) : (lists_frames ? "" : title) + as_text(file));
 }
 

@@ -8,6 +8,7 @@
 
 #include "console.hpp"
 #include "files.hpp"
+#include "io/new_file.hpp"
 #include "plan.hpp"
 #include "support/text.hpp"
 
@@ -23,16 +24,15 @@ Task task_for(std::string name, const struct stat& status) {
 
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
 bool is_wanted_in_tree(const Command& command, const std::string& name) {
-  const Format* format = formats::format_by_suffix(name);
+  const Format* format = file_format_of(name);
   if (command.to && format == command.to) return false;
-  if (command.from == &raw_format) return format != &strk_format;
+  if (is_raw(command.from)) return !is_strk(format);
   if (command.from) return format == command.from;
   if (command.action == Action::convert && command.settings.labels)
-    return format == &strk_format || format == &raw_format || formats::suffix_of(name) == ".pbm" ||
+    return is_strk(format) || is_raw(format) || io::suffix_of(name) == ".pbm" ||
            (format != nullptr && !format->stored_suffix.empty());
   // Pictures and scans that lie beside masks are taken only on request.
-  return command.action == Action::convert ? format != nullptr && format->stored_suffix.empty()
-                                           : format == &strk_format;
+  return command.action == Action::convert ? format != nullptr && format->stored_suffix.empty() : is_strk(format);
 }
 
 class InputCollector {
@@ -49,7 +49,7 @@ class InputCollector {
       add_link(name);
     } else if (walks && S_ISDIR(status.st_mode)) {
       add_tree(name);
-    } else if (walks && command_->to && formats::format_by_suffix(name) == command_->to) {
+    } else if (walks && command_->to && file_format_of(name) == command_->to) {
       ++plan.skipped;
     } else {
       plan.tasks.push_back(task_for(name, status));
@@ -74,9 +74,8 @@ class InputCollector {
     const size_t tasks_before = plan.tasks.size();
     add_folder(root, 1);
     if (command_->reads_encoded() && plan.tasks.size() == tasks_before) {
-      const Format& usual = command_->settings.labels && command_->to ? formats::png : strk_format;
-      warn(*command_, root,
-           fmt::format("found no {} file", formats::suffix_of(command_->from ? *command_->from : usual)));
+      const Format* usual = format_named(command_->settings.labels && command_->to ? "png" : "strk");
+      warn(*command_, root, fmt::format("found no {} file", (command_->from ? command_->from : usual)->suffix));
     }
   }
 

@@ -60,7 +60,7 @@ std::string json_line(std::string_view file, const StrkInfo& strk) {
 std::string json_line(std::string_view file, const ForeignInfo& foreign) {
   Json object = with_sizes({{"file", file}, {"format", foreign.format}}, foreign.plain_size, foreign.encoded_size);
   object["arrays"] = foreign.arrays;
-  object["shape"] = foreign.first ? foreign.first->shape : header::Shape{};
+  object["shape"] = foreign.first ? foreign.first->shape : std::vector<uint64_t>{};
   if (foreign.first) object["dtype"] = foreign.first->dtype.str();
   return to_line(object);
 }

@@ -1,9 +1,7 @@
 // What info and bench find, and how --json prints it: one object a line.
 #pragma once
 
-#include <streak/io.hpp>
-
-#include "formats/array_info.hpp"
+#include <streak/formats.hpp>
 
 namespace streak::app {
 
@@ -15,7 +13,7 @@ struct StrkInfo {
   std::vector<size_t> widths;
   std::vector<size_t> strides;
   std::vector<std::pair<std::string_view, uint64_t>> frames_by_coding;
-  std::optional<header::Header> array;
+  std::optional<Entry> array;
 };
 
 struct ForeignInfo {
@@ -23,7 +21,7 @@ struct ForeignInfo {
   uint64_t plain_size = 0;
   uint64_t encoded_size = 0;
   size_t arrays = 0;
-  std::optional<header::Header> first;
+  std::optional<Entry> first;
 };
 
 struct BenchResult {

@@ -7,7 +7,6 @@
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
-#include "formats/array_file.hpp"
 #include "header/scalar.hpp"
 #include "json.hpp"
 
@@ -92,16 +91,15 @@ void print_table(const Array& array, const std::string& title) {
 
 void print_labels(const Command& command, const Task& task) {
   io::FileSource input = open_input(command, task);
-  const formats::ArrayFile file{input, format_of(command, task, input), command.settings, command.options};
-  const Array& array = file.array();
+  EntryReader reader = open_reader(command, task, input, task.input);
+  const Array array = reader.array(command.options);
   if (command.json) {
     const std::string name = json_string(task.input);
     print_lines("", array.labels().size(), [&](size_t index) { return LabelRow{array, index}.json(name); });
   } else {
     print_table(array, display_name(task.input));
   }
-  for (const std::string& warning : file.warnings()) warn(command, task.input, warning);
-  if (file.header().is_scaled) warn(command, task.input, formats::unscaled_warning);
+  for (const std::string& warning : reader.warnings()) warn(command, task.input, warning);
 }
 
 }  // namespace streak::app

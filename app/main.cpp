@@ -84,8 +84,7 @@ void clean_up_on_signals() {
 Status run(const Command& command) {
   const Plan plan = make_plan(command);
   const auto makes_a_file = [](const Task& task) { return !task.output.empty() && task.output != standard_stream; };
-  if (std::ranges::any_of(plan.tasks, makes_a_file) || (command.to && command.to->has_late_header))
-    clean_up_on_signals();
+  if (std::ranges::any_of(plan.tasks, makes_a_file)) clean_up_on_signals();
   BatchStats stats;
   if (command.action == Action::info) {
     for (const Task& task : plan.tasks)

@@ -1,5 +1,6 @@
 #include "mask_files.hpp"
 
+#include "header/npy.hpp"
 #include "io/sink.hpp"
 #include "support/text.hpp"
 
@@ -17,9 +18,21 @@ std::string file_stem_for(std::string_view id) {
   return stem;
 }
 
+std::vector<std::string> ids_of(EntryReader& masks) {
+  std::vector<std::string> ids(masks.size());
+  for (size_t index = 0; index < ids.size(); ++index) ids[index] = masks.describe(index).id;
+  return ids;
+}
+
+std::vector<std::byte> npy_header(const Entry& mask) {
+  return header::make_npy_header(mask.dtype, mask.shape, mask.order);
+}
+
+uint64_t size_of(const Entry& mask) { return header::size_of(mask.shape, mask.dtype.size()); }
+
 }  // namespace
 
-std::vector<std::string> MaskNames::assign(const Task& task, std::span<const formats::ArrayInfo> masks) {
+std::vector<std::string> MaskNames::assign(const Task& task, std::span<const std::string> ids) {
   if (taken_.empty()) {
     for (const Task& other : plan_->tasks) claim(other.output);
   }
@@ -28,15 +41,15 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const for
   const std::string unnamed = stem.extension() == ".npy" ? stem.stem() : stem;
   std::vector<std::string> stems;
   std::unordered_map<std::string, size_t> uses;
-  for (const auto& mask : masks)
-    ++uses[text::lower_case(stems.emplace_back(folder + file_stem_for(mask.id.empty() ? unnamed : mask.id)))];
+  for (const std::string& id : ids)
+    ++uses[text::lower_case(stems.emplace_back(folder + file_stem_for(id.empty() ? unnamed : id)))];
 
   // Ids that stand alone come first, so that a numbered name never takes theirs.
-  std::vector<std::string> names(masks.size());
-  for (size_t mask = 0; mask < masks.size(); ++mask) {
+  std::vector<std::string> names(ids.size());
+  for (size_t mask = 0; mask < ids.size(); ++mask) {
     if (uses[text::lower_case(stems[mask])] == 1 && claim(stems[mask] + ".npy")) names[mask] = stems[mask] + ".npy";
   }
-  for (size_t mask = 0; mask < masks.size(); ++mask) {
+  for (size_t mask = 0; mask < ids.size(); ++mask) {
     const std::string key = text::lower_case(stems[mask]);
     while (names[mask].empty()) {
       // Padded, so that they sort in the file's order.
@@ -50,12 +63,13 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const for
 
 bool MaskNames::claim(const std::string& name) { return taken_.insert(text::lower_case(name)).second; }
 
-MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSource& input,
-                     std::span<const formats::ArrayInfo> masks, MaskNames& names)
-    : command_{&command}, task_{task}, input_{&input}, masks_{masks}, names_{names.assign(task, masks)} {
+MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSource& input, EntryReader& masks,
+                     MaskNames& names)
+    : command_{&command}, task_{task}, input_{&input}, masks_{&masks}, names_{names.assign(task, ids_of(masks))} {
   // Before any is written.
-  for (uint64_t total = 0; const formats::ArrayInfo& mask : masks) {
-    const uint64_t size = npy_header(mask).size() + mask.size();
+  for (uint64_t total = 0, index = 0; index < names_.size(); ++index) {
+    const Entry mask = masks.describe(index);
+    const uint64_t size = npy_header(mask).size() + size_of(mask);
     io::check_limit(std::exchange(total, total + size), size, command.max_output);
   }
   const auto taken = command.force || command.skip_existing ? names_.end() : std::ranges::find_if(names_, exists);
@@ -81,9 +95,9 @@ void MaskFiles::move_to_next_pixel() {
       output_.reset();
     }
     if (begun_ == names_.size()) return;
-    const formats::ArrayInfo& mask = masks_[begun_];
+    const Entry mask = masks_->describe(begun_);
     task_.output = names_[begun_++];
-    left_ = mask.size();
+    left_ = size_of(mask);
     if (command_->skip_existing && exists(task_.output)) continue;
     output_.emplace(*command_, task_, *input_).sink().write(npy_header(mask));
   }

@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "files.hpp"
-#include "formats/catalog.hpp"
 
 namespace streak::app {
 
@@ -14,7 +13,7 @@ class MaskNames {
  public:
   explicit MaskNames(const Plan& plan) : plan_{&plan} {}
 
-  std::vector<std::string> assign(const Task& task, std::span<const formats::ArrayInfo> masks);
+  std::vector<std::string> assign(const Task& task, std::span<const std::string> ids);
 
  private:
   bool claim(const std::string& name);
@@ -25,10 +24,11 @@ class MaskNames {
   std::unordered_map<std::string, size_t> last_number_;
 };
 
+// Takes the plain bytes of a reader's masks.
 class MaskFiles final : public io::Sink {
  public:
-  MaskFiles(const Command& command, const Task& task, const io::FileSource& input,
-            std::span<const formats::ArrayInfo> masks, MaskNames& names);
+  MaskFiles(const Command& command, const Task& task, const io::FileSource& input, EntryReader& masks,
+            MaskNames& names);
 
   void write(ByteView bytes) override;
 
@@ -38,7 +38,7 @@ class MaskFiles final : public io::Sink {
   const Command* command_;
   Task task_;
   const io::FileSource* input_;
-  std::span<const formats::ArrayInfo> masks_;
+  EntryReader* masks_;
   std::vector<std::string> names_;
   size_t begun_ = 0;
   uint64_t left_ = 0;

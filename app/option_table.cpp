@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "header/indices.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
@@ -71,23 +72,23 @@ io::Range parse_range(std::string_view text) {
   if (colon == std::string_view::npos || text.size() == 1) {
     throw UsageError{fmt::format("--range takes START:LENGTH, not '{}'", text)};
   }
-  io::Range range;
+  io::Range range{.length = max_plain_bytes};  // Not the default, so that 0: counts as a range too.
   if (colon > 0) range.start = parse_size(text.substr(0, colon), "--range");
   if (colon + 1 < text.size()) range.length = parse_size(text.substr(colon + 1), "--range");
   return range;
 }
 
-formats::Shape parse_shape(std::string_view text) {
+header::Shape parse_shape(std::string_view text) {
   const std::string sides = text::lower_case(text);
-  formats::Shape shape;
+  header::Shape shape;
   for (const std::string_view side : text::split(sides, 'x')) shape.push_back(text::whole_number(side).value_or(0));
   if (shape.size() > 8 || std::ranges::count(shape, 0) > 0)
     throw UsageError{fmt::format("--shape takes sides such as 480x640, the height first, not '{}'", text)};
   return shape;
 }
 
-std::vector<formats::Index> parse_box(std::string_view text) {
-  if (auto indices = formats::parse_indices(text)) return *indices;
+std::string checked_box(std::string_view text) {
+  if (header::parse_indices(text)) return std::string{text};
   throw UsageError{fmt::format("--box takes NumPy's indices, such as 10:74,:,5, not '{}'", text)};
 }
 
@@ -109,8 +110,9 @@ size_t parse_choice(std::string_view text, std::string_view option, std::string_
   return static_cast<size_t>(found - names.begin());
 }
 
-const Format* parse_format(std::string_view name, std::string_view option, const std::vector<const Format*>& formats) {
-  return formats[parse_choice(name, option, formats::names_of(formats))];
+const Format* parse_format(std::string_view name, std::string_view option) {
+  parse_choice(name, option, format_choices(option));
+  return format_named(name);
 }
 
 void parse_device(std::string_view name, Options& options) {
@@ -188,7 +190,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--range", "START:LENGTH", coding & ~bit(Action::convert), "take only these plain bytes",
      [](ParsedArgs& args, Text text) { args.range = parse_range(text); }},
     {"--box", "INDICES", bit(Action::decode), "take only this part of an array",
-     [](ParsedArgs& args, Text text) { args.box = parse_box(text); }},
+     [](ParsedArgs& args, Text text) { args.box = checked_box(text); }},
     {"--salvage", "", bit(Action::decode) | bit(Action::test), "decode what is left of a damaged file",
      set<&ParsedArgs::salvage, true>},
     {"--max-output", "SIZE", coding, "refuse to write more for one input",
@@ -219,9 +221,9 @@ constexpr auto rows = std::to_array<OptionRow>({
      [](ParsedArgs& args, Text) { args.options.verify = true; }},
 
     {"--from", "FORMAT", with_formats & ~bit(Action::encode), "the format of the inputs",
-     [](ParsedArgs& args, Text name) { args.from = parse_format(name, "--from", formats::readable_formats()); }},
+     [](ParsedArgs& args, Text name) { args.from = parse_format(name, "--from"); }},
     {"--to", "FORMAT", bit(Action::encode) | bit(Action::convert), "the format of the outputs",
-     [](ParsedArgs& args, Text name) { args.to = parse_format(name, "--to", formats::output_formats()); }},
+     [](ParsedArgs& args, Text name) { args.to = parse_format(name, "--to"); }},
     {"--shape", "HxW", with_formats, "the shape of plain data, or of masks in CSV",
      [](ParsedArgs& args, Text text) { args.settings.shape = parse_shape(text); }},
     {"--dtype", "TYPE", with_formats, "the type of the items of plain data",

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "console.hpp"
+#include "io/new_file.hpp"
 #include "option_table.hpp"
 #include "support/text.hpp"
 
@@ -151,13 +152,11 @@ void validate_files(ParsedArgs& parsed) {
 }
 
 // Only by the suffix that streak would give it: .tsv and .jsonl are read, but not written.
-const Format* format_named_by(std::string_view output) {
-  for (const Format* format : formats::output_formats()) {
-    if (formats::suffix_of(output) == formats::suffix_of(*format)) return format;
-  }
-  if (formats::suffix_of(output) == ".nii") return &formats::nifti;
-  throw UsageError{fmt::format("convert needs --to {}; for .npy or plain bytes, use decode",
-                               formats::names_of(formats::output_formats()))};
+const Format* format_of_output(std::string_view output) {
+  const Format* format = file_format_of(output);
+  const std::string suffix = io::suffix_of(output);
+  if (format && format->is_written && (suffix == format->suffix || suffix == ".nii")) return format;
+  throw UsageError{fmt::format("convert needs --to {}; for .npy or plain bytes, use decode", format_choices("--to"))};
 }
 
 void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
@@ -165,22 +164,22 @@ void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
   if (parsed.salvage && (parsed.remove_inputs || is_foreign(parsed.from)))
     throw UsageError{"--salvage takes neither --rm nor a foreign format"};
   if (parsed.action == Action::encode || parsed.action == Action::bench) {
-    parsed.from = &raw_format;
-    if (!parsed.to) parsed.to = &strk_format;
+    parsed.from = format_named("raw");
+    if (!parsed.to) parsed.to = format_named("strk");
   } else if (parsed.action == Action::convert) {
-    if (!parsed.to) parsed.to = format_named_by(parsed.output.value_or(""));
+    if (!parsed.to) parsed.to = format_of_output(parsed.output.value_or(""));
     if (parsed.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
-  } else if (parsed.from == &raw_format) {
+  } else if (is_raw(parsed.from)) {
     if (!parsed.takes_arrays()) throw UsageError{"--from raw is for convert, --box and --labels"};
   } else if (!has_subcommand || parsed.salvage) {
-    parsed.from = &strk_format;
+    parsed.from = format_named("strk");
   }
   if (parsed.remove_inputs && (is_foreign(parsed.from) || is_foreign(parsed.to)))
     throw UsageError{std::string{foreign_removal}};
 }
 
 void validate_masks(const ParsedArgs& parsed) {
-  if (parsed.settings.annotations && parsed.to != formats::format_by_name("coco"))
+  if (parsed.settings.annotations && parsed.to != format_named("coco"))
     throw UsageError{"--annotations is for --to coco"};
   if (parsed.settings.labels && parsed.action == Action::convert && !parsed.writes_masks())
     throw UsageError{"convert --labels is for --to coco and --to csv"};
@@ -199,6 +198,23 @@ void validate_arrays(ParsedArgs& parsed) {
 }
 
 }  // namespace
+
+const Format* format_named(std::string_view name) { return &*std::ranges::find(file_formats(), name, &Format::name); }
+
+std::string format_choices(std::string_view option) {
+  std::string names;
+  for (const Format& format : file_formats()) {
+    if (format.is_written || option == "--from") (names += names.empty() ? "" : "|") += format.name;
+  }
+  return names;
+}
+
+FormatOptions Command::output_options() const {
+  FormatOptions written = settings;
+  written.format = to ? to->name : "raw";
+  written.max_output = max_output;
+  return written;
+}
 
 std::optional<Command> parse_command_line(std::span<char* const> args) {
   const bool wants_help =

@@ -8,19 +8,24 @@
 #include <string>
 #include <vector>
 
-#include <streak/options.hpp>
+#include <streak/formats.hpp>
 
-#include "formats/box.hpp"
-#include "formats/catalog.hpp"
 #include "io/source.hpp"
 #include "support/limits.hpp"
 
 namespace streak::app {
 
-using formats::Format;
-using formats::is_foreign;
-using formats::raw_format;
-using formats::strk_format;
+using Format = FileFormat;
+
+// Each is false for null.
+inline bool is_strk(const Format* format) { return format != nullptr && format->name == "strk"; }
+inline bool is_raw(const Format* format) { return format != nullptr && format->name == "raw"; }
+inline bool is_foreign(const Format* format) { return format != nullptr && !is_strk(format) && !is_raw(format); }
+
+// There must be one.
+const Format* format_named(std::string_view name);
+// Those that --from or --to takes, as "strk|pairs|...".
+std::string format_choices(std::string_view option);
 
 enum class Action : uint8_t { encode, decode, convert, test, info, bench };
 inline constexpr std::array<std::string_view, 6> action_names{"encode", "decode", "convert", "test", "info", "bench"};
@@ -55,11 +60,11 @@ struct Command {
   std::optional<bool> sparse;
   uint64_t max_output = io::no_limit;
   std::optional<io::Range> range;
-  std::optional<std::vector<formats::Index>> box;
+  std::optional<std::string> box;
 
   const Format* from = nullptr;  // Else it is told from each input.
   const Format* to = nullptr;    // For encode and convert.
-  formats::Settings settings{.option_prefix = "--"};
+  FormatOptions settings{.option_prefix = "--"};
 
   bool json = false;
   std::optional<bool> progress;
@@ -70,13 +75,15 @@ struct Command {
 
   bool writes_outputs() const { return action <= Action::convert; }
   bool makes_mask_files(const Format& format) const {
-    return action == Action::decode && format.holds_masks() && output_folder && !box;
+    return action == Action::decode && format.holds_masks && output_folder && !box;
   }
-  bool writes_masks() const { return to != nullptr && to->holds_masks(); }
+  bool writes_masks() const { return to != nullptr && to->holds_masks; }
   // Whether all the inputs go into one file of masks.
   bool joins_inputs() const { return writes_masks() && output && (settings.labels || settings.annotations); }
+  // For the output's writer.
+  FormatOptions output_options() const;
   bool takes_arrays() const { return box || settings.labels; }
-  bool reads_encoded() const { return from != &raw_format; }
+  bool reads_encoded() const { return !is_raw(from); }
 };
 
 // `args` leaves out the program's name. Returns nothing if they asked for help or the like, which it has printed.

@@ -40,19 +40,18 @@ std::string mirrored_path(const Command& command, Task& task) {
 // Encoding adds a suffix and decoding takes it off. Converting does both. In between, a name has the suffix of what the
 // plain bytes are: x.nii.gz, x.nii.strk; m.png, m.npy.strk.
 std::string renamed(const Command& command, std::string name) {
-  const Format* format = command.action == Action::encode ? nullptr : formats::format_by_suffix(name);
+  const Format* format = command.action == Action::encode ? nullptr : file_format_of(name);
   const bool has_header = format != nullptr && !format->stored_suffix.empty();
   if (has_header && command.from && command.from != format) format = nullptr;
   const std::string whole = name;
-  const auto cut_suffix = [&] { name.resize(name.size() - formats::suffix_of(name).size()); };
-  if (format != nullptr && (format != &raw_format || command.action == Action::convert)) cut_suffix();
-  if (format != nullptr && has_header && (!is_foreign(command.to))) name += format->stored_suffix;
+  const auto cut_suffix = [&] { name.resize(name.size() - io::suffix_of(name).size()); };
+  if (format != nullptr && (!is_raw(format) || command.action == Action::convert)) cut_suffix();
+  if (format != nullptr && has_header && !is_foreign(command.to)) name += format->stored_suffix;
   if (!command.to) return name != whole ? name : name + ".raw";
-  const std::string inner = formats::suffix_of(name);
-  if (!command.to->stored_suffix.empty() &&
-      (inner == ".npy" || inner == ".nii" || inner == formats::suffix_of(*command.to)))
+  const std::string inner = io::suffix_of(name);
+  if (!command.to->stored_suffix.empty() && (inner == ".npy" || inner == ".nii" || inner == command.to->suffix))
     cut_suffix();
-  return name + std::string{formats::suffix_of(*command.to)};
+  return name + std::string{command.to->suffix};
 }
 
 std::string output_name(const Command& command, Task& task) {
@@ -92,7 +91,7 @@ void refuse_shared_outputs(const Command& command, std::vector<Task>& tasks) {
   std::unordered_map<std::string, Task*> owners;
   for (Task& task : tasks) {
     if (!task.error.empty() || task.output == standard_stream) continue;
-    const Format* format = command.from ? command.from : formats::format_by_suffix(task.input);
+    const Format* format = command.from ? command.from : file_format_of(task.input);
     if (format && command.makes_mask_files(*format)) continue;  // Those are numbered apart.
     const auto [owner, is_first] = owners.emplace(canonical_name(task.output, folders), &task);
     if (is_first) continue;

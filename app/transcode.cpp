@@ -1,10 +1,6 @@
 #include "transcode.hpp"
 
-#include "formats/array_file.hpp"
-#include "formats/array_sink.hpp"
-#include "formats/foreign_file.hpp"
 #include "io/sink.hpp"
-#include "mask_output.hpp"
 
 namespace streak::app {
 namespace {
@@ -13,31 +9,15 @@ bool decodes_to_made_up_name(const Command& command, const Task& task) {
   return command.action == Action::decode && !command.output && task.input != standard_stream;
 }
 
-using Effort = formats::ArraySink::Effort;
-
 class Transcoder {
  public:
-  Transcoder(BatchState& batch, const Task& task, io::FileSource& input, const Format& format, Context& context)
-      : batch_{&batch},
-        command_{batch.command},
-        task_{&task},
-        input_{&input},
-        format_{&format},
-        context_{&context},
-        settings_{command_->settings} {
-    if (!is_foreign(format_) || command_->box || command_->writes_masks()) return;
-    const bool packs = command_->to == &strk_format;
-    foreign_.emplace(input, format, settings_, packs ? frame_size(command_->options) : formats::cached_frame_size);
-  }
+  Transcoder(BatchState& batch, const Task& task, io::FileSource& input, EntryReader& reader, Context& context)
+      : batch_{&batch}, command_{batch.command}, task_{&task}, input_{&input}, reader_{&reader}, context_{&context} {}
 
   // Of the range, if it can be told ahead.
-  std::optional<uint64_t> plain_size() const try {
-    if (command_->box || (is_foreign(format_) && !foreign_)) return std::nullopt;
-    auto size = foreign_ ? foreign_->plain_size() : input_->size();
-    if (size && format_ == &strk_format) size = decoded_size(*input_);
+  std::optional<uint64_t> plain_size() const {
+    const auto size = command_->box ? std::nullopt : reader_->plain_size();
     return size ? std::optional{size_within(request_.range, *size)} : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;  // The work will meet the damage too.
   }
 
   TaskResult run(std::optional<uint64_t> size) {
@@ -47,162 +27,59 @@ class Transcoder {
       share.advance(plain_bytes);
       if (watched_) watched_->check_for_reader();
     };
+    // This parses a foreign file, whose faults then come before any folder is made for its output.
+    const size_t entries = reader_->size();
     if (!command_->writes_outputs()) {
-      result_.report = foreign_ ? foreign_->test(*context_, request_) : context_->test(*input_, request_);
-    } else if (command_->makes_mask_files(*format_)) {
+      result_.report = reader_->test(*context_, request_);
+    } else if (command_->makes_mask_files(reader_->format())) {
       write_mask_files();
-    } else if (decodes_to_made_up_name(*command_, *task_) && arrays().size() > 1) {
-      throw Error{
-          fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", arrays().size())};
+    } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->box) {
+      throw Error{fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
     } else {
       write_output();
     }
-    if (foreign_) std::ranges::copy(foreign_->warnings(), std::back_inserter(result_.warnings));
-    if (foreign_ && foreign_->has_fields() && command_->to)
-      result_.warnings.push_back(formats::fields_warning(command_->to->name));
+    // Plain bytes have no faults to warn of, but there may be a better way to pack them.
+    const bool packs_plain = is_raw(&reader_->format()) && is_strk(command_->to);
+    std::vector<std::string>& messages = packs_plain ? result_.advice : result_.warnings;
+    std::ranges::copy(reader_->warnings(), std::inserter(messages, messages.begin()));
     return std::move(result_);
   }
 
  private:
-  std::span<const formats::ArrayInfo> arrays() const {
-    return foreign_ ? foreign_->arrays() : std::span<const formats::ArrayInfo>{};
-  }
-
-  io::Report decode(io::Sink& sink) {
-    if (format_ == &raw_format) {
-      io::Report report;
-      io::read_pieces(io::SourceCursor{*input_, request_.range}, [&](ByteView piece) {
-        sink.write(piece);
-        report.plain_size += piece.size();
-      });
-      return report;
-    }
-    return foreign_ ? foreign_->decode(*context_, sink, request_) : context_->decode(*input_, sink, request_);
-  }
-
-  formats::Converted encode(io::Sink& sink) {
-    const Format& to = *command_->to;
-    if (format_ == &raw_format && &to == &strk_format) {
-      const auto kind = command_->range ? Advice::Kind::none : Advice::kind_of(*input_);
-      const io::Report report = context_->encode(*input_, sink, request_);
-      if (const auto advice = batch_->advice.take(kind, report); !advice.empty()) result_.warnings.emplace_back(advice);
-      return {.report = report};
-    }
-    if (command_->writes_masks()) {
-      MaskOutput masks{*command_, sink};
-      const std::string name = std::filesystem::path{task_->input}.filename();
-      const io::Report report = masks.add(*input_, *format_, name, *context_, request_, result_.warnings);
-      masks.finish();
-      return {.report = report};
-    }
-    if (foreign_) return foreign_->convert(*context_, to, sink, request_);
-    return formats::convert(*context_, *input_, *format_, to, settings_, sink, request_);
+  // Returns whether decoding gave more than the plain bytes.
+  bool write(io::Sink& sink, const std::string& name) {
+    EntryWriter writer{sink, name, command_->output_options()};
+    result_.report = writer.add(*reader_, *context_, request_);
+    writer.finish();
+    result_.warnings = writer.warnings();
+    return writer.has_converted();
   }
 
   void write_mask_files() {
     if (command_->range) throw Error{"a range of masks needs -o or -c"};
-    MaskFiles files{*command_, *task_, *input_, arrays(), batch_->mask_names};
-    result_.report = decode(files);
+    MaskFiles files{*command_, *task_, *input_, *reader_, batch_->mask_names};
+    write(files, "");
+  }
+
+  // A name that streak has made up is that of the original, which needs nothing added. But an array that was
+  // converted has lost its header, and a box needs one of its own.
+  bool name_asks_for_a_kind() const {
+    if (command_->output || command_->box) return true;
+    const std::string suffix = io::suffix_of(task_->output);
+    return !command_->to && reader_->size() > 0 && (suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm");
   }
 
   void write_output() {
     Output output{*command_, *task_, *input_};
-    const std::string suffix = formats::suffix_of(task_->output);
-    // A name that streak has made up is that of the original, which needs nothing added.
-    const bool may_need_header = command_->output ? formats::ArraySink::suits(suffix)
-                                                  : !arrays().empty() && formats::ArraySink::takes_header(suffix);
-    if (command_->box) {
-      decode_box(output, suffix);
-    } else if (command_->to && !command_->to->stored_suffix.empty()) {
-      const bool is_unzipped = command_->to == &formats::nifti && suffix == ".nii";
-      decode_to_array(output, is_unzipped ? suffix : formats::suffix_of(*command_->to), Effort::insist);
-    } else if (command_->action != Action::decode) {
-      encode_to(output);
-    } else if (may_need_header) {
-      decode_to_array(output, suffix,
-                      command_->output && !command_->range && !command_->salvage ? Effort::convert : Effort::header);
-    } else {
-      decode_to_bytes(output);
-    }
+    if (command_->box) reader_->crop(*command_->box, command_->options);
+    // A long run is encoded without a write, which is how a closed pipe would else be noticed.
+    if (command_->to && !output.is_new_file()) watched_ = &output.sink();
+    has_added_header_ = write(output.sink(), name_asks_for_a_kind() ? task_->output : "");
+    output.finish();
     if (command_->remove_inputs && task_->input != standard_stream) prepare_removal(output);
     if ((command_->range || command_->box) && !command_->output && output.is_new_file())
       result_.warnings.push_back(task_->output + (command_->box ? " holds only the box" : " holds only the range"));
     output.commit();
-  }
-
-  void encode_to(Output& output) {
-    if (command_->to == &strk_format && settings_.dtype && !settings_.shape.empty() && arrays().empty()) {
-      result_.warnings.emplace_back("--shape and --dtype are not stored; only a .npy or NIfTI file becomes an array");
-    }
-    if (!is_foreign(command_->to)) warn_of_suffix(".strk data; --to chooses the format");
-    // A long run is encoded without a write, which is how a closed pipe would else be noticed.
-    if (!output.is_new_file()) watched_ = &output.sink();
-    io::LimitedSink sink{command_->to->has_late_header ? output.rewritable_sink() : output.sink(),
-                         command_->max_output};
-    formats::Converted encoded = encode(sink);
-    output.finish(encoded.late_header);
-    result_.report = std::move(encoded.report);
-  }
-
-  void decode_to_bytes(Output& output) {
-    if (is_foreign(format_)) warn_of_suffix("plain bytes; convert writes that format");
-    result_.report = decode(output.sink());
-    output.finish();
-  }
-
-  void decode_to_array(Output& output, std::string_view suffix, Effort effort) {
-    if (command_->range && !arrays().empty() && formats::ArraySink::takes_header(suffix))
-      throw Error{fmt::format("a range has no shape, so it cannot go to {}", suffix)};
-    write_array(output, suffix, effort, arrays(), settings_, [&](io::Sink& sink) { result_.report = decode(sink); });
-  }
-
-  void write_array(Output& output, std::string_view suffix, Effort effort, std::span<const formats::ArrayInfo> arrays,
-                   const formats::Settings& settings, const std::function<void(io::Sink&)>& write) {
-    std::optional<io::LimitedSink> limited;
-    const auto open = [&](bool has_late_header) -> io::Sink& {
-      return limited.emplace(has_late_header ? output.rewritable_sink() : output.sink(), command_->max_output);
-    };
-    formats::ArraySink sink{suffix, effort, *format_, arrays, settings, open, plain_size()};
-    write(sink);
-    output.finish(sink.finish());
-    if (!sink.missing().empty()) result_.warnings.push_back(task_->output + " holds plain bytes; " + sink.missing());
-    std::ranges::copy(sink.warnings(), std::back_inserter(result_.warnings));
-    has_added_header_ = sink.has_changed();
-  }
-
-  // As the kind of file that the suffix names, or else as the items alone, in C order.
-  void decode_box(Output& output, std::string_view suffix) {
-    const formats::ArrayFile file{*input_, *format_, settings_, command_->options};
-    const header::Header& whole = file.header();
-    const formats::Box box = resolve(command_->box.value_or(std::vector<formats::Index>{}), whole.shape);
-    const formats::ArrayInfo part = formats::info_of({whole.dtype, box.shape()});
-    io::check_limit(0, part.size(), command_->max_output);
-    const auto write_items = [&](io::Sink& sink) {
-      formats::read_in_slabs(file.array(), box.slices, Order::c, [&](ByteView slab) {
-        sink.write(slab);
-        request_.progress(slab.size());
-      });
-    };
-    const bool stays_nifti = whole.format == header::Format::nifti && suffix.starts_with(".nii");
-    if (!formats::ArraySink::suits(suffix)) {
-      write_items(output.sink());
-      output.finish();
-    } else if (stays_nifti) {
-      write_array(output, suffix, Effort::insist, {}, {}, [&](io::Sink& sink) { file.write_nifti(box, sink); });
-    } else {
-      write_array(output, suffix, Effort::insist, {&part, 1}, {.option_prefix = settings_.option_prefix}, write_items);
-    }
-    result_.report.plain_size = part.size();
-    std::ranges::copy(file.warnings(), std::back_inserter(result_.warnings));
-    if (whole.is_scaled && !stays_nifti) result_.warnings.emplace_back(formats::unscaled_warning);
-    if (box.is_cut)
-      result_.warnings.push_back("the box passes the shape " + header::shape_text(whole.shape) + ", and is cut to it");
-  }
-
-  // If the user has given the output a foreign format's suffix.
-  void warn_of_suffix(std::string_view content) {
-    if (const auto& name = command_->output; name && is_foreign(formats::format_by_suffix(*name)))
-      result_.warnings.push_back(fmt::format("in spite of its suffix, {} holds {}", *name, content));
   }
 
   // Why --rm leaves this input; empty if it need not.
@@ -243,10 +120,8 @@ class Transcoder {
   const Command* command_;
   const Task* task_;
   io::FileSource* input_;
-  const Format* format_;
+  EntryReader* reader_;
   Context* context_;
-  formats::Settings settings_;
-  std::optional<formats::ForeignFile> foreign_;
   io::Request request_{.range = command_->range.value_or(io::Range{}),
                        .salvage = command_->salvage,
                        .profile = command_->verbosity == Verbosity::verbose};
@@ -261,16 +136,16 @@ std::optional<TaskResult> transcode(BatchState& batch, const Task& task, Context
                                     std::optional<uint64_t> max_size) {
   const Command& command = *batch.command;
   io::FileSource input = open_input(command, task);
-  const Format& format = format_of(command, task, input);
+  EntryReader reader = open_reader(command, task, input, std::filesystem::path{task.input}.filename());
+  const Format& format = reader.format();
   if (is_foreign(&format) && command.remove_inputs) throw Error{std::string{foreign_removal}};
-  if (decodes_to_made_up_name(command, task) && &format == &strk_format &&
-      formats::format_by_suffix(task.input) != &strk_format) {
+  if (decodes_to_made_up_name(command, task) && is_strk(&format) && !is_strk(file_format_of(task.input))) {
     throw Error{"the name is not NAME.strk; name the output with -o, or use -c"};
   }
   // Mask files are named in the order of the inputs.
   if (max_size && command.makes_mask_files(format)) return std::nullopt;
 
-  Transcoder transcoder{batch, task, input, format, context};
+  Transcoder transcoder{batch, task, input, reader, context};
   // A foreign file is parsed on one thread in any case.
   const bool may_be_too_large = max_size && !is_foreign(&format);
   const auto size = may_be_too_large || batch.progress.is_shown() ? transcoder.plain_size() : std::nullopt;

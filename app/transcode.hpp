@@ -3,7 +3,6 @@
 
 #include <streak/streak.hpp>
 
-#include "advice.hpp"
 #include "mask_files.hpp"
 #include "progress.hpp"
 #include "remove.hpp"
@@ -15,12 +14,12 @@ struct BatchState {
   const Command* command;
   Progress progress;
   MaskNames mask_names;
-  Advice advice{};
 };
 
 struct TaskResult {
   io::Report report;
   std::vector<std::string> warnings;
+  std::vector<std::string> advice;        // On what would work better. A command gives each once.
   std::optional<PendingRemoval> removal;  // If --rm may now remove the input.
 };
 

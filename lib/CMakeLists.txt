@@ -42,11 +42,11 @@ target_include_directories(streak_support SYSTEM PUBLIC ${fmt_headers} PRIVATE $
 target_link_libraries(streak_support PUBLIC Threads::Threads)
 
 add_layer(io
-  attributes.cpp descriptor.cpp file_sink.cpp file_source.cpp new_file.cpp sink.cpp source.cpp stream.cpp
-  temporary_name.cpp)
+  attributes.cpp descriptor.cpp file_sink.cpp file_source.cpp new_file.cpp rewritable_sink.cpp sink.cpp source.cpp
+  stream.cpp temporary_name.cpp)
 target_link_libraries(streak_io PUBLIC streak_support)
 
-add_layer(header dtype.cpp header.cpp nifti.cpp npy.cpp scalar.cpp)
+add_layer(header dtype.cpp header.cpp indices.cpp nifti.cpp npy.cpp scalar.cpp)
 target_link_libraries(streak_header PUBLIC streak_support)
 
 add_layer(codec
@@ -88,11 +88,13 @@ target_link_libraries(streak_array PUBLIC streak_pipeline)
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(nlohmann_json 3.10 REQUIRED)
   add_layer(formats
-    array_file.cpp array_info.cpp array_sink.cpp array_splitter.cpp binvox.cpp bmp.cpp box.cpp catalog.cpp coco.cpp
-    coco_finder.cpp coco_writer.cpp counts.cpp csv.cpp csv_columns.cpp csv_table.cpp csv_writer.cpp dicom.cpp
-    dicom_header.cpp encoder.cpp entries.cpp fields.cpp foreign_file.cpp frame_builder.cpp gzip.cpp input.cpp
-    json_text.cpp mask_cutter.cpp masks.cpp nifti.cpp packbits.cpp pairs.cpp picture.cpp plain_text.cpp png_reader.cpp
-    png_writer.cpp pnm.cpp polygons.cpp simg.cpp tga.cpp transposer.cpp)
+    array_info.cpp array_plan.cpp array_sink.cpp array_splitter.cpp binvox.cpp bmp.cpp box_file.cpp catalog.cpp coco.cpp
+    coco_finder.cpp coco_keys.cpp coco_writer.cpp counts.cpp csv.cpp csv_columns.cpp csv_table.cpp csv_text.cpp
+    csv_writer.cpp dicom.cpp dicom_header.cpp encoder.cpp entry_collector.cpp entry_file.cpp entry_reader.cpp
+    entry_writer.cpp fields.cpp foreign_file.cpp frame_builder.cpp gzip.cpp input.cpp input_file.cpp item_writer.cpp
+    json_text.cpp mask_cutter.cpp masks.cpp nifti.cpp own_files.cpp packbits.cpp pairs.cpp picture.cpp plain_text.cpp
+    png_reader.cpp png_writer.cpp pnm.cpp polygons.cpp recognise.cpp settings.cpp simg.cpp slabs.cpp spool.cpp tga.cpp
+    transposer.cpp)
   # A fused multiply-add would round some edges to other pixels.
   set_source_files_properties(formats/polygons.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   # Their archives, where there are any: each shared library adds to the command's start.

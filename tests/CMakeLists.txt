@@ -78,7 +78,7 @@ endif()
 add_library(fuzz_targets OBJECT
   fuzz/array_target.cpp fuzz/command_target.cpp fuzz/foreign_targets.cpp fuzz/forgery.cpp fuzz/main.cpp
   fuzz/round_trip_target.cpp fuzz/strk_target.cpp)
-target_link_libraries(fuzz_targets PUBLIC streak_app streak_pipeline)
+target_link_libraries(fuzz_targets PUBLIC streak_app streak_formats streak_pipeline)
 target_include_directories(fuzz_targets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 if(NOT STREAK_SANITIZE MATCHES fuzzer-no-link)
   target_compile_options(fuzz_targets PRIVATE ${quick_to_compile})

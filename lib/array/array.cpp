@@ -11,11 +11,7 @@ namespace streak {
 namespace {
 
 header::Header header_in(const Reader& encoded) {
-  std::vector<std::byte> start;
-  const auto header = header::parse_header([&](size_t size) {
-    start.resize(size);
-    return ByteView{start}.first(encoded.read(0, start));
-  });
+  const auto header = array::find_header(encoded);
   if (!header) fail(ErrorCode::invalid_argument, "it is no array: its bytes start with no .npy or NIfTI header");
   return *header;
 }
@@ -48,6 +44,14 @@ std::vector<std::byte> own_header(const array::StoredArray& array) {
 }
 
 }  // namespace
+
+std::optional<header::Header> array::find_header(const Reader& encoded) {
+  std::vector<std::byte> start;
+  return header::parse_header([&](size_t size) {
+    start.resize(size);
+    return ByteView{start}.first(encoded.read(0, start));
+  });
+}
 
 Array::State::State(const Reader& encoded, header::Header header)
     : stored{pipeline::SeekableInput::of(encoded), std::move(header)} {
@@ -82,6 +86,10 @@ Array::Array(ByteView items, Dtype dtype, const std::vector<uint64_t>& shape, Or
 }
 
 const array::StoredArray& array::StoredArray::of(const Array& array) { return array.state_->stored; }
+
+Array array::StoredArray::make(const Reader& encoded, header::Header header) {
+  return Array{std::make_shared<Array::State>(encoded, std::move(header))};
+}
 
 Dtype Array::dtype() const { return state_->stored.header.dtype; }
 const std::vector<uint64_t>& Array::shape() const { return state_->stored.header.shape; }

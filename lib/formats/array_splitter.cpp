@@ -1,6 +1,6 @@
 #include "formats/array_splitter.hpp"
 
-#include "formats/box.hpp"
+#include "formats/recognise.hpp"
 #include "header/scalar.hpp"
 #include "support/text.hpp"
 
@@ -102,7 +102,7 @@ void ArraySplitter::begin(const ArrayInfo& array) {
   width = array.pixel_bytes();
   if (width > max_width) fail(ErrorCode::unsupported, "items of over {} bytes are not taken", max_width);
   left_ = array.size();
-  if (begin_array(array) != array.order()) spool_.emplace();
+  if (begin_array(array) != array.order()) spool_.emplace(array.header());
   end_if_whole();
 }
 
@@ -144,8 +144,7 @@ size_t ArraySplitter::add_items(ByteView bytes) {
 void ArraySplitter::end_if_whole() {
   if (left_ > 0) return;
   if (spool_) {
-    read_in_slabs(spool_->finish(array_.header()), {}, array_.is_column_major ? Order::c : Order::fortran,
-                  [&](ByteView slab) { RunEncoder::add(slab); });
+    spool_->read(array_.is_column_major ? Order::c : Order::fortran, [&](ByteView slab) { RunEncoder::add(slab); });
     spool_.reset();
   }
   RunEncoder::finish();

@@ -4,8 +4,10 @@
 
 #include <cmath>
 
+#include "formats/coco_keys.hpp"
+#include "formats/counts.hpp"
+#include "formats/fields.hpp"
 #include "formats/json_text.hpp"
-#include "formats/masks.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -31,87 +33,6 @@ struct Walker {
 
   JsonText* text;
 };
-
-// Whether a key tells what kind of thing its value is, and so is no name for it.
-bool is_structural(std::string_view key) {
-  static const auto words = text::words(
-      "segmentation segmentations annotations annotation mask masks rle rles segm segments masklet results result "
-      "predictions preds detections instances objects labels images frames videos items data output outputs");
-  return std::ranges::find(words, key) != words.end();
-}
-
-// The field that a list under this key may hold for each mask beside it, as detectors write them. Else empty.
-// Under a field's own name it is a table's column, which pandas writes as an object.
-std::string_view field_listed_under(std::string_view key, bool is_array) {
-  for (const std::string_view column :
-       {"id", "image_id", "video_id", "track_id", "category_id", "score", "file_name"}) {
-    if (key == column) return column;
-  }
-  if (!is_array || !(key.ends_with('s') || key.ends_with("id"))) return "";
-  constexpr auto lists =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"scores", "score"},
-                                                                    {"confidences", "score"},
-                                                                    {"pred_scores", "score"},
-                                                                    {"ids", "id"},
-                                                                    {"obj_ids", "id"},
-                                                                    {"object_ids", "id"},
-                                                                    {"instance_ids", "id"},
-                                                                    {"track_ids", "track_id"},
-                                                                    {"image_ids", "image_id"},
-                                                                    {"labels", "category_id"},
-                                                                    {"classes", "category_id"},
-                                                                    {"pred_classes", "category_id"},
-                                                                    {"pred_labels", "category_id"},
-                                                                    {"class_id", "category_id"},
-                                                                    {"class_ids", "category_id"},
-                                                                    {"category_ids", "category_id"}});
-  for (const auto& [list, field] : lists) {
-    if (key == list) return field;
-  }
-  return "";
-}
-
-// The name that a field of an object under this key has for the masks beside that object. Empty if it has none.
-std::string lifted_name(std::string_view key, const std::string& name) {
-  if (key == "attributes") return name;
-  if (key == "image" && (name == "image_id" || name == "file_name" || name == "height" || name == "width")) return name;
-  if (name == "id" || name == fmt::format("{}_id", key)) return fmt::format("{}_id", key);
-  return name == "name" ? fmt::format("{}_name", key) : "";
-}
-
-// Nothing unless it is base64.
-std::optional<std::string> from_base64(std::string_view text) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  size_t bits = 0;
-  size_t held = 0;
-  for (const char letter : text) {
-    if (letter == '=' || letter == '\n') continue;
-    const size_t digit = digits.find(letter);
-    if (digit == std::string_view::npos) return std::nullopt;
-    bits = bits << 6 | digit;
-    held += 6;
-    if (held >= 8) bytes += static_cast<char>(bits >> (held -= 8));
-  }
-  return bytes;
-}
-
-bool covers(std::string_view counts, uint64_t rows, uint64_t columns) try {
-  check_counts(counts_from_string(counts), rows, columns);
-  return true;
-} catch (const Error&) {
-  return false;
-}
-
-// As they stand, or else unwrapped, as nuImages has them.
-std::string checked_counts(std::string_view counts, uint64_t rows, uint64_t columns) try {
-  if (counts.starts_with("b'")) fail(ErrorCode::corrupt, "its counts are Python's b'...'; decode them before saving");
-  check_counts(counts_from_string(counts), rows, columns);
-  return std::string{counts};
-} catch (const Error&) {
-  if (auto inner = from_base64(counts); inner && covers(*inner, rows, columns)) return *inner;
-  throw;
-}
 
 // An object or an array that has not ended.
 struct Level {
@@ -222,6 +143,7 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     if (list.last_size || list.under == Key::segmentations) add_nulls(open_.size() - 1);
     if (open_.size() > 1 && open_[open_.size() - 2].name == "masks" && !list.nulls.empty())
       ++found_.empty_segmentations;
+    if (is_list_in_list_under(masklets_key)) number_masklets();
     if (open_.size() == polygons_depth_) end_polygons();
     if (list.under == Key::size) open_[open_.size() - 2].size = std::move(list.numbers);
     if (list.under == Key::counts) open_[open_.size() - 2].counts = std::move(list.numbers);
@@ -264,6 +186,7 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     level.first_mask = found_.masks.size();
     level.listed_field = listed_field;
     level.is_array = is_array;
+    if (is_list_in_list_under(masklet_scores_key)) level.listed_field = open_[open_.size() - 2].listed_field;
     if (!is_array) {
       level.line = text_.line();
       polygons_depth_ = 0;
@@ -284,6 +207,8 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     if (level.scope != JsonScope::none) {
       std::string& fields = found_.scopes[level.scope].fields;
       fields = std::move(level.fields.insert(0, fields) += level.lifted);
+    } else if (is_list_in_list_under(masklet_scores_key)) {
+      std::ranges::move(level.listed, std::back_inserter(open_[open_.size() - 2].listed));
     } else if (!level.listed.empty()) {
       Level& owner = open_[open_.size() - 2];
       owner.lists.emplace_back(owner.name, std::move(level.listed));
@@ -322,6 +247,12 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
   // Whether the key of the level at this depth is a name for its masks.
   bool is_named(size_t depth) const {
     return depth > 0 && !open_[depth - 1].is_array && !is_structural(open_[depth - 1].name);
+  }
+
+  // Of the innermost level.
+  bool is_list_in_list_under(std::string_view key) const {
+    const size_t size = open_.size();
+    return size > 2 && open_[size - 1].is_array && open_[size - 2].is_array && open_[size - 3].name == key;
   }
 
   // That of the level at this depth. Those that lack one on the way to it get theirs.
@@ -402,18 +333,32 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     }
   }
 
+  // The innermost level is one frame's list.
+  void number_masklets() {
+    const Level& list = open_.back();
+    const size_t count = found_.masks.size() - list.first_mask;
+    for (size_t place = 0; place < count; ++place) {
+      FoundMask& mask = found_.masks[list.first_mask + place];
+      mask.frame = open_[open_.size() - 2].elements - 1;
+      if (count == list.elements) mask.masklet = place;
+    }
+  }
+
   void share_out_lists(const Level& object) {
+    const auto first = found_.masks.begin() + static_cast<ptrdiff_t>(object.first_mask);
     const size_t count = found_.masks.size() - object.first_mask;
     for (const auto& [key, list] : object.lists) {
-      if (list.size() != count) {
+      const auto has_item = [size = list.size()](const FoundMask& mask) { return mask.masklet < size; };
+      const bool is_by_masklet = key == masklet_ids_key && std::all_of(first, found_.masks.end(), has_item);
+      if (!is_by_masklet && list.size() != count) {
         // These may list all the classes that there are.
         if (key != "labels" && key != "classes") found_.unshared_list = key;
         continue;
       }
       for (size_t index = 0; index < count; ++index) {
-        if (list[index].empty()) continue;
-        size_t& scope = found_.masks[object.first_mask + index].scope;
-        found_.scopes.push_back({std::exchange(scope, found_.scopes.size()), list[index], true});
+        FoundMask& mask = found_.masks[object.first_mask + index];
+        const std::string& field = list[is_by_masklet ? mask.masklet : index];
+        if (!field.empty()) found_.scopes.push_back({std::exchange(mask.scope, found_.scopes.size()), field, true});
       }
     }
   }
@@ -436,12 +381,9 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
       if (list == "videos") found_.videos.push_back(object.fields);
       if (list == "categories") found_.categories.push_back(object.fields);
     }
-    // As in SA-1B, where the image stands beside its annotations.
     if (open_.size() < 2) return;
     Level& owner = open_[open_.size() - 2];
-    constexpr std::array<std::string_view, 7> keys{"image", "video", "track",     "category",
-                                                   "class", "label", "attributes"};
-    if (std::ranges::find(keys, owner.name) == keys.end()) return;
+    if (!describes_neighbours(owner.name)) return;
     for (const Field& field : unpack_fields(object.fields)) {
       const std::string name = lifted_name(owner.name, field.name);
       if (!name.empty() && ++owner.field_count <= max_fields)
@@ -460,14 +402,5 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
 }  // namespace
 
 FoundMasks find_coco_masks(Input& in, bool keeps_polygons) { return MaskFinder{in, keeps_polygons}.run(); }
-
-void append_json_string(std::string& json, std::string_view bytes) {
-  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
-  if (std::ranges::all_of(bytes, is_plain)) {
-    ((json += '"') += bytes) += '"';
-  } else {
-    json += text::printable_json(nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-  }
-}
 
 }  // namespace streak::formats

@@ -25,6 +25,7 @@ struct FoundMask {
   size_t scope = JsonScope::none;
   std::optional<uint64_t> frame;
   uint64_t line = 0;
+  size_t masklet = SIZE_MAX;  // In SA-V, its place in its frame's list.
 };
 
 struct FoundMasks {
@@ -41,8 +42,5 @@ struct FoundMasks {
 
 // Takes any number of documents, as in JSON Lines.
 FoundMasks find_coco_masks(Input& in, bool keeps_polygons);
-
-// In quotes. Bytes that are not UTF-8 become U+FFFD.
-void append_json_string(std::string& json, std::string_view bytes);
 
 }  // namespace streak::formats

@@ -1,9 +1,11 @@
 #include "formats/coco_writer.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <unordered_map>
 #include <unordered_set>
 
-#include "formats/coco_finder.hpp"
+#include "support/coco_measures.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -14,6 +16,16 @@ constexpr uint64_t most_pixels_for_pycocotools = uint64_t{1} << 29;
 
 // Tells 7 from "7", as a reader would.
 std::string key_of(const Field& id) { return id.is_number ? id.text : '"' + id.text; }
+
+// In quotes. Bytes that are not UTF-8 become U+FFFD.
+void append_json_string(std::string& json, std::string_view bytes) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+  if (std::ranges::all_of(bytes, is_plain)) {
+    ((json += '"') += bytes) += '"';
+  } else {
+    json += text::printable_json(nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
+}
 
 // Each ends in a comma.
 void add_member(std::string& json, std::string_view name, const Field& value) {
@@ -45,23 +57,7 @@ void add_rle(std::string& json, const Mask& mask) {
 }
 
 std::string area_and_box(const Mask& mask) {
-  uint64_t area = 0;
-  uint64_t left = mask.columns;
-  uint64_t top = mask.rows;
-  uint64_t right = 0;
-  uint64_t bottom = 0;
-  uint64_t end = 0;
-  for (size_t run = 1; run < mask.counts.size(); run += 2) {
-    const uint64_t first = end + mask.counts[run - 1];
-    end = first + mask.counts[run];
-    area += mask.counts[run];
-    const bool wraps = first / mask.rows != (end - 1) / mask.rows;
-    left = std::min(left, first / mask.rows);
-    right = (end - 1) / mask.rows + 1;
-    top = std::min(top, wraps ? 0 : first % mask.rows);
-    bottom = std::max(bottom, wraps ? mask.rows : (end - 1) % mask.rows + 1);
-  }
-  if (area == 0) left = top = 0;
+  const auto [area, left, top, right, bottom] = CocoMeasures<uint64_t>{mask.counts, mask.rows};
   return fmt::format(R"("area": {}, "bbox": [{}, {}, {}, {}], )", area, left, top, right - left, bottom - top);
 }
 

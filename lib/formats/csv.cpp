@@ -4,25 +4,17 @@
 #include "formats/csv_columns.hpp"
 #include "formats/csv_writer.hpp"
 #include "formats/masks.hpp"
-#include "formats/plain_text.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
 namespace {
 
 bool resembles(ByteView start) {
-  const std::string text = start_of_text(start);
-  return text.find('\0') == std::string::npos && find_named_columns(text);
-}
-
-// Byte order marks where files were joined, no-break spaces, and the mark with which DOS ended a file.
-std::string without_invisibles(std::string text) {
-  constexpr std::array<std::string_view, 3> marks{text::utf8_mark, "\xC2\xA0", "\x1A"};
-  for (const std::string_view mark : marks) {
-    for (size_t at = 0; (at = text.find(mark, at)) != std::string::npos;)
-      text.replace(at, mark.size(), mark.size(), ' ');
-  }
-  return text;
+  const std::string letters = start_of_text(start);
+  io::MemorySource source{std::as_bytes(std::span{letters})};
+  Input in{source};
+  CsvText text{in};
+  return letters.find('\0') == std::string::npos && find_named_columns(text);
 }
 
 // A spreadsheet or pandas may have made 256 into 256.0 or 2.56E+02. With fewer digits than that, it may be rounded.
@@ -135,14 +127,15 @@ class CsvParser final : public MaskParser {
         has_offsets_{settings.offsets} {
     if (!given_shape_.empty() && given_shape_.size() != 2)
       fail(ErrorCode::invalid_argument, "the masks of a CSV file need {} HxW, with two sides", shape_option_);
-    const std::string text = without_invisibles(TextReader{in}.rest());
+    CsvText text{in};
     take_columns(find_columns(text, settings.column), settings);
+    text.stop_going_back();
     CsvRows rows{text, columns_.delimiter, columns_.first_row};
     for (CsvRow row; rows.next(row);) {
       try {
         if (holds_a_mask(row)) add_row(row);
       } catch (const Error& error) {
-        refuse_line(text, row.start, error.what(), error.code());
+        refuse_line(text.line_of(row.start), error.what(), error.code());
       }
     }
     if (arrays.empty()) fail(ErrorCode::corrupt, "it holds no mask");

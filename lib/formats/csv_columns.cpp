@@ -131,7 +131,7 @@ std::vector<size_t> columns_of_pairs(CsvRows rows, const Cells& header, size_t c
 }
 
 // Of several with a name for runs, some may hold paths or classes. Names alike, as rle_liver and rle_lung, are classes.
-CsvColumns columns_under(const CsvRow& header, std::string_view text, char delimiter) {
+CsvColumns columns_under(const CsvRow& header, CsvText& text, char delimiter) {
   auto named = columns_named(header.cells, run_names);
   CsvColumns columns{.delimiter = delimiter, .runs = {named[0].column}};
   if (named.size() > 1) {
@@ -152,7 +152,7 @@ CsvColumns columns_under(const CsvRow& header, std::string_view text, char delim
 }
 
 // The header is the row with the likeliest name. A title, or a mask's id, may be such a word too.
-std::optional<CsvColumns> columns_by_name(std::string_view text, char delimiter, bool may_be_one_column) {
+std::optional<CsvColumns> columns_by_name(CsvText& text, char delimiter, bool may_be_one_column) {
   CsvRow header;
   Named best{.rank = SIZE_MAX, .column = SIZE_MAX};
   CsvRows rows{text, delimiter};
@@ -170,7 +170,7 @@ std::optional<CsvColumns> columns_by_name(std::string_view text, char delimiter,
   return header.cells.empty() ? std::nullopt : std::optional{columns_under(header, text, delimiter)};
 }
 
-std::optional<CsvColumns> columns_by_title(std::string_view text, char delimiter, std::string_view title) {
+std::optional<CsvColumns> columns_by_title(CsvText& text, char delimiter, std::string_view title) {
   CsvRows rows{text, delimiter};
   CsvRow row;
   for (size_t number = 0; number < most_title_rows && rows.next(row); ++number) {
@@ -186,7 +186,7 @@ std::optional<CsvColumns> columns_by_title(std::string_view text, char delimiter
 }
 
 // The first row that is not a title is then the header, unless it has what could be a mask in that column.
-std::optional<CsvColumns> columns_by_content(std::string_view text, char delimiter) {
+std::optional<CsvColumns> columns_by_content(CsvText& text, char delimiter) {
   std::optional<CsvRow> first;
   CsvRows rows{text, delimiter};
   for (CsvRow row; rows.next(row);) {
@@ -226,11 +226,11 @@ std::optional<CsvColumns> widest(const Find& find) {
 
 }  // namespace
 
-std::optional<CsvColumns> find_named_columns(std::string_view text) {
+std::optional<CsvColumns> find_named_columns(CsvText& text) {
   return widest([&](char delimiter) { return columns_by_name(text, delimiter, false); });
 }
 
-std::optional<CsvColumns> find_columns(std::string_view text, std::string_view title) {
+std::optional<CsvColumns> find_columns(CsvText& text, std::string_view title) {
   auto columns = title.empty() ? find_named_columns(text)
                                : widest([&](char delimiter) { return columns_by_title(text, delimiter, title); });
   if (!columns && !title.empty()) fail(ErrorCode::invalid_argument, "no column has the title {}", text::quoted(title));

@@ -24,10 +24,10 @@ struct CsvColumns {
 };
 
 // By the names in a header. Titles above that are passed over.
-std::optional<CsvColumns> find_named_columns(std::string_view text);
+std::optional<CsvColumns> find_named_columns(CsvText& text);
 
 // By the title, if one is given. Else by names, or else by the cells that hold pairs.
-std::optional<CsvColumns> find_columns(std::string_view text, std::string_view title);
+std::optional<CsvColumns> find_columns(CsvText& text, std::string_view title);
 
 // The name of the field that a column holds. Empty if it holds none.
 std::string field_name(const CsvColumns& columns, size_t column);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/plain_text.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -16,36 +15,50 @@ bool needs_apostrophe(std::string_view text) {
   return bare.find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0;
 }
 
+// Takes a cell's quoted part off.
+std::string take_quoted(std::string_view& rest, CsvRow& row) {
+  row.has_quotes = true;
+  for (std::string cell;; cell += '"') {
+    const size_t end = std::min(rest.find('"', 1), rest.size());
+    cell += rest.substr(1, end - 1);
+    row.is_cut = end == rest.size();
+    rest.remove_prefix(row.is_cut ? end : end + 1);
+    if (!rest.starts_with('"')) return cell;
+  }
+}
+
+// Adds the cells, but stops at one too many. Returns the text after the line's end.
+std::string_view take_row(std::string_view rest, char delimiter, CsvRow& row) {
+  const auto ends_cell = [&](char letter) { return letter == delimiter || letter == '\n' || letter == '\r'; };
+  for (bool more = true; more && row.cells.size() <= max_cells;) {
+    while (rest.starts_with(' ')) rest.remove_prefix(1);
+    std::string cell = rest.starts_with('"') ? take_quoted(rest, row) : "";
+    const std::string_view bare{rest.begin(), std::ranges::find_if(rest, ends_cell)};
+    row.cells.emplace_back(text::trimmed(cell.empty() ? bare : cell += bare));
+    rest.remove_prefix(bare.size());
+    more = rest.starts_with(delimiter);
+    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(rest.size(), 1));
+  }
+  return rest;
+}
+
 }  // namespace
 
 bool CsvRows::next(CsvRow& row) {
-  if (at_ >= text_.size()) return false;
-  row.cells.clear();
-  row = {.start = at_, .cells = std::move(row.cells)};
-  for (bool more = true; more; ++at_) {
-    while (at_ < text_.size() && text_[at_] == ' ') ++at_;
-    std::string cell = text_.substr(at_).starts_with('"') ? take_quoted(row) : "";
-    const size_t start = at_;
-    while (at_ < text_.size() && text_[at_] != delimiter_ && text_[at_] != '\n' && text_[at_] != '\r') ++at_;
-    const std::string_view bare = text_.substr(start, at_ - start);
-    if (row.cells.size() == max_cells)
-      refuse_line(text_, row.start, fmt::format("it has over {} cells", max_cells), ErrorCode::limit_exceeded);
-    row.cells.emplace_back(text::trimmed(cell.empty() ? bare : cell += bare));
-    more = at_ < text_.size() && text_[at_] == delimiter_;
-    if (text_.substr(at_).starts_with("\r\n")) ++at_;
-  }
-  row.end = at_;
-  return true;
-}
-
-std::string CsvRows::take_quoted(CsvRow& row) {
-  row.has_quotes = true;
-  for (std::string cell;; cell += '"') {
-    const size_t end = std::min(text_.find('"', ++at_), text_.size());
-    cell += text_.substr(at_, end - at_);
-    row.is_cut = end == text_.size();
-    at_ = row.is_cut ? end : end + 1;
-    if (!text_.substr(at_).starts_with('"')) return cell;
+  // A row that reaches the end of what is held may go on, and is parsed again. Its neighbour's size makes that rare.
+  for (size_t size = 1 + 2 * last_size_;; size *= 2) {
+    const std::string_view text = text_->from(at_, size);
+    if (text.empty()) return false;
+    row.cells.clear();
+    row = {.start = at_, .cells = std::move(row.cells)};
+    const std::string_view rest = take_row(text, delimiter_, row);
+    if (row.cells.size() > max_cells)
+      refuse_line(text_->line_of(at_), fmt::format("it has over {} cells", max_cells), ErrorCode::limit_exceeded);
+    size = text.size();
+    if (rest.empty() && !text_->has_ended()) continue;
+    last_size_ = text.size() - rest.size();
+    row.end = at_ += last_size_;
+    return true;
   }
 }
 

@@ -1,8 +1,9 @@
 // Rows and cells of CSV as RFC 4180 has them, with any delimiter and any line ends.
+//
+// Text may follow a closing quote, as in a title. libcsv would take all the rows after it for one cell.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "formats/csv_text.hpp"
 
 namespace streak::formats {
 
@@ -16,17 +17,16 @@ struct CsvRow {
 
 class CsvRows {
  public:
-  CsvRows(std::string_view text, char delimiter, size_t start = 0) : text_{text}, delimiter_{delimiter}, at_{start} {}
+  CsvRows(CsvText& text, char delimiter, size_t start = 0) : text_{&text}, delimiter_{delimiter}, at_{start} {}
 
   // False at the end. Throws if a row has more cells than any spreadsheet.
   bool next(CsvRow& row);
 
  private:
-  std::string take_quoted(CsvRow& row);
-
-  std::string_view text_;
+  CsvText* text_;
   char delimiter_;
   size_t at_;
+  size_t last_size_ = 0;
 };
 
 // A cell that a spreadsheet shows as this text, and never runs as a formula.

@@ -17,6 +17,17 @@ uint64_t Output::flush() {
   return written_;
 }
 
+// A large piece is not copied.
+void Output::spill(ByteView bytes) {
+  flush();
+  if (bytes.size() < 64 * KiB) {
+    held_.assign(bytes.begin(), bytes.end());
+    return;
+  }
+  sink_->write(bytes);
+  written_ += bytes.size();
+}
+
 void RunEncoder::add(ByteView bytes) {
   size_t at = 0;
   for (; at < bytes.size() && partial_size_ > 0; ++at) add_byte(bytes[at]);

@@ -23,8 +23,11 @@ class Output {
   explicit Output(io::Sink& sink) : sink_{&sink} {}
 
   void bytes(ByteView bytes) {
-    held_.insert(held_.end(), bytes.begin(), bytes.end());
-    if (held_.size() >= 128 * KiB) flush();
+    if (held_.size() + bytes.size() < 128 * KiB) {
+      held_.insert(held_.end(), bytes.begin(), bytes.end());
+    } else {
+      spill(bytes);
+    }
   }
   void byte(uint64_t value) { bytes(std::array{static_cast<std::byte>(value)}); }
   void text(std::string_view text) { bytes(std::as_bytes(std::span{text})); }
@@ -33,6 +36,8 @@ class Output {
   uint64_t flush();
 
  private:
+  void spill(ByteView bytes);
+
   io::Sink* sink_;
   std::vector<std::byte> held_;
   uint64_t written_ = 0;

@@ -131,4 +131,8 @@ void warn_once(std::vector<std::string>& warnings, std::string_view warning) {
   if (std::ranges::find(warnings, warning) == warnings.end()) warnings.emplace_back(warning);
 }
 
+void warn_once(std::vector<std::string>& warnings, std::span<const std::string> more) {
+  for (const std::string& warning : more) warn_once(warnings, warning);
+}
+
 }  // namespace streak::formats

@@ -40,5 +40,6 @@ bool is_json_number(std::string_view text);
 bool is_numeric_id(std::string_view text);
 
 void warn_once(std::vector<std::string>& warnings, std::string_view warning);
+void warn_once(std::vector<std::string>& warnings, std::span<const std::string> more);
 
 }  // namespace streak::formats

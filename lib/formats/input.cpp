@@ -10,6 +10,12 @@ constexpr size_t read_ahead_bytes = 16 * KiB;
 
 }  // namespace
 
+void Input::rewind() {
+  cursor_ = io::SourceCursor{cursor_.source()};
+  held_ = {};
+  offset_ = 0;
+}
+
 void Input::read_into(std::span<std::byte> buffer, const char* what) {
   const size_t held = std::min(buffer.size(), held_.size());
   std::ranges::copy(bytes(held, what), buffer.begin());

@@ -14,6 +14,8 @@ class Input {
   explicit Input(io::Source& source) : cursor_{source} {}
 
   uint64_t offset() const { return offset_; }
+  bool can_rewind() const { return cursor_.source().size().has_value(); }
+  void rewind();
   bool at_end() { return held_.empty() && !hold(1); }
 
   // Fewer at the file's end. Like `bytes`, they last until the next call.

@@ -6,21 +6,6 @@ void check_mask_runs(size_t runs) {
   if (runs > max_mask_runs) fail(ErrorCode::limit_exceeded, "a mask has over {} runs", max_mask_runs);
 }
 
-uint64_t checked_area(uint64_t rows, uint64_t columns) {
-  if (std::max(rows, columns) > max_side)
-    fail(ErrorCode::limit_exceeded, "a mask of {}x{} has a side over the limit of {}", rows, columns, max_side);
-  return rows * columns;
-}
-
-void check_counts(const Counts& counts, uint64_t rows, uint64_t columns) {
-  uint64_t left = checked_area(rows, columns);
-  for (const uint64_t count : counts) {
-    if (count > left) fail(ErrorCode::corrupt, "its runs overflow the shape {}x{}", rows, columns);
-    left -= count;
-  }
-  if (left > 0) fail(ErrorCode::corrupt, "its runs end {} pixels short of the shape {}x{}", left, rows, columns);
-}
-
 void Mask::reorder(Order wanted) {
   if (std::exchange(order, wanted) == wanted || rows * columns == 0) return;
   // Rows are the columns of the mask on its side.

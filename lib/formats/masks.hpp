@@ -11,11 +11,6 @@ namespace streak::formats {
 inline constexpr size_t max_mask_runs = size_t{1} << 24;
 void check_mask_runs(size_t runs);
 
-// Throws unless the sides are within the limit. Returns their product.
-uint64_t checked_area(uint64_t rows, uint64_t columns);
-// Throws unless the counts cover such a mask exactly.
-void check_counts(const Counts& counts, uint64_t rows, uint64_t columns);
-
 struct Mask {
   // Makes the runs go this way.
   void reorder(Order wanted);

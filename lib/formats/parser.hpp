@@ -16,6 +16,8 @@ class Parser {
 
   // Adds a bounded amount of work to `out`: a record, a row, a part of a chunk. False at the end.
   virtual bool parse_more(FrameBuilder& out) = 0;
+  // Before that: whether it holds the whole file, and has found few runs in it.
+  virtual bool holds_noise() const { return false; }
 
   // These three are known from the start.
   size_t width = 1;

@@ -63,7 +63,8 @@ std::byte* Picture::open_packet(Kind kind, uint64_t count) {
   const size_t largest_row = geometry_.columns * (sizeof(Packet) + pixel_bytes_);
   if (row_size_ == 0 && room_.size() < largest_row) {
     Block& block = blocks_.emplace_back();
-    room_ = block.room = block.buffer.reserve(std::max(1 * MiB, 8 * largest_row));
+    // A buffer of the larger size is mapped, so its memory goes back to the system when it is freed.
+    room_ = block.room = block.buffer.reserve(std::max(blocks_.size() == 1 ? 1 * MiB : 2 * MiB, 8 * largest_row));
   }
   Packet packet{0, static_cast<uint32_t>(kind) & 3};
   std::byte* at = kind == Kind::literals ? open_literals_ : nullptr;
@@ -118,6 +119,12 @@ bool Picture::parse_more(FrameBuilder& out) {
   ++rows_given_;
   release_blocks_before(row);
   return true;
+}
+
+bool Picture::holds_noise() const {
+  uint64_t held = 0;
+  for (const ByteView row : rows_) held += row.size();
+  return held > geometry_.rows * geometry_.columns * pixel_bytes_ / 2;
 }
 
 // An output that must hold the whole picture then takes their room.

@@ -30,6 +30,7 @@ class Picture final : public Parser {
 
   // Once it is full.
   bool parse_more(FrameBuilder& out) override;
+  bool holds_noise() const override;
 
  private:
   enum class Kind : uint8_t { literals, run, alternating };

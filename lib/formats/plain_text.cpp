@@ -54,13 +54,6 @@ bool TextReader::append_piece(std::string& text) {
   return !piece.empty();
 }
 
-std::string TextReader::rest() {
-  if (!from_utf16_) return in_->rest();
-  std::string text;
-  for (bool more = true; more;) more = append_piece(text);
-  return text;
-}
-
 std::string start_of_text(ByteView start) {
   io::MemorySource source{start};
   Input in{source};
@@ -75,11 +68,5 @@ void LineCounter::add(std::string_view text) {
 }
 
 void refuse_line(uint64_t line, std::string_view cause, ErrorCode code) { fail(code, "line {}: {}", line, cause); }
-
-void refuse_line(std::string_view text, size_t at, std::string_view cause, ErrorCode code) {
-  LineCounter lines;
-  lines.add(text.substr(0, at));
-  refuse_line(lines.line(), cause, code);
-}
 
 }  // namespace streak::formats

@@ -11,7 +11,6 @@ class TextReader {
 
   // False at the end.
   bool append_piece(std::string& text);
-  std::string rest();
 
  private:
   struct Close {
@@ -36,9 +35,7 @@ class LineCounter {
   uint64_t returns_ = 0;
 };
 
-// Each throws "line N: cause". The second is for the line that holds `text[at]`.
+// Throws "line N: cause".
 [[noreturn]] void refuse_line(uint64_t line, std::string_view cause, ErrorCode code = ErrorCode::corrupt);
-[[noreturn]] void refuse_line(std::string_view text, size_t at, std::string_view cause,
-                              ErrorCode code = ErrorCode::corrupt);
 
 }  // namespace streak::formats

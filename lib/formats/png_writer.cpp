@@ -2,8 +2,7 @@
 
 #include <png.h>
 
-#include "formats/array_info.hpp"
-#include "formats/box.hpp"
+#include "formats/spool.hpp"
 #include "header/scalar.hpp"
 #include "support/error.hpp"
 
@@ -25,8 +24,6 @@ struct Geometry {
   uint64_t columns;
   uint64_t channels = 1;
 };
-
-bool is_png_sample(Dtype dtype) { return dtype.kind() == 'u' && dtype.size() <= 2; }
 
 Geometry geometry_of(Dtype dtype, const Shape& whole) {
   const auto has_channels = [&](const Shape& shape) {
@@ -92,20 +89,42 @@ class RowWriter {
   Handles handles_;
 };
 
+int colour_type_of(const Geometry& geometry, size_t sample_bytes) {
+  const std::array types{sample_bytes == 1 ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                         PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+  return types.at(geometry.channels - 1);
+}
+
+class SampleWriter final : public ItemWriter {
+ public:
+  SampleWriter(io::Sink& sink, const Geometry& geometry, Dtype dtype)
+      : rows_{sink, geometry, colour_type_of(geometry, dtype.size()), dtype.size(), dtype.is_big_endian()},
+        row_size_{geometry.columns * geometry.channels * dtype.size()} {}
+
+  void write(ByteView bytes) override {
+    while (!bytes.empty()) {
+      const ByteView part = bytes.first(std::min(bytes.size(), row_size_ - row_.size()));
+      row_.insert(row_.end(), part.begin(), part.end());
+      bytes = bytes.subspan(part.size());
+      if (row_.size() < row_size_) return;
+      rows_.write(row_);
+      row_.clear();
+    }
+  }
+
+  void finish() override { rows_.finish(); }
+
+ private:
+  RowWriter rows_;
+  size_t row_size_;
+  std::vector<std::byte> row_;
+};
+
 // A picture's rows are never so long that a slab would cut one.
 void for_each_row(const Array& array, size_t row_size, const std::function<void(ByteView)>& visit) {
   read_in_slabs(array, {}, Order::c, [&](ByteView slab) {
     for (size_t at = 0; at < slab.size(); at += row_size) visit(slab.subspan(at, row_size));
   });
-}
-
-void write_samples(const Array& array, const Geometry& geometry, io::Sink& sink) {
-  const size_t size = array.dtype().size();
-  const std::array types{size == 1 ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
-                         PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-  const RowWriter writer{sink, geometry, types.at(geometry.channels - 1), size, array.dtype().is_big_endian()};
-  for_each_row(array, geometry.columns * geometry.channels * size, [&](ByteView row) { writer.write(row); });
-  writer.finish();
 }
 
 // Each value as `sample`; or without one, as the colour of its place among the labels.
@@ -138,25 +157,44 @@ void write_labels(const Array& array, const Geometry& geometry, std::optional<Dt
   writer.finish();
 }
 
+class LabelWriter final : public ItemWriter {
+ public:
+  LabelWriter(const header::Header& header, io::Sink& sink) : spool_{header}, sink_{&sink} {}
+
+  void write(ByteView bytes) override { spool_.write(bytes); }
+
+  void finish() override {
+    const Array array = spool_.take_array();
+    std::optional<Dtype> sample;
+    for (const Dtype narrower : {Dtype{"u2"}, Dtype{"u1"}}) {
+      if (std::ranges::all_of(array.labels(),
+                              [&](Scalar label) { return header::to_item(narrower, label).has_value(); }))
+        sample = narrower;
+    }
+    if (!sample && array.labels().size() >> colour_bits != 0)
+      fail(ErrorCode::limit_exceeded, "it has more labels than a PNG has colours");
+    write_labels(array, geometry_of(array.dtype(), array.shape()), sample, *sink_);
+    if (!sample)
+      warnings.emplace_back("the values are lost: no PNG can hold them, so each has a colour; .npy keeps them");
+  }
+
+ private:
+  Spool spool_;
+  io::Sink* sink_;
+};
+
 }  // namespace
 
 void check_picture(const header::Header& header) { geometry_of(header.dtype, header.shape); }
 
-bool write_png(const Array& array, io::Sink& sink) {
-  const Geometry geometry = geometry_of(array.dtype(), array.shape());
-  if (is_png_sample(array.dtype())) {
-    write_samples(array, geometry, sink);
-    return true;
-  }
-  std::optional<Dtype> sample;
-  for (const Dtype narrower : {Dtype{"u2"}, Dtype{"u1"}}) {
-    if (std::ranges::all_of(array.labels(), [&](Scalar label) { return header::to_item(narrower, label).has_value(); }))
-      sample = narrower;
-  }
-  if (!sample && array.labels().size() >> colour_bits != 0)
-    fail(ErrorCode::limit_exceeded, "it has more labels than a PNG has colours");
-  write_labels(array, geometry, sample, sink);
-  return sample.has_value();
+bool is_png_sample(Dtype dtype) { return dtype.kind() == 'u' && dtype.size() <= 2; }
+
+std::unique_ptr<ItemWriter> make_png_writer(const header::Header& header, io::Sink& sink) {
+  return std::make_unique<SampleWriter>(sink, geometry_of(header.dtype, header.shape), header.dtype);
+}
+
+std::unique_ptr<ItemWriter> make_png_label_writer(const header::Header& header, io::Sink& sink) {
+  return std::make_unique<LabelWriter>(header, sink);
 }
 
 }  // namespace streak::formats

@@ -1,16 +1,18 @@
 #pragma once
 
-#include <streak/array.hpp>
-
-#include "header/header.hpp"
+#include "formats/item_writer.hpp"
 
 namespace streak::formats {
 
-// Throws unless such an array is a picture: two sides, or bytes or words with a last side of 2 to 4 channels. Sides of
-// 1 are left out where that helps.
+// Throws unless such an array can be a PNG.
 void check_picture(const header::Header& header);
 
-// With the exact values, if a PNG can hold them. If not, each label gets a colour, and it returns false.
-bool write_png(const Array& array, io::Sink& sink);
+// Whether a PNG holds such items as they are.
+bool is_png_sample(Dtype dtype);
+
+// For those, in C order. It holds one row.
+std::unique_ptr<ItemWriter> make_png_writer(const header::Header& header, io::Sink& sink);
+// For any others. They become samples if all their values fit, and else colours.
+std::unique_ptr<ItemWriter> make_png_label_writer(const header::Header& header, io::Sink& sink);
 
 }  // namespace streak::formats

@@ -81,7 +81,7 @@ std::optional<uint64_t> PnmParser::scan(char letter) {
   return std::exchange(number_, std::nullopt);
 }
 
-PnmSink::PnmSink(io::Sink& inner, const ArrayInfo& array, bool as_ppm)
+PnmWriter::PnmWriter(io::Sink& inner, const ArrayInfo& array, bool as_ppm)
     : out_{inner}, sample_bytes_{array.sample_bytes}, copies_{as_ppm && array.look != ArrayInfo::Look::rgb ? 3U : 1U} {
   const bool is_rgb = array.look == ArrayInfo::Look::rgb;
   if (array.look == ArrayInfo::Look::unknown || array.look == ArrayInfo::Look::other_colour) {
@@ -101,7 +101,7 @@ PnmSink::PnmSink(io::Sink& inner, const ArrayInfo& array, bool as_ppm)
   if (array.size() == 0) fail(ErrorCode::invalid_argument, "a picture without pixels cannot go to .pgm or .ppm");
 }
 
-void PnmSink::write(ByteView bytes) {
+void PnmWriter::write(ByteView bytes) {
   while (!bytes.empty()) {
     if (in_picture_ == 0) out_.text(header_);
     const size_t size = std::min<uint64_t>(bytes.size(), picture_size_ - in_picture_);
@@ -113,7 +113,7 @@ void PnmSink::write(ByteView bytes) {
 }
 
 // Netpbm's samples are big-endian.
-void PnmSink::put_samples(ByteView bytes) {
+void PnmWriter::put_samples(ByteView bytes) {
   if (sample_bytes_ == 1 && copies_ == 1) {
     out_.bytes(bytes);
     return;

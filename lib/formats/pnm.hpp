@@ -1,8 +1,8 @@
 // Netpbm's PBM, PGM and PPM files.
 #pragma once
 
-#include "formats/array_info.hpp"
 #include "formats/encoder.hpp"
+#include "formats/item_writer.hpp"
 
 namespace streak::formats {
 
@@ -42,10 +42,10 @@ class PnmParser {
 };
 
 // Makes an array's plain bytes a PGM or PPM file. Several pictures follow each other, each with its header.
-class PnmSink final : public io::Sink {
+class PnmWriter final : public ItemWriter {
  public:
   // Throws if the array is not such a picture.
-  PnmSink(io::Sink& inner, const ArrayInfo& array, bool as_ppm);
+  PnmWriter(io::Sink& inner, const ArrayInfo& array, bool as_ppm);
 
   void write(ByteView bytes) override;
 

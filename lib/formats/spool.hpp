@@ -1,61 +1,55 @@
+// Bytes that are held in memory until they are all known.
 #pragma once
 
 #include <deque>
-#include <utility>
 
-#include <streak/array.hpp>
-
-#include "header/header.hpp"
-#include "support/limits.hpp"
+#include "formats/slabs.hpp"
+#include "support/buffer.hpp"
 
 namespace streak::formats {
 
-// Gathers bytes in pieces. A vector that grows would hold them twice while it moves.
-class PieceSink final : public io::Sink {
+// Holds bytes in pieces, and frees each once it is read. A vector that grows would hold them twice while it moves.
+class ByteQueue final : public io::Sink, public io::Source {
  public:
-  void write(ByteView bytes) override {
-    if (pieces_.empty()) pieces_.emplace_back();
-    if (size_ >= 1 * MiB && pieces_.back().size() + bytes.size() > pieces_.back().capacity())
-      pieces_.emplace_back().reserve(piece_bytes);
-    pieces_.back().insert(pieces_.back().end(), bytes.begin(), bytes.end());
-    size_ += bytes.size();
-  }
+  void write(ByteView bytes) override;
 
-  std::vector<std::byte> take() {
-    std::vector<std::byte> all;
-    all.reserve(std::exchange(size_, 0));
-    for (; !pieces_.empty(); pieces_.pop_front()) all.insert(all.end(), pieces_.front().begin(), pieces_.front().end());
-    return all;
-  }
+  // The rest are for after the last write.
+  std::optional<uint64_t> size() const override { return std::nullopt; }
+  ByteView read(uint64_t offset, std::span<std::byte> buffer) override;
+  std::vector<std::byte> take_all();
+  uint64_t bytes_written() const { return written_; }
 
  private:
-  static constexpr size_t piece_bytes = 32 * MiB;  // From this size on, malloc gives memory back when it is freed.
+  struct Piece {
+    Buffer buffer;
+    std::span<std::byte> bytes;
+  };
 
-  std::deque<std::vector<std::byte>> pieces_;
-  size_t size_ = 0;
+  ByteView take_some(size_t most);
+
+  std::deque<Piece> pieces_;
+  std::span<std::byte> room_;  // In the last piece.
+  uint64_t written_ = 0;
+  uint64_t taken_ = 0;
 };
 
-// Keeps items encoded in memory, for a file that has them in another order, or must know them all first.
+// Keeps an array's items encoded, for a file that has them in another order, or must know them all first.
 class Spool final : public io::Sink {
  public:
-  void write(ByteView bytes) override {
-    held_.insert(held_.end(), bytes.begin(), bytes.end());
-    if (held_.size() >= default_frame_size) flush();
-  }
+  explicit Spool(header::Header header) : header_{std::move(header)} {}
 
-  Array finish(const header::Header& header) {
-    flush();
-    return {Reader{encoded_.take()}, header.dtype, header.shape, header.order};
-  }
+  void write(ByteView bytes) override;
+
+  // One of these two, after the last write.
+  Array take_array();
+  void read(Order order, const VisitSlab& visit);
 
  private:
-  void flush() {
-    encoded_.write(encode(held_, {.level = 1, .threads = 1}));
-    held_.clear();
-  }
+  void flush();
 
+  header::Header header_;
   std::vector<std::byte> held_;
-  PieceSink encoded_;
+  ByteQueue encoded_;
 };
 
 }  // namespace streak::formats

@@ -19,7 +19,8 @@ class ClosedPipe : public Error {
 // Writes to an open file, device or pipe.
 class FileSink final : public Sink {
  public:
-  FileSink(Descriptor file, std::string name) : file_{std::move(file)}, name_{std::move(name)} {}
+  FileSink(Descriptor file, std::string name, bool is_new_file = false)
+      : file_{std::move(file)}, name_{std::move(name)}, is_new_file_{is_new_file} {}
 
   // From now on, long runs of zeros become holes. Does nothing unless the writes go to the end of a regular file:
   // anywhere else, old bytes would show through.
@@ -37,8 +38,9 @@ class FileSink final : public Sink {
   // After the last write. Also reports the errors that a network file system keeps back until a close.
   void finish();
 
-  // After `finish`, for a file that this sink has written from its start.
+  // After `finish`, for a new file.
   void rewrite_start(ByteView bytes);
+  bool is_new_file() const { return is_new_file_; }
 
   const Descriptor& file() const { return file_; }
   const std::string& name() const { return name_; }
@@ -53,6 +55,7 @@ class FileSink final : public Sink {
 
   Descriptor file_;
   std::string name_;
+  bool is_new_file_;
   std::vector<std::byte> buffer_;  // Never past its capacity, and before the open hole.
   bool makes_holes_ = false;
   uint64_t position_ = 0;  // With the open hole. Right only if it makes holes.

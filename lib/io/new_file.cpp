@@ -10,6 +10,7 @@
 #include <streak/error.hpp>
 
 #include "io/attributes.hpp"
+#include "support/text.hpp"
 
 namespace streak::io {
 namespace {
@@ -33,6 +34,13 @@ bool has_proc() {
 }  // namespace
 
 Path folder_of(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
+std::string suffix_of(std::string_view file_name) {
+  constexpr std::string_view zipped = ".nii.gz";
+  const std::string leaf = text::lower_case(file_name.substr(file_name.rfind('/') + 1));
+  const size_t dot = leaf.ends_with(zipped) ? leaf.size() - zipped.size() : leaf.rfind('.');
+  return dot != std::string::npos && dot > 0 ? leaf.substr(dot) : "";
+}
 
 NewFile::NewFile(Path path, mode_t mode, IfExists if_exists, const FileSource* input)
     : path_{std::move(path)},

@@ -13,6 +13,8 @@ enum class IfExists : uint8_t { refuse, replace };
 
 // "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& file);
+// With the dot, in lower case; empty if it has none. .nii.gz is one. The name must be more than the suffix.
+std::string suffix_of(std::string_view file_name);
 
 class FileExists : public Error {
  public:
@@ -30,7 +32,7 @@ class NewFile {
   const Descriptor& file() const { return file_; }
 
   // `name` is for messages.
-  FileSink make_sink(const std::string& name) const { return {Descriptor::duplicate(file_.get(), name), name}; }
+  FileSink make_sink(const std::string& name) const { return {Descriptor::duplicate(file_.get(), name), name, true}; }
   // As things stood when it was made.
   bool replaces_a_file() const { return replaces_a_file_; }
 

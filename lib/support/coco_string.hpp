@@ -17,6 +17,8 @@ inline constexpr int more_follows = 0x20;
 inline constexpr char first_letter = '0';
 inline constexpr std::size_t first_difference = 3;
 
+constexpr bool is_letter(char letter) { return letter >= first_letter && letter < first_letter + 2 * more_follows; }
+
 // Calls write(char) for each letter of one of a mask's counts.
 template <class Count, class Write>
 constexpr void write_count(const Count* counts, std::size_t index, const Write& write) {
@@ -39,8 +41,8 @@ std::string_view read_counts(std::string_view text, const Take& take) {
   int64_t number = 0;
   int shift = 0;
   for (std::size_t index = 0; const char letter : text) {
+    if (!is_letter(letter)) return "its counts hold a character that is no COCO letter";
     const int bits = letter - first_letter;
-    if (bits < 0 || bits >= 2 * more_follows) return "its counts hold a character that is no COCO letter";
     if (shift == most_bits) return "one of its counts is too large";
     number |= int64_t{bits & value_mask} << shift;
     shift += letter_bits;

@@ -33,6 +33,15 @@ std::vector<Entry> read(std::span<const std::byte> file, const FormatOptions& op
   return entries;
 }
 
+File convert(EntryReader reader, const FormatOptions& options) {
+  File file;
+  Context context{{.threads = 1, .max_output = UINT64_MAX}};
+  EntryWriter writer{file, options};
+  writer.add(reader, context);
+  writer.finish();
+  return file;
+}
+
 // 0 1 1
 // 1 1 0
 Entry mask() {
@@ -84,6 +93,93 @@ TEST_CASE("a label map is split under its id") {
   const Entry map{.id = "a", .shape = {1, 3}, .values = bytes_of("\7\3"), .counts = {1, 2}};
   CHECK(write({map}, {.format = "csv", .labels = true}).text() ==
         "ImageId,EncodedPixels,Height,Width,ClassId\na,2 2,1,3,3\na,1 1,1,3,7\n");
+}
+
+TEST_CASE("a reader tells what a file holds without reading its runs") {
+  const auto table = bytes_of("id,rle,height,width\na,2 4,2,3\nb,,4,5\n");
+  EntryReader masks{table};
+  CHECK(masks.format().name == "csv");
+  CHECK(&masks.format() == file_format_of("x.TSV"));
+  REQUIRE(masks.size() == 2);
+  CHECK(masks.describe(1).id == "b");
+  CHECK(masks.describe(1).shape == Counts{4, 5});
+  CHECK_THROWS_AS(masks.describe(2), Error);
+  CHECK(masks.plain_size() == 26);
+  CHECK(masks.info().encoded_size == table.size());
+  CHECK_THROWS_WITH(masks.next(), "the reader has been read from");
+
+  const File packed = write({mask()}, {.format = "strk"});
+  EntryReader array{packed.bytes};
+  CHECK(array.info().plain_size == write({mask()}, {.format = "npy"}).bytes.size());
+  REQUIRE(array.size() == 1);
+  CHECK(array.describe(0).shape == mask().shape);
+  CHECK(array.describe(0).order == Order::fortran);
+}
+
+TEST_CASE("a reader goes to every format, whole or cropped") {
+  const Entry map{.shape = {2, 3}, .values = bytes_of("ab"), .counts = {2, 4}};
+  const File picture = write({map}, {.format = "png"});
+  for (const std::string format : {"npy", "nifti", "strk", "png", "pgm", "pairs", "packbits", "raw"}) {
+    INFO(format);
+    const bool is_bare = format == "pairs" || format == "packbits" || format == "raw";
+    const auto items_of = [&](const File& file, const Counts& shape) {
+      EntryReader reader{file.bytes, {.format = is_bare ? format : "", .shape = is_bare ? shape : Counts{}}};
+      const Array array = reader.array();
+      CHECK(array.shape() == shape);
+      File items{};
+      items.bytes.resize(shape[0] * shape[1]);
+      array.read({}, items.bytes);
+      return items.text();
+    };
+    if (format == "pgm") {
+      CHECK(convert(EntryReader{picture.bytes}, {.format = format}).text() == "P5\n3 2\n255\naabbbb");
+      continue;
+    }
+    CHECK(items_of(convert(EntryReader{picture.bytes}, {.format = format}), {2, 3}) == "aabbbb");
+    EntryReader part{picture.bytes};
+    part.crop("::-1,1:");
+    CHECK(items_of(convert(std::move(part), {.format = format}), {2, 2}) == "bbab");
+  }
+}
+
+TEST_CASE("a reader's runs are passed on as they are read") {
+  // Records of one item each, without end.
+  struct Endless final : io::Source {
+    std::optional<uint64_t> size() const override { return std::nullopt; }
+    std::span<const std::byte> read(uint64_t offset, std::span<std::byte> buffer) override {
+      REQUIRE(offset < 64 << 20);
+      for (std::byte& byte : buffer) byte = static_cast<std::byte>(offset++ % 2 == 0 ? 1 : offset % 251);
+      return buffer;
+    }
+  };
+  for (const std::string format : {"raw", "npy", "strk", "pairs", "packbits"}) {
+    INFO(format);
+    Endless source;
+    CHECK_THROWS_WITH(convert({source, "", {.format = "pairs"}}, {.format = format, .max_output = 50}),
+                      "the output would pass the limit of 50 bytes");
+  }
+}
+
+TEST_CASE("raw is the kind of file that its name asks for, if it can be") {
+  const auto decode_as = [](const std::string& name, const File& encoded, bool converts,
+                            const std::vector<std::string>& warnings) {
+    File file;
+    Context context;
+    EntryReader reader{encoded.bytes};
+    EntryWriter writer{file, name, {.format = "raw"}};
+    writer.add(reader, context);
+    writer.finish();
+    CHECK(writer.has_converted() == converts);
+    CHECK(writer.warnings() == warnings);
+    return file.bytes;
+  };
+  const File array = write({mask()}, {.format = "strk"});
+  CHECK(decode_as("a.npy", array, false, {}) == write({mask()}, {.format = "npy"}).bytes);
+  CHECK(decode_as("a.png", array, true, {}) == write({mask()}, {.format = "png"}).bytes);
+  File words;
+  words.bytes = encode(bytes_of("words"));
+  CHECK(decode_as("a.npy", words, false, {"a.npy holds plain bytes; the option shape gives it a header"}) ==
+        bytes_of("words"));
 }
 
 TEST_CASE("what cannot be written or read is refused") {

@@ -40,6 +40,17 @@ class FieldsCase(Case):
 
 
 class JsonTest(FieldsCase):
+    def test_masklets_keep_their_ids_frames_and_scores(self):
+        one, other = rle_of(MASK), rle_of(OTHER)
+        video = {"video_id": "v", "masklet": [[one, other], [None, one]], "masklet_id": [4, 9]}
+        results = self.to_coco({**video, "masklet_stability_score": [[0.5, 0.25], [None, 1.0]]}, "-q")
+        self.assertEqual(
+            [(each["image_id"], each["frame"], each["track_id"], each.get("stability_score")) for each in results],
+            [(1, 0, 4, 0.5), (1, 0, 9, 0.25), (2, 1, 4, None), (2, 1, 9, 1)],
+        )
+        self.assertEqual([each["segmentation"] for each in results], [one, other, rle_of(NOTHING), one])
+        self.to_coco({**video, "masklet_id": [4]}, warning="the list 'masklet_id' is left out")
+
     def test_ids_classes_and_scores_go_to_csv_and_back(self):
         rows = [
             {"id": 9, "image_id": 4, "category_id": 7, "score": 0.25, "iscrowd": 1, "segmentation": rle_of(MASK)},

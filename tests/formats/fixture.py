@@ -1,6 +1,7 @@
 """What the tests of the foreign formats share. They are in Python, where those formats' own tools are."""
 
 import importlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,14 @@ class Case(unittest.TestCase):
         self.assertRegex(ran.stderr.decode(), warning or "^$")
         self.assertEqual(ran.returncode, 0)
         return ran.stdout
+
+    def peak_memory(self, words):
+        """In bytes. It must succeed."""
+        if not shutil.which("time") or b"__sanitizer_" in Path(shutil.which("streak")).read_bytes():
+            self.skipTest("it needs GNU time, and a build without sanitizers")
+        command = ["time", "-f%M", "streak", *words.split()]
+        ran = subprocess.run(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+        return int(ran.stderr) << 10
 
     def refused(self, words, data, message, status=1):
         """It must fail so, and leave no file."""

@@ -354,5 +354,25 @@ class BinvoxTest(Case):
         self.assert_survives_damage("binvox", header + b"\0\1\1\5")
 
 
+class LargeTableTest(Case):
+    def test_rows_cross_the_pieces_that_are_read(self):
+        """The second column of masks shows only in the last row."""
+        count = 9000
+        rows = [f'{row},"{"x" * (row % 97)}\r\n""",2\xa04,\r\n' for row in range(count)]
+        text = "id,note,liver,lung\r\n" + "".join(rows) + f"z,{'y' * 300_000},2 4,2 4\r\n"
+        expected = (MASK.tobytes() + bytes(6)) * count + MASK.tobytes() * 2
+        for encoding in ("utf-8", "utf-16"):
+            with self.subTest(encoding):
+                data = text.encode(encoding)
+                self.assertEqual(self.streak(f"decode -cq --shape 2x3 {self.write('a.csv', data)}"), expected)
+                self.assertEqual(self.streak("decode -q --shape 2x3 --from csv", data), expected)
+        name = self.write("a.csv", text + "bad,,1 x,\r\n")
+        self.refused(f"decode -c --shape 2x3 {name}", b"", f"line {2 * count + 3}: a length is not")
+
+    def test_the_text_is_not_held(self):
+        name = self.write("a.csv", "id,picture,rle\n" + f"a,{'A' * 50_000},2 4\n" * 1000)
+        self.assertLess(self.peak_memory(f"test -q --shape 2x3 {name}"), 16 << 20)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -228,6 +228,26 @@ class LargePictureTest(Case):
             header = struct.pack("<2xB9xHHBB", 11, 1024, 4000, 8, descriptor)
             self.assertEqual(self.streak("decode --from tga", header + packets), rows.tobytes())
 
+    def test_noise_takes_at_most_twice_its_size(self):
+        noise = np.random.default_rng(1).integers(0, 256, (3000, 24, 384), np.uint8)
+        header = struct.pack("<2xB9xHHBB", 10, 3072, 3000, 24, 0x20)
+        name = self.write("noise.tga", header + np.insert(noise, 0, 127, axis=2).tobytes())
+        for words in (
+            "info",
+            "info --labels",
+            *(f"convert -c -T16 --to {to}" for to in ("strk", "png", "nifti", "simg")),
+        ):
+            with self.subTest(words):
+                self.assertLess(self.peak_memory(f"{words} {name}"), 2 * noise.size)
+
+    def test_noise_changes_its_order(self):
+        noise = np.random.default_rng(1).integers(0, 1 << 16, (1100, 1000, 3), "<u2")
+        np.save(self.folder / "c.npy", noise)
+        np.save(self.folder / "f.npy", np.asfortranarray(noise))
+        self.streak("convert c.npy -o c.nii")
+        self.assertEqual((self.folder / "c.nii").read_bytes()[352:], noise.tobytes("F"))
+        self.assertEqual(self.streak("decode", self.streak("convert -c --to png f.npy")), noise.tobytes())
+
 
 class ManualTest(Case):
     def test_the_examples_of_every_format_run(self):

@@ -1,6 +1,5 @@
 #include <numeric>
 
-#include "formats/array_sink.hpp"
 #include "formats/foreign_file.hpp"
 #include "fuzz/targets.hpp"
 
@@ -19,9 +18,10 @@ Context& context() {
 }
 
 // They come from the size, so that any real file can be a seed.
-Settings settings_for(ByteView input) {
+Settings settings_for(const Format& format, ByteView input) {
   const size_t size = input.size();
-  return {.shape = size % 13 < 4 ? formats::Shape{} : formats::Shape{2, 3},
+  return {.format = std::string{format.name},
+          .shape = size % 13 < 4 ? formats::Shape{} : formats::Shape{2, 3},
           .width = size % 11 < 5 ? 1 : size % max_width + 1,
           .by_rows = size % 2 == 0,
           .polygons = size % 17 > 4,
@@ -30,6 +30,11 @@ Settings settings_for(ByteView input) {
           .count_bias = size % 5 % 2,
           .column = size % 29 < 3 ? "rle" : "",
           .offsets = size % 31 < 5};
+}
+
+Settings with_format(std::string_view format, Settings settings) {
+  settings.format = format;
+  return settings;
 }
 
 std::optional<Data> decode(const Format& format, ByteView file, const Settings& settings) {
@@ -42,26 +47,19 @@ std::optional<Data> decode(const Format& format, ByteView file, const Settings& 
 }
 
 // Voxels keep only whether an item is set. The others must keep every byte.
-void require_same(const Format& format, Data file, ByteView late_header, const Settings& settings, ByteView plain) {
-  std::ranges::copy(late_header, file.begin());
+void require_same(const Format& format, ByteView file, const Settings& settings, ByteView plain) {
   const auto read_back = decode(format, file, settings);
   require(read_back.has_value(), "what is written can be read");
   const bool keeps_bytes = format.name != "binvox";
   require(!keeps_bytes || std::ranges::equal(read_back.value_or(Data{}), plain), "it decodes to the input");
 }
 
-void convert_to_masks(const Format& from, const Format& to, ByteView file, Settings settings) {
-  settings.format = from.name;
+void convert_to_masks(const Format& to, ByteView file, const Settings& settings) {
   const Settings target{.format = std::string{to.name},
                         .by_rows = settings.by_rows,
                         .labels = file.size() % 19 < 9,
                         .annotations = to.name == "coco" && file.size() % 23 < 11};
-  const auto written = collect([&](io::Sink& sink) {
-    EntryReader reader{file, settings};
-    EntryWriter writer{sink, target};
-    writer.add(reader, context());
-    writer.finish();
-  });
+  const auto written = convert(file, settings, target);
   if (!written) return;
   try {
     for (EntryReader reader{*written, target}; reader.next();) continue;
@@ -71,8 +69,7 @@ void convert_to_masks(const Format& from, const Format& to, ByteView file, Setti
   }
 }
 
-void read_entries(const Format& format, ByteView file, Settings settings) {
-  settings.format = format.name;
+void read_entries(ByteView file, const Settings& settings) {
   collect([&](io::Sink&) {
     for (EntryReader reader{file, settings}; const auto entry = reader.next();) {
       const uint64_t pixels = std::accumulate(entry->counts.begin(), entry->counts.end(), uint64_t{0});
@@ -83,32 +80,24 @@ void read_entries(const Format& format, ByteView file, Settings settings) {
   });
 }
 
-void convert(const Format& from, ByteView file, const Settings& settings, ByteView plain) {
-  static const auto formats = formats::writable_formats();
-  const Format& to = *formats[1 + plain.size() % (formats.size() - 1)];  // The first is .strk.
-  if (to.holds_masks()) {
-    convert_to_masks(from, to, file, settings);
-    return;
-  }
-  Data late_header;
-  const auto converted = collect([&](io::Sink& sink) {
-    io::MemorySource source{file};
-    late_header = formats::ForeignFile{source, from, settings}.convert(context(), to, sink, {}).late_header;
-  });
-  if (converted) require_same(to, *converted, late_header, settings, plain);
+void convert_and_read_back(const Format& to, ByteView file, const Settings& settings, ByteView plain) {
+  if (to.holds_masks()) convert_to_masks(to, file, settings);
+  if (to.encode == nullptr) return;
+  if (const auto converted = convert(file, settings, with_format(to.name, settings)))
+    require_same(to, *converted, settings, plain);
 }
 
-void decode_to_array(const Format& format, ByteView file, const Settings& settings, ByteView plain) {
-  constexpr std::array names{".npy", ".pgm", ".ppm", ".png", ".nii", ".nii.gz"};
-  const std::string_view name = names.at(file.size() / 2 % names.size());
-  const auto array = collect([&](io::Sink& output) {
-    io::MemorySource source{file};
-    formats::ForeignFile foreign{source, format, settings};
-    formats::ArraySink sink{name,     formats::ArraySink::Effort::convert,      format, foreign.arrays(),
-                            settings, [&](bool) -> io::Sink& { return output; }};
-    foreign.decode(context(), sink, {});
-    sink.finish();
-  });
+const Format& writable_format(size_t number) {
+  std::vector<const Format*> writable;
+  std::ranges::copy_if(formats::all_formats(), std::back_inserter(writable),
+                       [](const Format* format) { return format->encode != nullptr || format->holds_masks(); });
+  return *writable[number % writable.size()];
+}
+
+void decode_to_array(ByteView file, const Settings& settings, ByteView plain) {
+  constexpr std::array names{"a.npy", "a.pgm", "a.ppm", "a.png", "a.nii", "a.nii.gz"};
+  const std::string name = names.at(file.size() / 2 % names.size());
+  const auto array = convert(file, settings, {.format = "raw"}, name);
   if (!array || name != names[0] || header::may_have_header(plain)) return;
   require(array->size() >= plain.size(), "an array is whole");
   require(std::ranges::equal(ByteView{*array}.last(plain.size()), plain), ".npy has the bytes");
@@ -116,22 +105,34 @@ void decode_to_array(const Format& format, ByteView file, const Settings& settin
 
 }  // namespace
 
+std::optional<Data> convert(ByteView file, const FormatOptions& from, const FormatOptions& to,
+                            const std::string& name) {
+  return collect([&](io::Sink& sink) {
+    Settings limited = to;
+    limited.max_output = most_output;  // It may go by way of a temporary file.
+    EntryReader reader{file, from};
+    EntryWriter writer{sink, name, limited};
+    writer.add(reader, context());
+    writer.finish();
+  });
+}
+
 void read_foreign(const Format& format, ByteView input) {
   for (const auto test : {format.has_signature, format.resembles}) {
     if (test != nullptr) collect([&](io::Sink&) { test(input); });
   }
-  const Settings settings = settings_for(input);
+  const Settings settings = settings_for(format, input);
   const auto plain = decode(format, input, settings);
   if (!plain || plain->size() > 64 * KiB) return;
-  io::MemorySource described{input};
-  require(formats::ForeignFile{described, format, settings}.test(context(), {}).plain_size == plain->size(),
-          "test gives the size");
-  decode_to_array(format, input, settings, *plain);
-  read_entries(format, input, settings);
-  convert(format, input, settings, *plain);
+  require(EntryReader{input, settings}.test(context()).plain_size == plain->size(), "test gives the size");
+  require(EntryReader{input, settings}.info().plain_size == plain->size(), "and so does info");
+  decode_to_array(input, settings, *plain);
+  read_entries(input, settings);
+  convert_and_read_back(writable_format(plain->size()), input, settings, *plain);
   const auto converted = collect([&](io::Sink& sink) {
-    io::MemorySource source{input};
-    formats::ForeignFile{source, format, settings, frame_bytes}.convert(context(), formats::strk_format, sink, {});
+    static Context small_frames{{.device = Device::cpu, .threads = 1, .frame_size = least_frame_size}};
+    EntryReader reader{input, settings};
+    EntryWriter{sink, {.format = "strk"}}.add(reader, small_frames);
   });
   auto held = converted ? decode_strk(*converted) : std::nullopt;
   if (const auto added = held && &format == &formats::png ? header::parse_header(*held) : std::nullopt) {
@@ -141,18 +142,9 @@ void read_foreign(const Format& format, ByteView input) {
 }
 
 void write_foreign(ByteView input) {
-  const Settings settings = settings_for(input);
-  read_entries(formats::raw_format, input, settings);
-  for (const Format* format : formats::writable_formats()) {
-    if (format->holds_masks()) convert_to_masks(formats::raw_format, *format, input, settings);
-    if (format->encode == nullptr) continue;
-    Data late_header;
-    const auto file = collect([&](io::Sink& sink) {
-      io::MemorySource source{input};
-      late_header = formats::convert(context(), source, formats::raw_format, *format, settings, sink, {}).late_header;
-    });
-    if (file) require_same(*format, *file, late_header, settings, input);
-  }
+  const Settings settings = settings_for(formats::raw_format, input);
+  read_entries(input, settings);
+  for (const Format* format : formats::all_formats()) convert_and_read_back(*format, input, settings, input);
 }
 
 }  // namespace streak::fuzz

@@ -1,5 +1,7 @@
 // libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, array, command, or a foreign
 // format.
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -16,7 +18,7 @@ std::function<void(ByteView)> chosen_target() {
   if (name == "round_trip") return round_trip;
   if (name == "array") return read_array;
   if (name == "command") return read_command;
-  for (const formats::Format* format : formats::readable_formats()) {
+  for (const formats::Format* format : formats::all_formats()) {
     if (is_foreign(format) && name == format->name) return [format](ByteView input) { read_foreign(*format, input); };
   }
   require(name == "writers", "STREAK_FUZZ_TARGET names a target");

@@ -20,6 +20,9 @@ void require(bool holds, const char* what);
 // Nothing if it is refused.
 std::optional<Data> collect(const std::function<void(io::Sink&)>& write);
 std::optional<Data> decode_strk(ByteView file, io::Range range = {});
+// Through a reader and a writer. `name` is the output's.
+std::optional<Data> convert(ByteView file, const FormatOptions& from, const FormatOptions& to,
+                            const std::string& name = "");
 
 void read_strk(ByteView input);
 void round_trip(ByteView input);

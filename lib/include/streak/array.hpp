@@ -70,6 +70,8 @@ class Array {
   friend array::StoredArray;
   class State;
 
+  explicit Array(std::shared_ptr<State> state) : state_{std::move(state)} {}
+
   std::shared_ptr<State> state_;
 };
 

@@ -1,8 +1,7 @@
 // Other people's files, as lists of entries. Link streak::formats. See streak-formats(3).
 #pragma once
 
-#include <streak/dtype.hpp>
-#include <streak/streak.hpp>
+#include <streak/array.hpp>
 
 namespace streak {
 
@@ -28,6 +27,20 @@ struct Entry {
   std::vector<std::uint64_t> counts = {};  // How often each value stands.
 };
 
+struct FileFormat {
+  std::string_view name = {};
+  std::string_view suffix = {};  // For new files.
+  // If not empty, .strk holds it as a file of this suffix, and so as an array.
+  std::string_view stored_suffix = {};
+  bool holds_masks = false;  // Any number, each with its own id, fields and shape.
+  bool is_written = false;   // By `--to`.
+};
+
+// All that are read: strk, the foreign ones, and raw, which is .npy, Netpbm or items alone.
+std::span<const FileFormat> file_formats();
+// The one of those that a file's suffix stands for, or null.
+const FileFormat* file_format_of(std::string_view file_name);
+
 enum class CountType : std::uint8_t { u8, u16, u32, u64, u16be, u32be, varint };
 
 // As the command's options of these names. It grows only at its end.
@@ -47,9 +60,10 @@ struct FormatOptions {
   std::string option_prefix = "the option ";  // Messages put it before an option's name.
   std::string column = {};                    // Reading csv: the title of the one column of masks to take.
   bool offsets = false;                       // Reading csv: a start is the gap after the run before.
+  std::uint64_t max_output = UINT64_MAX;      // A writer throws rather than write more bytes.
 };
 
-// Gives a file's entries once, in order.
+// Reads a file once: by `next`, `test`, `info`, `array` or a writer's `add`. The constructor only tells its format.
 class EntryReader {
  public:
   explicit EntryReader(const std::filesystem::path& file, const FormatOptions& options = {});
@@ -61,8 +75,25 @@ class EntryReader {
   EntryReader& operator=(EntryReader&&) noexcept;
   ~EntryReader();
 
+  const FileFormat& format() const;
+  // The entries that it lists ahead: none for raw and for streams without a shape, and for .strk none before `info`.
+  std::size_t size();
+  // One of those as the plain bytes hold it, without its fields and its runs.
+  Entry describe(std::size_t index);
+  // If it can be told ahead.
+  std::optional<std::uint64_t> plain_size();
+
+  // From now on the file is this part of its array: NumPy's indices, such as "10:74,:,5".
+  void crop(std::string_view box, const Options& options = {});
+
   // Nothing at the end.
   std::optional<Entry> next();
+  io::Report test(Context& context, const io::Request& request = {});
+  // Decodes no more than it takes to know the sizes. `visit` is shown the frames of .strk.
+  io::FileInfo info(const std::function<void(const io::FrameInfo&)>& visit = nullptr);
+  // That of a .strk file is read where it lies, so the reader must outlive it.
+  Array array(const Options& options = {});
+
   // What was skipped, or is in doubt. More may come as it is read.
   std::vector<std::string> warnings() const;
 
@@ -78,15 +109,19 @@ class EntryWriter {
  public:
   // The sink must outlive the writer.
   EntryWriter(io::Sink& file, const FormatOptions& options);
+  // With the file's name, raw is the plain bytes as the kind of file that its suffix asks for, if they can be so.
+  EntryWriter(io::Sink& file, std::string name, const FormatOptions& options);
   EntryWriter(EntryWriter&&) noexcept;
   EntryWriter& operator=(EntryWriter&&) noexcept;
   ~EntryWriter();
 
   void add(const Entry& entry);
-  // All of a reader that has given none yet, with its lists of images and categories. The context finds the runs.
+  // All of a reader that has given none yet, in bounded memory, as the command converts or decodes it.
   io::Report add(EntryReader& reader, Context& context, const io::Request& request = {});
   // After the last. Until then the file is not whole, and after an error it never will be.
   void finish();
+  // Whether raw has become more than the plain bytes.
+  bool has_converted() const;
   // What was made up, or left out.
   std::vector<std::string> warnings() const;
 

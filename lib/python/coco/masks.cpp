@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "../../support/coco_measures.hpp"
 #include "../gil.hpp"
 
 namespace streak::python {
@@ -84,42 +85,7 @@ class EdgeFinder {
   std::vector<uint32_t> places_;
 };
 
-// Calls visit(start, end) for each set run that is not empty.
-template <class Visit>
-void for_each_set_run(std::span<const uint32_t> counts, const Visit& visit) {
-  uint32_t end = 0;
-  for (std::size_t run = 1; run < counts.size(); run += 2) {
-    end += counts[run - 1] + counts[run];
-    if (counts[run] > 0) visit(end - counts[run], end);
-  }
-}
-
-struct Measures {
-  Measures(std::span<const uint32_t> counts, uint32_t height) {
-    for_each_set_run(counts, [&](uint32_t start, uint32_t end) {
-      const uint32_t column = start / height;
-      const uint32_t row = start % height;
-      const bool wraps = end - start > height - row;
-      area += end - start;
-      left = std::min(left, column);
-      right = (wraps ? (end - 1) / height : column) + 1;
-      top = wraps ? 0 : std::min(top, row);
-      bottom = wraps ? height : std::max(bottom, row + end - start);
-    });
-    if (area == 0) left = top = 0;
-  }
-
-  bool meets(const Measures& other) const {
-    return std::max(left, other.left) < std::min(right, other.right) &&
-           std::max(top, other.top) < std::min(bottom, other.bottom);
-  }
-
-  int64_t area = 0;
-  uint32_t left = UINT32_MAX;
-  uint32_t top = UINT32_MAX;
-  uint32_t right = 0;  // One past the last, as is the bottom.
-  uint32_t bottom = 0;
-};
+using Measures = CocoMeasures<uint32_t>;
 
 // Marks where each column changes, and then carries the changes down, row by row.
 void decode_mask(std::span<const uint32_t> counts, MaskSize size, uint8_t* pixels) {

@@ -60,24 +60,26 @@ class _GpuBatch:
     """Arrays that are decoded together, once all outputs have been checked."""
 
     def __init__(self) -> None:
-        self._queues: dict[Queue, list[tuple[Stored, _core.View]]] = defaultdict(list)
+        self._in_stored_order: dict[Queue, list[tuple[Stored, _core.View]]] = defaultdict(list)
+        self._reordered: list[tuple[Queue, Stored, _core.View]] = []
 
     def add(self, stored: Stored, out: Any, gpu: int) -> None:
         framework = framework_of(out)
         view = gpu_output(framework, out, stored.shape, stored.dtype.name, any_order=True)
-        self._queues[gpu, framework.stream(gpu)].append((stored, view))
+        queue = gpu, framework.stream(gpu)
+        if view.is_contiguous(stored.is_fortran):
+            self._in_stored_order[queue].append((stored, view))
+        else:
+            self._reordered.append((queue, stored, view))
 
     def run(self, options: Options) -> None:
-        for (gpu, stream), pairs in self._queues.items():
-            in_order = [(stored.for_gpu(True), view) for stored, view in pairs if view.is_contiguous(stored.is_fortran)]
-            if in_order:
-                arrays, views = zip(*in_order, strict=True)
-                _core.decode_views(arrays, views, options, stream)
-            for stored, view in pairs:
-                if not view.is_contiguous(stored.is_fortran):
-                    runs = _core.CudaArray(stored.for_gpu(True), gpu)
-                    runs.read([], view, stream)
-                    _core.wait_for(gpu, stream)
+        for (_, stream), pairs in self._in_stored_order.items():
+            arrays, views = zip(*((stored.for_gpu(True), view) for stored, view in pairs), strict=True)
+            _core.decode_views(arrays, views, options, stream)
+        for (gpu, stream), stored, view in self._reordered:
+            runs = _core.CudaArray(stored.for_gpu(True), gpu)
+            runs.read([], view, stream)
+            _core.wait_for(gpu, stream)
 
 
 def _decode(stored: Stored, out: Any, batch: _GpuBatch | None = None) -> Any:

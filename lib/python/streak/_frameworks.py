@@ -24,6 +24,11 @@ def require_cuda() -> None:
         raise Error("cannot use the GPU: this streak was built without CUDA")
 
 
+def _can_stack(masks: Sequence[Any]) -> bool:
+    kinds = {(type(mask), tuple(mask.shape), mask.dtype, framework_of(mask).gpu_of(mask)) for mask in masks}
+    return len(kinds) == 1 and masks[0].shape[:-2] in ((), (1,))
+
+
 class Framework:
     """For arrays of no other framework. Its own are NumPy's on the host, and DeviceArray on a GPU."""
 
@@ -61,9 +66,9 @@ class Framework:
         """Where it is above the threshold, or else not 0."""
         return array != 0 if threshold is None else array > threshold
 
-    def stack(self, arrays: Sequence[Any]) -> Any:
-        """Of arrays of one shape, dtype and device, along a new first side."""
-        return np.stack(arrays)
+    def stack(self, masks: Sequence[Any]) -> Any:
+        """As one batch, if they are alike and that saves work. Else as they are."""
+        return masks
 
     def stream(self, gpu: int) -> int:
         """The current one."""
@@ -122,8 +127,8 @@ class _Torch(Framework):
     def contiguous(self, array: Any) -> Any:
         return array.contiguous()
 
-    def stack(self, arrays: Sequence[Any]) -> Any:
-        return sys.modules["torch"].stack(arrays)
+    def stack(self, masks: Sequence[Any]) -> Any:
+        return sys.modules["torch"].stack(masks) if _can_stack(masks) else masks
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, _core.View]:
         torch = sys.modules["torch"]
@@ -148,8 +153,8 @@ class _CuPy(Framework):
     def contiguous(self, array: Any) -> Any:
         return array.copy(order="C")
 
-    def stack(self, arrays: Sequence[Any]) -> Any:
-        return sys.modules["cupy"].stack(arrays)
+    def stack(self, masks: Sequence[Any]) -> Any:
+        return sys.modules["cupy"].stack(masks) if _can_stack(masks) else masks
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, _core.View]:
         cupy = sys.modules["cupy"]
@@ -183,9 +188,9 @@ class _Jax(Framework):
         with self._in_64_bits():
             return sys.modules["jax"].numpy.from_dlpack(array)
 
-    def stack(self, arrays: Sequence[Any]) -> Any:
+    def stack(self, masks: Sequence[Any]) -> Any:
         with self._in_64_bits():
-            return sys.modules["jax"].numpy.stack(arrays)
+            return sys.modules["jax"].numpy.stack(masks) if _can_stack(masks) else masks
 
     def _in_64_bits(self) -> Any:
         jax = sys.modules["jax"]

@@ -36,10 +36,7 @@ def is_list_of_arrays(x: Any) -> bool:
 
 def stacked(masks: Any) -> Any:
     """A list of a framework's masks that are all alike, as one batch. Anything else stays as it is."""
-    if not is_list_of_arrays(masks) or not masks or (framework := framework_of(masks[0])) is NUMPY:
-        return masks
-    kinds = {(type(mask), tuple(mask.shape), mask.dtype, framework_of(mask).gpu_of(mask)) for mask in masks}
-    return framework.stack(masks) if len(kinds) == 1 and masks[0].shape[:-2] in ((), (1,)) else masks
+    return framework_of(masks[0]).stack(masks) if is_list_of_arrays(masks) and masks else masks
 
 
 def is_rles(x: Any) -> bool:

@@ -121,19 +121,19 @@ def noise_pictures(corpus: Corpus, side: int) -> list[Path]:
 
 
 def memory(corpus: Corpus) -> None:
-    side, slide = 6000, 50_000
+    side, slide = 3000, 50_000
     table = corpus.work / "slide.csv"
     pairs = " ".join(f"{column * slide + 1 + column // 2} {slide // 3}" for column in range(slide))
     table.write_text(f"ImageId,EncodedPixels,Height,Width\na,{pairs},{slide},{slide}\n")
 
     def row(path: Path, plain_size: int, to: str) -> Row:
         commands: list[Command] = [decode(path), ["streak", "info", path]]
-        commands.append(["streak", "convert", "-cqT1", "--to", to, path])
-        return [path.name, path.stat().st_size / MIB, plain_size / MIB, *map(peak_mib, commands)]
+        commands.append(["streak", "convert", "-cqT16", "--to", to, path])
+        return [f"{path.name} to {to}", path.stat().st_size / MIB, plain_size / MIB, *map(peak_mib, commands)]
 
     rows = [
-        *(row(path, 3 * side * side, "strk") for path in noise_pictures(corpus, side)),
+        *(row(path, 3 * side * side, to) for path in noise_pictures(corpus, side) for to in ("strk", "png", "nifti")),
         row(table, slide**2, "coco"),
     ]
-    columns = ["", "file", "decoded", "decode", "info", "convert"]
+    columns = ["", "file", "decoded", "decode", "info", "convert -T16"]
     print_table("Memory for foreign files, MiB (target for noise: twice the decoded size)", columns, rows)

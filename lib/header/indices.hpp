@@ -1,11 +1,11 @@
-// A part of an array, as NumPy's indices name it, and its items as a stream.
+// A part of an array, as NumPy's indices name it.
 #pragma once
 
 #include <streak/array.hpp>
 
 #include "header/header.hpp"
 
-namespace streak::formats {
+namespace streak::header {
 
 // One of those between the commas of a[10:74, ..., 5].
 struct Index {
@@ -22,7 +22,7 @@ std::optional<std::vector<Index>> parse_indices(std::string_view text);
 
 struct Box {
   // Of the result, which lacks the sides that a number took. The first few sides may be kept all the same.
-  header::Shape shape(size_t kept_sides = 0) const;
+  Shape shape(size_t kept_sides = 0) const;
 
   std::vector<Slice> slices;  // For each side.
   std::vector<bool> are_numbers;
@@ -30,9 +30,6 @@ struct Box {
 };
 
 // Throws if they are too many, or one lies wholly outside the shape.
-Box resolve(const std::vector<Index>& indices, const header::Shape& shape);
+Box resolve(const std::vector<Index>& indices, const Shape& shape);
 
-// In pieces of at most 64 MiB, each of as many whole sides as fit.
-void read_in_slabs(const Array& array, std::vector<Slice> box, Order order, const std::function<void(ByteView)>& visit);
-
-}  // namespace streak::formats
+}  // namespace streak::header

@@ -1,19 +1,13 @@
-#include "mask_output.hpp"
+// Several inputs, into one file of masks.
+#include <set>
 
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
-#include "io/sink.hpp"
 #include "progress.hpp"
 
 namespace streak::app {
 namespace {
-
-FormatOptions options_for(const Command& command, const Format& format) {
-  FormatOptions options = command.settings;
-  options.format = format.name;
-  return options;
-}
 
 // How much of every input's name is the folder that holds them all.
 size_t common_folder_size(const Plan& plan) {
@@ -33,7 +27,7 @@ class Joiner {
     // NOLINTNEXTLINE(modernize-make-unique): a source cannot be moved.
     std::unique_ptr<io::FileSource> owned{new io::FileSource{open_input(*command_, task)}};
     io::FileSource& input = *owned;
-    const Format& format = format_of(*command_, task, input);
+    EntryReader reader = open_reader(*command_, task, input, task.input.substr(folder_size_));
     if (is_first) {
       first_input_ = std::move(owned);
       opened_ = std::make_unique<Opened>(*command_, task, input);
@@ -43,11 +37,13 @@ class Joiner {
     const io::Request request{.range = command_->range.value_or(io::Range{}),
                               .profile = command_->verbosity == Verbosity::verbose,
                               .progress = [&](uint64_t plain_bytes) { share.advance(plain_bytes); }};
-    std::vector<std::string> warnings;
-    io::Report report = opened_->masks.add(input, format, task.input.substr(folder_size_), context_, request, warnings);
+    io::Report report = opened_->masks.add(reader, context_, request);
     input.check_unchanged();
     if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, report));
-    for (const std::string& warning : warnings) warn(*command_, task.input, warning);
+    for (const std::string& warning : reader.warnings()) warn(*command_, task.input, warning);
+    for (const std::string& warning : opened_->masks.warnings()) {
+      if (given_warnings_.insert(warning).second) warn(*command_, task.input, warning);
+    }
     return report;
   }
 
@@ -60,11 +56,10 @@ class Joiner {
  private:
   struct Opened {
     Opened(const Command& command, const Task& task, const io::FileSource& input)
-        : output{command, task, input}, sink{output.sink(), command.max_output}, masks{command, sink} {}
+        : output{command, task, input}, masks{output.sink(), command.output_options()} {}
 
     Output output;
-    io::LimitedSink sink;
-    MaskOutput masks;
+    EntryWriter masks;
   };
 
   static Options unlimited(Options options) {
@@ -78,23 +73,10 @@ class Joiner {
   Context context_{unlimited(command_->options)};
   std::unique_ptr<io::FileSource> first_input_;
   std::unique_ptr<Opened> opened_;
+  std::set<std::string> given_warnings_;  // The writer's.
 };
 
 }  // namespace
-
-MaskOutput::MaskOutput(const Command& command, io::Sink& sink)
-    : command_{&command}, writer_{sink, options_for(command, *command.to)} {}
-
-io::Report MaskOutput::add(io::Source& input, const Format& format, const std::string& name, Context& context,
-                           const io::Request& request, std::vector<std::string>& warnings) {
-  EntryReader reader{input, name == standard_stream ? "" : name, options_for(*command_, format)};
-  io::Report report = writer_.add(reader, context, request);
-  std::ranges::copy(reader.warnings(), std::back_inserter(warnings));
-  for (const std::string& warning : writer_.warnings()) {
-    if (std::ranges::count(given_warnings_, warning) == 0) warnings.push_back(given_warnings_.emplace_back(warning));
-  }
-  return report;
-}
 
 void join_masks(const Command& command, const Plan& plan, BatchStats& stats) {
   if (plan.tasks.empty()) return;

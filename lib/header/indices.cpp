@@ -1,12 +1,11 @@
-#include "formats/box.hpp"
+#include "header/indices.hpp"
 
 #include <charconv>
 
-#include "support/buffer.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
-namespace streak::formats {
+namespace streak::header {
 namespace {
 
 // False unless it is a number, or blank.
@@ -29,7 +28,7 @@ std::optional<Index> parse_index(std::string_view text) {
                numbers[2].value_or(1)};
 }
 
-void add_side(Box& box, const Index& index, const header::Shape& shape) {
+void add_side(Box& box, const Index& index, const Shape& shape) {
   const size_t axis = box.slices.size();
   const auto side = static_cast<int64_t>(shape[axis]);
   const bool is_number = index.kind == Index::Kind::number;
@@ -47,48 +46,14 @@ void add_side(Box& box, const Index& index, const header::Shape& shape) {
   const int64_t span = std::max<int64_t>(goes_back ? start - stop : stop - start, 0);
   if (!outside && span == 0 && index.start == side && index.stop != side) outside = index.start;
   if (outside && (is_number || span == 0)) {
-    fail(ErrorCode::invalid_argument, "the box lies outside the shape {}: side {} has no index {}",
-         header::shape_text(shape), axis, *outside);
+    fail(ErrorCode::invalid_argument, "the box lies outside the shape {}: side {} has no index {}", shape_text(shape),
+         axis, *outside);
   }
   const uint64_t count = divide_up(static_cast<uint64_t>(span), static_cast<uint64_t>(std::abs(index.step)));
   box.slices.push_back({static_cast<uint64_t>(std::max<int64_t>(start, 0)), count, index.step});
   box.are_numbers.push_back(is_number);
   box.is_cut = box.is_cut || outside;
 }
-
-class SlabReader {
- public:
-  SlabReader(const Array& array, std::vector<Slice> box, Order order, const std::function<void(ByteView)>& visit)
-      : array_{&array}, box_{std::move(box)}, order_{order}, visit_{&visit} {}
-
-  // The sides before `slower` take one index each, and the rest so many bytes.
-  void read(size_t slower, uint64_t size) {  // NOLINT(misc-no-recursion): by sides.
-    // Across the stored order, each slab passes over all of the runs.
-    const uint64_t most = order_ == array_->order() ? 32 * MiB : 64 * MiB;
-    if (size <= most) {
-      const auto slab = buffer_.reserve_whole(size);
-      array_->read(box_, slab, order_);
-      (*visit_)(slab);
-      return;
-    }
-    Slice& slice = box_[order_ == Order::c ? slower : box_.size() - 1 - slower];
-    const Slice whole = slice;
-    const uint64_t each = size / whole.count;
-    for (uint64_t done = 0; done < whole.count; done += slice.count) {
-      slice.start = whole.start + done * static_cast<uint64_t>(whole.step);
-      slice.count = std::clamp<uint64_t>(most / each, 1, whole.count - done);
-      read(slower + 1, each * slice.count);
-    }
-    slice = whole;
-  }
-
- private:
-  const Array* array_;
-  std::vector<Slice> box_;
-  Order order_;
-  const std::function<void(ByteView)>* visit_;
-  Buffer buffer_;
-};
 
 }  // namespace
 
@@ -105,19 +70,19 @@ std::optional<std::vector<Index>> parse_indices(std::string_view text) {
   return std::ranges::count(indices, Index::Kind::ellipsis, &Index::kind) <= 1 ? std::optional{indices} : std::nullopt;
 }
 
-header::Shape Box::shape(size_t kept_sides) const {
-  header::Shape shape;
+Shape Box::shape(size_t kept_sides) const {
+  Shape shape;
   for (size_t axis = 0; axis < slices.size(); ++axis) {
     if (axis < kept_sides || !are_numbers[axis]) shape.push_back(slices[axis].count);
   }
   return shape;
 }
 
-Box resolve(const std::vector<Index>& indices, const header::Shape& shape) {
+Box resolve(const std::vector<Index>& indices, const Shape& shape) {
   const size_t named =
       indices.size() - static_cast<size_t>(std::ranges::count(indices, Index::Kind::ellipsis, &Index::kind));
   if (named > shape.size()) {
-    fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", named, header::shape_text(shape));
+    fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", named, shape_text(shape));
   }
   Box box;
   for (const Index& index : indices) {
@@ -128,12 +93,4 @@ Box resolve(const std::vector<Index>& indices, const header::Shape& shape) {
   return box;
 }
 
-void read_in_slabs(const Array& array, std::vector<Slice> box, Order order,
-                   const std::function<void(ByteView)>& visit) {
-  while (box.size() < array.shape().size()) box.push_back({.count = array.shape()[box.size()]});
-  uint64_t size = array.dtype().size();
-  for (const Slice& slice : box) size *= slice.count;
-  if (size > 0) SlabReader{array, std::move(box), order, visit}.read(0, size);
-}
-
-}  // namespace streak::formats
+}  // namespace streak::header

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "formats/input_file.hpp"
+#include "formats/slabs.hpp"
+#include "header/indices.hpp"
+
+namespace streak::formats {
+
+// A part of a file's array. Its plain bytes are the items, in C order.
+class BoxFile final : public InputFile {
+ public:
+  BoxFile(InputFile& whole, const std::vector<header::Index>& indices, const Options& options);
+
+  // If the whole is a NIfTI file, the plain bytes become one too, with each voxel in its place.
+  void keep_nifti();
+
+  std::span<const ArrayInfo> arrays() const override { return {&part_, nifti_header_.empty() ? 1U : 0U}; }
+  std::optional<uint64_t> plain_size() const override { return nifti_header_.size() + part_.size(); }
+  std::span<const std::string> warnings() const override { return warnings_; }
+
+  io::Report decode(Context& context, io::Sink& sink, const io::Request& request) override;
+  io::Report pack(Context& context, io::Sink& sink, const io::Request& request) override;
+  io::Report convert(Context& context, Encoder& encoder, const io::Request& request) override;
+
+ private:
+  io::Report read(const io::Request& request, const VisitSlab& visit) const;
+
+  Array whole_;
+  header::Box box_;
+  ArrayInfo part_;
+  std::vector<std::byte> nifti_header_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace streak::formats
