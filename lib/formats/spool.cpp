@@ -71,12 +71,13 @@ void Spool::read(Order order, const VisitSlab& visit) {
   Buffer buffer;
   const auto items = buffer.reserve(header_.items_size());
   io::SpanSink sink{items};
-  Context{{.threads = 1, .max_output = io::no_limit}}.decode(encoded_, sink);
+  context_.decode(encoded_, sink);
   read_in_slabs(items, header_, order, visit);
 }
 
 void Spool::flush() {
-  encoded_.write(encode(held_, {.level = 1, .threads = 1}));
+  io::MemorySource source{ByteView{held_}};
+  context_.encode(source, encoded_);
   held_.clear();
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "formats/slabs.hpp"
+#include "io/source.hpp"
 #include "support/buffer.hpp"
 
 namespace streak::formats {
@@ -48,6 +49,7 @@ class Spool final : public io::Sink {
   void flush();
 
   header::Header header_;
+  Context context_{{.level = 1, .threads = 1, .max_output = io::no_limit}};
   std::vector<std::byte> held_;
   ByteQueue encoded_;
 };
