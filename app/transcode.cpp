@@ -66,7 +66,7 @@ class Transcoder {
   bool name_asks_for_a_kind() const {
     if (command_->output || command_->box) return true;
     const std::string suffix = io::suffix_of(task_->output);
-    return !command_->to && reader_->size() > 0 && (suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm");
+    return command_->to == nullptr && reader_->size() > 0 && (suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm");
   }
 
   void write_output() {

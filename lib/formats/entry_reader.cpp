@@ -69,12 +69,12 @@ void EntryReader::crop(std::string_view box, const Options& options) {
 
 std::optional<Entry> EntryReader::next() {
   State& state = *state_;
-  if (!state.next_mask_) {
+  if (!state.gives_entries_) {
     if (InputFile& file = state.take_file(); !file.masks()) state.collected_ = collect_entries(file);
-    state.next_mask_ = 0;
+    state.gives_entries_ = true;
   }
   if (const MaskParser* masks = state.file().masks()) {
-    size_t& index = *state.next_mask_;
+    size_t& index = state.next_mask_;
     return index < masks->arrays.size() ? std::optional{entry_of(masks->mask(index++))} : std::nullopt;
   }
   std::deque<Entry>& entries = state.collected_.entries;

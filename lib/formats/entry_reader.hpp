@@ -24,6 +24,7 @@ class streak::EntryReader::State {
   bool is_opened_ = false;
   bool is_taken_ = false;
 
-  std::optional<size_t> next_mask_;  // Once `next` has been called.
+  bool gives_entries_ = false;
+  size_t next_mask_ = 0;
   formats::Collected collected_;
 };

@@ -15,13 +15,13 @@ namespace {
 
 // The kind of file that an ArraySink is to make. Empty if none is.
 std::string array_suffix(const std::string& format, std::string_view file_name) {
-  std::string named = io::suffix_of(file_name);
+  const std::string named = io::suffix_of(file_name);
   if (format == raw_format.name) return is_array_suffix(named) ? named : "";
   if (format == nifti.name) return named == ".nii" ? named : ".nii.gz";
   return format == png.name || is_header_suffix('.' + format) ? '.' + format : "";
 }
 
-// A writer's, which say what the items are only where those of its input do not.
+// The writer's, but the input's own shape and type of items come first.
 Settings settings_for(const InputFile& input, Settings settings) {
   const Settings& own = input.settings();
   if (!own.shape.empty()) settings.shape = own.shape;
@@ -73,11 +73,12 @@ class EntryWriter::State {
   io::Report add(EntryReader::State& reader, Context& context, const io::Request& request) {
     check_open();
     InputFile& file = reader.take_file();
-    if (!masks_ || !output_) return write(file, context, request);
-    const uint64_t size_before = output_->flush();
+    if (!output_) return write(file, context, request);
+    Output& output = *output_;
+    const uint64_t size_before = output.flush();
     masks_->begin_input(reader.name(), file.masks());
     io::Report report = file.masks() ? copy_masks(*file.masks(), request) : cut_masks(file, context, request);
-    report.encoded_size = output_->flush() - size_before;
+    report.encoded_size = output.flush() - size_before;
     return report;
   }
 

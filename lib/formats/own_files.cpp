@@ -128,7 +128,7 @@ class RawFile final : public FramedFile {
   }
 
   Reader open(const Options& options) override {
-    Reader reader = InputFile::open(options);
+    const Reader reader = InputFile::open(options);
     warnings_.clear();  // How well it packs does not matter here.
     return reader;
   }

@@ -7,6 +7,17 @@ namespace {
 
 constexpr size_t frame_bytes = 512 * KiB;
 
+class QueueSource final : public io::Source {
+ public:
+  explicit QueueSource(ByteQueue& queue) : queue_{&queue} {}
+
+  std::optional<uint64_t> size() const override { return std::nullopt; }
+  ByteView read(uint64_t /*offset*/, std::span<std::byte> buffer) override { return queue_->take_into(buffer); }
+
+ private:
+  ByteQueue* queue_;
+};
+
 }  // namespace
 
 void ByteQueue::write(ByteView bytes) {
@@ -23,7 +34,7 @@ void ByteQueue::write(ByteView bytes) {
   }
 }
 
-ByteView ByteQueue::read(uint64_t /*offset*/, std::span<std::byte> buffer) {
+ByteView ByteQueue::take_into(std::span<std::byte> buffer) {
   size_t done = 0;
   while (done < buffer.size() && taken_ < written_)
     done += copy_into(buffer.subspan(done), take_some(buffer.size() - done)).size();
@@ -71,7 +82,8 @@ void Spool::read(Order order, const VisitSlab& visit) {
   Buffer buffer;
   const auto items = buffer.reserve(header_.items_size());
   io::SpanSink sink{items};
-  context_.decode(encoded_, sink);
+  QueueSource source{encoded_};
+  context_.decode(source, sink);
   read_in_slabs(items, header_, order, visit);
 }
 

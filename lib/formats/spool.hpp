@@ -10,13 +10,12 @@
 namespace streak::formats {
 
 // Holds bytes in pieces, and frees each once it is read. A vector that grows would hold them twice while it moves.
-class ByteQueue final : public io::Sink, public io::Source {
+class ByteQueue final : public io::Sink {
  public:
   void write(ByteView bytes) override;
 
-  // The rest are for after the last write.
-  std::optional<uint64_t> size() const override { return std::nullopt; }
-  ByteView read(uint64_t offset, std::span<std::byte> buffer) override;
+  // These two after the last write. The first takes fewer only at the end.
+  ByteView take_into(std::span<std::byte> buffer);
   std::vector<std::byte> take_all();
   uint64_t bytes_written() const { return written_; }
 
