@@ -136,12 +136,7 @@ TEST_CASE("padded records are no larger than zstd makes them") {
 
 TEST_CASE("an enlarged picture is no larger for prediction") {
   Random random{10};
-  Data picture;
-  for (int row = 0; row < 100; ++row) {
-    Data line;
-    for (const std::byte pixel : random.bytes(200)) line.resize(line.size() + 8, pixel);
-    for (int copy = 0; copy < 8; ++copy) picture.insert(picture.end(), line.begin(), line.end());
-  }
+  const Data picture = enlarged(random.bytes(20'000), {.stride = 200}, 8);
   for (const int level : {2, 5})
     CHECK(encode(picture, {.level = level}).size() <= encode(picture, {.level = 1}).size());
 }
@@ -184,17 +179,9 @@ TEST_CASE("causal masks get the stride of their rows, though whole masks repeat"
 TEST_CASE("enlarged noise is no larger than level 1 or zstd makes it, at any width") {
   Random random{13};
   for (const size_t width : {1U, 3U, 4U}) {
-    for (const size_t scale : {3U, 5U}) {
+    for (const size_t scale : {2U, 3U, 6U, 10U}) {
       INFO("width ", width, ", scale ", scale);
-      Data picture;
-      for (int row = 0; row < 60; ++row) {
-        Data line;
-        for (int column = 0; column < 500; ++column) {
-          const Data pixel = random.bytes(width);
-          for (size_t copy = 0; copy < 2 * scale; ++copy) line.insert(line.end(), pixel.begin(), pixel.end());
-        }
-        for (size_t copy = 0; copy < scale; ++copy) picture.insert(picture.end(), line.begin(), line.end());
-      }
+      const Data picture = enlarged(random.bytes(width * 500 * 60), {.width = width, .stride = 500}, scale);
       const size_t size = encode(picture).size();
       CHECK(size <= encode(picture, {.level = 1}).size() * 102 / 100);
       CHECK(size <= size_by_zstd(picture) * 103 / 100);
@@ -204,11 +191,9 @@ TEST_CASE("enlarged noise is no larger than level 1 or zstd makes it, at any wid
 
 TEST_CASE("grey pixels with an alpha are items of four bytes") {
   Random random{14};
-  Data pixels;
-  for (const std::byte ink : random_page(random, 1000)) {
-    pixels.insert(pixels.end(), 3, ink == std::byte{0} ? static_cast<std::byte>(random.between(0, 200)) : ink);
-    pixels.push_back(std::byte{255});
-  }
+  Data page = random_page(random, 1000);
+  for (std::byte& ink : page) ink = ink == std::byte{0} ? static_cast<std::byte>(random.between(0, 200)) : ink;
+  const Data pixels = with_alpha(page);
   CHECK(encode(pixels) == encode(pixels, {.width = 4}));
 }
 

@@ -51,6 +51,22 @@ TEST_CASE("rows in a GPU's memory give the same file as the host's, and come bac
   }
 }
 
+TEST_CASE("so do frames that look like rows, but that the host packs in other ways") {
+  pipeline::Pipeline pipeline{engine::make_gpu_engine(0, engine::Memory::device)};
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    INFO("seed ", seed);
+    Random random{seed};
+    const Data page = random_page(random, random.between(400, 5000));
+    const Data slice = random_volume(random, {.stride = 256, .rows = 256, .blobs = random.between(20, 200)});
+    const Data noise = random.bytes(20 * KiB);
+    Data stack;
+    for (int copy = 0; copy < 40; ++copy) stack.insert(stack.end(), slice.begin(), slice.end());
+    for (const Data& plain : {page, with_alpha(page), stack, enlarged(noise, {.stride = 512}, 3 + seed)}) {
+      require_device_matches_host(pipeline, gpu_memory(), plain, {}, random);
+    }
+  }
+}
+
 TEST_CASE("the host neither packs nor unpacks ordinary rows") {
   const auto engine = engine::make_gpu_engine(0, engine::Memory::device);
   const auto worker = engine->make_worker();

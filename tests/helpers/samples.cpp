@@ -151,4 +151,21 @@ Data random_page(Random& random, size_t stride) {
   return page;
 }
 
+Data with_alpha(ByteView grey) {
+  Data pixels;
+  for (const std::byte level : grey) pixels.insert(pixels.end(), {level, level, level, std::byte{255}});
+  return pixels;
+}
+
+Data enlarged(ByteView picture, const Volume& volume, size_t scale) {
+  Data large;
+  for (; !picture.empty(); picture = picture.subspan(volume.stride * volume.width)) {
+    for (size_t copy = 0; copy < scale * scale * volume.stride; ++copy) {
+      const ByteView pixel = picture.subspan(copy / scale % volume.stride * volume.width, volume.width);
+      large.insert(large.end(), pixel.begin(), pixel.end());
+    }
+  }
+  return large;
+}
+
 }  // namespace streak::test

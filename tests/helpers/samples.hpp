@@ -66,5 +66,9 @@ int64_t first_difference(ByteView a, ByteView b);
 
 // Lines of slanted strokes of 0 on 255, at the even pitch of letters, between wide margins.
 Data random_page(Random& random, size_t stride);
+// Each byte as an opaque RGBA pixel of that grey.
+Data with_alpha(ByteView grey);
+// By nearest neighbour. Of the volume, only the width and the stride count.
+Data enlarged(ByteView picture, const Volume& volume, size_t scale);
 
 }  // namespace streak::test

@@ -107,11 +107,12 @@ class LaneGroup {
       states_[lane] = static_cast<int32_t>(reader.state());
       positions_[lane] = reader.position();
     }
-    used_ = round_up(count, vector_size);
+    used_ = divide_up(count, lanes_at_once) * lanes_at_once;
     read_tokens();
     for (uint32_t table = context_count; table < table_count; ++table) read_numbers(table);
     for (uint32_t lane = 0; lane < count; ++lane) {
-      const bool ends_well = states_[lane] == least_state && std::cmp_equal(positions_[lane], 8 * bounds[lane].first);
+      const bool ends_well =
+          std::cmp_equal(states_[lane], least_state) && std::cmp_equal(positions_[lane], 8 * bounds[lane].first);
       lanes_->require_end(ends_well, first + lane, bounds[lane]);
       resolve(lane, resolved);
     }
@@ -120,6 +121,7 @@ class LaneGroup {
  private:
   using ByLane = std::array<int32_t, size>;
 
+  static constexpr uint32_t lanes_at_once = vector_size;
   static constexpr int symbol_bits = 7;
   // An entry is one number: the first slot, the slots less one, the next table, and a bit for each number taken.
   static constexpr int next_table_at = 2 * slot_bits;
@@ -157,7 +159,7 @@ class LaneGroup {
     ByLane contexts{};
     counts_ = next_bits_ = {};
     for (size_t run = 0; run < lane_runs; ++run) {
-      for (size_t lane = 0; lane < used_; lane += vector_size) {
+      for (size_t lane = 0; lane < used_; lane += lanes_at_once) {
         Readers readers = load_readers(lane);
         const Symbols found = look_up_symbols(load(&contexts[lane]), readers.state);
         if (run % 2 == 0) readers.refill(lanes_->bytes());
@@ -182,7 +184,7 @@ class LaneGroup {
     ByLane counts{};
     for (size_t lane = 0; lane < used_; ++lane) counts[lane] = static_cast<int32_t>(count_of(table, lane));
     for (size_t index = 0, most = static_cast<size_t>(std::ranges::max(counts)); index < most; ++index) {
-      for (size_t lane = 0; lane < used_; lane += vector_size) {
+      for (size_t lane = 0; lane < used_; lane += lanes_at_once) {
         // A lane that has had its numbers keeps its whole state, and so takes no bits.
         const Mask goes_on = all(index) < load(&counts[lane]);
         if (hn::AllFalse(IntTag{}, goes_on)) continue;
@@ -247,8 +249,8 @@ void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& re
   Lanes lanes{source, tables.outline, resolved.offset};
   uint32_t lane = 0;
   if (vector_size >= 8 && whole >= fewest_for_a_group) {
-    std::byte* memory = scratch.next + -reinterpret_cast<uintptr_t>(scratch.next) % alignof(LaneGroup);
-    LaneGroup& group = *new (memory) LaneGroup{tables, lanes};
+    scratch.next += -reinterpret_cast<uintptr_t>(scratch.next) % alignof(LaneGroup);
+    LaneGroup& group = *new (scratch.next) LaneGroup{tables, lanes};
     for (uint32_t count = 0; lane + fewest_for_a_group <= whole; lane += count) {
       count = std::min(whole - lane, LaneGroup::size);
       group.decode(lane, count, resolved);

@@ -35,19 +35,20 @@ class Tokeniser {
 
   NumberCounts add_lane(int32_t first, int32_t count, uint8_t* tokens, NumberLists lists) {
     match_runs(first, count);
-    follow_parents(first, count);
+    follow_parents(first, static_cast<size_t>(count));
     find_skips(count);
     return write_symbols(first, count, tokens, lists);
   }
 
   // Of the last lane. It is `context_after`, in a form that the compiler vectorises.
-  void write_contexts(int32_t count, uint8_t* HWY_RESTRICT contexts) const {
-    for (size_t at = 0; at < static_cast<size_t>(count); ++at) {
+  void write_contexts(size_t count, uint8_t* HWY_RESTRICT contexts) const {
+    const auto one_if = [](bool holds) { return static_cast<uint8_t>(holds); };
+    for (size_t at = 0; at < count; ++at) {
       const uint8_t last = first_contexts_[at + 2];
-      const bool twice = first_contexts_[at + 1] == last;
-      const bool thrice = twice & (first_contexts_[at] == last);
-      const int after_stills = (last == after_one_still) * (twice + thrice);
-      contexts[at] = static_cast<uint8_t>(last + after_stills + ((last == after_one_return) & twice));
+      const uint8_t twice = one_if(first_contexts_[at + 1] == last);
+      const uint8_t two_still = twice & one_if(last == after_one_still);
+      const uint8_t more_still = two_still & one_if(first_contexts_[at] == last);
+      contexts[at] = static_cast<uint8_t>(last + two_still + more_still + (twice & one_if(last == after_one_return)));
     }
   }
 
@@ -128,11 +129,11 @@ class Tokeniser {
   }
 
   // The one step in which a run waits for others.
-  void follow_parents(int32_t first, int32_t count) {
+  void follow_parents(int32_t first, size_t count) {
     int32_t* last_moves = last_moves_;
     int32_t* own = last_moves + first;
 #pragma GCC unroll 4
-    for (size_t at = 0; at < static_cast<size_t>(count); ++at) {
+    for (size_t at = 0; at < count; ++at) {
       const int32_t earlier = parents_moves_[at] = last_moves[parents_[at]];
       own[at] = moves_[at] | (earlier & -static_cast<int32_t>(moves_[at] == 0));
     }
@@ -252,7 +253,7 @@ std::optional<uint32_t> tokenise(const LabelledRuns& runs, uint32_t stride, cons
     if (!has_few_roots(count, tokeniser.roots())) return std::nullopt;
     if (first + lane_runs == trial_runs && starts_with_repeats<SingleThread>(symbols.tokens, count, scratch))
       return std::nullopt;
-    if (count >= runs_for_contexts) tokeniser.write_contexts(size, symbols.contexts + first);
+    if (count >= runs_for_contexts) tokeniser.write_contexts(static_cast<size_t>(size), symbols.contexts + first);
   }
   if (count < runs_for_contexts) std::fill_n(symbols.contexts, count, after_far_move);
   return tokeniser.roots();

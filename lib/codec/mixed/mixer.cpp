@@ -81,7 +81,9 @@ constexpr Logistic logistic;
 
 constexpr auto trust_by_seen = [] {
   std::array<uint8_t, 64> trust{};
-  for (size_t seen = 0; seen < trust.size(); ++seen) trust[seen] = seen >= 31 ? 3 : seen >= 8 ? 2 : seen >= 3 ? 1 : 0;
+  for (const size_t step : {3U, 8U, 31U}) {
+    for (uint8_t& level : std::span{trust}.subspan(step)) ++level;
+  }
   return trust;
 }();
 
@@ -102,7 +104,7 @@ Probability Mixer::predict(Weights& weights) {
   int64_t sum = 0;
   for (size_t i = 0; i < context_count; ++i) {
     const auto counter = static_cast<uint32_t>(inputs_.counters[i]);
-    int32_t* weight = inputs_.weights_at[i] = &weights[trust_levels * i + trust_by_seen[counter >> 16]];
+    const int32_t* weight = inputs_.weights_at[i] = &weights[trust_levels * i + trust_by_seen[counter >> 16]];
     const int32_t logit = inputs_.logits[i] = logistic.logit(counter % 65536);
     sum += int64_t{inputs_.weights[i] = *weight} * logit;
   }

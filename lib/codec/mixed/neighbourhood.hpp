@@ -18,8 +18,11 @@ class Neighbourhood {
 
   int32_t position() const { return static_cast<int32_t>(position_); }
   void append(Label label, int32_t count) {
-    if (count != 1) return append_many(label, static_cast<uint32_t>(count));
-    ring_[position_++ & (ring_.size() - 1)] = label;
+    if (count == 1) {
+      ring_[position_++ & (ring_.size() - 1)] = label;
+    } else {
+      append_many(label, static_cast<uint32_t>(count));
+    }
   }
 
   // Until the next call, the two functions below refer to the item that is next now.

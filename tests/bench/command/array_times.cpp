@@ -9,11 +9,11 @@
 
 #include <streak/array.hpp>
 
+#include "../timing.hpp"
 #include "io/file_source.hpp"
 #include "io/sink.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/strk_io.hpp"
-#include "timing.hpp"
 
 namespace streak::bench {
 namespace {

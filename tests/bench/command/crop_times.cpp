@@ -8,8 +8,8 @@
 
 #include <streak/array.hpp>
 
+#include "../timing.hpp"
 #include "engine/gpu/runtime.hpp"
-#include "timing.hpp"
 
 namespace streak::bench {
 namespace {

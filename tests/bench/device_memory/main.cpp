@@ -11,8 +11,8 @@
 
 #include <streak/cuda.hpp>
 
+#include "../timing.hpp"
 #include "contest.hpp"
-#include "engine/timer.hpp"
 #include "io/file_source.hpp"
 
 namespace streak::bench {
@@ -122,19 +122,6 @@ std::vector<Entry> streak_entries(const Workload& workload, CudaContext& context
           {"streak", "-2, kept on the device", [&] { return std::make_unique<StreakResident>(workload, context); }}};
 }
 
-// After a pass to warm up: of 3 to 21 passes, as time allows.
-double median_seconds(const std::function<void()>& pass) {
-  pass();
-  std::vector<double> times;
-  while (times.size() < 3 || (times.size() < 21 && std::accumulate(times.begin(), times.end(), 0.0) < 0.1)) {
-    const auto start = engine::Clock::now();
-    pass();
-    times.push_back(engine::Seconds{engine::Clock::now() - start}.count());
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
 // The first copy of the file, one in the middle, and the last.
 void check_loaded(const Workload& workload, ByteView file) {
   const size_t last = (workload.size - 1) / file.size();
@@ -149,8 +136,8 @@ void measure(const Entry& entry, const Workload& workload, ByteView file) {
   check(cudaMemset(workload.loaded, 0xA5, workload.size), "overwrite the last result");
   const auto contender = entry.make();
   size_t bytes = 0;
-  const double save = median_seconds([&] { bytes = contender->save(); });
-  const double load = median_seconds([&] { contender->load(); });
+  const double save = median_seconds(21, [&] { bytes = contender->save(); }, 0.1);
+  const double load = median_seconds(21, [&] { contender->load(); }, 0.1);
   check_loaded(workload, file);
   fmt::print("{}\t{}\t{}\t{}\t{}\n", entry.codec, entry.settings, bytes, save, load);
   if (std::fflush(stdout) != 0) throw Error{"cannot write the result"};
