@@ -72,12 +72,22 @@ def seconds(call: Callable[[], object]) -> float:
     return statistics.median(samples)
 
 
+def free_memory() -> None:
+    """Each library keeps what it has freed, and the other cannot use it."""
+    cupy.get_default_memory_pool().free_all_blocks()
+    torch.cuda.empty_cache()
+
+
 def compare(law: str, dtype: torch.dtype, copy_rate: float) -> None:
     size = FULL_BYTES // dtype.itemsize
+    free_memory()
     counts = draw_counts(law, size)
+    free_memory()
     values = torch.arange(len(counts), dtype=torch.int32, device="cuda").to(dtype)
 
     def report(method: str, runs: int, call: Callable[[], object]) -> None:
+        free_memory()
+        call()  # Fills the pool again, outside the timing.
         taken = seconds(call)
         floor = (FULL_BYTES + runs * (dtype.itemsize + COUNT_BYTES)) / copy_rate
         print(f"{method:25} {dtype.itemsize:5} {law:12} {taken * 1e6:12.1f} {floor / taken:6.1%}", flush=True)
@@ -85,9 +95,12 @@ def compare(law: str, dtype: torch.dtype, copy_rate: float) -> None:
     torch_decode = partial(torch.repeat_interleave, values, counts, output_size=size)
     cupy_decode = partial(cupy.repeat, cupy.from_dlpack(values), cupy.from_dlpack(counts))
     items = torch.from_dlpack(cupy_decode())
+    free_memory()
     torch_encode = partial(torch.unique_consecutive, items, return_counts=True)
     found_values, found_counts = torch_encode()
+    free_memory()
     again = cupy.repeat(cupy.from_dlpack(found_values), cupy.from_dlpack(found_counts))
+    free_memory()
     if not torch.equal(torch_decode(), items) or not torch.equal(torch.from_dlpack(again), items):
         raise SystemExit(f"peers.py: the results differ for {law}, {dtype}")
     report("torch.repeat_interleave", len(counts), torch_decode)
@@ -108,9 +121,6 @@ def main() -> None:
     for dtype in (torch.uint8, torch.int32, torch.int64):
         for law in LAWS:
             compare(law, dtype, copy_rate)
-            # Each library keeps what it has freed, and the other cannot use it.
-            cupy.get_default_memory_pool().free_all_blocks()
-            torch.cuda.empty_cache()
 
 
 if __name__ == "__main__":
