@@ -63,7 +63,7 @@ template <class T>
 using PolicyFor = device::detail::ExpandPolicyFor<uint32_t*, device::detail::ValueWriter<T*>>;
 
 TEST_CASE_TEMPLATE("decode agrees with the reference at any size, capacity and alignment", T, uint8_t, uint16_t,
-                   uint32_t, uint64_t, Bytes<3>, Bytes<6>, Bytes<13>, Bytes<16>, Bytes<40>) {
+                   uint32_t, uint64_t, Bytes<3>, Bytes<6>, Bytes<12>, Bytes<13>, Bytes<16>, Bytes<40>) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     INFO("seed ", seed);
     Random random{seed};

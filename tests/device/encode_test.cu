@@ -68,18 +68,28 @@ TEST_CASE_TEMPLATE("encode agrees with the reference at any size, capacity and a
   }
 }
 
-TEST_CASE_TEMPLATE("encode is right on both sides of every edge, in tiles of every shape", T, uint8_t, uint32_t,
-                   Bytes<3>) {
+// The numbers of items, or of heads, at which the kernel changes its ways in a job of this size. The last is a tile.
+template <class T>
+Lengths edges_for(int64_t items) {
+  using namespace device::detail;
+  using Policy = EncodePolicy<sizeof(T)>;
+  const auto [group, slice] = choose_shape<Policy>(items);
+  return {group, KeptHeads<Policy, T>::capacity, HeadBatch<Policy>::capacity, 32 * group,
+          slice, Policy::workers * slice};
+}
+
+TEST_CASE_TEMPLATE("encode is right on both sides of every edge, in tiles of every shape", T, uint8_t, uint16_t,
+                   uint32_t, Bytes<3>) {
   using Policy = device::detail::EncodePolicy<sizeof(T)>;
-  constexpr int64_t step_items = int64_t{Policy::enough_spans} * Policy::threads * Policy::group_step;
+  constexpr int64_t step_items = int64_t{Policy::enough_tiles} * Policy::workers * 32 * Policy::group_step;
   constexpr int steps = Policy::rounds * Policy::group_items / Policy::group_step;
   for (int64_t size = step_items; size <= steps * step_items; size += step_items) {
     INFO("items: ", size);
-    const auto [group, slice] = device::detail::choose_shape<Policy>(size);
-    const int64_t tile = Policy::threads / 32 * slice;
+    const Lengths edges = edges_for<T>(size);
+    const int64_t tile = edges.back();
     // In tiles of their own: a lone head at each edge, and a stretch of heads that ends there.
     Lengths lengths;
-    for (const int64_t edge : Lengths{group, Policy::listed_heads, 32 * group, slice, tile}) {
+    for (const int64_t edge : edges) {
       for (const int64_t at : {edge - 1, edge, edge + 1}) {
         lengths.insert(lengths.end(), {at, 2 * tile - at});
         lengths.insert(lengths.end(), at, 1);
@@ -92,10 +102,10 @@ TEST_CASE_TEMPLATE("encode is right on both sides of every edge, in tiles of eve
 }
 
 TEST_CASE_TEMPLATE("encode is right when the input or the capacity ends at an edge", T, uint8_t, uint32_t, Bytes<3>) {
-  using Policy = device::detail::EncodePolicy<sizeof(T)>;
-  const auto [group, slice] = device::detail::choose_shape<Policy>(0);
-  const int64_t tile = Policy::threads / 32 * slice;
-  for (const int64_t edge : Lengths{1, group, Policy::listed_heads, slice, tile, 2 * tile, 33 * tile}) {
+  Lengths edges = edges_for<T>(0);
+  const int64_t tile = edges.back();
+  edges.insert(edges.end(), {1, 2 * tile, 33 * tile});
+  for (const int64_t edge : edges) {
     for (const int64_t at : {edge - 1, edge, edge + 1}) {
       INFO("position: ", at);
       check_encode(items_with<T>({at}), 1);
@@ -111,7 +121,7 @@ TEST_CASE_TEMPLATE("encode agrees with the reference in its largest tiles", T, u
   check_encode(items_with<T>(lengths), std::ssize(lengths));
 }
 
-// Long runs, and now and then a burst of short ones: sparse enough for tiles of several spans, but not everywhere.
+// Long runs, and now and then a burst of short ones: most tiles are sparse, but not all.
 Lengths bursty_lengths(Random& random, int64_t items) {
   Lengths lengths;
   while (items > 0) {
@@ -124,14 +134,15 @@ Lengths bursty_lengths(Random& random, int64_t items) {
   return lengths;
 }
 
-// So few and small blocks that a few megabytes get tiles of several spans.
+// So few and small blocks that a few megabytes give each of them many tiles.
 template <class T>
 struct NarrowPolicy : device::detail::EncodePolicy<sizeof(T)> {
-  static constexpr int threads = 64;
+  static constexpr int workers = 2;
+  static constexpr int threads = (1 + workers) * 32;
   static constexpr int blocks_per_multiprocessor = 1;
 };
 
-TEST_CASE_TEMPLATE("tiles of several spans keep their heads, or read them again", T, uint8_t, uint32_t) {
+TEST_CASE_TEMPLATE("a block goes back and forth between sparse and dense tiles", T, uint8_t, uint32_t) {
   using Runs = device::detail::RunOutput<T*, uint32_t*, int64_t*>;
   using device::detail::SameBits;
   for (uint64_t seed = 0; seed < 2; ++seed) {

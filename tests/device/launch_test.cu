@@ -120,7 +120,7 @@ __global__ void occupy(Crowd* crowd) {
 
 // Tools that run one kernel at a time, such as the sanitizers, cannot run this suite.
 TEST_CASE("the kernels finish when only one of their blocks fits on the device" * doctest::test_suite("crowded")) {
-  constexpr int room_for_one_block = 44 << 10;  // Each needs between a half of this and all of it.
+  constexpr int room_for_one_block = 46 << 10;  // Each needs between a half of this and all of it.
   int multiprocessors = 0;
   int all_shared = 0;
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));

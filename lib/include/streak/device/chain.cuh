@@ -108,22 +108,25 @@ class Chain {
   __device__ int tiles() const { return tiles_; }
   __device__ Counters& counters() const { return *counters_; }
 
-  // Lets later tiles look past this one. The sooner, the better: they all wait for it.
+  // Lets later tiles look past this one. The sooner, the better: they all wait for it. One thread calls it.
   __device__ void announce(int tile, Sum own) const {
-    if (thread_index() != 0) return;
     State{Status::own_sum, own}.store(states() + tile);
     // In a large job the states have left L2 since they were cleared.
     if (tile + states_ahead < tiles_) asm volatile("prefetch.L2 [%0];" ::"l"(states() + tile + states_ahead));
   }
 
-  // Returns the sum of all earlier tiles, and publishes this tile's prefix. Ends with a barrier.
+  // Returns the sum of all earlier tiles to lane 0, and publishes this tile's prefix. One whole warp calls it.
+  __device__ Sum warp_look_back(Storage& storage, int tile, Sum own) const {
+    const Sum before = cub::WarpReduce<Sum>{storage.reduce}.Reduce(lane_share_before(tile), Plus{});
+    if (lane_index() == 0) State{Status::prefix, before + own}.store(states() + tile);
+    return before;
+  }
+
+  // The same for a whole block, to every thread. Ends with a barrier.
   __device__ Sum look_back(Storage& storage, int tile, Sum own) const {
     if (warp_index() == 0) {
-      const Sum before = cub::WarpReduce<Sum>{storage.reduce}.Reduce(lane_share_before(tile), Plus{});
-      if (lane_index() == 0) {
-        State{Status::prefix, before + own}.store(states() + tile);
-        storage.broadcast = before;
-      }
+      const Sum before = warp_look_back(storage, tile, own);
+      if (lane_index() == 0) storage.broadcast = before;
     }
     __syncthreads();
     return storage.broadcast;

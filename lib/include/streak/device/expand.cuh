@@ -80,7 +80,8 @@ class Expander {
 
   // Every tile is now with a running block, so the wait for the last one ends.
   __device__ void share_backlog() {
-    const Extent all = chain_.await_total(storage_.chain);
+    const Extent total = chain_.await_total(storage_.chain);
+    const Extent all{warp_uniform(total.items), warp_uniform(total.light_items)};  // Or registers spill in the loop.
     const int64_t backlog = all.valid() ? lesser(all.backlog(), job_.capacity) : 0;
     if (backlog == 0) return;
     const auto share =
@@ -96,7 +97,7 @@ class Expander {
   __device__ int64_t draw(Tickets& tickets) {
     if (thread_index() == 0) storage_.ticket = tickets.take(1);
     __syncthreads();
-    return storage_.ticket;
+    return warp_uniform(storage_.ticket);
   }
 
   __device__ static TileOrigin origin(int tile, Extent before) {
@@ -108,7 +109,7 @@ class Expander {
     const Runs runs{storage_.scan, job_.counts, job_.runs, tile};
     const bool light = runs.tile_items() <= light_limit;
     const Extent own{runs.tile_items(), light ? runs.tile_items() : 0};
-    chain_.announce(tile, own);
+    if (thread_index() == 0) chain_.announce(tile, own);
 
     const bool write_now = light && job_.capacity > 0;
     if (write_now) writer_.stage(storage_.staged, runs);  // Meanwhile, earlier tiles announce theirs.
@@ -185,11 +186,7 @@ class Expander {
         packs_from = lesser((from + pack - 1) & -pack, to);
         packs_to = greater(to & -pack, packs_from);
       }
-#pragma unroll 2
-      for (int at = thread_index() * pack; at < packs_to; at += Policy::threads * pack) {
-        __builtin_assume(at % pack == 0);
-        if (at >= packs_from) writer_.write_pack(storage_.staged, window + at, map_.cover(at));
-      }
+      writer_.template write_packs<Policy::threads>(storage_.staged, map_, window, packs_from, packs_to);
     }
     const int packed = packs_to - packs_from;
     for (int item = from + thread_index(); item < to - packed; item += Policy::threads) {

@@ -59,6 +59,22 @@ __device__ uint32_t flag_byte_heads(uint32_t previous, const Bits<size>& group) 
   return flags;
 }
 
+// Two items of two bytes at a time.
+template <size_t size>
+__device__ uint32_t flag_pair_heads(uint32_t previous, const Bits<size>& group) {
+  uint32_t eights[size / 16] = {};
+#pragma unroll
+  for (int k = 0; k < words_in<size>; ++k) {
+    const uint32_t difference = group.words[k] ^ __funnelshift_l(previous, group.words[k], 16);
+    eights[k / 4] = __dp4a(__vminu2(difference, 0x00010001), 0x00020001U << k % 4 * 2, eights[k / 4]);
+    previous = group.words[k];
+  }
+  uint32_t flags = 0;
+#pragma unroll
+  for (int k = 0; k < size / 16; ++k) flags += eights[k] << 8 * k;
+  return flags;
+}
+
 // Reads the group as vectors, and whole words before it.
 template <int size, class Item>
 __device__ uint32_t flag_heads_by_bits(const Item* items) {
@@ -67,6 +83,8 @@ __device__ uint32_t flag_heads_by_bits(const Item* items) {
   const uint32_t* const lead_words = reinterpret_cast<const uint32_t*>(items) - words_in<sizeof(Item)>;
   if constexpr (sizeof(Item) == 1) {
     return flag_byte_heads(*lead_words, group);
+  } else if constexpr (sizeof(Item) == 2) {
+    return flag_pair_heads(*lead_words, group);
   } else {
     Lead lead;
 #pragma unroll

@@ -5,6 +5,7 @@
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/bits.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
@@ -41,32 +42,41 @@ struct ExpandPolicy {
   static constexpr int max_share_items = (256 << 10) / item_bytes;
 };
 
-// The items that a thread compares in one go, at most a word of head flags. Best are whole vectors, but not a multiple
-// of four of them, so that neighbouring threads read different banks. Next best are whole words.
+// A lane's part of a slice is a few rounds of one group of items each.
+inline constexpr int lane_bytes = 144;
+
+constexpr int rounds_for(int group_bytes) { return clamp(lane_bytes / group_bytes, 1, 4); }
+
+// The items that a lane compares in one go, at most a word of head flags. Best are whole vectors, but not a multiple
+// of four of them, so that neighbouring lanes read different banks: of those, the group that makes the largest slice.
+// Next best are whole words.
 constexpr int group_items_for(int item_bytes) {
-  const int most = clamp(line_bytes / item_bytes, 1, 32);
+  const int most = clamp(lane_bytes / item_bytes, 1, 32);
+  const auto lane_items = [&](int items) { return items == 0 ? 0 : items * rounds_for(items * item_bytes); };
+  int best = 0;
   for (int items = most; items > 0; --items) {
     const int bytes = items * item_bytes;
-    if (bytes % vector_bytes == 0 && bytes % (4 * vector_bytes) != 0) return items;
+    const bool spread = bytes % vector_bytes == 0 && bytes % (4 * vector_bytes) != 0;
+    if (spread && lane_items(items) > lane_items(best)) best = items;
   }
+  if (best > 0) return best;
   return most < word_bytes ? most : most / word_bytes * word_bytes;
 }
 
 template <int item_bytes>
 struct EncodePolicy {
-  static constexpr int threads = 256;
+  static constexpr int workers = 7;
+  static constexpr int threads = (1 + workers) * warp_threads;  // With the scout.
   static constexpr int blocks_per_multiprocessor = 5;
   static constexpr int group_items = group_items_for(item_bytes);
-  static constexpr int rounds = greater(line_bytes / (group_items * item_bytes), 1);
-  // For each warp. With its slice, they leave room for five blocks in Hopper's shared memory.
-  static constexpr int listed_heads = 448;
-  static constexpr int kept_heads = lesser(512 / item_bytes, listed_heads);
-  static constexpr float planned_heads = 0.8F * kept_heads;  // Leaves room for chance.
-  static constexpr int max_spans = 6;                        // In a tile.
-  static constexpr int prefetch_items = prefetch_bytes / item_bytes;
+  static constexpr int rounds = rounds_for(group_items * item_bytes);
+  // A worker's list gets what its slice leaves of this. Five such blocks fill Hopper's shared memory.
+  static constexpr int worker_bytes = 6272;
+  static constexpr int list_bytes = worker_bytes - rounds * warp_threads * group_items * item_bytes;
+  static constexpr int prefetch_items = 2 * prefetch_bytes / item_bytes;  // Ahead of a dense tile.
 
-  // Small inputs get smaller spans, until there are this many. Groups shrink in steps that keep them aligned.
-  static constexpr int enough_spans = 256;
+  // Small inputs get smaller tiles, until there are this many. Groups shrink in steps that keep them aligned.
+  static constexpr int enough_tiles = 256;
   static constexpr int group_step = vector_bytes / access_bytes<item_bytes>;
 };
 

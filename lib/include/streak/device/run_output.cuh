@@ -73,6 +73,11 @@ class RunOutput {
 
   __device__ RankWriter from(uint64_t run) { return {*this, run}; }
 
+  // Closes the last of so many runs, if there is one.
+  __device__ void close_last(uint64_t runs, uint64_t length) {
+    if (runs > 0) from(runs - 1).close(0, length);
+  }
+
   // One thread of the grid calls this, once.
   __device__ void report_count(uint64_t runs, Verdict& verdict) {
     *runs_ = static_cast<int64_t>(runs);

@@ -5,29 +5,26 @@
 #include <cuda_pipeline_primitives.h>
 
 #include <cstdint>
+#include <type_traits>
 
 #include <streak/device/arithmetic.cuh>
 #include <streak/device/bits.cuh>
+#include <streak/device/block_scan.cuh>
 #include <streak/device/heads.cuh>
 #include <streak/device/memory.cuh>
 #include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
-// The positions of heads, side by side. Padded, or lanes whose items are all heads would write to the same bank.
-template <int size>
-class HeadList {
- public:
-  __device__ uint16_t& operator[](uint32_t rank) { return positions_[rank + rank / warp_threads]; }
-
- private:
-  uint16_t positions_[size + size / warp_threads];
-};
-
 // A slice is a few rounds, and in each round a lane has one group of items. The whole warp calls each function.
 template <class Policy, class Item>
 class Slice {
-  using Scan = cub::WarpScan<int>;
+  // A count of heads for each round, side by side, so that one scan serves all rounds.
+  using Counts = std::conditional_t<Policy::rounds <= 2, uint32_t, uint64_t>;
+  using Scan = cub::WarpScan<Counts>;
+  static constexpr int count_bits = 16;
+  static_assert(Policy::rounds * count_bits <= 8 * sizeof(Counts));
+
   static constexpr int max_items = Policy::rounds * warp_threads * Policy::group_items;
   static constexpr int lead_vectors = divide_up(sizeof(Item), vector_bytes);  // They hold the item before the slice.
 
@@ -41,23 +38,17 @@ class Slice {
 
   __device__ Slice(Storage& storage, int group_items) : storage_{storage}, group_items_{group_items} {}
 
-  // Takes `size` items from position `first` of the input, and flags and ranks their heads.
+  // Takes `size` items from position `first` of the input, and flags their heads. A barrier must come between
+  // the last use of one slice and the next read.
   template <class InIt, class Same>
   __device__ void read(InIt in, int64_t first, int size, Same& same) {
-    __syncwarp();  // Every lane is done with the last slice.
-    load(in, first, size);
-    __syncwarp();
-    heads_ = 0;
-#pragma unroll
-    for (int round = 0; round < Policy::rounds; ++round) flags_[round] = 0;
-#pragma unroll
-    for (int round = 0; round < Policy::rounds; ++round) {
-      if (round * warp_threads * group_items_ >= size) break;
-      const int at = group_start(round);
-      const bool starts_input = round == 0 && lane_index() == 0 && first == 0;
-      flags_[round] =
-          flag_heads<Policy::group_items>(items() + at, clamp(size - at, 0, group_items_), starts_input, same);
-      if (any_lane(flags_[round] != 0)) rank_heads(round);
+    // The first branch is the usual case of the second. With constants, its bounds checks compile to nothing.
+    if (size == max_items && first > 0) {
+      load(in, first, max_items, true);
+      flag(max_items, Policy::group_items, false, same);
+    } else {
+      if (size > 0) load(in, first, size, first > 0);
+      flag(size, group_items_, first == 0, same);
     }
   }
 
@@ -74,34 +65,86 @@ class Slice {
     return warp_max(last);
   }
 
-  // Lists the next `count` heads from rank `first` on. Their positions count from `origin` items before the slice.
-  template <class List>
-  __device__ void list_heads(List& list, int first, int count, int origin) {
+  // Stores the positions of all heads, in order.
+  __device__ void list_all(uint16_t* positions) const {
+    Counts own = 0;
 #pragma unroll
     for (int round = 0; round < Policy::rounds; ++round) {
-      uint32_t& flags = flags_[round];
-      int rank = first + ranks_[round];
-      for (; flags != 0 && rank < first + count; flags &= flags - 1) {
-        list[rank++] = origin + group_start(round) + highest_bit(flags & -flags);
-      }
-      ranks_[round] = rank - first - count;
+      own += static_cast<Counts>(__popc(flags_[round])) << round * count_bits;
     }
-    heads_ -= count;
+    Counts ends = 0;
+    Scan{storage_.scan}.InclusiveSum(own, ends);
+    if constexpr (Policy::rounds > 1) {
+      // The product adds each round's total to the counts of all later rounds.
+      ends += __shfl_sync(all_lanes, ends, warp_threads - 1) * static_cast<Counts>(0x0001'0001'0001'0000);
+    }
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) {
+      uint16_t* end = positions + static_cast<uint16_t>(ends >> round * count_bits);
+      visit_backwards(round, [&](int head) { *--end = head; });
+    }
     __syncwarp();
+  }
+
+  // Calls put(rank, position) for the heads of as many more rounds as fit in `capacity`. Returns their number.
+  template <class Put>
+  __device__ int list_some(int capacity, Put put) {
+    int listed = 0;
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) {
+      const int own = __popc(flags_[round]);
+      const int heads = warp_sum(own);
+      if (heads == 0) continue;
+      if (listed + heads > capacity) break;
+      int end = listed + warp_inclusive_sum<warp_threads>(own);
+      visit_backwards(round, [&](int head) { put(--end, head); });
+      flags_[round] = 0;
+      listed += heads;
+    }
+    __syncwarp();
+    return listed;
   }
 
  private:
   __device__ int group_start(int round) const { return (round * warp_threads + lane_index()) * group_items_; }
 
+  // Visits the positions of this lane's heads in a round. Backwards, since the highest bit is the cheapest to find.
+  template <class Visit>
+  __device__ void visit_backwards(int round, Visit visit) const {
+    const int start = group_start(round);
+#pragma unroll 1
+    for (uint32_t flags = flags_[round]; flags != 0;) {
+      const int bit = highest_bit(flags);
+      visit(start + bit);
+      flags ^= 1U << bit;
+    }
+  }
+
+  template <class Same>
+  __device__ __forceinline__ void flag(int size, int group_items, bool starts_input, Same& same) {
+    int heads = 0;
+#pragma unroll
+    for (int round = 0; round < Policy::rounds; ++round) {
+      flags_[round] = 0;
+      if (round * warp_threads * group_items >= size) continue;
+      const int at = (round * warp_threads + lane_index()) * group_items;
+      const int valid = size == max_items ? group_items : clamp(size - at, 0, group_items);
+      flags_[round] = flag_heads<Policy::group_items>(items() + at, valid, starts_input && at == 0, same);
+      heads += __popc(flags_[round]);
+    }
+    heads_ = warp_sum(heads);
+  }
+
   template <class InIt>
-  __device__ void load(InIt in, int64_t first, int size) {
-    int loaded = first > 0 ? -1 : 0;  // NOLINT(misc-const-correctness): constant only for some iterators
+  __device__ __forceinline__ void load(InIt in, int64_t first, int size, bool with_lead) {
+    int loaded = with_lead ? -1 : 0;  // NOLINT(misc-const-correctness): constant only for some iterators
     if constexpr (RawPointer<InIt>) {
-      if (is_aligned(in, vector_bytes)) loaded = start_vector_copy(in + first, size, first > 0);
+      if (is_aligned(in, vector_bytes)) loaded = start_vector_copy(in + first, size, with_lead);
     }
 #pragma unroll 4
     for (int at = loaded + lane_index(); at < size; at += warp_threads) items()[at] = in[first + at];
     __pipeline_wait_prior(0);
+    __syncwarp();
   }
 
   // Copies the lead, and as many items as fill whole vectors, past the registers. Returns the number of items.
@@ -125,19 +168,10 @@ class Slice {
     return copied;
   }
 
-  __device__ void rank_heads(int round) {
-    int in_round = 0;
-    Scan{storage_.scan}.ExclusiveSum(__popc(flags_[round]), ranks_[round], in_round);
-    ranks_[round] += heads_;
-    heads_ += in_round;
-  }
-
   Storage& storage_;
   int group_items_;
-  // These three describe the heads that are not yet listed.
   int heads_ = 0;
   uint32_t flags_[Policy::rounds]{};  // This lane's, in each round.
-  int ranks_[Policy::rounds]{};       // Of the first of those.
 };
 
 }  // namespace streak::device::detail

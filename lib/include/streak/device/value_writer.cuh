@@ -2,6 +2,8 @@
 // Items of 3 bytes straddle a vector's words, so they are gathered one by one.
 #pragma once
 
+#include <cub/util_ptx.cuh>
+
 #include <cstdint>
 #include <type_traits>
 
@@ -9,6 +11,7 @@
 #include <streak/device/head_map.cuh>
 #include <streak/device/memory.cuh>
 #include <streak/device/tile_runs.cuh>
+#include <streak/device/warp.cuh>
 
 namespace streak::device::detail {
 
@@ -66,20 +69,70 @@ class ValueWriter {
     out_[position] = from_bits<Value>(ValueBits{storage.values[padded(slot)]});
   }
 
-  template <class Storage>
-  __device__ void write_pack(const Storage& storage, int64_t position, Cover cover) const {
-    // Most packs of real data lie within one run. For those of many items, that is worth a branch.
-    const bool one_run = pack_items >= 8 && (cover.heads & ((1U << pack_items) - 2)) == 0;
-    const Pack pack = one_run ? repeat(storage.values[padded(cover.slot)]) : gather(storage.values, cover);
-    auto* to = reinterpret_cast<uint4*>(out_ + position);
-#pragma unroll
-    for (int offset = 0; offset < sizeof(Pack); offset += vector_bytes) {
-      store_streaming(to++, pack.template get<vector_bytes>(offset));
+  // Writes positions [from, to) of the mapped window, a pack for each thread in turn. The whole block calls it.
+  template <int threads, class Storage, class Map>
+  __device__ void write_packs(const Storage& storage, const Map& map, int64_t window, int from, int to) const {
+    constexpr int step = threads * pack_items;
+    if constexpr (pack_vectors == 3) {
+      // Whole warps take each step, since their lanes trade vectors.
+      for (int first = warp_index() * warp_threads * pack_items; first < to; first += step) {
+        const int at = first + lane_index() * pack_items;
+        __builtin_assume(at % pack_items == 0);
+        const Pack pack = at >= from && at < to ? make_pack(storage, map.cover(at)) : Pack{};
+        store_transposed(out_ + window + first, pack, (from - first) / pack_items, (to - first) / pack_items);
+      }
+    } else {
+#pragma unroll 2
+      for (int at = thread_index() * pack_items; at < to; at += step) {
+        __builtin_assume(at % pack_items == 0);
+        if (at >= from) store(out_ + (window + at), make_pack(storage, map.cover(at)));
+      }
     }
   }
 
  private:
   using Pack = Bits<pack_items * sizeof(Value)>;
+  using Vector = Bits<vector_bytes>;
+  static constexpr int pack_vectors = sizeof(Pack) / vector_bytes;
+
+  template <class Storage>
+  __device__ static Pack make_pack(const Storage& storage, Cover cover) {
+    // Most packs of real data lie within one run. For those of many items, that is worth a branch.
+    const bool one_run = pack_items >= 8 && (cover.heads & ((1U << pack_items) - 2)) == 0;
+    return one_run ? repeat(storage.values[padded(cover.slot)]) : gather(storage.values, cover);
+  }
+
+  __device__ static void store(Value* to, const Pack& pack) {
+#pragma unroll
+    for (int k = 0; k < pack_vectors; ++k) {
+      store_streaming(reinterpret_cast<uint4*>(to) + k, pack.template get<vector_bytes>(k * vector_bytes));
+    }
+  }
+
+  // Stores the packs of lanes [from_lane, to_lane), where lane 0's belongs at `to`. Lanes that stored their own three
+  // vectors would write half sectors. So they trade them first, and each store covers 512 bytes in a row.
+  __device__ static void store_transposed(Value* to, const Pack& pack, int from_lane, int to_lane) {
+    // Lane l stores vectors l, l + 32 and l + 64. Those differ modulo 3, so it needs each part of a pack once.
+    constexpr int third = 11;  // The inverse of 3 modulo 32: 3 * source_lane + part is the lane, modulo 32.
+    Vector parts[pack_vectors];
+#pragma unroll
+    for (int part = 0; part < pack_vectors; ++part) {
+      const int source_lane = (lane_index() - part) * third & (warp_threads - 1);
+      parts[part] =
+          cub::ShuffleIndex<warp_threads>(pack.template get<vector_bytes>(part * vector_bytes), source_lane, all_lanes);
+    }
+#pragma unroll
+    for (int k = 0; k < pack_vectors; ++k) {
+      const int index = k * warp_threads + lane_index();
+      const int part = index % pack_vectors;
+      Vector vector = parts[0];
+      if (part == 1) vector = parts[1];
+      if (part == 2) vector = parts[2];
+      if (index >= from_lane * pack_vectors && index < to_lane * pack_vectors) {
+        store_streaming(reinterpret_cast<uint4*>(to) + index, vector);
+      }
+    }
+  }
 
   // Threads stage their runs a power of two apart. A gap now and then keeps them from colliding in one bank.
   __device__ static uint32_t padded(uint32_t slot) {

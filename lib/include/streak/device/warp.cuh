@@ -12,6 +12,13 @@ __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int warp_index() { return static_cast<int>(threadIdx.x / warp_threads); }
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % warp_threads); }
 
+// Says that all lanes hold the same `x`. The compiler then computes with it once a warp, and knows that branches on it
+// do not diverge.
+template <class Integer>
+__device__ Integer warp_uniform(Integer x) {
+  return __shfl_sync(all_lanes, x, 0);
+}
+
 __device__ inline uint32_t lanes_where(bool holds) { return __ballot_sync(all_lanes, holds ? 1 : 0); }
 __device__ inline bool any_lane(bool holds) { return __any_sync(all_lanes, holds ? 1 : 0) != 0; }
 
