@@ -97,9 +97,9 @@ if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
     coco_finder.cpp coco_keys.cpp coco_writer.cpp counts.cpp csv.cpp csv_columns.cpp csv_table.cpp csv_text.cpp
     csv_writer.cpp dicom.cpp dicom_header.cpp encoder.cpp entry_collector.cpp entry_file.cpp entry_reader.cpp
     entry_writer.cpp fields.cpp foreign_file.cpp frame_builder.cpp gzip.cpp input.cpp input_file.cpp item_writer.cpp
-    json_text.cpp mask_cutter.cpp masks.cpp nifti.cpp own_files.cpp packbits.cpp pairs.cpp picture.cpp plain_text.cpp
-    png_reader.cpp png_writer.cpp pnm.cpp polygons.cpp recognise.cpp settings.cpp simg.cpp slabs.cpp spool.cpp tga.cpp
-    transposer.cpp)
+    json_text.cpp label_runs.cpp mask_cutter.cpp masks.cpp nifti.cpp own_files.cpp packbits.cpp pairs.cpp picture.cpp
+    plain_text.cpp png_reader.cpp png_writer.cpp pnm.cpp polygons.cpp recognise.cpp settings.cpp simg.cpp slabs.cpp
+    spool.cpp tga.cpp transposer.cpp)
   # A fused multiply-add would round some edges to other pixels.
   set_source_files_properties(formats/polygons.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   # Their archives, where there are any: each shared library adds to the command's start.

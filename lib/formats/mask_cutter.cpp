@@ -87,7 +87,7 @@ void MaskCutter::put_run(ByteView value, uint64_t count) {
       append(counts_, is_set, taken);
       check_mask_runs(counts_.size());
     } else if (label != 0) {
-      add_label(label, taken);
+      labels_.add(static_cast<uint64_t>(label - lowest_label()), position_, taken);
     }
     count -= taken;
     position_ += taken;
@@ -115,18 +115,14 @@ long double MaskCutter::label_of(ByteView value) const {
   if (!label_type_)
     return std::to_integer<int>(value[0]) | std::to_integer<int>(value[1]) << 8 | std::to_integer<int>(value[2]) << 16;
   const long double label = header::to_scalar(*label_type_, value.data()).real;
-  if (label_type_->kind() == 'f' && (std::abs(label) > 0x1p63L || std::trunc(label) != label))
-    fail(ErrorCode::invalid_argument, "it is no label map: {} is not a whole number", header::to_text(label));
+  if (label_type_->kind() == 'f' && (label < -0x1p63L || label >= 0x1p63L || std::trunc(label) != label))
+    fail(ErrorCode::invalid_argument, "it is no label map: {} is not a whole number of 64 bits",
+         header::to_text(label));
   return label;
 }
 
-void MaskCutter::add_label(long double value, uint64_t count) {
-  if (++label_runs_ > max_mask_runs) fail(ErrorCode::limit_exceeded, "a label map has over {} runs", max_mask_runs);
-  Label& label = labels_[value];
-  append(label.counts, false, position_ - label.end);
-  append(label.counts, true, count);
-  label.end = position_ + count;
-}
+// Counted from this, every label fits 64 bits without a sign.
+long double MaskCutter::lowest_label() const { return label_type_ && label_type_->kind() != 'u' ? -0x1p63L : 0; }
 
 void MaskCutter::end_picture() {
   Mask picture = model_;
@@ -134,20 +130,19 @@ void MaskCutter::end_picture() {
   if (is_one_of_several && (settings().labels || settings().annotations))
     set_field(picture.fields, number_field("frame", pictures_done_));
   writer_->begin_picture(picture);
-  for (auto& [value, label] : std::exchange(labels_, {})) {
+  labels_.take_masks(position_, [&](uint64_t label, Counts counts) {
     Mask mask = picture;
-    set_field(mask.fields, {"category_id", header::to_text(value), true});
-    mask.counts = std::move(label.counts);
-    append(mask.counts, false, position_ - label.end);
+    set_field(mask.fields, {"category_id", header::to_text(lowest_label() + static_cast<long double>(label)), true});
+    mask.counts = std::move(counts);
     writer_->add(std::move(mask));
     has_found_label_ = true;
-  }
+  });
   if (!settings().labels) {
     picture.counts = std::exchange(counts_, {});
     writer_->add(std::move(picture));
   }
   ++pictures_done_;
-  position_ = label_runs_ = 0;
+  position_ = 0;
 }
 
 }  // namespace streak::formats

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "formats/array_splitter.hpp"
+#include "formats/label_runs.hpp"
 #include "formats/masks.hpp"
 
 namespace streak::formats {
@@ -17,18 +16,13 @@ class MaskCutter final : public ArraySplitter {
   void finish() override;
 
  private:
-  struct Label {
-    Counts counts;
-    uint64_t end = 0;  // Of its last run.
-  };
-
   Order begin_array(const ArrayInfo& array) override;
   void put_run(ByteView value, uint64_t count) override;
   void end_array() override;
 
   void prepare_labels(const ArrayInfo& array);
   long double label_of(ByteView value) const;
-  void add_label(long double value, uint64_t count);
+  long double lowest_label() const;
   void end_picture();
 
   MaskWriter* writer_;
@@ -42,8 +36,7 @@ class MaskCutter final : public ArraySplitter {
   // Of the open picture.
   uint64_t position_ = 0;
   Counts counts_;
-  std::map<long double, Label> labels_;
-  size_t label_runs_ = 0;
+  LabelRuns labels_;
 };
 
 }  // namespace streak::formats

@@ -321,6 +321,21 @@ class LabelsTest(FieldsCase):
         self.refused("convert -o a.csv", npy(LABELS), "--labels makes a mask of each value")
         self.refused("convert --labels --to strk", npy(LABELS), "is for --to coco and --to csv", 2)
 
+    def test_labels_of_noise(self):
+        for dtype, values in {"u8": [0, 1, 2**63, 2**64 - 1], "i8": [-(2**63), -1, 0, 2**63 - 1]}.items():
+            noise = np.random.default_rng(1).choice(np.array(values, dtype), (300, 400))
+            noise[-1, -1] = 5
+            labels = sorted({*values, 5} - {0})
+            rows = self.to_coco(npy(noise), "--labels -q")
+            self.assert_columns(rows, category_id=labels)
+            self.assert_masks(rows, [noise == np.array(label, dtype) for label in labels])
+        self.refused("convert --labels -o a.csv", npy(LABELS * 2.0**63), "not a whole number of 64 bits")
+
+    def test_labels_of_noise_take_a_few_bytes_each(self):
+        noise = np.random.default_rng(1).integers(0, 1 << 24, (1000, 1000), np.uint32)
+        name = self.write("noise.npy", npy(noise))
+        self.assertLess(self.peak_memory(f"convert -cq -T1 --labels --to csv --order row {name}"), 40 << 20)
+
     def test_a_volume_goes_slice_by_slice(self):
         volume = np.stack([LABELS, NOTHING, OTHER])
         for data in (npy(volume), npy(np.asfortranarray(volume)), nifti(np.moveaxis(volume, 0, -1))):
