@@ -23,11 +23,15 @@ bool is_array_suffix(std::string_view suffix) {
 
 bool is_header_suffix(std::string_view suffix) { return suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm"; }
 
-ArrayPlanner::ArrayPlanner(std::string suffix, Effort effort, const InputFile& input,
+ArrayPlanner::ArrayPlanner(std::string suffix, Effort effort, const InputFile& input, Settings settings,
                            std::optional<uint64_t> plain_size)
-    : suffix_{std::move(suffix)}, effort_{effort}, input_{&input}, plain_size_{plain_size} {
+    : suffix_{std::move(suffix)},
+      effort_{effort},
+      input_{&input},
+      settings_{std::move(settings)},
+      plain_size_{plain_size} {
   try {
-    given_ = input.given_array();
+    given_ = input.given_array(settings_);
   } catch (const Error& error) {
     if (is_header_suffix(suffix_) || effort == Effort::insist) throw;
     plan_.missing = error.what();
@@ -58,7 +62,7 @@ bool ArrayPlanner::is_of_kind(ByteView first_bytes) const {
 // Nothing if the settings give the bytes another shape, or if it has a fault, which may then be what is missing.
 std::optional<header::Header> ArrayPlanner::own_header(ByteView first_bytes) try {
   auto own = header::parse_header(first_bytes);
-  if (own && given_ && own->shape != input_->settings().shape) return std::nullopt;
+  if (own && given_ && own->shape != settings_.shape) return std::nullopt;
   if (own && plain_size_) own->check_file_size(*plain_size_);
   return own;
 } catch (const Error& error) {
@@ -68,16 +72,15 @@ std::optional<header::Header> ArrayPlanner::own_header(ByteView first_bytes) try
 
 // Sets the plan's array, or else what is missing.
 void ArrayPlanner::choose_array(ByteView first_bytes) {
-  const Settings& settings = input_->settings();
   const bool converts = effort_ > Effort::header;
   const bool is_pnm = suffix_ == ".pgm" || suffix_ == ".ppm";
   const bool is_foreign_input = is_foreign(&input_->format());
   auto own = converts && input_->arrays().empty() ? own_header(first_bytes) : std::nullopt;
-  if (own) check_agreement(*own, settings);
+  if (own) check_agreement(*own, settings_);
   if (own && is_pnm) {
     own.reset();
     if (!given_ && !is_foreign_input)
-      plan_.missing = fmt::format("an array goes to {} only with {}", suffix_, option_name(settings, "box"));
+      plan_.missing = fmt::format("an array goes to {} only with {}", suffix_, option_name(settings_, "box"));
   }
   if (!converts && !is_header_suffix(suffix_)) plan_.missing = "only whole, intact data is converted";
   if (!plan_.missing.empty()) return;
@@ -89,12 +92,12 @@ void ArrayPlanner::choose_array(ByteView first_bytes) {
   } else if (is_foreign_input && is_header_suffix(suffix_)) {
     // Unless asked, .strk gives back just what it was given. Other formats go to .npy as one row.
     if (is_pnm)
-      fail(ErrorCode::invalid_argument, "it has no shape, so .pgm and .ppm need {}", option_name(settings, "shape"));
-    plan_ = {.array = ArrayInfo{.shape = {0}, .sample_bytes = settings.width, .dtype = settings.dtype},
+      fail(ErrorCode::invalid_argument, "it has no shape, so .pgm and .ppm need {}", option_name(settings_, "shape"));
+    plan_ = {.array = ArrayInfo{.shape = {0}, .sample_bytes = settings_.width, .dtype = settings_.dtype},
              .is_one_row = true};
   } else {
     plan_.missing = unpacking_advice(first_bytes);
-    if (plan_.missing.empty()) plan_.missing = fmt::format("{} gives it a header", option_name(settings, "shape"));
+    if (plan_.missing.empty()) plan_.missing = fmt::format("{} gives it a header", option_name(settings_, "shape"));
   }
 }
 
@@ -107,7 +110,7 @@ void ArrayPlanner::take_if_it_suits(const ArrayInfo& array) {
   } catch (const Error& error) {
     const bool slice_helps = suffix_ == ".png" && header.shape.size() > 2;
     plan_.missing =
-        error.what() + (slice_helps ? fmt::format("; {} picks a slice", option_name(input_->settings(), "box")) : "");
+        error.what() + (slice_helps ? fmt::format("; {} picks a slice", option_name(settings_, "box")) : "");
   }
 }
 

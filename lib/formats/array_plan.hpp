@@ -27,7 +27,8 @@ struct ArrayPlan {
 class ArrayPlanner {
  public:
   // Unless the size is given, a header that lies is found too late to keep the bytes as they are.
-  ArrayPlanner(std::string suffix, Effort effort, const InputFile& input, std::optional<uint64_t> plain_size);
+  ArrayPlanner(std::string suffix, Effort effort, const InputFile& input, Settings settings,
+               std::optional<uint64_t> plain_size);
 
   const std::string& suffix() const { return suffix_; }
   // Once, with as many as a header is parsed from.
@@ -42,6 +43,7 @@ class ArrayPlanner {
   std::string suffix_;
   Effort effort_;
   const InputFile* input_;
+  Settings settings_;
   std::optional<uint64_t> plain_size_;
   std::optional<ArrayInfo> given_;
   ArrayPlan plan_;

@@ -6,21 +6,46 @@
 #include "pipeline/pipeline.hpp"
 
 namespace streak::formats {
+namespace {
+
+// Its sides mean what the whole's do.
+ArrayInfo part_of(const InputFile& file, const Array& whole, const header::Box& box) {
+  using Look = ArrayInfo::Look;
+  Look look = file.arrays().empty() ? Look::unknown : file.arrays().front().look;
+  if (look >= Look::rgb) {
+    const uint64_t channels = box.slices.back().count;
+    look = channels == 3 ? Look::rgb : Look::other_colour;
+    if (channels < 2) look = Look::grey;
+  }
+  return {.shape = box.shape(),
+          .look = look,
+          .sample_bytes = whole.dtype().size(),
+          .dtype = whole.dtype(),
+          .is_nifti = array::StoredArray::of(whole).header.format == header::Format::nifti};
+}
+
+}  // namespace
 
 BoxFile::BoxFile(InputFile& whole, const std::vector<header::Index>& indices, const Options& options)
     : InputFile{items_format, {.option_prefix = whole.settings().option_prefix}},
       whole_{array_in(whole, options)},
       box_{resolve(indices, whole_.shape())},
-      part_{info_of({whole_.dtype(), box_.shape()})},
+      part_{part_of(whole, whole_, box_)},
+      has_fields_{whole.has_fields()},
       warnings_{whole.warnings().begin(), whole.warnings().end()} {
   if (array::StoredArray::of(whole_).header.is_scaled) warnings_.emplace_back(unscaled_warning);
   if (box_.is_cut) warnings_.push_back("the box passes the shape " + shape_text(whole_.shape()) + ", and is cut to it");
 }
 
+void BoxFile::prepare_for(std::string_view suffix) {
+  if (part_.is_nifti && suffix.starts_with(".nii")) keep_nifti();
+  // Netpbm takes any box that has a picture's shape.
+  part_ = info_of(part_.header());
+}
+
 void BoxFile::keep_nifti() {
   using header::Nifti;
   const array::StoredArray& stored = array::StoredArray::of(whole_);
-  if (stored.header.format != header::Format::nifti) return;
   std::array<std::byte, Nifti::max_fixed_size> start{};
   const auto whole = Nifti::parse(ByteView{start}.first(stored.input->read(0, start)));
   if (!whole) fail(ErrorCode::corrupt, "its NIfTI header has changed");

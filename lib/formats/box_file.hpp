@@ -11,10 +11,11 @@ class BoxFile final : public InputFile {
  public:
   BoxFile(InputFile& whole, const std::vector<header::Index>& indices, const Options& options);
 
-  // If the whole is a NIfTI file, the plain bytes become one too, with each voxel in its place.
-  void keep_nifti();
+  // For an ArraySink. From NIfTI to NIfTI, the plain bytes become such a file, with each voxel in its place.
+  void prepare_for(std::string_view suffix);
 
   std::span<const ArrayInfo> arrays() const override { return {&part_, nifti_header_.empty() ? 1U : 0U}; }
+  bool has_fields() const override { return has_fields_; }
   std::optional<uint64_t> plain_size() const override { return nifti_header_.size() + part_.size(); }
   std::span<const std::string> warnings() const override { return warnings_; }
 
@@ -23,11 +24,13 @@ class BoxFile final : public InputFile {
   io::Report convert(Context& context, Encoder& encoder, const io::Request& request) override;
 
  private:
+  void keep_nifti();
   io::Report read(const io::Request& request, const VisitSlab& visit) const;
 
   Array whole_;
   header::Box box_;
   ArrayInfo part_;
+  bool has_fields_;
   std::vector<std::byte> nifti_header_;
   std::vector<std::string> warnings_;
 };

@@ -77,6 +77,8 @@ class EntryWriter::State {
     Output& output = *output_;
     const uint64_t size_before = output.flush();
     masks_->begin_input(reader.name(), file.masks());
+    if (file.has_fields() && !file.masks())
+      warn_once(warnings_, "ids, classes and scores are left out: a box holds only the pixels");
     io::Report report = file.masks() ? copy_masks(*file.masks(), request) : cut_masks(file, context, request);
     report.encoded_size = output.flush() - size_before;
     return report;
@@ -110,11 +112,12 @@ class EntryWriter::State {
   io::Report copy_masks(const MaskParser& file, const io::Request& request) {
     require_whole(request);
     io::Report report;
-    for (size_t index = 0; index < file.arrays.size(); ++index) {
+    for (uint64_t index = 0, reported = 0; index < file.arrays.size(); ++index) {
       masks_->add(file.mask(index));
-      const uint64_t size = file.arrays[index].size();
-      report.plain_size += size;
-      if (request.progress) request.progress(size);
+      report.plain_size += file.arrays[index].size();
+      // A call may cost more than a mask does.
+      if (request.progress && (index % 64 == 63 || index + 1 == file.arrays.size()))
+        request.progress(report.plain_size - std::exchange(reported, report.plain_size));
     }
     return report;
   }
@@ -141,7 +144,7 @@ class EntryWriter::State {
   }
 
   io::Report pack(InputFile& file, Context& context, const io::Request& request) {
-    if (const Settings& own = file.settings(); own.dtype && !own.shape.empty() && file.arrays().empty()) {
+    if (const Settings own = settings_for(file, settings_); own.dtype && !own.shape.empty() && file.arrays().empty()) {
       warnings_.push_back(fmt::format("{} and {} are not stored; only a .npy or NIfTI file becomes an array",
                                       option_name(own, "shape"), option_name(own, "dtype")));
     }
@@ -160,7 +163,7 @@ class EntryWriter::State {
 
   io::Report write_array(InputFile& file, Context& context, const io::Request& request) {
     auto* box = dynamic_cast<BoxFile*>(&file);
-    if (box && suffix_.starts_with(".nii")) box->keep_nifti();
+    if (box) box->prepare_for(suffix_);
     const bool has_range = request.range != io::Range{};
     if (has_range && !file.arrays().empty() && is_header_suffix(suffix_))
       fail(ErrorCode::invalid_argument, "a range has no shape, so it cannot go to {}", suffix_);
@@ -169,7 +172,9 @@ class EntryWriter::State {
     auto size = file.plain_size();
     if (size) size = size_within(request.range, *size);
 
-    ArraySink sink{{suffix_, effort, file, size}, destination_};
+    const bool knows_shape = box != nullptr || !file.arrays().empty();
+    const Settings settings = knows_shape ? file.settings() : settings_for(file, settings_);
+    ArraySink sink{{suffix_, effort, file, settings, size}, destination_};
     io::Report report = file.decode(context, sink, request);
     const std::vector<std::string> warnings = sink.finish();
     const ArrayPlan& plan = sink.plan();

@@ -54,9 +54,9 @@ ArrayInfo array_of(const Settings& settings) {
 
 }  // namespace
 
-std::optional<ArrayInfo> InputFile::given_array() const {
-  const Shape& shape = settings_.shape;
-  if (arrays().empty()) return shape.empty() ? std::nullopt : std::optional{array_of(settings_)};
+std::optional<ArrayInfo> InputFile::given_array(const Settings& settings) const {
+  const Shape& shape = settings.shape;
+  if (arrays().empty()) return shape.empty() ? std::nullopt : std::optional{array_of(settings)};
   ArrayInfo array = stacked(arrays());
   if (!shape.empty() && !format_->holds_masks() && shape != array.shape)
     fail(ErrorCode::invalid_argument, "its shape is {}, not {}", shape_text(array.shape), shape_text(shape));
@@ -111,7 +111,7 @@ Array array_in(InputFile& file, const Options& options) {
     check_agreement(*own, file.settings());
     return array::StoredArray::make(reader, *own);
   }
-  if (const auto given = file.given_array()) return array::StoredArray::make(reader, given->header());
+  if (const auto given = file.given_array(file.settings())) return array::StoredArray::make(reader, given->header());
   std::array<std::byte, 1 * KiB> start{};
   if (const std::string advice = unpacking_advice(ByteView{start}.first(reader.read(0, start))); !advice.empty())
     fail(ErrorCode::invalid_argument, "its bytes are no array: {}", advice);

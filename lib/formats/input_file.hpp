@@ -26,7 +26,7 @@ class InputFile {
   // What its plain bytes are. None if the format has no shapes.
   virtual std::span<const ArrayInfo> arrays() const { return {}; }
   // Those as one, or else the array that the settings describe. Throws if the two disagree.
-  std::optional<ArrayInfo> given_array() const;
+  std::optional<ArrayInfo> given_array(const Settings& settings) const;
   // That the plain bytes start with, if it is known.
   virtual std::optional<header::Header> own_header() const { return std::nullopt; }
   // Null unless its format holds masks.

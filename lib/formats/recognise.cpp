@@ -113,6 +113,7 @@ std::string_view kind_of_file(ByteView start) {
 }
 
 std::string unpacking_advice(ByteView start) {
+  if (starts_like_pnm(text::as_text(start))) return "they are a Netpbm file, which converts to coco, csv and binvox";
   const bool is_png = png.resembles(start);
   if (!is_png && !starts_like_gzip(start)) return "";
   return fmt::format("they are a {} file; decode them, and then {}", is_png ? "PNG" : "gzip",

@@ -14,7 +14,7 @@ const Format& format_to_read(io::Source& source, std::string_view file_name, con
 // Such as "a TIFF file", for the first bytes of a kind that has a header of its own. Else empty.
 std::string_view kind_of_file(ByteView start);
 
-// For plain bytes that are a gzip or PNG file, in which no array shows. Empty for any others.
+// For plain bytes that are a gzip, PNG or Netpbm file, in which no array shows. Empty for any others.
 std::string unpacking_advice(ByteView start);
 // What would have worked better, for plain bytes that were compressed already. Empty if there is nothing to say.
 std::string_view packing_advice(ByteView start, const io::Report& report);

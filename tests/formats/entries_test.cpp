@@ -142,6 +142,46 @@ TEST_CASE("a reader goes to every format, whole or cropped") {
   }
 }
 
+TEST_CASE("a part's sides mean what the whole's do") {
+  const auto masks_in = [](const File& file, std::string_view box) {
+    EntryReader reader{file.bytes};
+    reader.crop(box);
+    std::vector<Counts> shapes;
+    for (const Entry& entry : read(convert(std::move(reader), {.format = "csv"}).bytes)) shapes.push_back(entry.shape);
+    return shapes;
+  };
+  using Shapes = std::vector<Counts>;
+  const Entry volume{.shape = {3, 4, 3}, .values = bytes_of("\1"), .counts = {36}};
+  CHECK(masks_in(write({volume}, {.format = "npy"}), "1:") == Shapes(2, {4, 3}));
+  CHECK(masks_in(write({volume}, {.format = "nifti"}), "1:") == Shapes(3, {2, 4}));
+  CHECK(masks_in(write({mask(), mask(), mask()}, {.format = "coco"}), "1:") == Shapes(2, {2, 3}));
+  const File colours =
+      write({{.shape = {3, 5, 4}, .channels = 4, .values = bytes_of("rgba"), .counts = {15}}}, {.format = "png"});
+  for (const char* box : {"1:", "1:,:,:2", "1:,:,:1", "1:,:,0"}) CHECK(masks_in(colours, box) == Shapes(1, {2, 5}));
+}
+
+TEST_CASE("a part of masks warns that their ids are lost") {
+  const auto table = bytes_of("id,rle,height,width\na,2 4,2,3\n");
+  for (const char* format : {"csv", "npy"}) {
+    File file;
+    Context context;
+    EntryReader reader{table};
+    reader.crop("1:");
+    EntryWriter writer{file, {.format = format}};
+    writer.add(reader, context);
+    REQUIRE(writer.warnings().size() == 1);
+    CHECK(writer.warnings()[0].starts_with("ids, classes and scores are left out"));
+  }
+}
+
+TEST_CASE("a writer's shape and dtype count where its reader has none") {
+  const auto pairs = bytes_of("\14a");
+  const FormatOptions options{.format = "npy", .shape = {2, 3}, .dtype = Dtype{"i2"}};
+  const Entry array = read(convert(EntryReader{pairs, {.format = "pairs"}}, options).bytes).at(0);
+  CHECK(array.shape == options.shape);
+  CHECK(array.dtype == options.dtype);
+}
+
 TEST_CASE("a reader's runs are passed on as they are read") {
   // Records of one item each, without end.
   struct Endless final : io::Source {

@@ -80,6 +80,7 @@ class PairsTest(Case):
             self.streak(f"decode -f --from {name} -o b.npy", self.streak(f"encode -c --to {name} a.npy"))
             self.assertEqual((self.folder / "b.npy").read_bytes(), (self.folder / "a.npy").read_bytes())
         self.streak("decode -o c.npy", self.streak("encode", b"abc"), warning="--shape gives it a header")
+        self.streak("decode -o d.npy", self.streak("encode", b"P5 1 1 255 a"), warning="they are a Netpbm file")
         self.assertEqual((self.folder / "c.npy").read_bytes(), b"abc")
 
     def test_npy_output(self):
