@@ -65,6 +65,19 @@ size_t most_common(std::span<uint32_t> distances, size_t fewest_votes) {
   return most.size() >= std::max<size_t>(fewest_votes, 8) && most.front() <= max_stride ? most.front() : 0;
 }
 
+// The shortest distance at which each of the last few `ends` follows another, over a few columns at most. Else 0.
+uint32_t even_step(std::span<const uint32_t> ends) {
+  constexpr size_t most_columns = 4;
+  if (ends.size() < 2 * most_columns) return 0;
+  for (size_t columns = 1; columns <= most_columns; ++columns) {
+    const auto above = ends.first(ends.size() - columns);
+    const uint32_t step = ends.back() - above.back();
+    const auto is_a_step = [step](uint32_t from, uint32_t to) { return to - from == step; };
+    if (std::ranges::equal(above.last(most_columns), ends.last(most_columns), is_a_step)) return step;
+  }
+  return 0;
+}
+
 }  // namespace
 
 Stride find_stride(const RunList& runs, Buffer& scratch) {
@@ -82,13 +95,22 @@ Stride find_stride(const RunList& runs, Buffer& scratch) {
 
 size_t find_stride_by_margins(const RunList& runs) {
   constexpr uint32_t least_margin = 128;  // In items.
-  std::array<uint32_t, 512> distances;
+  std::array<uint32_t, 512> ends;
   size_t count = 0;
-  uint32_t distance = 0;
-  for (size_t run = 0; run < runs.count() && count < distances.size(); ++run) {
-    distance += runs.lengths[run];
-    if (runs.lengths[run] >= least_margin) distances[count++] = std::exchange(distance, 0);
+  uint32_t end = 0;
+  for (size_t run = 0; run < runs.count() && count < ends.size(); ++run) {
+    end += runs.lengths[run];
+    if (runs.lengths[run] >= least_margin) ends[count++] = end;
   }
+  // Gaps between columns are long runs too, but only rows follow each other at even steps.
+  std::array<uint32_t, ends.size()> distances;
+  size_t votes = 0;
+  for (size_t last = 1; last <= count; ++last) {
+    if (const uint32_t step = even_step(std::span{ends}.first(last)); step != 0) distances[votes++] = step;
+  }
+  if (const size_t step = most_common(std::span{distances}.first(votes), count / 8); step != 0) return step;
+  // A ragged margin seldom takes one step so many times in a row.
+  std::adjacent_difference(ends.begin(), ends.begin() + count, distances.begin());
   return most_common(std::span{distances}.first(count), count / 8);
 }
 
@@ -118,7 +140,7 @@ FarRepeats find_far_repeats(const RunList& runs, size_t stride) {
     cuts += std::exchange(was_repeat, is_repeat) && !is_repeat ? 1U : 0U;
     ++anchors;
   }
-  const size_t slice = 12 * cuts > count ? most_common(std::span{distances}.first(count), anchors / 8) : 0;
+  const size_t slice = 8 * cuts > count ? most_common(std::span{distances}.first(count), anchors / 8) : 0;
   return {.are_many = 8 * count > anchors, .slice = slice};
 }
 

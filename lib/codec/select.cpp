@@ -117,18 +117,32 @@ bool rows_promise(size_t percent, const Runs& runs, Trials& trials) {
   return 100 * trials.size_as_rows(sample) < percent * plain;
 }
 
+bool linked_settles_at(size_t stride, const Runs& runs, Trials& trials) {
+  return trials.try_linked(with_stride(runs, stride)) && trials.header().stride == stride;
+}
+
+// True if no other stride need be tried.
+bool try_slices(const Runs& runs, Trials& trials) {
+  // So little is left that following the slice before would not repay its time.
+  if (is_large(runs, trials.level()) && 12 * trials.size() < runs.list.count()) return false;
+  const size_t slice = find_slice_stride(runs);
+  if (slice == 0) return false;
+  const size_t size_before = trials.size();
+  if (linked_settles_at(slice, runs, trials)) return true;
+  const Runs by_slices = with_stride(runs, slice);
+  if (rows_promise(88, by_slices, trials)) trials.try_rows(by_slices, Repeats::likely);
+  return 4 * trials.size() < 3 * size_before;
+}
+
 void try_likely_predictions(const Runs& runs, Trials& trials) {
-  if (runs.stride == 0) return;
+  if (runs.stride == 0 || try_slices(runs, trials)) return;
   // Where zstd has found nearly all again, it is very fast too. So the gain must be greater.
   if (is_large(runs, trials.level()) && 8 * trials.size() < runs.list.count()) {
     if (rows_promise(66, runs, trials)) trials.try_rows(runs, Repeats::likely);
     return;
   }
   Runs likeliest = with_stride_by_margins(runs);
-  const size_t slice = find_slice_stride(runs);
-  if (const size_t other = slice != 0 ? slice : likeliest.stride; other != runs.stride) {
-    if (trials.try_linked(with_stride(runs, other)) && trials.header().stride == other) return;
-  }
+  if (likeliest.stride != runs.stride && linked_settles_at(likeliest.stride, runs, trials)) return;
   if (trials.header().coding == Coding::linked) likeliest = with_stride(runs, trials.header().stride);
   if (rows_promise(88, likeliest, trials)) trials.try_rows(likeliest, Repeats::likely);
 }
@@ -153,7 +167,7 @@ void try_codings(const Runs& runs, Trials& trials) {
     try_every_prediction(runs, trials);
   } else if (!level.links_only()) {
     trials.try_plain_runs(runs);
-  } else if (counts.is_enlarged_noise()) {
+  } else if (counts.is_enlarged_noise() && 16 * counts.single < counts.runs) {  // With more, it is a smooth slope.
     try_without_rows(runs, trials);
     if (!is_large(runs, level)) try_likely_predictions(runs, trials);
   } else if (runs.stride == 0 || !trials.try_linked(runs) || runs.stride_certainty == Certainty::doubtful) {

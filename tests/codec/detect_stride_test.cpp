@@ -47,6 +47,22 @@ TEST_CASE("rows that are all unlike are found by their margins") {
   }
 }
 
+TEST_CASE("the gaps between columns are not taken for margins") {
+  Random random{5};
+  Buffer buffer;
+  constexpr size_t stride = 2650;
+  for (const size_t columns : {2U, 3U, 4U}) {
+    Data page(100 * stride);
+    for (size_t row = 10; row < 90; ++row) {
+      for (size_t column = 0; column < columns; ++column) {
+        for (size_t at = 0; at < 300; ++at)
+          page[row * stride + 200 + column * 500 + at] = static_cast<std::byte>(random.between(1, 255));
+      }
+    }
+    CHECK(codec::find_stride_by_margins(runs_of(page, 1, buffer)) == stride);
+  }
+}
+
 TEST_CASE("the pitch of letters is not taken for the stride") {
   Random random{4};
   Buffer buffer;

@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 #include <zstd.h>
 
+#include <cmath>
+
 #include "codec/items.hpp"
 #include "codec/palette.hpp"
 #include "container/record.hpp"
@@ -164,6 +166,47 @@ TEST_CASE("a field that changes a little from day to day follows the day before"
   const size_t by_days = encode(series, {.stride = day_items}).size();
   CHECK(by_days < encode(series, {.stride = 400}).size() * 9 / 10);
   CHECK(encode(series).size() <= by_days * 102 / 100);
+}
+
+TEST_CASE("contours that creep follow the day before too") {
+  Data series;
+  for (int day = 0; day < 30; ++day) {
+    for (int row = 0; row < 300; ++row) {
+      for (int column = 0; column < 400; ++column) {
+        const double height = std::sin(column / 23.0 + 3 * std::sin(row / 17.0)) + std::sin(row * column / 3e3);
+        series.push_back(
+            static_cast<std::byte>(static_cast<int>(9 + 2 * height + day * std::sin(column / 50.0) / 100)));
+      }
+    }
+  }
+  const size_t by_days = encode(series, {.stride = 400 * 300}).size();
+  CHECK(by_days < encode(series, {.stride = 400}).size() * 9 / 10);
+  CHECK(encode(series).size() <= by_days * 102 / 100);
+}
+
+TEST_CASE("a smooth slope is not taken for an enlarged picture") {
+  std::vector<uint16_t> heights;
+  for (int row = 0; row < 600; ++row) {
+    for (int column = 0; column < 1000; ++column) {
+      const double hills = 40 * std::sin(column / 90.0 + std::sin(row / 40.0)) + 20 * std::sin((row + column) / 170.0);
+      heights.push_back(static_cast<uint16_t>(5000 + hills + row * column / 3e3));
+    }
+  }
+  const ByteView slopes = std::as_bytes(std::span{heights});
+  CHECK(encode(slopes).size() < encode(slopes, {.stride = 0}).size() * 95 / 100);
+}
+
+TEST_CASE("every instruction set mixes alike") {
+  Random random{12};
+  for (const size_t slices : {1U, 6U}) {
+    const Data volume = random_volume(random, {.stride = 300, .rows = 200, .slices = slices, .blobs = 40});
+    size_as(Coding::mixed, volume, {.level = 6});
+    const Data expected = encode(volume, {.level = 6});
+    for_each_instruction_set([&] {
+      CHECK(first_difference(encode(volume, {.level = 6}), expected) == no_difference);
+      CHECK(first_difference(decode(expected), volume) == no_difference);
+    });
+  }
 }
 
 TEST_CASE("causal masks get the stride of their rows, though whole masks repeat") {
