@@ -1,7 +1,8 @@
-#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <tuple>
+#include <utility>
 
 #include <streak/streak.h>
 #include <streak/streak.hpp>

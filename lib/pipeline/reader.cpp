@@ -1,6 +1,5 @@
 // Reader, and the functions that tell of encoded data without decoding it.
 #include "pipeline/seekable_input.hpp"
-#include "pipeline/strk_io.hpp"
 
 namespace streak {
 namespace {

@@ -14,9 +14,6 @@ inline constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
 // By its byte order mark.
 inline bool is_utf16(std::string_view text) { return text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"); }
-inline std::string_view without_utf8_mark(std::string_view text) {
-  return text.substr(text.starts_with(utf8_mark) ? utf8_mark.size() : 0);
-}
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

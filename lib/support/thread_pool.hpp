@@ -11,7 +11,8 @@ namespace streak {
 
 // How many processors this process may use, by its affinity mask, its cgroups' quotas and its address space.
 size_t usable_processors();
-// The least quota of its cgroups and their parents, in whole processors. `root` is put before /proc and /sys.
+// The least quota of its cgroups and their parents, in whole processors; SIZE_MAX if there is none. `root` is put
+// before /proc and /sys.
 size_t cgroup_processors(const std::string& root = {});
 
 // Threads that help with one task after another, and sleep between them. Each starts when it is first needed.

@@ -166,11 +166,11 @@ class LaneResolver {
   int32_t* ends_;
   int32_t first_;
   int32_t count_;
-  alignas(64) LaneArray
-      taken_before_;  // By the runs before each in its vector: moves, lengths, links and labels, a byte each.
-  // A run ends at an offset from its origin's end, by whether its edge goes left.
+  // By the runs before each in its vector: moves, lengths, links and labels, a byte each.
+  alignas(64) LaneArray taken_before_;
   LaneArray parents_;
   LaneArray turns_;
+  // A run ends at an offset from its origin's end, by whether its edge goes left.
   LaneArray origins_;
   alignas(64) std::array<int32_t, size_t{2} * lane_runs> offsets_;
 };
