@@ -57,7 +57,7 @@ class StrideFinder {
     if (best.share < useful) return {};
     // Black letters on white also come again at short distances, though less well than rows do; and slices at long
     // ones.
-    const bool may_be_letters = best.stride < 128 && 2 * best.share < whole && has_two_values();
+    const bool may_be_letters = runs_ >= 2 * KiB && best.stride < 128 && 2 * best.share < whole && has_two_values();
     best.is_sure = !may_be_letters && best.stride < 128 * KiB;
     return best;
   }

@@ -104,13 +104,13 @@ STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, uint32
       if (nonzero_bytes(low) + nonzero_bytes(high) >= fewest_moves) look_up(value_hash(low, high));
     }
   });
-  return one_in * Group::sum(repeats) > Group::sum(anchors) + 32;
+  return one_in * Group::sum(repeats) > Group::sum(anchors) + 16;
 }
 
 // In label data, up to one sequence in 30 comes again by chance.
 template <class Group>
 STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
-  return has_repeats<Group>(tokens, runs, 12, scratch);
+  return has_repeats<Group>(tokens, runs, 16, scratch);
 }
 
 // A frame of many runs is given up after these, if they are full of repeats.

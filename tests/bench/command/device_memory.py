@@ -84,7 +84,10 @@ def device_memory(corpus: Corpus) -> None:
     means = print_size(corpus, f"4 GiB (targets: {targets})", 4096)
     if corpus.charts:
         shown = {name: mean for name, mean in means.items() if name == "streak -2" or not name.startswith("streak")}
-        points = {name: chart.Point(mean.ratio, mean.load) for name, mean in shown.items()}
+        labels = {"streak -2": "streak -2", "copy": "cudaMemcpy"}
+        points = {
+            labels.get(name, f"nvCOMP {name}"): chart.Point(mean.ratio, mean.load) for name, mean in shown.items()
+        }
         (corpus.charts / "gpu.svg").write_text(chart.draw(points, "label", "GB/s into a GPU's memory, from the host"))
     print_size(corpus, "64 MiB (targets, x copy: -2 saves 1.5 and loads 3)", 64, "copy", "streak")
     print_batch(corpus)
