@@ -63,8 +63,9 @@ class Samples {
   __device__ std::array<uint32_t, 4> count_changes_by_byte() const {
     const uint64_t changed = changes(4);
     uint64_t all = 0;  // For one sum.
-    unrolled<4>(
-        [&](uint32_t byte) { all |= uint64_t(__popcll(changed & codec::every_fourth(start_, byte))) << 16 * byte; });
+    unrolled<4>([&](uint32_t byte) {
+      all |= static_cast<uint64_t>(__popcll(changed & codec::every_fourth(start_, byte))) << 16 * byte;
+    });
     all = ThreadBlock::sum(all);
     std::array<uint32_t, 4> counts;
     unrolled<4>([&](uint32_t byte) { counts[byte] = static_cast<uint16_t>(all >> 16 * byte); });
