@@ -19,7 +19,12 @@ pkg_check_modules(streak_xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 if(SKBUILD)
   list(POP_FRONT CMAKE_FIND_LIBRARY_SUFFIXES)
 endif()
+
+# Its headers alone: see support/instruction_set.hpp. Its assertions would need its library too.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+add_library(streak_highway INTERFACE)
+target_include_directories(streak_highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
+target_compile_definitions(streak_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
 
 # Makes the target streak_NAME of the sources in the folder NAME. A layer can include and call only those that it links:
 # its include path is a folder that holds nothing but a link to its own.
@@ -40,8 +45,8 @@ add_layer(support
   thread_pool.cpp)
 target_include_directories(streak_support PUBLIC include)
 get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)  # See support/fmt.cpp.
-target_include_directories(streak_support SYSTEM PUBLIC ${fmt_headers} PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(streak_support PUBLIC Threads::Threads)
+target_include_directories(streak_support SYSTEM PUBLIC ${fmt_headers})
+target_link_libraries(streak_support PUBLIC Threads::Threads PRIVATE streak_highway)
 
 add_layer(io
   attributes.cpp descriptor.cpp file_sink.cpp file_source.cpp new_file.cpp rewritable_sink.cpp sink.cpp source.cpp
@@ -57,15 +62,14 @@ add_layer(codec
   linked/cpu_resolve.cpp linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/mixer.cpp
   mixed/neighbourhood.cpp packed_frame.cpp palette.cpp rows.cpp runs.cpp section.cpp select.cpp sparse.cpp trials.cpp
   zstd.cpp)
-target_include_directories(streak_codec SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(streak_codec PUBLIC streak_header PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash)
+target_link_libraries(streak_codec
+  PUBLIC streak_header PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash streak_highway)
 
 add_layer(container index.cpp record.cpp record_finder.cpp salvage.cpp scanner.cpp writer.cpp)
 target_link_libraries(streak_container PUBLIC streak_codec streak_io)
 
 add_layer(engine cpu.cpp device_memory.cpp host.cpp reference.cpp verifier.cpp)
-target_include_directories(streak_engine SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(streak_engine PUBLIC streak_codec)
+target_link_libraries(streak_engine PUBLIC streak_codec PRIVATE streak_highway)
 if(STREAK_HAS_CUDA)
   set(gpu_sources
     box_kernel.cu decode_kernels.cu decode_plan.cpp decoder.cpp device_runs.cpp encode_kernels.cu encoder.cpp engine.cpp
