@@ -6,8 +6,7 @@ namespace {
 
 // A run of fewer bytes is held as literals, so that it and the packet after it take no more than its pixels.
 constexpr size_t least_run_bytes = 12;
-// Fewer are given as runs, so that a picture of runs stays one.
-constexpr size_t least_literals = 64;
+constexpr size_t most_pixels_at_once = FrameBuilder::most_bytes_at_once / sizeof(Pixel);
 
 }  // namespace
 
@@ -87,6 +86,7 @@ void Picture::advance(uint64_t count) {
   left_in_row_ -= count;
   if (left_in_row_ > 0) return;
   rows_.emplace_back(room_.first(row_size_));
+  held_bytes_ += row_size_;
   room_ = room_.subspan(std::exchange(row_size_, 0));
   left_in_row_ = geometry_.columns;
   open_literals_ = nullptr;
@@ -121,11 +121,12 @@ bool Picture::parse_more(FrameBuilder& out) {
   return true;
 }
 
-bool Picture::holds_noise() const {
-  uint64_t held = 0;
-  for (const ByteView row : rows_) held += row.size();
-  return held > geometry_.rows * geometry_.columns * pixel_bytes_ / 2;
-}
+uint64_t Picture::unpacked_bytes() const { return geometry_.rows * geometry_.columns * pixel_bytes_; }
+
+bool Picture::holds_noise() const { return held_bytes_ > unpacked_bytes() / 2; }
+
+// Else all is given as runs: each change between the two would end a frame, and small frames pack worse.
+bool Picture::is_given_as_bytes() const { return held_bytes_ > unpacked_bytes() / 8; }
 
 // An output that must hold the whole picture then takes their room.
 void Picture::release_blocks_before(ByteView row) {
@@ -146,23 +147,34 @@ void Picture::put_packet(const std::byte* at, FrameBuilder& out) const {
   const size_t count = packet.count;
   const auto kind = static_cast<Kind>(packet.kind);
   if (kind == Kind::run) {
-    out.add_run(colour_of(pixels), count);
+    put_run(pixels, count, out);
   } else if (kind == Kind::alternating) {
-    for (size_t i = 0; i < count; ++i) out.add_run(colour_of(pixels + i % 2), 1);
+    for (size_t i = 0; i < count; ++i) put_run(pixels + i % 2, 1, out);
   } else if (geometry_.right_to_left) {
-    for (size_t i = count; i-- > 0;) out.add_run(colour_of(pixels + i * pixel_bytes_), 1);
+    for (size_t i = count; i-- > 0;) put_run(pixels + i * pixel_bytes_, 1, out);
   } else {
     put_literals(pixels, count, out);
   }
 }
 
+void Picture::put_run(const std::byte* pixel, size_t count, FrameBuilder& out) const {
+  if (!is_given_as_bytes()) {
+    out.add_run(colour_of(pixel), count);
+    return;
+  }
+  for (size_t taken = 0; count > 0; count -= taken) {
+    taken = std::min(count, most_pixels_at_once);
+    repeat_into(out.add_bytes(taken * width), {colour_of(pixel), width});
+  }
+}
+
 void Picture::put_literals(const std::byte* pixels, size_t count, FrameBuilder& out) const {
-  if (count < least_literals) {
+  if (!is_given_as_bytes()) {
     for (size_t i = 0; i < count; ++i) out.add_run(colour_of(pixels + i * pixel_bytes_), 1);
     return;
   }
   for (size_t taken = 0; count > 0; count -= taken) {
-    taken = std::min(count, FrameBuilder::most_bytes_at_once / sizeof(Pixel));
+    taken = std::min(count, most_pixels_at_once);
     const auto to = out.add_bytes(taken * width);
     for (size_t at = 0; at < to.size(); pixels += pixel_bytes_) {
       const std::byte* colour = colour_of(pixels);

@@ -49,9 +49,12 @@ class Picture final : public Parser {
   void release_blocks_before(ByteView row);
   std::byte* open_packet(Kind kind, uint64_t count);
   void advance(uint64_t count);
+  uint64_t unpacked_bytes() const;
+  bool is_given_as_bytes() const;
   size_t size_of(Packet packet) const;
   const std::byte* colour_of(const std::byte* pixel) const;
   void put_packet(const std::byte* at, FrameBuilder& out) const;
+  void put_run(const std::byte* pixel, size_t count, FrameBuilder& out) const;
   void put_literals(const std::byte* pixels, size_t count, FrameBuilder& out) const;
 
   Geometry geometry_;
@@ -65,6 +68,7 @@ class Picture final : public Parser {
   size_t row_size_ = 0;
   std::byte* open_literals_ = nullptr;  // The last packet, if more can join it.
   std::vector<ByteView> rows_;
+  uint64_t held_bytes_ = 0;  // By all of them.
   uint64_t rows_given_ = 0;
 };
 

@@ -228,6 +228,17 @@ class LargePictureTest(Case):
             header = struct.pack("<2xB9xHHBB", 11, 1024, 4000, 8, descriptor)
             self.assertEqual(self.streak("decode --from tga", header + packets), rows.tobytes())
 
+    def test_literals_between_blank_bands_do_not_cut_the_frames(self):
+        line = np.random.default_rng(1).integers(0, 256, (8, 128), np.uint8)
+        text, blank = np.insert(line, 0, 127, axis=1).tobytes(), b"\xff\xff" * 8
+        for text_rows in (2, 28):  # A picture of runs, and one of bytes.
+            band = text * text_rows + blank * (100 - text_rows)
+            picture = struct.pack("<2xB9xHHBB", 11, 1024, 4000, 8, 0x20) + band * 40
+            plain = (line.tobytes() * text_rows + b"\xff" * 1024 * (100 - text_rows)) * 40
+            converted = self.streak("convert -c --from tga --to strk", picture)
+            self.assertEqual(self.streak("decode", converted), plain)
+            self.assertLess(len(converted), 1.05 * len(self.streak("encode", plain)))
+
     def test_noise_takes_at_most_twice_its_size(self):
         noise = np.random.default_rng(1).integers(0, 256, (3000, 24, 384), np.uint8)
         header = struct.pack("<2xB9xHHBB", 10, 3072, 3000, 24, 0x20)
