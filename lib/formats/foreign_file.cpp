@@ -10,13 +10,13 @@ using pipeline::Pipeline;
 // These formats cannot be cut apart without being parsed, so that is done in order.
 class ForeignFile::Frames final : public pipeline::FrameReader {
  public:
-  explicit Frames(ForeignFile& file) : file_{&file}, frames_{file.parser_->width, file.frame_size_} {}
+  explicit Frames(ForeignFile& file) : file_{&file}, frames_{file.parser_->width, file.frame_size_, file.use_} {}
 
   std::optional<codec::AnyFrame> next(pipeline::FrameBuffers& buffers) override {
     if (!file_->added_header_.empty() && !std::exchange(has_given_header_, true)) return Bytes{file_->added_header_};
     while (!frames_.has_frame() && !is_parsed_) {
       is_parsed_ = !file_->parser_->parse_more(frames_);
-      if (is_parsed_) frames_.finish();
+      if (is_parsed_) frames_.flush();
     }
     return frames_.has_frame() ? std::optional{frames_.take_frame(buffers.unpacked)} : std::nullopt;
   }
@@ -74,6 +74,7 @@ io::Report ForeignFile::test(Context& context, const io::Request& request) {
 io::Report ForeignFile::pack(Context& context, io::Sink& sink, const io::Request& request) {
   const Options& options = Pipeline::of(context).options();
   frame_size_ = frame_size(options);
+  use_ = FrameBuilder::Use::packed;
   if (options.frame_size == 0 && options.level <= Options{}.level) shrink_frames_of_noise();
   if (format().stored_suffix == ".npy") added_header_ = npy_header(arrays().front());
   return FramedFile::pack(context, sink, request);
@@ -87,9 +88,9 @@ io::FileInfo ForeignFile::info(const VisitFrame& visit) {
 
 // Each thread holds a frame several times over, and noise gains little from large ones.
 void ForeignFile::shrink_frames_of_noise() {
-  if (!parser_->holds_noise()) return;
-  const uint64_t share = std::bit_floor(plain_size().value_or(0) / 64);
-  frame_size_ = std::min<uint64_t>(frame_size_, std::max<uint64_t>(share, 256 * KiB));
+  const uint64_t size = plain_size().value_or(0);
+  if (size <= 2 * frame_size_ || !parser_->holds_noise()) return;
+  frame_size_ = std::min<uint64_t>(frame_size_, std::max<uint64_t>(std::bit_floor(size / 64), 256 * KiB));
 }
 
 io::Report ForeignFile::read_frames(Context& context, pipeline::FrameWriter& writer, const io::Request& request) {

@@ -1,5 +1,6 @@
 #include "formats/frame_builder.hpp"
 
+#include "engine/host.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {
@@ -20,9 +21,10 @@ std::span<std::byte> FrameBuilder::add_bytes(size_t size) {
   return bytes_.subspan(std::exchange(open_.size, open_.size + size), size);
 }
 
-void FrameBuilder::finish() {
+void FrameBuilder::flush() {
   close_run();
   close_frame();
+  release_closed();
 }
 
 Frame FrameBuilder::take_frame(Buffer& buffer) {
@@ -65,12 +67,39 @@ void FrameBuilder::close_frame() {
 
 void FrameBuilder::push_open(const Frame& frame) {
   open_.frame = frame;
-  ready_.push_back(std::exchange(open_, {}));
+  if (closed_.size + open_.size > frame_size_) release_closed();
+  if (closed_.size > 0) {
+    join_open_to_closed();
+  } else {
+    closed_ = std::exchange(open_, {.memory = take_spare()});
+  }
+  if (use_ == Use::passed_on || closed_.size >= frame_size_) release_closed();
   run_count_ = 0;
   bytes_ = {};
-  if (spare_.empty()) return;
-  open_.memory = std::move(spare_.back());
+}
+
+void FrameBuilder::join_open_to_closed() {
+  if (joined_.empty()) {
+    Buffer memory = take_spare();
+    joined_ = memory.reserve(frame_size_);
+    engine::read_frame(closed_.frame, 0, joined_.first(closed_.size));
+    spare_.push_back(std::exchange(closed_.memory, std::move(memory)));
+  }
+  engine::read_frame(open_.frame, 0, joined_.subspan(closed_.size, open_.size));
+  closed_.size += std::exchange(open_.size, 0);
+  closed_.frame = Bytes{joined_.first(closed_.size)};
+}
+
+void FrameBuilder::release_closed() {
+  if (closed_.size > 0) ready_.push_back(std::exchange(closed_, {}));
+  joined_ = {};
+}
+
+Buffer FrameBuilder::take_spare() {
+  if (spare_.empty()) return {};
+  Buffer buffer = std::move(spare_.back());
   spare_.pop_back();
+  return buffer;
 }
 
 void FrameBuilder::count_plain(uint64_t items) {

@@ -8,12 +8,16 @@
 
 namespace streak::formats {
 
-// Gathers a parser's runs and bytes into frames.
+// Gathers a parser's runs and bytes into frames. One ends early where runs and bytes change places, or runs are many.
 class FrameBuilder {
  public:
   static constexpr size_t most_bytes_at_once = 1 * MiB;
 
-  FrameBuilder(size_t width, size_t frame_size) : width_{width}, frame_size_{frame_size / width * width} {}
+  // Small frames pack worse. So for those that will be packed, neighbours that fit in one frame are joined, as bytes.
+  enum class Use : uint8_t { passed_on, packed };
+
+  FrameBuilder(size_t width, size_t frame_size, Use use)
+      : width_{width}, frame_size_{frame_size / width * width}, use_{use} {}
 
   // `value` is one item.
   void add_run(const std::byte* value, uint64_t count) {
@@ -31,11 +35,8 @@ class FrameBuilder {
 
   // How many of those would fill the open frame, or the next.
   size_t room() const { return std::min(frame_size_ - open_.size % frame_size_, most_bytes_at_once); }
-  // After bytes: the next start a new frame.
-  void close_frame();
-
-  // After the last of them.
-  void finish();
+  // Makes all so far ready. What follows starts a new frame.
+  void flush();
 
   bool has_frame() const { return !ready_.empty(); }
   // The oldest frame. Its memory is exchanged for that of `buffer`, which is used again.
@@ -50,12 +51,17 @@ class FrameBuilder {
 
   void close_run();
   void list_run(uint64_t count);
+  void close_frame();
   void push_open(const Frame& frame);
+  void join_open_to_closed();
+  void release_closed();
+  Buffer take_spare();
   void count_plain(uint64_t items);
   [[noreturn]] static void too_large();
 
   size_t width_;
   size_t frame_size_;
+  Use use_;
   std::array<std::byte, max_width + 1> open_value_{};
   uint64_t open_count_ = 0;
   uint64_t plain_size_ = 0;
@@ -65,6 +71,9 @@ class FrameBuilder {
   RunStorage runs_;
   size_t run_count_ = 0;
   std::span<std::byte> bytes_;
+
+  OwnedFrame closed_;            // The next may yet join it.
+  std::span<std::byte> joined_;  // Its room, once one has.
 
   std::deque<OwnedFrame> ready_;
   std::vector<Buffer> spare_;

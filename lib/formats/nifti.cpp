@@ -35,7 +35,7 @@ class NiftiParser final : public Parser {
     done_ += got;
     if (got < piece.size())
       refuse(in_->offset(), "the file is cut short: it holds {} bytes, but its NIfTI header says {}", done_, size_);
-    if (done_ == items_offset_) out.close_frame();
+    if (done_ == items_offset_) out.flush();
     return true;
   }
 

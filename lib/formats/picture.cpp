@@ -8,6 +8,12 @@ namespace {
 constexpr size_t least_run_bytes = 12;
 constexpr size_t most_pixels_at_once = FrameBuilder::most_bytes_at_once / sizeof(Pixel);
 
+// Some writers look for no runs. The start of each packet is a sample of whether there are any.
+bool starts_with_run(ByteView pixels, size_t pixel_bytes) {
+  const size_t size = 4 * pixel_bytes;
+  return pixels.size() >= size && std::memcmp(pixels.data(), pixels.data() + pixel_bytes, size - pixel_bytes) == 0;
+}
+
 }  // namespace
 
 Picture::Picture(const Geometry& geometry, std::vector<Pixel> palette)
@@ -42,9 +48,11 @@ void Picture::add_run(const std::byte* pixel, uint64_t count) {
 void Picture::add_literals(ByteView pixels) {
   while (!pixels.empty() && left_ > 0) {
     const uint64_t length = std::min<uint64_t>(pixels.size() / pixel_bytes_, left_in_row_);
-    std::memcpy(open_packet(Kind::literals, length), pixels.data(), length * pixel_bytes_);
+    const ByteView literals = pixels.first(length * pixel_bytes_);
+    std::ranges::copy(literals, open_packet(Kind::literals, length));
+    if (starts_with_run(literals, pixel_bytes_)) flat_bytes_ += literals.size();
     advance(length);
-    pixels = pixels.subspan(length * pixel_bytes_);
+    pixels = pixels.subspan(literals.size());
   }
 }
 
@@ -123,9 +131,9 @@ bool Picture::parse_more(FrameBuilder& out) {
 
 uint64_t Picture::unpacked_bytes() const { return geometry_.rows * geometry_.columns * pixel_bytes_; }
 
-bool Picture::holds_noise() const { return held_bytes_ > unpacked_bytes() / 2; }
+bool Picture::holds_noise() const { return held_bytes_ - flat_bytes_ > unpacked_bytes() / 2; }
 
-// Else all is given as runs: each change between the two would end a frame, and small frames pack worse.
+// Else all is given as runs: each change between the two would end a frame.
 bool Picture::is_given_as_bytes() const { return held_bytes_ > unpacked_bytes() / 8; }
 
 // An output that must hold the whole picture then takes their room.

@@ -69,6 +69,7 @@ class Picture final : public Parser {
   std::byte* open_literals_ = nullptr;  // The last packet, if more can join it.
   std::vector<ByteView> rows_;
   uint64_t held_bytes_ = 0;  // By all of them.
+  uint64_t flat_bytes_ = 0;  // Of those, literals that seem to be runs.
   uint64_t rows_given_ = 0;
 };
 

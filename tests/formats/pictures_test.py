@@ -239,6 +239,15 @@ class LargePictureTest(Case):
             self.assertEqual(self.streak("decode", converted), plain)
             self.assertLess(len(converted), 1.05 * len(self.streak("encode", plain)))
 
+    def test_only_large_noise_gets_smaller_frames(self):
+        noise = np.random.default_rng(1).integers(0, 256, (12_000, 8, 128), np.uint8)
+        flat = noise[..., :1].repeat(128, axis=2)
+        for pixels, frames in ((noise, range(40, 50)), (noise[:4000], [1]), (flat, [3])):
+            picture = struct.pack("<2xB9xHHBB", 11, 1024, len(pixels), 8, 0x20)
+            picture += np.insert(pixels, 0, 127, axis=2).tobytes()
+            converted = self.streak("convert -c --from tga --to strk", picture)
+            self.assertIn(self.streak("info -v", converted).count(b"frame at"), frames)
+
     def test_noise_takes_at_most_twice_its_size(self):
         noise = np.random.default_rng(1).integers(0, 256, (3000, 24, 384), np.uint8)
         header = struct.pack("<2xB9xHHBB", 10, 3072, 3000, 24, 0x20)

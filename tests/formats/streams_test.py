@@ -146,6 +146,25 @@ class SparseImageTest(Case):
         self.assert_survives_damage("simg", sparse_image(5, chunks))
 
 
+class FramesTest(Case):
+    def frames(self, words, data, plain):
+        converted = self.streak(f"convert -c --to strk {words}", data)
+        self.assertEqual(self.streak("decode", converted), plain)
+        return self.streak("info -v", converted).count(b"frame at")
+
+    def test_many_short_runs_share_a_frame(self):
+        values = np.random.default_rng(1).integers(0, 256, 1_000_000, np.uint8)
+        packets = np.stack([np.full_like(values, 0xFE), values], axis=1).tobytes()
+        self.assertEqual(self.frames("--from packbits", packets, values.repeat(3).tobytes()), 1)
+
+    def test_fills_between_raw_chunks_share_their_frames(self):
+        block = random.Random(1).randbytes(4096)
+        image = sparse_image(64 * 32, [(RAW, 1, block), (FILL, 31, b"abcd")] * 64, block_size=4096)
+        plain = (block + b"abcd" * 1024 * 31) * 64
+        for words, frames in (("", 2), ("--frame-size 1M --verify", 8), ("-9", 1)):
+            self.assertEqual(self.frames(words, image, plain), frames)
+
+
 class NamesTest(Case):
     def test_suffixes_come_and_go(self):
         content = self.write("a.npy", bytes(4096))
