@@ -15,7 +15,7 @@ mkdir data masks; cp "$1/data/cells.u16" data; cp data/cells.u16 labels.u32
 split -b 100K labels.u32 masks/; cp labels.u32 disk.img; truncate -s 2500M disk.img
 streak encode data/cells.u16 -o cells.u16.strk
 streak convert --to nifti --shape 24x64x96 --dtype u2 cells.u16.strk -o scan.nii.gz
-echo '{"size": [2, 3], "counts": [1, 4, 1]}' >annotations.json
+echo '{"size": [2, 3], "counts": [1, 4, 1]}' >results.json
 printf '#!/bin/sh\n[ "$1" = run ] || exit 0\nshift; exec streak "$@"\n' >dev
 cat >sbatch <<'END'
 #!/bin/bash -e
