@@ -10,7 +10,8 @@ using pipeline::Pipeline;
 // These formats cannot be cut apart without being parsed, so that is done in order.
 class ForeignFile::Frames final : public pipeline::FrameReader {
  public:
-  explicit Frames(ForeignFile& file) : file_{&file}, frames_{file.parser_->width, file.frame_size_, file.use_} {}
+  explicit Frames(ForeignFile& file)
+      : file_{&file}, frames_{file.parser_->width, file.frame_size_, file.small_frames_} {}
 
   std::optional<codec::AnyFrame> next(pipeline::FrameBuffers& buffers) override {
     if (!file_->added_header_.empty() && !std::exchange(has_given_header_, true)) return Bytes{file_->added_header_};
@@ -74,7 +75,7 @@ io::Report ForeignFile::test(Context& context, const io::Request& request) {
 io::Report ForeignFile::pack(Context& context, io::Sink& sink, const io::Request& request) {
   const Options& options = Pipeline::of(context).options();
   frame_size_ = frame_size(options);
-  use_ = FrameBuilder::Use::packed;
+  if (options.level >= Options{}.level) small_frames_ = FrameBuilder::SmallFrames::join;
   if (options.frame_size == 0 && options.level <= Options{}.level) shrink_frames_of_noise();
   if (format().stored_suffix == ".npy") added_header_ = npy_header(arrays().front());
   return FramedFile::pack(context, sink, request);

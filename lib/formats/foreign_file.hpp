@@ -38,7 +38,7 @@ class ForeignFile final : public FramedFile {
   Input input_;
   std::unique_ptr<Parser> parser_;
   size_t frame_size_;
-  FrameBuilder::Use use_ = FrameBuilder::Use::passed_on;
+  FrameBuilder::SmallFrames small_frames_ = FrameBuilder::SmallFrames::keep;
   std::vector<std::byte> added_header_;
 };
 

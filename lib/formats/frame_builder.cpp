@@ -10,6 +10,8 @@ constexpr size_t most_runs = 256 * KiB;
 
 // Among bytes, a shorter run is written out: a frame of its own would cost more.
 constexpr size_t least_run_to_end_bytes = 64 * KiB;
+// Writing out a longer one takes more time than the few bytes of a frame are worth.
+constexpr size_t longest_joined_fill = 1 * MiB;
 
 }  // namespace
 
@@ -67,13 +69,15 @@ void FrameBuilder::close_frame() {
 
 void FrameBuilder::push_open(const Frame& frame) {
   open_.frame = frame;
-  if (closed_.size + open_.size > frame_size_) release_closed();
+  const bool stays_alone =
+      small_frames_ == SmallFrames::keep || (std::holds_alternative<Fill>(frame) && open_.size > longest_joined_fill);
+  if (stays_alone || closed_.size + open_.size > frame_size_) release_closed();
   if (closed_.size > 0) {
     join_open_to_closed();
   } else {
     closed_ = std::exchange(open_, {.memory = take_spare()});
   }
-  if (use_ == Use::passed_on || closed_.size >= frame_size_) release_closed();
+  if (stays_alone || closed_.size >= frame_size_) release_closed();
   run_count_ = 0;
   bytes_ = {};
 }

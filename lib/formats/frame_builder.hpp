@@ -13,11 +13,11 @@ class FrameBuilder {
  public:
   static constexpr size_t most_bytes_at_once = 1 * MiB;
 
-  // Small frames pack worse. So for those that will be packed, neighbours that fit in one frame are joined, as bytes.
-  enum class Use : uint8_t { passed_on, packed };
+  // Small frames pack worse, but joining them takes writing out their runs.
+  enum class SmallFrames : uint8_t { keep, join };
 
-  FrameBuilder(size_t width, size_t frame_size, Use use)
-      : width_{width}, frame_size_{frame_size / width * width}, use_{use} {}
+  FrameBuilder(size_t width, size_t frame_size, SmallFrames small_frames)
+      : width_{width}, frame_size_{frame_size / width * width}, small_frames_{small_frames} {}
 
   // `value` is one item.
   void add_run(const std::byte* value, uint64_t count) {
@@ -61,7 +61,7 @@ class FrameBuilder {
 
   size_t width_;
   size_t frame_size_;
-  Use use_;
+  SmallFrames small_frames_;
   std::array<std::byte, max_width + 1> open_value_{};
   uint64_t open_count_ = 0;
   uint64_t plain_size_ = 0;

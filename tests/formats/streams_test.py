@@ -164,6 +164,11 @@ class FramesTest(Case):
         for words, frames in (("", 2), ("--frame-size 1M --verify", 8), ("-9", 1)):
             self.assertEqual(self.frames(words, image, plain), frames)
 
+    def test_a_long_fill_is_not_written_out(self):
+        block = random.Random(1).randbytes(4096)
+        image = sparse_image(514, [(RAW, 1, block), (DONT_CARE, 512, b""), (RAW, 1, block)], block_size=4096)
+        self.assertEqual(self.frames("", image, block + bytes(2 << 20) + block), 3)
+
 
 class NamesTest(Case):
     def test_suffixes_come_and_go(self):
