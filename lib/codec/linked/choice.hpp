@@ -95,7 +95,8 @@ STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, uint32
     const uint8_t* own = tokens + 8 * size_t{word};
     const std::array words{load_aligned_word(own), load_aligned_word(own + 8), load_aligned_word(own + 16)};
     // Bytes of the product of all tokens and a constant. Each is a hash of the eight tokens up to its own.
-    const uint64_t hashes = scramble(words[1]) + static_cast<uint64_t>(__uint128_t{words[0]} * scramble(1) >> 64);
+    const __uint128_t first = words[0];
+    const uint64_t hashes = scramble(words[1]) + static_cast<uint64_t>(first * scramble(1) >> 64);
     const uint64_t misses = (hashes >> (8 - anchor_bits) & ((1U << anchor_bits) - 1) * ones) ^ ones;
     for (uint64_t found = ~(misses + 0x7F * ones) >> 7 & ones; found != 0; found &= found - 1) {
       const auto at = static_cast<uint32_t>(((found - 1) & ~found & ones) * ones >> 56);
