@@ -8,6 +8,6 @@ if ! python3 -c 'import hypothesis, nanobind, nanobind_backend, pytest, scikit_b
   exit 77
 fi
 # At the same depth as this build, so that ccache can serve it.
-python3 -m pip install --quiet --no-build-isolation --no-deps --upgrade --target "$build/site" \
-  --config-settings build-dir="$build-wheel" "$source"
+SKBUILD_BUILD_DIR=$build-wheel \
+  python3 -m pip install --quiet --no-build-isolation --no-deps --upgrade --target "$build/site" "$source"
 PYTHONPATH=$build/site PYTHONDONTWRITEBYTECODE=1 python3 -m pytest --quiet -rs "$source/tests/python"
