@@ -10,8 +10,8 @@ constexpr size_t most_runs = 256 * KiB;
 
 // Among bytes, a shorter run is written out: a frame of its own would cost more.
 constexpr size_t least_run_to_end_bytes = 64 * KiB;
-// Writing out a longer one takes more time than the few bytes of a frame are worth.
-constexpr size_t longest_joined_fill = 1 * MiB;
+// Writing out longer ones would take most of the time for an image that is mostly holes.
+constexpr size_t longest_joined_run = 1 * MiB;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ std::span<std::byte> FrameBuilder::add_bytes(size_t size) {
   close_run();
   count_plain(size / width_);
   if (run_count_ > 0 || open_.size + size > frame_size_) close_frame();
-  if (bytes_.empty()) bytes_ = open_.memory.reserve(std::max(frame_size_, most_bytes_at_once));
+  if (bytes_.empty()) start_bytes(open_.memory);
   return bytes_.subspan(std::exchange(open_.size, open_.size + size), size);
 }
 
@@ -42,6 +42,7 @@ void FrameBuilder::close_run() {
   count_plain(count);
   const uint64_t size = count * width_;
   const ByteView value = ByteView{open_value_}.first(width_);
+  if (run_count_ == most_runs && small_frames_ == SmallFrames::join) write_out_runs();
   if (size >= frame_size_) {
     close_frame();
     open_.size = size;
@@ -61,16 +62,27 @@ void FrameBuilder::list_run(uint64_t count) {
   open_.size += count * width_;
 }
 
+// The frame goes on as bytes. Ended here, it could be over half full, and never be joined.
+void FrameBuilder::write_out_runs() {
+  Buffer memory = take_spare();
+  start_bytes(memory);
+  engine::read_frame(listed_runs(), 0, bytes_.first(open_.size));
+  spare_.push_back(std::exchange(open_.memory, std::move(memory)));
+  run_count_ = 0;
+}
+
+void FrameBuilder::start_bytes(Buffer& memory) { bytes_ = memory.reserve(std::max(frame_size_, most_bytes_at_once)); }
+
+Frame FrameBuilder::listed_runs() const { return simplified({.size = open_.size, .list = runs_.first(run_count_)}); }
+
 void FrameBuilder::close_frame() {
-  if (open_.size == 0) return;
-  push_open(run_count_ > 0 ? simplified({.size = open_.size, .list = runs_.first(run_count_)})
-                           : Bytes{bytes_.first(open_.size)});
+  if (open_.size > 0) push_open(run_count_ > 0 ? listed_runs() : Bytes{bytes_.first(open_.size)});
 }
 
 void FrameBuilder::push_open(const Frame& frame) {
   open_.frame = frame;
-  const bool stays_alone =
-      small_frames_ == SmallFrames::keep || (std::holds_alternative<Fill>(frame) && open_.size > longest_joined_fill);
+  const bool has_long_runs = bytes_.empty() && open_.size > longest_joined_run * std::max<size_t>(run_count_, 1);
+  const bool stays_alone = small_frames_ == SmallFrames::keep || has_long_runs;
   if (stays_alone || closed_.size + open_.size > frame_size_) release_closed();
   if (closed_.size > 0) {
     join_open_to_closed();

@@ -51,6 +51,9 @@ class FrameBuilder {
 
   void close_run();
   void list_run(uint64_t count);
+  void write_out_runs();
+  void start_bytes(Buffer& memory);
+  Frame listed_runs() const;
   void close_frame();
   void push_open(const Frame& frame);
   void join_open_to_closed();

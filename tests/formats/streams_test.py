@@ -154,8 +154,9 @@ class FramesTest(Case):
 
     def test_many_short_runs_share_a_frame(self):
         values = np.random.default_rng(1).integers(0, 256, 1_000_000, np.uint8)
-        packets = np.stack([np.full_like(values, 0xFE), values], axis=1).tobytes()
-        self.assertEqual(self.frames("--from packbits", packets, values.repeat(3).tobytes()), 1)
+        for length, frames in ((3, 1), (9, 3), (12, 3)):
+            packets = np.stack([np.full_like(values, 257 - length), values], axis=1).tobytes()
+            self.assertEqual(self.frames("--from packbits", packets, values.repeat(length).tobytes()), frames)
 
     def test_fills_between_raw_chunks_share_their_frames(self):
         block = random.Random(1).randbytes(4096)
@@ -168,6 +169,9 @@ class FramesTest(Case):
         block = random.Random(1).randbytes(4096)
         image = sparse_image(514, [(RAW, 1, block), (DONT_CARE, 512, b""), (RAW, 1, block)], block_size=4096)
         self.assertEqual(self.frames("", image, block + bytes(2 << 20) + block), 3)
+        fills = [(DONT_CARE, 300, b""), (FILL, 300, b"xxxx")]
+        image = sparse_image(602, [(RAW, 1, block), *fills, (RAW, 1, block)], block_size=4096)
+        self.assertEqual(self.frames("", image, block + bytes(300 << 12) + b"x" * (300 << 12) + block), 3)
 
 
 class NamesTest(Case):
