@@ -66,16 +66,20 @@ struct Segment {
   uint64_t layer = 0;  // Its index along the last side.
 };
 
+// Not a choice between two pointers: CUDA 12.0 compiles that to always read the parameter.
+__device__ int64_t corner_index(const BoxLaunch& launch, uint64_t at) {
+  return launch.corners != nullptr ? __ldg(launch.corners + at) : launch.inline_corners[at];
+}
+
 __device__ Segment find_segment(const BoxLaunch& launch, uint32_t thread) {
   uint32_t box = thread;
   for (uint32_t side = 0; side < launch.side_count; ++side) launch.sides[side].threads.take_remainder(box);
-  const int64_t* corner =
-      (launch.corners != nullptr ? launch.corners : launch.inline_corners.data()) + uint64_t{box} * launch.side_count;
+  const uint64_t corner = uint64_t{box} * launch.side_count;
   Segment segment{.size = launch.sides[launch.along].size, .out = box * launch.box_items};
   for (uint32_t number = 0; number < launch.side_count; ++number) {
     const BoxLaunch::Side& side = launch.sides[number];
     const uint32_t own = side.threads.take_remainder(thread);
-    const uint64_t index = static_cast<uint64_t>(corner[side.axis]) + own * side.step;
+    const uint64_t index = static_cast<uint64_t>(corner_index(launch, corner + side.axis)) + own * side.step;
     segment.out += own * side.out_stride;
     if (number == launch.along) {
       segment.index = index;
