@@ -74,13 +74,13 @@ def test_calls_release_the_gil(call):
         other.join()
 
 
-# Slow to decode: 16,000 frames of noise at the highest level.
+# Slow to decode, even on many cores: 16,000 frames whose runs are long enough for the mixed coding.
 SLOW = """
 import io, numpy, os, signal, streak
 noise = numpy.random.default_rng(0).integers(0, 4, 1 << 20, "u1").repeat(2)
 header = io.BytesIO()
 numpy.lib.format.write_array_header_1_0(header, {"descr": "u1", "fortran_order": False, "shape": (1000, noise.size)})
-blob = streak.compress(header.getvalue()) + streak.compress(noise[:1 << 17], level=9) * 16000
+blob = streak.compress(header.getvalue()) + streak.compress(noise[:1 << 15].repeat(4), level=9) * 16000
 """
 
 
