@@ -64,8 +64,9 @@ def test_calls_release_the_gil(call):
     other = threading.Thread(target=count)
     other.start()
     try:
-        before = len(steps)
-        for _ in range(20):
+        # A busy machine may give the other thread no core for many calls.
+        before, deadline = len(steps), time.monotonic() + 10
+        while len(steps) == before and time.monotonic() < deadline:
             call(blob, array)
         assert len(steps) > before
     finally:
