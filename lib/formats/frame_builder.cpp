@@ -19,7 +19,7 @@ std::span<std::byte> FrameBuilder::add_bytes(size_t size) {
   close_run();
   count_plain(size / width_);
   if (run_count_ > 0 || open_.size + size > frame_size_) close_frame();
-  if (bytes_.empty()) start_bytes(open_.memory);
+  if (bytes_.empty()) bytes_ = open_.memory.reserve(std::max(frame_size_, most_bytes_at_once));
   return bytes_.subspan(std::exchange(open_.size, open_.size + size), size);
 }
 
@@ -64,14 +64,20 @@ void FrameBuilder::list_run(uint64_t count) {
 
 // The frame goes on as bytes. Ended here, it could be over half full, and never be joined.
 void FrameBuilder::write_out_runs() {
-  Buffer memory = take_spare();
-  start_bytes(memory);
-  engine::read_frame(listed_runs(), 0, bytes_.first(open_.size));
-  spare_.push_back(std::exchange(open_.memory, std::move(memory)));
+  open_.frame = listed_runs();
+  bytes_ = write_out(open_);
   run_count_ = 0;
 }
 
-void FrameBuilder::start_bytes(Buffer& memory) { bytes_ = memory.reserve(std::max(frame_size_, most_bytes_at_once)); }
+// Makes it a frame of bytes. Returns the room of a whole frame, which starts with them.
+std::span<std::byte> FrameBuilder::write_out(OwnedFrame& owned) {
+  Buffer memory = take_spare();
+  const std::span<std::byte> room = memory.reserve(frame_size_);
+  engine::read_frame(owned.frame, 0, room.first(owned.size));
+  spare_.push_back(std::exchange(owned.memory, std::move(memory)));
+  owned.frame = Bytes{room.first(owned.size)};
+  return room;
+}
 
 Frame FrameBuilder::listed_runs() const { return simplified({.size = open_.size, .list = runs_.first(run_count_)}); }
 
@@ -95,12 +101,7 @@ void FrameBuilder::push_open(const Frame& frame) {
 }
 
 void FrameBuilder::join_open_to_closed() {
-  if (joined_.empty()) {
-    Buffer memory = take_spare();
-    joined_ = memory.reserve(frame_size_);
-    engine::read_frame(closed_.frame, 0, joined_.first(closed_.size));
-    spare_.push_back(std::exchange(closed_.memory, std::move(memory)));
-  }
+  if (joined_.empty()) joined_ = write_out(closed_);
   engine::read_frame(open_.frame, 0, joined_.subspan(closed_.size, open_.size));
   closed_.size += std::exchange(open_.size, 0);
   closed_.frame = Bytes{joined_.first(closed_.size)};

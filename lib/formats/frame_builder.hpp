@@ -52,7 +52,7 @@ class FrameBuilder {
   void close_run();
   void list_run(uint64_t count);
   void write_out_runs();
-  void start_bytes(Buffer& memory);
+  std::span<std::byte> write_out(OwnedFrame& owned);
   Frame listed_runs() const;
   void close_frame();
   void push_open(const Frame& frame);
