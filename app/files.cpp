@@ -60,7 +60,7 @@ void make_folder(const Path& name, const Path& mirrored) {
   if (!model || !folder) return;  // It stays private.
   struct stat status = model.status();
   status.st_mode |= S_IRWXU;  // It has yet to be filled.
-  io::copy_rights(model, status, folder);
+  io::Rights{model, status}.give_to(folder);
   // Without its sticky bit, a mirror of /tmp would let anyone replace the outputs.
   if ((status.st_mode & S_ISVTX) != 0) std::ignore = fchmod(folder.get(), folder.status().st_mode | S_ISVTX);
 }
@@ -83,6 +83,18 @@ void make_folders(const Command& command, const Task& task) {
 bool exists(const std::string& name) {
   struct stat status{};
   return lstat(name.c_str(), &status) == 0;
+}
+
+bool is_up_to_date(const std::string& output, const struct stat& input) {
+  struct stat status{};
+  if (lstat(output.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  // Not every file system lets an output take its input's time exactly.
+  return !S_ISREG(input.st_mode) || io::ordered(status.st_mtim) == io::ordered(input.st_mtim) ||
+         io::ordered(status.st_ctim) >= io::ordered(input.st_ctim);
+}
+
+std::string stale_output(const std::string& output) {
+  return output + " already exists, but the input has changed since; -f overwrites it";
 }
 
 io::FileSource open_input(const std::string& name, io::Links links) {
@@ -142,18 +154,16 @@ io::FileSink Output::open(const Command& command, const Task& task) {
     if (!S_ISREG(existing.st_mode)) throw Error{fmt::format("{} already exists, and is not a regular file", name)};
   }
   if (command.output_folder) make_folders(command, task);
-  // A disk's image stays private.
-  const mode_t mode = S_ISBLK(input_->status().st_mode) ? S_IRUSR | S_IWUSR : DEFFILEMODE;
   // A range takes the place of a whole file only where the user has named that.
   const bool replaces = command.force && (command.output || (!command.range && !command.box));
   if (command.force && !replaces && access(name.c_str(), F_OK) == 0)
     throw Error{
         fmt::format("{} already exists; a {} overwrites only the output of -o", name, command.box ? "box" : "range")};
-  return new_file_.emplace(name, mode, replaces ? io::IfExists::replace : io::IfExists::refuse, input_).make_sink(name);
+  return new_file_.emplace(name, replaces ? io::IfExists::replace : io::IfExists::refuse, input_).make_sink(name);
 }
 
-void Output::sync_if_replacing() const {
-  if (new_file_ && new_file_->replaces_a_file() && fsync(sink_.file().get()) != 0) throw_errno("sync", sink_.name());
+void Output::restrict_to(const io::FileSource& other_input) {
+  if (new_file_) new_file_->restrict_to(other_input);
 }
 
 void Output::commit() {

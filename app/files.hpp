@@ -9,6 +9,10 @@ namespace streak::app {
 
 // A dangling symbolic link does too.
 bool exists(const std::string& name);
+// For --skip-existing: whether it is a file that was written after the input last changed.
+bool is_up_to_date(const std::string& output, const struct stat& input);
+// The error for one that is not.
+std::string stale_output(const std::string& output);
 
 io::FileSource open_input(const std::string& name, io::Links links = io::Links::follow);
 
@@ -29,9 +33,11 @@ class Output {
   io::FileSink& sink() { return sink_; }
   bool is_new_file() const { return new_file_.has_value(); }
 
-  // These three in order, after the last write.
+  // For a file that holds more than one input.
+  void restrict_to(const io::FileSource& other_input);
+
+  // These two in order, after the last write.
   void finish() { sink_.finish(); }
-  void sync_if_replacing() const;
   void commit();
 
  private:

@@ -102,6 +102,7 @@ ForeignInfo describe_foreign(EntryReader& reader) {
 
 void print_info(const Command& command, const Task& task) {
   io::FileSource input = open_input(command, task);
+  input.refuse_changes();
   EntryReader reader = open_reader(command, task, input, task.input);
   const std::string title = display_name(task.input) + '\n';
   if (is_foreign(&reader.format())) {

@@ -8,7 +8,7 @@
 
 #include "console.hpp"
 #include "files.hpp"
-#include "io/new_file.hpp"
+#include "io/file_kinds.hpp"
 #include "plan.hpp"
 #include "support/text.hpp"
 
@@ -25,7 +25,7 @@ Task task_for(std::string name, const struct stat& status) {
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
 bool is_wanted_in_tree(const Command& command, const std::string& name) {
   const Format* format = file_format_of(name);
-  if (command.to && format == command.to) return false;
+  if (command.to && format == command.to && format != command.from) return false;
   if (is_raw(command.from)) return !is_strk(format);
   if (command.from) return format == command.from;
   if (command.action == Action::convert && command.settings.labels)
@@ -33,6 +33,16 @@ bool is_wanted_in_tree(const Command& command, const std::string& name) {
            (format != nullptr && !format->stored_suffix.empty());
   // Pictures and scans that lie beside masks are taken only on request.
   return command.action == Action::convert ? format != nullptr && format->stored_suffix.empty() : is_strk(format);
+}
+
+// macOS leaves a file named ._NAME beside each that it copies to a foreign file system.
+bool is_apple_double(const std::string& name) {
+  if (!std::filesystem::path{name}.filename().native().starts_with("._")) return false;
+  try {
+    return text::as_text(io::FileSource{name}.peek(io::apple_double_signature.size())) == io::apple_double_signature;
+  } catch (const Error&) {
+    return false;  // Its task will tell the reason.
+  }
 }
 
 class InputCollector {
@@ -49,11 +59,22 @@ class InputCollector {
       add_link(name);
     } else if (walks && S_ISDIR(status.st_mode)) {
       add_tree(name);
-    } else if (walks && command_->to && file_format_of(name) == command_->to) {
-      ++plan.skipped;
+    } else if (walks && command_->to && file_format_of(name) == command_->to && command_->to != command_->from) {
+      skip(name);
     } else {
       plan.tasks.push_back(task_for(name, status));
     }
+  }
+
+  // Skipping some files is no failure, but skipping all of them is.
+  void require_a_task() const {
+    if (!plan.tasks.empty() || plan.skipped == 0) return;
+    std::string advice;
+    if (skipped_format_ && command_->reads_encoded())
+      advice += fmt::format("; --from {} takes the {} files", skipped_format_->name, skipped_format_->suffix);
+    if (has_skipped_links_) advice += "; -r follows no symbolic links";
+    throw Error{ErrorCode::invalid_argument,
+                fmt::format("found {} file{}, but none to take{}", plan.skipped, plan.skipped == 1 ? "" : "s", advice)};
   }
 
   Plan plan;
@@ -62,11 +83,28 @@ class InputCollector {
   void add_link(const std::string& name) {
     if (command_->recursive) {
       warn(*command_, name, "skipped: -r follows no symbolic links");
-      ++plan.skipped;
+      skip_link(name);
     } else if (struct stat status{}; stat(name.c_str(), &status) != 0) {
       add_error(name, errno);
     } else {
       plan.tasks.emplace_back(task_for(name, status)).is_link = true;
+    }
+  }
+
+  void skip(const std::string& name) {
+    ++plan.skipped;
+    const Format* format = file_format_of(name);
+    if (skipped_format_ == nullptr && format != nullptr && !is_raw(format) && !is_wanted_in_tree(*command_, name))
+      skipped_format_ = format;
+  }
+
+  // A set of masks that lacked some would pass for the whole.
+  void skip_link(const std::string& name) {
+    has_skipped_links_ = true;
+    if (command_->joins_inputs() && is_wanted_in_tree(*command_, name)) {
+      plan.tasks.push_back({.input = name, .error = "-r follows no symbolic links; name it without -r"});
+    } else {
+      ++plan.skipped;
     }
   }
 
@@ -86,10 +124,13 @@ class InputCollector {
         add_error(name, errno);
       } else if (S_ISDIR(status.st_mode)) {
         inner.push_back(name);
-      } else if (S_ISREG(status.st_mode) && is_wanted_in_tree(*command_, name)) {
+      } else if (S_ISREG(status.st_mode) && is_wanted_in_tree(*command_, name) &&
+                 (!command_->reads_encoded() || !is_apple_double(name))) {
         plan.tasks.emplace_back(task_for(std::move(name), status)).depth = depth;
+      } else if (S_ISLNK(status.st_mode)) {
+        skip_link(name);
       } else {
-        ++plan.skipped;
+        skip(name);
       }
     }
     for (const std::string& name : inner) add_folder(name, depth + 1);
@@ -115,6 +156,8 @@ class InputCollector {
   }
 
   const Command* command_;
+  const Format* skipped_format_ = nullptr;  // The first that --from would take.
+  bool has_skipped_links_ = false;
 };
 
 std::vector<std::string> read_input_list(const std::string& list, bool uses_null) try {
@@ -151,6 +194,7 @@ Plan collect_inputs(const Command& command) {
   for (const std::string& list : command.input_lists) {
     for (const std::string& name : read_input_list(list, command.lists_use_null)) collector.add_named(name);
   }
+  collector.require_a_task();
   return std::move(collector.plan);
 }
 

@@ -16,7 +16,7 @@ size_t common_folder_size(const Plan& plan) {
   return common.rfind('/') + 1;
 }
 
-// The output is made with the first input, and takes its rights.
+// The output is made with the first input. It gets only the rights that all the inputs give.
 class Joiner {
  public:
   Joiner(const Command& command, const Plan& plan)
@@ -33,6 +33,7 @@ class Joiner {
       opened_ = std::make_unique<Opened>(*command_, task, input);
     }
     if (!opened_) return {};  // Its failure has been reported.
+    if (!is_first) opened_->output.restrict_to(input);
     Progress::Share share{progress_, task, std::nullopt};
     const io::Request request{.range = command_->range.value_or(io::Range{}),
                               .profile = command_->verbosity == Verbosity::verbose,
@@ -56,7 +57,7 @@ class Joiner {
  private:
   struct Opened {
     Opened(const Command& command, const Task& task, const io::FileSource& input)
-        : output{command, task, input}, masks{output.sink(), command.output_options()} {}
+        : output{command, task, input}, masks{output.sink(), task.output, command.output_options()} {}
 
     Output output;
     EntryWriter masks;

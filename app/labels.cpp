@@ -92,6 +92,7 @@ void print_table(const Array& array, const std::string& title) {
 void print_labels(const Command& command, const Task& task) {
   io::FileSource input = open_input(command, task);
   EntryReader reader = open_reader(command, task, input, task.input);
+  input.refuse_changes();
   const Array array = reader.array(command.options);
   if (command.json) {
     const std::string name = json_string(task.input);

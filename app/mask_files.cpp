@@ -72,8 +72,11 @@ MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSou
     const uint64_t size = npy_header(mask).size() + size_of(mask);
     io::check_limit(std::exchange(total, total + size), size, command.max_output);
   }
-  const auto taken = command.force || command.skip_existing ? names_.end() : std::ranges::find_if(names_, exists);
-  if (taken != names_.end()) throw io::FileExists{*taken};
+  for (const std::string& name : names_) {
+    if (command.force || !exists(name)) continue;
+    if (!command.skip_existing) throw io::FileExists{name};
+    if (!is_up_to_date(name, input.status())) throw Error{ErrorCode::io, stale_output(name)};
+  }
   move_to_next_pixel();
 }
 
@@ -98,7 +101,7 @@ void MaskFiles::move_to_next_pixel() {
     const Entry mask = masks_->describe(begun_);
     task_.output = names_[begun_++];
     left_ = size_of(mask);
-    if (command_->skip_existing && exists(task_.output)) continue;
+    if (command_->skip_existing && is_up_to_date(task_.output, input_->status())) continue;
     output_.emplace(*command_, task_, *input_).sink().write(npy_header(mask));
   }
 }

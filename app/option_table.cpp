@@ -30,7 +30,7 @@ constexpr std::string_view help_text =
   --box 10:74,:,5          decode a part of an array; info --labels counts it
   --max-output N, --verify refuse to write more; check with the reference engine
   --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
-  --from F, --shape HxW, --labels, --annotations, --polygons: man streak-formats
+  --from F, --shape HxW, --labels, --annotations, --palette: man streak-formats
   -q, -v, --json           print errors only; details; JSON from info and bench
 
 Examples (man streak has more, and every option):
@@ -243,8 +243,12 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--value-first", "", with_formats, "pairs start with the value",
      [](ParsedArgs& args, Text) { args.settings.value_first = true; }},
 
-    {"--polygons", "", with_formats & ~bit(Action::encode), "draw the polygons of COCO",
+    {"--polygons", "", with_formats & ~bit(Action::encode), "draw the polygons of COCO, the default",
      [](ParsedArgs& args, Text) { args.settings.polygons = true; }},
+    {"--no-polygons", "", with_formats & ~bit(Action::encode), "skip the polygons of COCO",
+     [](ParsedArgs& args, Text) { args.settings.polygons = false; }},
+    {"--palette", "", writing, "to PNG, give labels distinct colours",
+     [](ParsedArgs& args, Text) { args.settings.palette = true; }},
     {"--annotations", "", bit(Action::encode) | bit(Action::convert), "write a COCO annotation file",
      [](ParsedArgs& args, Text) { args.settings.annotations = true; }},
 

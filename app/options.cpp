@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "console.hpp"
-#include "io/new_file.hpp"
+#include "io/file_kinds.hpp"
 #include "option_table.hpp"
 #include "support/text.hpp"
 
@@ -49,11 +49,15 @@ std::optional<std::string_view> subcommand_like(std::string_view word) {
 }
 
 // For the first input, where no subcommand was given.
-void refuse_mistyped_subcommand(const std::string& word) {
+void refuse_mistyped_subcommand(const Args& inputs) {
+  const std::string& word = inputs.front();
   if (word.find_first_of("./") != std::string::npos || access(word.c_str(), F_OK) == 0) return;
   if (action_named(word)) throw UsageError{fmt::format("the subcommand '{}' must come before the options", word)};
   if (const auto meant = subcommand_like(word))
     throw UsageError{fmt::format("'{}' is neither a file nor a subcommand; did you mean '{}'?", word, *meant)};
+  // Or a guess at a subcommand would encode its arguments.
+  if (inputs.size() > 1 && word != standard_stream)
+    throw UsageError{fmt::format("'{}' is neither a file nor a subcommand", word)};
 }
 
 // CLI11 would read -10 as -1 -0.
@@ -230,7 +234,7 @@ std::optional<Command> parse_command_line(std::span<char* const> args) {
     print(*parsed.answer);
     return std::nullopt;
   }
-  if (!subcommand && !parsed.inputs.empty()) refuse_mistyped_subcommand(parsed.inputs[0]);
+  if (!subcommand && !parsed.inputs.empty()) refuse_mistyped_subcommand(parsed.inputs);
   for (const OptionRow* row : given) validate_option(*row, subcommand.value_or(parsed.action), subcommand.has_value());
   if (dashes != rest.end()) parsed.inputs.insert(parsed.inputs.end(), dashes + 1, rest.end());
   validate_files(parsed);

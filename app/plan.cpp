@@ -9,6 +9,8 @@
 #include <unordered_map>
 
 #include "console.hpp"
+#include "files.hpp"
+#include "io/file_kinds.hpp"
 #include "io/new_file.hpp"
 
 namespace streak::app {
@@ -57,6 +59,9 @@ std::string renamed(const Command& command, std::string name) {
 std::string output_name(const Command& command, Task& task) {
   if (command.output) return *command.output;
   if (task.input == standard_stream) return task.input;
+  if ((command.box || command.range) && !command.output_folder)
+    throw UsageError{fmt::format("{} needs -o, -O or -c, or a part would get the name of the whole",
+                                 command.box ? "--box" : "--range")};
   if (!task.is_regular && task.input.starts_with("/dev/") && !command.output_folder) {
     throw Error{"no output is made in /dev; name it with -o, or use -c"};
   }
@@ -67,10 +72,21 @@ std::string output_name(const Command& command, Task& task) {
   return name == standard_stream ? "./" + name : name;
 }
 
-bool is_done_already(const Task& task) {
-  struct stat status{};
-  return task.error.empty() && task.output != standard_stream && lstat(task.output.c_str(), &status) == 0 &&
-         S_ISREG(status.st_mode);
+// Returns their number. Without -f, a task whose output is out of date gets an error.
+size_t drop_done_tasks(const Command& command, std::vector<Task>& tasks) {
+  std::vector<Task> left;
+  for (Task& task : tasks) {
+    struct stat input{};
+    const bool has_output = task.error.empty() && task.output != standard_stream && exists(task.output);
+    if (has_output && task.input != standard_stream && stat(task.input.c_str(), &input) != 0) input = {};
+    if (has_output && is_up_to_date(task.output, input)) continue;
+    if (std::error_code unknown;
+        has_output && !command.force && is_regular_file(symlink_status(Path{task.output}, unknown)))
+      task.error = stale_output(task.output);
+    left.push_back(std::move(task));
+  }
+  tasks.swap(left);
+  return left.size() - tasks.size();
 }
 
 // One name for each file, whatever links and dots lead to its folder. `folders` is a cache.
@@ -145,7 +161,7 @@ Plan make_plan(const Command& command) {
     }
   }
   if (several && !command.joins_inputs()) refuse_shared_outputs(command, plan.tasks);
-  const size_t done_already = command.skip_existing ? std::erase_if(plan.tasks, is_done_already) : 0;
+  const size_t done_already = command.skip_existing ? drop_done_tasks(command, plan.tasks) : 0;
   if (done_already > 0 && command.remove_inputs) {
     warn(
         command, "--rm",

@@ -1,5 +1,7 @@
 #include "transcode.hpp"
 
+#include "io/attributes.hpp"
+#include "io/file_kinds.hpp"
 #include "io/sink.hpp"
 
 namespace streak::app {
@@ -31,6 +33,7 @@ class Transcoder {
     const size_t entries = reader_->size();
     if (!command_->writes_outputs()) {
       result_.report = reader_->test(*context_, request_);
+      input_->check_unchanged();
     } else if (command_->makes_mask_files(reader_->format())) {
       write_mask_files();
     } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->box) {
@@ -61,12 +64,10 @@ class Transcoder {
     write(files, "");
   }
 
-  // A name that streak has made up is that of the original, which needs nothing added. But an array that was
-  // converted has lost its header, and a box needs one of its own.
-  bool name_asks_for_a_kind() const {
-    if (command_->output || command_->box) return true;
-    const std::string suffix = io::suffix_of(task_->output);
-    return command_->to == nullptr && reader_->size() > 0 && (suffix == ".npy" || suffix == ".pgm" || suffix == ".ppm");
+  // A name that streak has made up for an exact copy is that of the original, and asks for no conversion.
+  bool has_original_name() const {
+    if (command_->output || command_->box) return false;
+    return command_->action == Action::encode || (command_->action == Action::decode && reader_->size() == 0);
   }
 
   void write_output() {
@@ -74,7 +75,15 @@ class Transcoder {
     if (command_->box) reader_->crop(*command_->box, command_->options);
     // A long run is encoded without a write, which is how a closed pipe would else be noticed.
     if (command_->to && !output.is_new_file()) watched_ = &output.sink();
-    has_added_header_ = write(output.sink(), name_asks_for_a_kind() ? task_->output : "");
+    if (!has_original_name()) {
+      has_added_header_ = write(output.sink(), task_->output);
+    } else if (command_->action == Action::encode || command_->salvage) {
+      write(output.sink(), "");
+    } else {
+      io::KindChecker checked{output.sink(), task_->output, io::suffix_of(task_->output)};
+      write(checked, "");
+      checked.finish();
+    }
     output.finish();
     if (command_->remove_inputs && task_->input != standard_stream) prepare_removal(output);
     if ((command_->range || command_->box) && !command_->output && output.is_new_file())
@@ -98,7 +107,9 @@ class Transcoder {
     if (has_writers(input_->file())) throw Error{"it is open for writing elsewhere, so it cannot be removed safely"};
     const io::Descriptor& file = output.sink().file();
     compare_with(file);
-    output.sync_if_replacing();
+    if (!io::copy_user_attributes(input_->file(), file))
+      throw Error{ErrorCode::io,
+                  fmt::format("it cannot be removed: {} cannot take its extended attributes", task_->output)};
     result_.removal = {task_, input_->status(), io::Descriptor::duplicate(file.get(), task_->output)};
   }
 

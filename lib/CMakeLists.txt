@@ -49,11 +49,13 @@ target_include_directories(streak_support SYSTEM PUBLIC ${fmt_headers})
 target_link_libraries(streak_support PUBLIC Threads::Threads PRIVATE streak_highway)
 
 add_layer(io
-  attributes.cpp descriptor.cpp file_sink.cpp file_source.cpp new_file.cpp rewritable_sink.cpp sink.cpp source.cpp
-  stream.cpp temporary_name.cpp)
+  attributes.cpp descriptor.cpp file_kinds.cpp file_sink.cpp file_source.cpp new_file.cpp rewritable_sink.cpp sink.cpp
+  source.cpp stream.cpp temporary_name.cpp)
 target_link_libraries(streak_io PUBLIC streak_support)
 
-add_layer(header dtype.cpp header.cpp indices.cpp nifti.cpp npy.cpp scalar.cpp)
+add_layer(header dtype.cpp header.cpp indices.cpp nifti.cpp npy.cpp scalar.cpp values.cpp)
+# A fused multiply-add would give other values than NumPy's.
+set_source_files_properties(header/values.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(streak_header PUBLIC streak_support)
 
 add_layer(codec
@@ -73,7 +75,7 @@ target_link_libraries(streak_engine PUBLIC streak_codec PRIVATE streak_highway)
 if(STREAK_HAS_CUDA)
   set(gpu_sources
     box_kernel.cu decode_kernels.cu decode_plan.cpp decoder.cpp device_runs.cpp encode_kernels.cu encoder.cpp engine.cpp
-    planned_decode.cpp queue.cpp runtime.cpp uploader.cpp)
+    graph_resources.cpp planned_decode.cpp queue.cpp runtime.cpp uploader.cpp)
   # The rules that the host and the kernels share are constexpr functions.
   target_compile_options(streak_engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # The static runtime looks for the driver only when it is first called, so the command starts without one.
@@ -97,13 +99,13 @@ target_link_libraries(streak_array PUBLIC streak_pipeline)
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(nlohmann_json 3.10 REQUIRED)
   add_layer(formats
-    array_info.cpp array_plan.cpp array_sink.cpp array_splitter.cpp binvox.cpp bmp.cpp box_file.cpp catalog.cpp coco.cpp
-    coco_finder.cpp coco_keys.cpp coco_writer.cpp counts.cpp csv.cpp csv_columns.cpp csv_table.cpp csv_text.cpp
-    csv_writer.cpp dicom.cpp dicom_header.cpp encoder.cpp entry_collector.cpp entry_file.cpp entry_reader.cpp
-    entry_writer.cpp fields.cpp foreign_file.cpp frame_builder.cpp gzip.cpp input.cpp input_file.cpp item_writer.cpp
-    json_text.cpp label_runs.cpp mask_cutter.cpp masks.cpp nifti.cpp own_files.cpp packbits.cpp pairs.cpp picture.cpp
-    plain_text.cpp png_reader.cpp png_writer.cpp pnm.cpp polygons.cpp recognise.cpp settings.cpp simg.cpp slabs.cpp
-    spool.cpp tga.cpp transposer.cpp)
+    array_info.cpp array_plan.cpp array_sink.cpp array_splitter.cpp background.cpp binvox.cpp bmp.cpp box_file.cpp
+    catalog.cpp coco.cpp coco_finder.cpp coco_keys.cpp coco_writer.cpp colour_labels.cpp counts.cpp csv.cpp
+    csv_columns.cpp csv_table.cpp csv_text.cpp csv_writer.cpp dicom.cpp dicom_header.cpp encoder.cpp
+    entry_collector.cpp entry_file.cpp entry_reader.cpp entry_writer.cpp fields.cpp foreign_file.cpp frame_builder.cpp
+    gzip.cpp input.cpp input_file.cpp item_writer.cpp json_text.cpp label_runs.cpp mask_cutter.cpp mask_values.cpp
+    masks.cpp nifti.cpp own_files.cpp packbits.cpp pairs.cpp picture.cpp plain_text.cpp png_reader.cpp png_writer.cpp
+    pnm.cpp polygons.cpp recognise.cpp settings.cpp simg.cpp slabs.cpp spool.cpp tga.cpp transposer.cpp)
   # A fused multiply-add would round some edges to other pixels.
   set_source_files_properties(formats/polygons.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   # Their archives, where there are any: each shared library adds to the command's start.

@@ -3,7 +3,10 @@
 #include "array/box.hpp"
 #include "array/map_values.hpp"
 #include "array/state.hpp"
+#include "header/nifti.hpp"
 #include "header/npy.hpp"
+#include "header/values.hpp"
+#include "io/file_kinds.hpp"
 #include "io/sink.hpp"
 #include "support/error.hpp"
 
@@ -20,12 +23,12 @@ std::vector<std::byte> npy_header_for(const header::Header& header) {
   return header::make_npy_header(header.dtype, header.shape, header.order);
 }
 
-Reader encode_joined(ByteView start, ByteView items, const Options& options) {
+std::vector<std::byte> encode_joined(ByteView start, ByteView items, const Options& options) {
   io::JoinedSource source{start, items};
   std::vector<std::byte> encoded;
   io::VectorSink sink{encoded};
   pipeline::ContextPool::Lease{pipeline::ContextPool::shared(), options}->encode(source, sink);
-  return Reader{std::move(encoded), options};
+  return encoded;
 }
 
 // Streams can be joined, so items alone get their header as one of its own.
@@ -34,13 +37,34 @@ void write_encoded(const array::StoredArray& array, io::Sink& sink) {
   io::read_pieces(io::SourceCursor{array.input->source()}, [&](ByteView piece) { sink.write(piece); });
 }
 
-// A NIfTI header is kept, with the voxels' places.
-std::vector<std::byte> own_header(const array::StoredArray& array) {
-  if (array.header.format != header::Format::nifti) return npy_header_for(array.header);
-  io::check_limit(0, array.header.size, array.input->options().max_output);
-  std::vector<std::byte> bytes(array.header.size);
-  array.input->read(0, bytes);
-  return bytes;
+// Unpacks every frame, and throws at the first damage.
+void check_frames(const array::StoredArray& array) {
+  const Options& options = array.input->options();
+  const Options testing{.threads = options.threads, .max_output = io::no_limit, .poll = options.poll};
+  pipeline::ContextPool::Lease{pipeline::ContextPool::shared(), testing}->test(array.input->source());
+}
+
+// The plain bytes before new items of this dtype. A NIfTI header is kept, with the voxels' places.
+std::vector<std::byte> header_for(const array::StoredArray& array, Dtype dtype) {
+  const header::Header& old = array.header;
+  if (old.format != header::Format::nifti) return header::make_npy_header(dtype, old.shape, old.order);
+  std::vector<std::byte> bytes = array.header_bytes();
+  const auto nifti = header::Nifti::parse(bytes);
+  return nifti && (dtype != old.dtype || old.scaling) ? nifti->with_dtype(dtype).bytes(bytes) : bytes;
+}
+
+// A new array of `dtype`, with the item that `map` gives for each old one.
+Array mapped(const array::StoredArray& array, ByteView start, Dtype dtype, const array::MapValue& map) {
+  header::Header header = header::parse_header(start).value_or(array.header);
+  header.dtype = dtype;  // NIfTI has no bool, and says uint8.
+  return array::StoredArray::make(Reader{map_values(array, start, dtype.size(), map), array.input->options()}, header,
+                                  true);
+}
+
+header::Item value_item(const header::Header& header, ByteView item) {
+  header::Item value{};
+  to_values(header, item, value);
+  return value;
 }
 
 }  // namespace
@@ -53,8 +77,14 @@ std::optional<header::Header> array::find_header(const Reader& encoded) {
   });
 }
 
-Array::State::State(const Reader& encoded, header::Header header)
-    : stored{pipeline::SeekableInput::of(encoded), std::move(header)} {
+Array array::with_npy_header(const StoredArray& array) {
+  const header::Header values = value_header(array.header);
+  return mapped(array, npy_header_for(values), values.dtype,
+                [&](ByteView item, Scalar /*value*/) { return value_item(array.header, item); });
+}
+
+Array::State::State(const Reader& encoded, header::Header header, bool is_own_work)
+    : stored{pipeline::SeekableInput::of(encoded), std::move(header), is_own_work} {
   stored.header.check_limits();
   stored.header.check_file_size(encoded.size());
 }
@@ -82,16 +112,35 @@ Array::Array(ByteView items, Dtype dtype, const std::vector<uint64_t>& shape, Or
   const std::vector<std::byte> start = npy_header_for(header);
   header.size = start.size();
   header.format = header::Format::npy;
-  state_ = std::make_shared<State>(encode_joined(start, items, options), std::move(header));
+  state_ = std::make_shared<State>(Reader{encode_joined(start, items, options), options}, std::move(header), true);
 }
 
 const array::StoredArray& array::StoredArray::of(const Array& array) { return array.state_->stored; }
 
-Array array::StoredArray::make(const Reader& encoded, header::Header header) {
-  return Array{std::make_shared<Array::State>(encoded, std::move(header))};
+Array array::StoredArray::make(const Reader& encoded, header::Header header, bool is_own_work) {
+  return Array{std::make_shared<Array::State>(encoded, std::move(header), is_own_work)};
 }
 
-Dtype Array::dtype() const { return state_->stored.header.dtype; }
+Array array::StoredArray::from_own_bytes(std::vector<std::byte> encoded, const Options& options) {
+  const Reader reader{std::move(encoded), options};
+  return make(reader, header_in(reader), true);
+}
+
+Array array::StoredArray::without_scaling() const {
+  StoredArray items = *this;
+  items.header.scaling.reset();
+  items.header.tolerance = 0;
+  return Array{std::make_shared<Array::State>(std::move(items))};
+}
+
+std::vector<std::byte> array::StoredArray::header_bytes() const {
+  io::check_limit(0, header.size, input->options().max_output);
+  std::vector<std::byte> bytes(header.size);
+  input->read(0, bytes);
+  return bytes;
+}
+
+Dtype Array::dtype() const { return value_dtype(state_->stored.header); }
 const std::vector<uint64_t>& Array::shape() const { return state_->stored.header.shape; }
 Order Array::order() const { return state_->stored.header.order; }
 
@@ -114,29 +163,38 @@ std::vector<uint64_t> Array::locate(Scalar label, uint64_t k) const {
 }
 
 Array Array::remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const {
+  const array::StoredArray& stored = state_->stored;
+  const double tolerance = stored.header.tolerance;
+  // A scaled array's values go after its own header, and so in its byte order.
+  const Dtype type =
+      stored.header.scaling && stored.header.dtype.is_big_endian() ? Dtype{'>' + dtype().str().substr(1)} : dtype();
   std::map<Scalar, header::Item, header::ScalarLess> new_items;
   for (const auto& [old_label, new_label] : old_and_new) {
-    const header::Item item = header::to_item_or_throw(dtype(), new_label);
-    if (const auto value = header::as_stored(dtype(), old_label)) new_items[*value] = item;
+    const header::Item item = header::to_item_or_throw(type, new_label);
+    if (const auto value = header::as_stored(type, old_label)) new_items[*value] = item;
   }
-  const auto map = [&](ByteView old_item, Scalar value) {
-    if (const auto named = new_items.find(value); named != new_items.end()) return named->second;
-    header::Item item{};
-    copy_into(item, old_item);
-    return item;
-  };
-  const array::StoredArray& stored = state_->stored;
-  return Array{Reader{array::map_values(stored, own_header(stored), dtype().size(), map), stored.input->options()}};
+  // The result has no scaling that would excuse a class which is not quite whole.
+  const bool holds_classes = stored.header.scaling && std::ranges::all_of(labels(), [&](Scalar value) {
+                               const long double label = header::to_label(value, tolerance).real;
+                               return label == std::round(label);
+                             });
+  return mapped(stored, header_for(stored, type), type, [&](ByteView old_item, Scalar value) {
+    const Scalar label = header::to_label(value, tolerance);
+    auto named = new_items.find(value);
+    if (named == new_items.end() && tolerance > 0) named = new_items.find(label);
+    if (named != new_items.end()) return named->second;
+    return stored.header.scaling ? header::to_item_or_throw(type, holds_classes ? label : value)
+                                 : value_item(stored.header, old_item);
+  });
 }
 
 Array Array::mask(Scalar label) const {
-  const auto wanted = header::as_stored(dtype(), label);
-  const auto map = [&](ByteView /*old_item*/, Scalar value) {
-    return header::Item{std::byte{wanted && header::are_equal(value, *wanted)}};
-  };
   const array::StoredArray& stored = state_->stored;
-  const auto start = header::make_npy_header(Dtype{"bool"}, shape(), order());
-  return Array{Reader{array::map_values(stored, start, 1, map), stored.input->options()}};
+  const auto wanted = header::as_stored(dtype(), label);
+  const Dtype type{"bool"};
+  return mapped(stored, header_for(stored, type), type, [&](ByteView /*old_item*/, Scalar value) {
+    return header::Item{std::byte{wanted && is_named_by(stored.header, value, *wanted)}};
+  });
 }
 
 std::vector<std::byte> Array::encoded() const {
@@ -147,7 +205,14 @@ std::vector<std::byte> Array::encoded() const {
 }
 
 void Array::save(const std::filesystem::path& encoded) const {
-  pipeline::write_file(encoded, nullptr, [&](io::Sink& sink) { write_encoded(state_->stored, sink); });
+  const bool is_nifti = state_->stored.header.format == header::Format::nifti;
+  const bool needs_npy = is_nifti && io::inner_suffix_of(encoded.native()) == ".npy";
+  io::check_suffix(encoded.native(), ".strk");
+  io::check_inner_suffix(encoded.native(), is_nifti && !needs_npy ? ".nii" : ".npy");
+  const Array saved = needs_npy ? with_npy_header(state_->stored) : *this;
+  const array::StoredArray& stored = saved.state_->stored;
+  if (!stored.is_own_work) check_frames(stored);
+  pipeline::write_file(encoded, nullptr, [&](io::Sink& sink) { write_encoded(stored, sink); });
 }
 
 }  // namespace streak

@@ -2,6 +2,7 @@
 
 #include "array/strided_copy.hpp"
 #include "header/scalar.hpp"
+#include "header/values.hpp"
 #include "support/error.hpp"
 
 namespace streak::array {
@@ -93,6 +94,36 @@ class BoxReader {
 
   // `out_strides` are in items.
   void read(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
+    if (array_->header.scaling) {
+      read_scaled(box, out, out_strides);
+    } else {
+      read_items(box, out, out_strides);
+    }
+  }
+
+ private:
+  // The items are read into the end of the values' memory, and widened there.
+  void read_scaled(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
+    const header::Header& header = array_->header;
+    const header::Shape shape = shape_of(box);
+    const size_t width = value_dtype(header).size();
+    const uint64_t size = header::size_of(shape, width);
+    if (size == 0) return;
+    const auto strides = strides_of(shape, out_strides == strides_of(shape, Order::c) ? Order::c : Order::fortran);
+    const auto values = strides == out_strides ? std::span{out, size} : values_.reserve(size);
+    const auto items = values.last(size / width * header.dtype.size());
+    read_items(box, items.data(), strides);
+    to_values(header, items, values);
+    if (values.data() == out) return;
+    std::vector<Side> sides;
+    for (const size_t axis : axes_) {
+      const auto bytes = static_cast<int64_t>(width);
+      if (shape[axis] > 1) sides.push_back({shape[axis], strides[axis] * bytes, out_strides[axis] * bytes});
+    }
+    strided_copy(values.data(), out, width, std::move(sides));
+  }
+
+  void read_items(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
     const auto width = static_cast<int64_t>(array_->header.dtype.size());
     Copy copy{array_->header.size, out, array_->header.dtype.size()};
     for (const size_t axis : axes_) {
@@ -104,7 +135,6 @@ class BoxReader {
     read(copy.simplified());
   }
 
- private:
   void read(const Copy& copy) {
     if (std::ranges::equal(copy.sides, copy.packed_at(nullptr).sides, {}, &Side::to_step, &Side::to_step)) {
       read_packed(copy.from, copy.row_size, copy.sides, {copy.to, copy.size()});
@@ -178,6 +208,7 @@ class BoxReader {
   std::vector<int64_t> strides_;
   std::shared_ptr<const pipeline::IndexedFrame> frame_;  // The last that was used.
   Buffer tile_;
+  Buffer values_;
 };
 // NOLINTEND(misc-no-recursion)
 
@@ -190,11 +221,12 @@ bool lies_inside(const Slice& slice, uint64_t side) {
 }
 
 void check_output_size(const header::Header& header, const header::Shape& shape, size_t out_size) {
-  const uint64_t size = header::size_of(shape, header.dtype.size());
+  const Dtype dtype = value_dtype(header);
+  const uint64_t size = header::size_of(shape, dtype.size());
   if (size == out_size) return;
   fail(size > out_size ? ErrorCode::buffer_too_small : ErrorCode::invalid_argument,
-       "the output has {} bytes, but the shape {} of {} takes {}", out_size, header::shape_text(shape),
-       header.dtype.str(), size);
+       "the output has {} bytes, but the shape {} of {} takes {}", out_size, header::shape_text(shape), dtype.str(),
+       size);
 }
 
 }  // namespace
@@ -257,7 +289,8 @@ void read_crops(const StoredArray& array, std::span<const int64_t> corners, cons
                 std::span<std::byte> out, Scalar fill) {
   const header::Header& header = array.header;
   const size_t count = count_crops(header, corners, shape, out.size());
-  const header::Item outside = header::to_item_or_throw(header.dtype, fill);
+  const Dtype dtype = value_dtype(header);
+  const header::Item outside = header::to_item_or_throw(dtype, fill);
   if (out.empty()) return;
   const std::vector<int64_t> strides = strides_of(shape, Order::c);
   BoxReader reader{array};
@@ -272,9 +305,8 @@ void read_crops(const StoredArray& array, std::span<const int64_t> corners, cons
       box[axis] = {start, std::min(shape[axis] - before, header.shape[axis] - start)};
       skipped += before * static_cast<uint64_t>(strides[axis]);
     }
-    if (!std::ranges::equal(box, shape, {}, &Slice::count))
-      repeat_into(own, ByteView{outside}.first(header.dtype.size()));
-    reader.read(box, own.data() + std::min<uint64_t>(skipped * header.dtype.size(), own.size()), strides);
+    if (!std::ranges::equal(box, shape, {}, &Slice::count)) repeat_into(own, ByteView{outside}.first(dtype.size()));
+    reader.read(box, own.data() + std::min<uint64_t>(skipped * dtype.size(), own.size()), strides);
   }
 }
 

@@ -8,9 +8,11 @@ namespace streak {
 namespace {
 
 engine::ArrayRuns all_runs(const array::StoredArray& array) {
-  engine::ArrayRuns all{.width = array.header.dtype.size()};
+  engine::ArrayRuns all{.width = value_dtype(array.header).size()};
   array::visit_all_runs(array, [&](const array::ItemRuns& runs) {
-    all.values.insert(all.values.end(), runs.list.values.begin(), runs.list.values.end());
+    const size_t size = runs.list.count() * all.width;
+    all.values.resize(all.values.size() + size);
+    to_values(array.header, runs.list.values, std::span{all.values}.last(size));
     for (uint64_t run = 0, end = runs.first; run < runs.list.count(); ++run)
       all.ends.push_back(end += runs.length(run));
   });
@@ -33,7 +35,7 @@ engine::Boxes boxes_of(const header::Header& header, const std::vector<Slice>& b
 
 }  // namespace
 
-struct CudaArray::State {
+struct CudaArray::State : std::enable_shared_from_this<State> {
   void read(engine::Boxes& boxes, Dtype dtype, void* out, size_t size, CUstream_st* stream) const {
     const engine::DeviceRuns& usable = engine::unless_forked(runs);
     boxes.out = {static_cast<std::byte*>(out), size};
@@ -42,6 +44,7 @@ struct CudaArray::State {
     if (const size_t unit = std::min(dtype.size(), sizeof(uint64_t)); reinterpret_cast<uintptr_t>(out) % unit != 0) {
       fail(ErrorCode::invalid_argument, "the output is not aligned to {} bytes", unit);
     }
+    engine::keep_for_graph(shared_from_this(), stream);
     usable.read(boxes, stream);
   }
 
@@ -50,6 +53,7 @@ struct CudaArray::State {
 };
 
 CudaArray::CudaArray(const Array& array) : array_{array}, state_{std::make_shared<State>()} {
+  engine::release_for_ended_graphs();
   state_->runs.reset(engine::upload_runs(state_->device, all_runs(array::StoredArray::of(array))));
 }
 
@@ -60,7 +64,7 @@ void CudaArray::read(const std::vector<Slice>& box, void* out, size_t size, Orde
   std::vector<int64_t> corner(boxes.sides.size());
   std::ranges::transform(whole, corner.begin(), [](const Slice& slice) { return static_cast<int64_t>(slice.start); });
   boxes.corners = corner;
-  state_->read(boxes, header.dtype, out, size, stream);
+  state_->read(boxes, array_.dtype(), out, size, stream);
 }
 
 void CudaArray::crops(std::span<const int64_t> corners, const std::vector<uint64_t>& shape, void* out, size_t size,
@@ -71,8 +75,8 @@ void CudaArray::crops(std::span<const int64_t> corners, const std::vector<uint64
   std::ranges::transform(shape, box.begin(), [](uint64_t side) { return Slice{.count = side}; });
   engine::Boxes boxes = boxes_of(header, box, Order::c);
   boxes.corners = corners;
-  boxes.fill = header::to_item_or_throw(header.dtype, fill);
-  state_->read(boxes, header.dtype, out, size, stream);
+  boxes.fill = header::to_item_or_throw(array_.dtype(), fill);
+  state_->read(boxes, array_.dtype(), out, size, stream);
 }
 
 }  // namespace streak

@@ -1,6 +1,7 @@
 #include "array/device_items.hpp"
 
 #include "header/npy.hpp"
+#include "header/values.hpp"
 #include "io/sink.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/cuda_context.hpp"
@@ -20,7 +21,7 @@ ByteView bytes_of(const DeviceItems& array) {
 }
 
 std::span<std::byte> output_for(const Array& array, void* out) {
-  return {static_cast<std::byte*>(out), array::StoredArray::of(array).header.items_size()};
+  return {static_cast<std::byte*>(out), value_header(array::StoredArray::of(array).header).items_size()};
 }
 
 template <class Item>
@@ -50,9 +51,13 @@ void array::encode_arrays(pipeline::Pipeline& pipeline, std::span<const DeviceIt
 
 void array::decode_arrays(pipeline::Pipeline& pipeline, std::span<const Array> arrays, std::span<void* const> out) {
   std::vector<pipeline::DecodeItem> items;
+  std::vector<Array> unscaled;  // Scaling is applied to the runs, on the host.
   for (size_t index = 0; const Array& array : arrays) {
-    const auto& [input, header] = StoredArray::of(array);
-    items.push_back({{}, &input->source(), {header.size, header.items_size()}, output_for(array, out[index++])});
+    const StoredArray& given = StoredArray::of(array);
+    const StoredArray& stored =
+        given.header.scaling ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
+    const io::Range range{stored.header.size, stored.header.items_size()};
+    items.push_back({{}, &stored.input->source(), range, output_for(array, out[index++])});
   }
   decode_batch(pipeline, items);
   for (pipeline::DecodeItem& item : items) {

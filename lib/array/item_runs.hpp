@@ -4,6 +4,7 @@
 #include "array/stored_array.hpp"
 #include "codec/palette.hpp"
 #include "header/scalar.hpp"
+#include "header/values.hpp"
 
 namespace streak::array {
 
@@ -51,19 +52,20 @@ void visit_all_runs(const StoredArray& array, const VisitRuns& visit);
 // Runs by small numbers that stand for their values, so that a value is looked at once.
 class RunLabels {
  public:
-  explicit RunLabels(Dtype dtype) : dtype_{dtype} {}
+  // The header must outlive it.
+  explicit RunLabels(const header::Header& header) : header_{&header} {}
 
   // Each run's label. It lasts until the next call.
   std::span<const codec::Label> label(const RunList& list);
   // The same with their ends, unless the items are wider than `max_width`.
   const std::optional<codec::LabelledRuns>& runs() const { return runs_; }
-  size_t count() const { return palette_.size() / dtype_.size(); }
-  ByteView item(size_t label) const { return palette_.subspan(label * dtype_.size(), dtype_.size()); }
+  size_t count() const { return palette_.size() / header_->dtype.size(); }
+  ByteView item(size_t label) const { return palette_.subspan(label * header_->dtype.size(), header_->dtype.size()); }
   // Several labels may have the same.
-  Scalar value(size_t label) const { return header::to_scalar(dtype_, item(label).data()); }
+  Scalar value(size_t label) const { return value_of(*header_, item(label).data()); }
 
  private:
-  Dtype dtype_;
+  const header::Header* header_;
   codec::Workspace workspace_;
   ByteView palette_;
   std::optional<codec::LabelledRuns> runs_;

@@ -36,8 +36,8 @@ class MappingReader final : public pipeline::FrameReader {
   MappingReader(const StoredArray& array, ByteView new_header, size_t new_width, const MapValue& map)
       : inner_{array.input->source()},
         finder_{array},
-        dtype_{array.header.dtype},
-        labels_{dtype_},
+        header_{&array.header},
+        labels_{array.header},
         width_{new_width},
         map_{&map},
         verifies_{array.input->options().verify} {
@@ -120,7 +120,7 @@ class MappingReader final : public pipeline::FrameReader {
     for (size_t label = 0; label < items_.size(); ++label)
       std::copy_n(items_[label].begin(), width_, &palette[label * width_]);
     const auto change = [&](std::span<std::byte> item) {
-      std::copy_n((*map_)(item, header::to_scalar(dtype_, item.data())).begin(), width_, item.begin());
+      std::copy_n((*map_)(item, value_of(*header_, item.data())).begin(), width_, item.begin());
     };
     const codec::PackedFrame changed = codec::linked::with_new_values(packed, change, {runs, palette}, memory);
     ready_.push_back({std::move(memory), changed});
@@ -150,7 +150,7 @@ class MappingReader final : public pipeline::FrameReader {
   engine::ThreadState thread_;
   uint64_t offset_ = 0;
   ItemRunFinder finder_;
-  Dtype dtype_;
+  const header::Header* header_;
   RunLabels labels_;
   size_t width_;
   const MapValue* map_;
@@ -172,6 +172,7 @@ std::vector<std::byte> map_values(const StoredArray& array, ByteView new_header,
   pipeline::StrkWriter writer{sink};
   MappingReader reader{array, new_header, new_width, map};
   convert(pipeline::Pipeline::of(*context), reader, writer, {});
+  encoded.shrink_to_fit();
   return encoded;
 }
 

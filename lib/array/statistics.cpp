@@ -86,7 +86,7 @@ class Cursor {
 
 class Counter {
  public:
-  explicit Counter(const header::Header& header) : header_{&header}, cursor_{header}, labels_{header.dtype} {}
+  explicit Counter(const header::Header& header) : header_{&header}, cursor_{header}, labels_{header} {}
 
   // A list's own labels are few, so its totals stay in the cache.
   void add(const ItemRuns& runs) {
@@ -148,7 +148,7 @@ class Counter {
 // The number of the item that has this value, once so many others with it are passed.
 uint64_t find_item(const StoredArray& array, uint64_t first_item, Scalar value, uint64_t to_pass) {
   std::optional<uint64_t> found;
-  RunLabels labels{array.header.dtype};
+  RunLabels labels{array.header};
   std::vector<uint8_t> matches;
   const VisitRuns search = [&](const ItemRuns& runs) {
     if (found) return;
@@ -183,7 +183,12 @@ Statistics compute_statistics(const StoredArray& array) {
 
 std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statistics, Scalar label, uint64_t k) {
   const header::Header& header = array.header;
-  const Scalar value = header::as_stored(header.dtype, label).value_or(label);
+  Scalar value = header::as_stored(value_dtype(header), label).value_or(label);
+  if (header.scaling) {
+    const auto named =
+        std::ranges::find_if(statistics.labels, [&](Scalar each) { return is_named_by(header, each, value); });
+    if (named != statistics.labels.end()) value = *named;
+  }
   const auto [first, last] = std::ranges::equal_range(statistics.labels, value, ScalarLess{});
   const auto rank = static_cast<size_t>(first - statistics.labels.begin());
   if (const uint64_t count = first == last ? 0 : statistics.counts[rank]; k >= count) {

@@ -11,11 +11,23 @@ namespace streak::array {
 struct StoredArray {
   static const StoredArray& of(const Array& array);
   // Throws unless the header suits the input.
-  static Array make(const Reader& encoded, header::Header header);
+  static Array make(const Reader& encoded, header::Header header, bool is_own_work = false);
+
+  // Of bytes that this process has just encoded, which `Array::save` need not check.
+  static Array from_own_bytes(std::vector<std::byte> encoded, const Options& options);
+
+  // The items as they are stored.
+  Array without_scaling() const;
+  // The plain bytes before the items.
+  std::vector<std::byte> header_bytes() const;
 
   std::shared_ptr<pipeline::SeekableInput> input;
   header::Header header;
+  bool is_own_work = false;
 };
+
+// The same values, after a .npy header and with no scaling.
+Array with_npy_header(const StoredArray& array);
 
 // That the plain bytes start with.
 std::optional<header::Header> find_header(const Reader& encoded);

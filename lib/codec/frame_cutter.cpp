@@ -16,6 +16,8 @@ Hint hint_from(const header::Header& header) {
   if (sides.size() > 1 && sides[0] <= most_channels && sides[0] * header.dtype.size() <= max_width) {
     hint.width *= sides[0];
     sides.erase(sides.begin());
+  } else if (sides.size() > 1 && sides[0] <= max_width) {
+    return {};  // These may be channels or a short row, and only the items can tell.
   }
   // Without rows in the shape, they are looked for: it may be a picture that was flattened.
   const uint64_t stride = sides.size() > 1 ? sides[0] * divide_up(header.dtype.size(), max_width) : 0;

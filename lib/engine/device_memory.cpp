@@ -35,6 +35,11 @@ void DeviceMemoryChecker::check_host(ByteView memory) {
   known_host_ = found;
 }
 
+void refuse_capture(CUstream_st* stream) {
+  if (is_capturing(stream))
+    fail(ErrorCode::invalid_argument, "this call cannot be captured in a CUDA graph, since it needs the host");
+}
+
 void check_launch(int device, ByteView output, CUstream_st* stream) {
   if (const int current = current_device(); current != device) {
     fail(ErrorCode::invalid_argument, "it lies on device {}, but the current device is {}", device, current);

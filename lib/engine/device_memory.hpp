@@ -20,8 +20,16 @@ T& unless_forked(const ProcessLocal<T>& cuda_state) {
 
 // The calling thread's.
 int current_device();
-void wait_for(CUstream_st* stream);
 bool is_capturing(CUstream_st* stream);
+// For a call that waits, or that copies from the host. It throws before anything has spoilt the capture.
+void refuse_capture(CUstream_st* stream);
+void wait_for(CUstream_st* stream);
+
+// If the stream is being captured, the graph becomes an owner of what its kernels will read.
+void keep_for_graph(std::shared_ptr<const void> resource, CUstream_st* stream);
+// CUDA tells of a graph's end where no CUDA call is allowed. So what it owned is freed here, before more is allocated.
+void release_for_ended_graphs();
+
 // After the stream's work so far.
 void download(ByteView from, std::span<std::byte> to, CUstream_st* stream);
 

@@ -6,12 +6,17 @@
 namespace streak::formats {
 
 header::Header ArrayInfo::header() const {
-  if (dtype) return {*dtype, shape, order()};
+  if (dtype) return {.dtype = *dtype, .shape = shape, .order = order(), .tolerance = tolerance};
   if (std::has_single_bit(sample_bytes) && sample_bytes <= 8)
     return {Dtype{fmt::format("u{}", sample_bytes)}, shape, order()};
   Shape with_bytes = shape;
   with_bytes.push_back(sample_bytes);
   return {Dtype{"u1"}, with_bytes, order()};
+}
+
+ArrayInfo::Look look_of_channels(uint64_t channels) {
+  if (channels == 3) return ArrayInfo::Look::rgb;
+  return channels == 2 || channels == 4 ? ArrayInfo::Look::with_alpha : ArrayInfo::Look::other_colour;
 }
 
 ArrayInfo info_of(const header::Header& header) {
@@ -21,7 +26,8 @@ ArrayInfo info_of(const header::Header& header) {
           .look = shape.size() > 1 ? picture : ArrayInfo::Look::unknown,
           .sample_bytes = header.dtype.size(),
           .dtype = header.dtype,
-          .is_column_major = header.order == Order::fortran};
+          .is_column_major = header.order == Order::fortran,
+          .tolerance = header.tolerance};
 }
 
 ArrayInfo stacked(std::span<const ArrayInfo> arrays) {

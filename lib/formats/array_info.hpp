@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "header/header.hpp"
 
 namespace streak::formats {
@@ -10,10 +12,19 @@ inline constexpr uint64_t max_side = uint64_t{1} << 20;
 using header::Shape;
 using header::shape_text;
 
+// What some files say of their values, beside the values themselves.
+struct Attributes {
+  std::vector<std::array<std::byte, 4>> palette;  // RGBA, for each index.
+  std::vector<std::byte> clear_pixel;             // The one value that is transparent.
+  std::string colour_space;                       // Of channels that are not RGB.
+  std::optional<header::Scaling> rescale;         // It is not applied to the plain bytes.
+  std::vector<double> spacing;                    // In millimetres, along the first axes.
+};
+
 // What a file says of some of its plain bytes.
 struct ArrayInfo {
   // For a mask or grey, the last two axes are a picture's. For colour, the channels follow them.
-  enum class Look : uint8_t { unknown, mask, grey, rgb, other_colour };
+  enum class Look : uint8_t { unknown, mask, grey, rgb, with_alpha, other_colour };
 
   // In bytes. Throws if that passes 2^63.
   uint64_t size() const { return header::size_of(shape, sample_bytes); }
@@ -30,8 +41,13 @@ struct ArrayInfo {
   std::optional<Dtype> dtype;    // Else they are unsigned and little-endian.
   bool is_column_major = false;  // The first axis is the fastest.
   bool is_nifti = false;         // Its last axis counts the slices.
+  double tolerance = 0;          // As a Header's.
   std::string id;
+  std::shared_ptr<const Attributes> attributes;  // Null if it has none.
 };
+
+// Of a pixel with several channels, in a picture's usual order.
+ArrayInfo::Look look_of_channels(uint64_t channels);
 
 // It looks like a picture if its shape does.
 ArrayInfo info_of(const header::Header& header);

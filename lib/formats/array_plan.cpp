@@ -6,6 +6,7 @@
 #include "formats/recognise.hpp"
 #include "header/nifti.hpp"
 #include "header/npy.hpp"
+#include "header/values.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -29,22 +30,16 @@ ArrayPlanner::ArrayPlanner(std::string suffix, Effort effort, const InputFile& i
       effort_{effort},
       input_{&input},
       settings_{std::move(settings)},
-      plain_size_{plain_size} {
-  try {
-    given_ = input.given_array(settings_);
-  } catch (const Error& error) {
-    if (is_header_suffix(suffix_) || effort == Effort::insist) throw;
-    plan_.missing = error.what();
-  }
-}
+      plain_size_{plain_size},
+      given_{input.given_array(settings_)} {}
 
 ArrayPlan ArrayPlanner::plan(ByteView first_bytes) {
   if (input_->arrays().empty()) {
     if (is_of_kind(first_bytes)) return {};
-    if (suffix_ == ".nii.gz" && effort_ > Effort::header && is_nifti(first_bytes)) return {.zips = true};
+    if (suffix_ == ".nii.gz" && effort_ == Effort::convert && is_nifti(first_bytes)) return {.zips = true};
   }
-  if (plan_.missing.empty()) choose_array(first_bytes);
-  if (!plan_.missing.empty() && effort_ == Effort::insist)
+  choose_array(first_bytes);
+  if (!plan_.missing.empty() && effort_ != Effort::salvage)
     fail(ErrorCode::invalid_argument, "it cannot become {}: {}", suffix_, plan_.missing);
   if (!plan_.array) return {.missing = plan_.missing};
   plan_.zips = suffix_ == ".nii.gz";
@@ -72,7 +67,7 @@ std::optional<header::Header> ArrayPlanner::own_header(ByteView first_bytes) try
 
 // Sets the plan's array, or else what is missing.
 void ArrayPlanner::choose_array(ByteView first_bytes) {
-  const bool converts = effort_ > Effort::header;
+  const bool converts = effort_ == Effort::convert;
   const bool is_pnm = suffix_ == ".pgm" || suffix_ == ".ppm";
   const bool is_foreign_input = is_foreign(&input_->format());
   auto own = converts && input_->arrays().empty() ? own_header(first_bytes) : std::nullopt;
@@ -86,7 +81,7 @@ void ArrayPlanner::choose_array(ByteView first_bytes) {
   if (!plan_.missing.empty()) return;
   if (own) {
     plan_.own_header = own;
-    take_if_it_suits(info_of(*own));
+    take_if_it_suits(info_of(value_header(*own)));
   } else if (given_) {
     take_if_it_suits(*given_);
   } else if (is_foreign_input && is_header_suffix(suffix_)) {
@@ -103,6 +98,11 @@ void ArrayPlanner::choose_array(ByteView first_bytes) {
 
 void ArrayPlanner::take_if_it_suits(const ArrayInfo& array) {
   const header::Header header = array.header();
+  if (suffix_ == ".png" && array.attributes && !array.attributes->colour_space.empty()) {
+    plan_.missing =
+        fmt::format("its colours are {}, and a PNG's are RGB", text::quoted(array.attributes->colour_space));
+    return;
+  }
   try {
     if (suffix_ == ".png") check_picture(header);
     if (suffix_.starts_with(".nii")) header::Nifti{header.dtype, header.shape}.bytes();

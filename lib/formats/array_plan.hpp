@@ -10,28 +10,29 @@ bool is_array_suffix(std::string_view suffix);
 bool is_header_suffix(std::string_view suffix);
 
 enum class Effort : uint8_t {
+  salvage,  // As `header`. What is left of a damaged file is kept even if it cannot be of that kind.
   header,   // Only a header is put before bytes without one, and only for the first three kinds.
   convert,  // One kind is also changed into another.
-  insist,   // And it is an error if that cannot be done.
 };
 
-// With neither an array nor gzip, the bytes stay as they are: they are of that kind, or `missing` says why not.
+// With neither an array nor gzip, the bytes stay as they are: they are of that kind, or salvaged.
 struct ArrayPlan {
   std::optional<ArrayInfo> array;            // If its items are to be written anew.
   std::optional<header::Header> own_header;  // That they follow.
   bool is_one_row = false;                   // Their number is known only at the end.
   bool zips = false;
-  std::string missing;
+  std::string missing;  // Why they cannot be made so.
 };
 
 class ArrayPlanner {
  public:
-  // Unless the size is given, a header that lies is found too late to keep the bytes as they are.
+  // Unless the size is given, a header that lies is found only at the end.
   ArrayPlanner(std::string suffix, Effort effort, const InputFile& input, Settings settings,
                std::optional<uint64_t> plain_size);
 
   const std::string& suffix() const { return suffix_; }
-  // Once, with as many as a header is parsed from.
+  const Settings& settings() const { return settings_; }
+  // Once, with as many as a header is parsed from. Throws if they cannot become that kind of file.
   ArrayPlan plan(ByteView first_bytes);
 
  private:

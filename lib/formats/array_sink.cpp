@@ -28,17 +28,13 @@ bool ArraySink::write_repeated(ByteView pattern, uint64_t size) {
   return is_taken;
 }
 
-std::vector<std::string> ArraySink::finish() {
+void ArraySink::finish() {
   if (chosen_ == nullptr) start(held_);
   if (plan_.array && plan_.is_one_row) plan_.array->shape = {position_ / plan_.array->sample_bytes};
   check_size();
   if (items_) items_->finish();
   if (gzip_) gzip_->finish();
   if (plan_.array && plan_.is_one_row) destination_->finish(npy_header(*plan_.array));
-  std::vector<std::string> warnings;
-  if (plan_.own_header && plan_.own_header->is_scaled) warnings.emplace_back(unscaled_warning);
-  if (items_) warnings.insert(warnings.end(), items_->warnings.begin(), items_->warnings.end());
-  return warnings;
 }
 
 void ArraySink::start(ByteView first_bytes) {
@@ -46,9 +42,11 @@ void ArraySink::start(ByteView first_bytes) {
   chosen_ = &destination_->open(plan_.is_one_row);
   if (plan_.zips) chosen_ = &gzip_.emplace(*chosen_);
   if (plan_.array) {
-    items_ = make_item_writer(planner_.suffix(), *plan_.array, *chosen_);
+    const auto& own = plan_.own_header;
+    items_ = make_item_writer(planner_.suffix(), *plan_.array, planner_.settings(), *chosen_);
+    if (own && own->scaling) items_ = with_scaling(*own, std::move(items_));
     chosen_ = items_.get();
-    if (!plan_.is_one_row) wanted_ = {plan_.own_header ? plan_.own_header->size : 0, plan_.array->size()};
+    if (!plan_.is_one_row) wanted_ = own ? io::Range{own->size, own->items_size()} : io::Range{0, plan_.array->size()};
   }
   pass_on(held_);
 }

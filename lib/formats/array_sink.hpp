@@ -16,8 +16,8 @@ class ArraySink final : public io::Sink {
   void write(ByteView bytes) override;
   bool write_repeated(ByteView pattern, uint64_t size) override;
 
-  // After the last write. Returns the warnings.
-  std::vector<std::string> finish();
+  // After the last write.
+  void finish();
   const ArrayPlan& plan() const { return plan_; }
 
  private:

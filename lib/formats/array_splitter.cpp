@@ -1,12 +1,14 @@
 #include "formats/array_splitter.hpp"
 
-#include "formats/recognise.hpp"
 #include "header/scalar.hpp"
+#include "header/values.hpp"
+#include "io/file_kinds.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
 
-ArraySplitter::ArraySplitter(Settings settings, std::span<const ArrayInfo> arrays) : settings_{std::move(settings)} {
+ArraySplitter::ArraySplitter(Settings settings, std::span<const ArrayInfo> arrays, Purpose purpose)
+    : settings_{std::move(settings)}, purpose_{purpose} {
   if (!arrays.empty()) source_array_ = stacked(arrays);
 }
 
@@ -63,7 +65,7 @@ void ArraySplitter::start() {
     begin(*source_array_);
   } else if (const auto own = header::parse_header(held)) {
     skip_ = own->size;
-    if (own->is_scaled) warnings.emplace_back(unscaled_warning);
+    if (own->scaling) scaled_ = own;
     begin_with_header({.shape = own->shape,
                        .sample_bytes = own->dtype.size(),
                        .dtype = own->dtype,
@@ -81,7 +83,7 @@ void ArraySplitter::start_without_header(ByteView first_bytes) {
   if (!settings_.shape.empty()) {
     repeats_ = settings_.shape.size() == 2;
     begin({.shape = settings_.shape, .sample_bytes = settings_.width, .dtype = settings_.dtype});
-  } else if (const std::string_view kind = kind_of_file(first_bytes); !kind.empty()) {
+  } else if (const std::string_view kind = io::kind_of_file(first_bytes); !kind.empty()) {
     fail(ErrorCode::invalid_argument, "its bytes are {}, and not an array's items", kind);
   } else {
     fail(ErrorCode::invalid_argument,
@@ -102,8 +104,31 @@ void ArraySplitter::begin(const ArrayInfo& array) {
   width = array.pixel_bytes();
   if (width > max_width) fail(ErrorCode::unsupported, "items of over {} bytes are not taken", max_width);
   left_ = array.size();
-  if (begin_array(array) != array.order()) spool_.emplace(array.header());
+  ArrayInfo values = array;
+  if (scaled_) {
+    values.dtype = value_dtype(*scaled_);
+    values.sample_bytes = values.dtype->size();
+    values.tolerance = scaled_->tolerance;
+  } else if (BackgroundFinder::is_needed(array, purpose_)) {
+    values =
+        background_.emplace(array, purpose_, [this](ByteView colour, uint64_t count) { put_values(colour, count); })
+            .colours();
+  }
+  value_size_ = values.pixel_bytes();
+  if (begin_array(values) != array.order()) spool_.emplace(array.header());
   end_if_whole();
+}
+
+void ArraySplitter::put_run(ByteView item, uint64_t count) {
+  if (scaled_) {
+    header::Item value{};
+    to_values(*scaled_, item, value);
+    put_values(ByteView{value}.first(value_size_), count);
+  } else if (background_) {
+    background_->add(item, count);
+  } else {
+    put_values(item, count);
+  }
 }
 
 // Returns how many it took.
@@ -148,30 +173,8 @@ void ArraySplitter::end_if_whole() {
     spool_.reset();
   }
   RunEncoder::finish();
+  if (background_) background_->finish();
   end_array();
-}
-
-MaskValues::MaskValues(const ArrayInfo& array, std::string advice) : advice_{std::move(advice)} {
-  if (!array.dtype) return;
-  if (array.dtype->kind() == 'c')
-    fail(ErrorCode::unsupported, "the type '{}' is not a plain number", array.dtype->str());
-  if (array.dtype->kind() == 'f' && array.pixel_bytes() == array.sample_bytes) float_type_ = array.dtype;
-}
-
-bool MaskValues::is_set(ByteView value, uint64_t count) {
-  const uint64_t item = std::exchange(items_, items_ + count);
-  if (is_all_zeros(value)) return false;
-  if (std::ranges::equal(value, set_value_)) return true;
-  if (float_type_) {  // Equal values may differ in their bytes: by the sign of a zero, or by a long double's padding.
-    const Scalar number = header::to_scalar(*float_type_, value.data());
-    if (number.real == 0) return false;
-    if (!set_value_.empty() && number == header::to_scalar(*float_type_, set_value_.data())) return true;
-  }
-  if (!set_value_.empty()) {
-    fail(ErrorCode::invalid_argument, "it is not a mask: item {} has a second value that is not zero{}", item, advice_);
-  }
-  set_value_.assign(value.begin(), value.end());
-  return true;
 }
 
 }  // namespace streak::formats

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/background.hpp"
 #include "formats/parser.hpp"
 #include "formats/pnm.hpp"
 #include "formats/spool.hpp"
@@ -7,11 +8,11 @@
 namespace streak::formats {
 
 // An encoder of arrays, which gets each as runs of pixels. Their shapes come from the source, or from a .npy, NIfTI or
-// Netpbm header in the plain bytes, or from the settings.
+// Netpbm header in the plain bytes, or from the settings. A NIfTI header's scaling is applied.
 class ArraySplitter : public RunEncoder {
  public:
   // The source's arrays are taken as one stack.
-  ArraySplitter(Settings settings, std::span<const ArrayInfo> arrays);
+  ArraySplitter(Settings settings, std::span<const ArrayInfo> arrays, Purpose purpose);
 
   void add(ByteView bytes) final;
   void add_repeated(ByteView pattern, uint64_t size) final;
@@ -25,7 +26,11 @@ class ArraySplitter : public RunEncoder {
  private:
   // Returns the order in which it wants the runs.
   virtual Order begin_array(const ArrayInfo& array) = 0;
+  // Neighbouring runs may be equal.
+  virtual void put_values(ByteView value, uint64_t count) = 0;
   virtual void end_array() {}
+
+  void put_run(ByteView item, uint64_t count) final;
 
   size_t room_before_start() const;
   void start();
@@ -38,32 +43,20 @@ class ArraySplitter : public RunEncoder {
   bool takes_items() const { return left_ > 0 && skip_ == 0 && (!pnm_ || pnm_->has_bare_samples()); }
 
   Settings settings_;
+  Purpose purpose_;
   std::optional<ArrayInfo> source_array_;
   std::vector<std::byte> held_;  // Until there is enough to find a header in.
   bool has_started_ = false;
   std::optional<PnmParser> pnm_;
 
-  ArrayInfo array_;
+  ArrayInfo array_;  // As it is stored.
+  std::optional<header::Header> scaled_;
+  std::optional<BackgroundFinder> background_;
+  size_t value_size_ = 1;
   bool repeats_ = false;  // The data may hold it any number of times.
   uint64_t skip_ = 0;     // These two are in bytes.
   uint64_t left_ = 0;
   std::optional<Spool> spool_;  // If the other order is wanted.
-};
-
-// Tells a mask's pixels that are set. Any one value may stand for that. Two would be labels, which a mask would lose.
-class MaskValues {
- public:
-  MaskValues() = default;
-  // `advice` ends the message for a second value.
-  MaskValues(const ArrayInfo& array, std::string advice);
-
-  bool is_set(ByteView value, uint64_t count);
-
- private:
-  std::optional<Dtype> float_type_;
-  std::string advice_;
-  std::vector<std::byte> set_value_;
-  uint64_t items_ = 0;
 };
 
 }  // namespace streak::formats

@@ -1,5 +1,6 @@
 // Voxel grids: a header of text lines, then pairs of a value and a count, a byte each.
 #include "formats/array_splitter.hpp"
+#include "formats/mask_values.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -71,7 +72,7 @@ class VoxelParser final : public Parser {
 class VoxelEncoder final : public ArraySplitter {
  public:
   VoxelEncoder(Output& out, const Settings& settings, std::span<const ArrayInfo> arrays)
-      : ArraySplitter{settings, arrays}, out_{&out} {}
+      : ArraySplitter{settings, arrays, Purpose::mask}, out_{&out} {}
 
  private:
   Order begin_array(const ArrayInfo& grid) override {
@@ -85,7 +86,7 @@ class VoxelEncoder final : public ArraySplitter {
     return Order::c;
   }
 
-  void put_run(ByteView value, uint64_t count) override {
+  void put_values(ByteView value, uint64_t count) override {
     const bool set = values_.is_set(value, count);
     for (; count > 0; count -= std::min(count, longest_run)) {
       out_->bytes(std::array{static_cast<std::byte>(set), static_cast<std::byte>(std::min(count, longest_run))});

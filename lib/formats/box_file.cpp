@@ -3,25 +3,44 @@
 #include "array/stored_array.hpp"
 #include "formats/encoder.hpp"
 #include "header/nifti.hpp"
+#include "header/values.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace streak::formats {
 namespace {
 
+ArrayInfo::Look look_of_part(const ArrayInfo& whole, const Slice& last) {
+  using Look = ArrayInfo::Look;
+  if (whole.look < Look::rgb || (last.count == whole.shape.back() && last.step == 1)) return whole.look;
+  if (last.count < 2) return Look::grey;
+  return last.count == 3 && whole.look != Look::other_colour ? Look::rgb : Look::other_colour;
+}
+
+std::shared_ptr<const Attributes> attributes_of_part(const Attributes& whole, const header::Box& box,
+                                                     bool has_colours) {
+  Attributes part = whole;
+  if (!has_colours) part.colour_space.clear();
+  part.spacing.clear();
+  for (size_t axis = 0; axis < whole.spacing.size(); ++axis) {
+    if (!box.are_numbers[axis])
+      part.spacing.push_back(whole.spacing[axis] * std::abs(static_cast<double>(box.slices[axis].step)));
+  }
+  return std::make_shared<const Attributes>(std::move(part));
+}
+
 // Its sides mean what the whole's do.
 ArrayInfo part_of(const InputFile& file, const Array& whole, const header::Box& box) {
-  using Look = ArrayInfo::Look;
-  Look look = file.arrays().empty() ? Look::unknown : file.arrays().front().look;
-  if (look >= Look::rgb) {
-    const uint64_t channels = box.slices.back().count;
-    look = channels == 3 ? Look::rgb : Look::other_colour;
-    if (channels < 2) look = Look::grey;
-  }
-  return {.shape = box.shape(),
-          .look = look,
-          .sample_bytes = whole.dtype().size(),
-          .dtype = whole.dtype(),
-          .is_nifti = array::StoredArray::of(whole).header.format == header::Format::nifti};
+  const header::Header& header = array::StoredArray::of(whole).header;
+  ArrayInfo part{.shape = box.shape(),
+                 .sample_bytes = whole.dtype().size(),
+                 .dtype = whole.dtype(),
+                 .is_nifti = header.format == header::Format::nifti,
+                 .tolerance = header.tolerance};
+  if (file.arrays().empty()) return part;
+  const ArrayInfo& first = file.arrays().front();
+  part.look = look_of_part(first, box.slices.back());
+  if (first.attributes) part.attributes = attributes_of_part(*first.attributes, box, part.look >= ArrayInfo::Look::rgb);
+  return part;
 }
 
 }  // namespace
@@ -33,29 +52,35 @@ BoxFile::BoxFile(InputFile& whole, const std::vector<header::Index>& indices, co
       part_{part_of(whole, whole_, box_)},
       has_fields_{whole.has_fields()},
       warnings_{whole.warnings().begin(), whole.warnings().end()} {
-  if (array::StoredArray::of(whole_).header.is_scaled) warnings_.emplace_back(unscaled_warning);
   if (box_.is_cut) warnings_.push_back("the box passes the shape " + shape_text(whole_.shape()) + ", and is cut to it");
 }
 
 void BoxFile::prepare_for(std::string_view suffix) {
   if (part_.is_nifti && suffix.starts_with(".nii")) keep_nifti();
   // Netpbm takes any box that has a picture's shape.
-  part_ = info_of(part_.header());
+  part_.look = info_of(part_.header()).look;
 }
 
 void BoxFile::keep_nifti() {
   using header::Nifti;
   const array::StoredArray& stored = array::StoredArray::of(whole_);
-  std::array<std::byte, Nifti::max_fixed_size> start{};
-  const auto whole = Nifti::parse(ByteView{start}.first(stored.input->read(0, start)));
+  std::vector<std::byte> start = stored.header_bytes();
+  const auto whole = Nifti::parse(start);
   if (!whole) fail(ErrorCode::corrupt, "its NIfTI header has changed");
   Nifti::Place place;
   for (size_t side = 0; side < std::min(box_.slices.size(), place.first.size()); ++side) {
     place.first.at(side) = box_.slices[side].start;
     place.step.at(side) = box_.slices[side].step;
   }
-  nifti_header_ = whole->cropped(box_.shape(Nifti::spatial_sides), place).bytes();
-  std::erase(warnings_, unscaled_warning);
+  // Each side has a meaning of its own, so a number drops one only if no other follows.
+  const auto last_slice = std::find(box_.are_numbers.rbegin(), box_.are_numbers.rend(), false);
+  const size_t kept_sides = std::max(Nifti::spatial_sides, static_cast<size_t>(box_.are_numbers.rend() - last_slice));
+  nifti_header_ = whole->cropped(box_.shape(kept_sides), place).bytes(std::move(start));
+
+  // The header keeps its scaling, so the items stay as they are stored.
+  whole_ = stored.without_scaling();
+  part_.dtype = whole_.dtype();
+  part_.sample_bytes = whole_.dtype().size();
 }
 
 io::Report BoxFile::decode(Context& context, io::Sink& sink, const io::Request& request) {

@@ -1,6 +1,6 @@
 #include "formats/catalog.hpp"
 
-#include "io/new_file.hpp"
+#include "io/file_kinds.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {

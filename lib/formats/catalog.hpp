@@ -41,9 +41,6 @@ inline constexpr Format items_format{.name = "raw", .suffixes = "", .stored_suff
 
 extern const Format nifti, png;
 
-inline constexpr std::string_view unscaled_warning =
-    "the values are the stored ones, without its header's scl_slope and scl_inter";
-
 inline bool is_foreign(const Format* format) { return format != nullptr && format->parse != nullptr; }
 
 // In the order of `file_formats`, which is also that of recognition.

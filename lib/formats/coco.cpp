@@ -61,7 +61,7 @@ class CocoParser final : public MaskParser {
  public:
   CocoParser(Input& in, const Settings& settings) : MaskParser{Order::fortran} {
     FoundMasks found = find_coco_masks(in, settings.polygons);
-    warn_of_skipped(found, option_name(settings, "polygons"));
+    warn_of_skipped(found);
     scopes_ = std::move(found.scopes);
     if (!std::ranges::all_of(found.masks, [](const FoundMask& mask) { return mask.size.has_value(); }))
       list_sizes(found);
@@ -77,18 +77,26 @@ class CocoParser final : public MaskParser {
     return fields;
   }
 
+  StatedMeasures measures_of(size_t index) const override {
+    size_t scope = places_[index].scope;
+    while (scopes_[scope].is_listed) scope = scopes_[scope].outer;
+    const Fields own = unpack_fields(scopes_[scope].fields);
+    const Field* area = find_field(own, "area");
+    return area && area->is_number ? StatedMeasures{area->text, scopes_[scope].box} : StatedMeasures{};
+  }
+
  private:
   struct Place {
     size_t scope;
     std::optional<uint64_t> frame;
   };
 
-  void warn_of_skipped(const FoundMasks& found, std::string_view option) {
+  void warn_of_skipped(const FoundMasks& found) {
     const std::string polygons = counted(found.skipped_polygons, "polygon");
     if (found.masks.empty() && found.skipped_polygons > 0)
-      fail(ErrorCode::corrupt, "it holds no RLE mask, only {}; {} draws them", polygons, option);
+      fail(ErrorCode::corrupt, "it holds no RLE mask, only {}", polygons);
     if (found.masks.empty()) fail(ErrorCode::corrupt, "it holds no RLE mask");
-    if (found.skipped_polygons > 0) warnings.push_back(fmt::format("skipped {}; {} draws them", polygons, option));
+    if (found.skipped_polygons > 0) warnings.push_back("skipped " + polygons);
     if (!found.unshared_list.empty()) {
       warnings.push_back(
           fmt::format("the list {} is left out: it has not one item for each mask", text::quoted(found.unshared_list)));

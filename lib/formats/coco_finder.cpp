@@ -57,6 +57,7 @@ struct Level {
   std::optional<std::string> counts_text;
   // Their keys, and what may be a packed field for each mask inside. It is empty for a null.
   std::vector<std::pair<std::string, std::vector<std::string>>> lists;
+  std::vector<double> box;
   std::string lifted;  // Fields of the objects inside, which its own override.
 
   // Of an array.
@@ -207,6 +208,8 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     if (level.scope != JsonScope::none) {
       std::string& fields = found_.scopes[level.scope].fields;
       fields = std::move(level.fields.insert(0, fields) += level.lifted);
+      if (const auto& box = level.box; box.size() == 4)
+        found_.scopes[level.scope].box = fmt::format("[{}, {}, {}, {}]", box[0], box[1], box[2], box[3]);
     } else if (is_list_in_list_under(masklet_scores_key)) {
       std::ranges::move(level.listed, std::back_inserter(open_[open_.size() - 2].listed));
     } else if (!level.listed.empty()) {
@@ -242,6 +245,9 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
 
   void add_coordinate(double number) {
     if (keeps_polygons_ && polygons_depth_ > 0) polygons_.back().push_back(number);
+    if (open_.size() < 2 || !open_.back().is_array) return;
+    if (Level& owner = open_[open_.size() - 2]; owner.name == "bbox" && owner.box.size() <= 4)
+      owner.box.push_back(number);
   }
 
   // Whether the key of the level at this depth is a name for its masks.

@@ -15,6 +15,7 @@ struct JsonScope {
   size_t outer = none;
   std::string fields;      // Packed. The key that names it is the field "key".
   bool is_listed = false;  // Its one field is from a list beside the masks, and counts only if a mask lacks its own.
+  std::string box = {};    // Its bbox, as JSON.
 };
 
 struct FoundMask {

@@ -56,9 +56,13 @@ void add_rle(std::string& json, const Mask& mask) {
   json += "\"}";
 }
 
+// COCOeval sorts objects by their stated areas, and matches their stated boxes. So those stay.
 std::string area_and_box(const Mask& mask) {
   const auto [area, left, top, right, bottom] = CocoMeasures<uint64_t>{mask.counts, mask.rows};
-  return fmt::format(R"("area": {}, "bbox": [{}, {}, {}, {}], )", area, left, top, right - left, bottom - top);
+  const StatedMeasures& stated = mask.measures;
+  return fmt::format(
+      R"("area": {}, "bbox": {}, )", stated.area.empty() ? fmt::to_string(area) : stated.area,
+      stated.box.empty() ? fmt::format("[{}, {}, {}, {}]", left, top, right - left, bottom - top) : stated.box);
 }
 
 // An annotation file's images or categories, each once.

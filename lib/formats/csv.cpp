@@ -172,10 +172,9 @@ class CsvParser final : public MaskParser {
     if (!found) fail(ErrorCode::corrupt, "no column holds \"start length\" pairs, or has a name such as EncodedPixels");
     columns_ = std::move(*found);
     if (!columns_.rivals.empty() && settings.column.empty()) {
-      warnings.push_back(fmt::format("the column {} is read, and not {}; {} names the one to read",
-                                     text::quoted(columns_.header[columns_.runs[0]]),
-                                     text::quoted(columns_.header[columns_.rivals[0]]),
-                                     option_name(settings, "column")));
+      fail(ErrorCode::invalid_argument, "the columns {} and {} both hold masks; {} names the one to read",
+           text::quoted(columns_.header[columns_.runs[0]]), text::quoted(columns_.header[columns_.rivals[0]]),
+           option_name(settings, "column"));
     }
     const auto keep = [&](std::optional<size_t> column) {
       std::string name = column && kept_.size() < max_fields ? field_name(columns_, *column) : "";

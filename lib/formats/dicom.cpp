@@ -1,4 +1,6 @@
 // DICOM pixel data in RLE Lossless: PS3.5 annex G. Each byte of a pixel has a segment of its own, in PackBits.
+#include <cmath>
+
 #include "formats/dicom_header.hpp"
 #include "formats/parser.hpp"
 
@@ -97,6 +99,17 @@ ArrayInfo::Look look_of(const DicomImage& image) {
   return image.samples == 3 && image.photometric == "RGB" ? ArrayInfo::Look::rgb : ArrayInfo::Look::other_colour;
 }
 
+std::shared_ptr<const Attributes> attributes_of(const DicomImage& image, size_t frames) {
+  Attributes attributes;
+  if (look_of(image) == ArrayInfo::Look::other_colour) attributes.colour_space = image.photometric;
+  if (image.rescale.slope != 1 || image.rescale.intercept != 0) attributes.rescale = image.rescale;
+  if (!image.pixel_spacing.empty() && std::ranges::min(image.pixel_spacing) > 0) {
+    attributes.spacing = image.pixel_spacing;
+    if (frames > 1) attributes.spacing.insert(attributes.spacing.begin(), std::abs(image.frame_spacing));
+  }
+  return std::make_shared<const Attributes>(std::move(attributes));
+}
+
 // Some writers state a High Bit that is too low for the bits stored.
 uint64_t used_bits(const DicomImage& image) {
   if (image.bits_stored == 0) return image.bits_allocated;
@@ -124,7 +137,10 @@ class DicomParser final : public Parser {
     Shape shape{image_.rows, image_.columns};
     if (frames_.size() > 1) shape.insert(shape.begin(), frames_.size());
     if (image_.samples > 1) shape.push_back(image_.samples);
-    arrays.push_back({.shape = shape, .look = look_of(image_), .sample_bytes = sample_bytes_});
+    arrays.push_back({.shape = shape,
+                      .look = look_of(image_),
+                      .sample_bytes = sample_bytes_,
+                      .attributes = attributes_of(image_, frames_.size())});
     if (image_.is_signed && std::has_single_bit(sample_bytes_) && sample_bytes_ <= 8)
       arrays.back().dtype = Dtype{fmt::format("i{}", sample_bytes_)};
   }

@@ -1,5 +1,8 @@
 #include "formats/dicom_header.hpp"
 
+#include <charconv>
+#include <cmath>
+
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -16,15 +19,19 @@ constexpr std::string_view sequence_end_mark{"\xFE\xFF\xDD\xE0\0\0\0\0", 8};
 
 enum Tag : uint32_t {
   transfer_syntax = 0x0002'0010,
+  spacing_between_slices = 0x0018'0088,
   samples_per_pixel = 0x0028'0002,
   photometric_interpretation = 0x0028'0004,
   number_of_frames = 0x0028'0008,
   rows = 0x0028'0010,
   columns = 0x0028'0011,
+  pixel_spacing = 0x0028'0030,
   bits_allocated = 0x0028'0100,
   bits_stored = 0x0028'0101,
   high_bit = 0x0028'0102,
   pixel_representation = 0x0028'0103,
+  rescale_intercept = 0x0028'1052,
+  rescale_slope = 0x0028'1053,
   pixel_data = 0x7FE0'0010,
 };
 
@@ -58,6 +65,24 @@ std::string_view syntax_name(std::string_view uid) {
 std::string read_string(Input& in, uint32_t size) {
   if (size > 1024) refuse(in.offset(), "a value of {} bytes is too long for its element", size);
   return std::string{text::trimmed(text::as_text(in.bytes(size, what)), {" +\0", 3})};
+}
+
+// Decimal strings, with backslashes between them. Empty unless there are so many, and a float32 can hold each.
+std::vector<double> read_decimals(Input& in, uint32_t size, size_t count) {
+  const std::string list = read_string(in, size);
+  std::vector<double> numbers;
+  for (std::string_view part : text::split(list, '\\')) {
+    part = text::trimmed(part, " +");
+    const auto [end, error] = std::from_chars(part.begin(), part.end(), numbers.emplace_back());
+    if (error != std::errc{} || end != part.end() || !(std::abs(numbers.back()) < std::numeric_limits<float>::max()))
+      return {};
+  }
+  return numbers.size() == count ? numbers : std::vector<double>{};
+}
+
+// `number` stays as it is if the element holds none, or 0.
+void read_decimal(Input& in, uint32_t size, double& number) {
+  if (const auto numbers = read_decimals(in, size, 1); !numbers.empty() && numbers[0] != 0) number = numbers[0];
 }
 
 uint64_t read_short(Input& in, uint32_t size) {
@@ -101,6 +126,18 @@ bool read_attribute(Input& in, const DicomElement& element, DicomImage& image) {
       return true;
     case pixel_representation:
       image.is_signed = read_short(in, element.size) != 0;
+      return true;
+    case pixel_spacing:
+      image.pixel_spacing = read_decimals(in, element.size, 2);
+      return true;
+    case spacing_between_slices:
+      read_decimal(in, element.size, image.frame_spacing);
+      return true;
+    case rescale_slope:
+      read_decimal(in, element.size, image.rescale.slope);
+      return true;
+    case rescale_intercept:
+      read_decimal(in, element.size, image.rescale.intercept);
       return true;
     default:
       return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/input.hpp"
+#include "header/header.hpp"
 
 namespace streak::formats {
 
@@ -29,6 +30,9 @@ struct DicomImage {
   uint64_t high_bit = 0;
   bool is_signed = false;
   std::string photometric;
+  header::Scaling rescale;
+  std::vector<double> pixel_spacing;  // Between rows and between columns, if they are stated.
+  double frame_spacing = 1;
 };
 
 bool has_dicom_signature(ByteView start);

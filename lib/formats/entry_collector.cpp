@@ -12,7 +12,7 @@ void add_run(Entry& entry, ByteView value, uint64_t count) {
 
 class ArrayCollector final : public ArraySplitter {
  public:
-  using ArraySplitter::ArraySplitter;
+  explicit ArrayCollector(const InputFile& file) : ArraySplitter{file.settings(), file.arrays(), Purpose::values} {}
 
   std::optional<Order> order;  // Else as they are stored.
   std::deque<Entry> entries;
@@ -22,7 +22,7 @@ class ArrayCollector final : public ArraySplitter {
     return entries.emplace_back(entry_of(array)).order = order.value_or(array.order());
   }
 
-  void put_run(ByteView value, uint64_t count) override { add_run(entries.back(), value, count); }
+  void put_values(ByteView value, uint64_t count) override { add_run(entries.back(), value, count); }
 };
 
 // For a stream that has no shape.
@@ -75,7 +75,7 @@ Collected collect_entries(InputFile& file, std::optional<Order> order) {
     one.entries.push_back(std::move(row.entry));
     return one;
   }
-  ArrayCollector collector{file.settings(), file.arrays()};
+  ArrayCollector collector{file};
   collector.order = order;
   file.convert(context, collector, {});
   return {std::move(collector.entries), std::move(collector.warnings)};

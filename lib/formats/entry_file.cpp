@@ -19,7 +19,7 @@ ArrayInfo checked_info(const Entry& entry) {
   if (entry.channels != 1) {
     if (entry.channels == 0 || entry.shape.empty() || entry.shape.back() != entry.channels || array.is_column_major)
       fail(ErrorCode::invalid_argument, "an entry's channels are 1, or its last side in C order");
-    array.look = entry.channels == 3 ? ArrayInfo::Look::rgb : ArrayInfo::Look::other_colour;
+    array.look = look_of_channels(entry.channels);
   }
   if (array.pixel_bytes() > max_width) fail(ErrorCode::unsupported, "items of over {} bytes are not taken", max_width);
   if (entry.values.size() != entry.counts.size() * array.pixel_bytes())

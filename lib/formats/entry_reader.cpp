@@ -2,6 +2,7 @@
 
 #include "array/stored_array.hpp"
 #include "formats/box_file.hpp"
+#include "formats/colour_labels.hpp"
 #include "formats/recognise.hpp"
 #include "io/file_source.hpp"
 #include "support/text.hpp"
@@ -9,6 +10,16 @@
 namespace streak {
 
 using namespace formats;
+
+namespace {
+
+std::unique_ptr<io::Source> open_unchanging(const std::filesystem::path& name) {
+  auto file = std::make_unique<io::FileSource>(name.string());
+  file->refuse_changes();
+  return file;
+}
+
+}  // namespace
 
 EntryReader::State::State(io::Source& source, std::string name, const FormatOptions& options)
     : source_{&source},
@@ -34,7 +45,7 @@ InputFile& EntryReader::State::take_file() {
 }
 
 EntryReader::EntryReader(const std::filesystem::path& file, const FormatOptions& options)
-    : state_{std::make_unique<State>(std::make_unique<io::FileSource>(file.string()), file.filename(), options)} {}
+    : state_{std::make_unique<State>(open_unchanging(file), file.filename(), options)} {}
 
 EntryReader::EntryReader(std::span<const std::byte> file, const FormatOptions& options)
     : state_{std::make_unique<State>(std::make_unique<io::MemorySource>(file), "", options)} {}
@@ -93,9 +104,11 @@ io::FileInfo EntryReader::info(const std::function<void(const io::FrameInfo&)>& 
 }
 
 Array EntryReader::array(const Options& options) {
-  const Array whole = array_in(state_->take_file(), options);
-  if (array::StoredArray::of(whole).header.is_scaled) state_->collected_.warnings.emplace_back(unscaled_warning);
-  return whole;
+  InputFile& file = state_->take_file();
+  const bool has_colours = !file.arrays().empty() && file.arrays().front().look >= ArrayInfo::Look::rgb;
+  if (has_colours && state_->settings_.labels)
+    return label_array_of_colours(file, options, state_->collected_.warnings);
+  return array_in(file, options);
 }
 
 std::vector<std::string> EntryReader::warnings() const {

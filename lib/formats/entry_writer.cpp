@@ -4,7 +4,7 @@
 #include "formats/entry_file.hpp"
 #include "formats/entry_reader.hpp"
 #include "formats/mask_cutter.hpp"
-#include "io/new_file.hpp"
+#include "io/file_kinds.hpp"
 #include "support/text.hpp"
 
 namespace streak {
@@ -46,6 +46,10 @@ class EntryWriter::State {
       fail(ErrorCode::invalid_argument, "a format to write is {}|raw|npy|pgm|ppm, not {}", format_names(true),
            text::quoted(settings_.format));
     }
+    if (format_ != &raw_format)
+      io::check_suffix(name_, suffix_.empty() && format_ ? public_format(*format_).suffix : suffix_);
+    if (settings_.palette && suffix_ != ".png")
+      fail(ErrorCode::invalid_argument, "{} is for PNG files", option_name(settings_, "palette"));
     if (format_ && format_->holds_masks())
       masks_ = format_->write_masks(output_.emplace(destination_.open()), settings_);
     if ((settings_.labels && !masks_) || (settings_.annotations && settings_.format != "coco"))
@@ -73,6 +77,7 @@ class EntryWriter::State {
   io::Report add(EntryReader::State& reader, Context& context, const io::Request& request) {
     check_open();
     InputFile& file = reader.take_file();
+    input_name_ = reader.name();
     if (!output_) return write(file, context, request);
     Output& output = *output_;
     const uint64_t size_before = output.flush();
@@ -136,11 +141,27 @@ class EntryWriter::State {
       fail(ErrorCode::invalid_argument, "a file of {} holds one entry", settings_.format);
     if (file.has_fields() && format_ != &raw_format)
       warnings_.push_back("ids, classes and scores are left out: " + settings_.format + " holds only the pixels");
-    if (!suffix_.empty()) return write_array(file, context, request);
+    if (!suffix_.starts_with(".nii")) warn_of_rescale(file);
     if (format_ == &strk_format) return pack(file, context, request);
-    if (format_ != &raw_format) return encode(file, context, request);
-    if (is_foreign(&file.format())) warn_of_suffix("plain bytes; convert writes that format");
-    return file.decode(context, destination_.open(), request);
+    if (suffix_.empty() && format_ != &raw_format) return encode(file, context, request);
+
+    const bool may_be_cut = request.range.start == 0 && file.plain_size() != request.range.length;
+    io::Report report = suffix_.empty() ? decode(file, context, request) : write_array(file, context, request);
+    const std::string_view kind = io::kind_of_suffix(io::suffix_of(name_));
+    if (may_be_cut && report.plain_size == request.range.length && !has_converted_ && !kind.empty())
+      fail(ErrorCode::invalid_argument, "{} would hold only the start of {}; choose another name", name_, kind);
+    return report;
+  }
+
+  io::Report decode(InputFile& file, Context& context, const io::Request& request) {
+    const std::string suffix = io::suffix_of(name_);
+    // Pixels alone are no kind of file, whatever they look like.
+    if (!file.arrays().empty()) io::check_suffix(name_, "");
+    // Damage may have taken the first bytes.
+    io::KindChecker checked{destination_.open(), name_, request.salvage ? suffix : io::inner_suffix_of(input_name_)};
+    io::Report report = file.decode(context, checked, request);
+    checked.finish();
+    return report;
   }
 
   io::Report pack(InputFile& file, Context& context, const io::Request& request) {
@@ -148,7 +169,7 @@ class EntryWriter::State {
       warnings_.push_back(fmt::format("{} and {} are not stored; only a .npy or NIfTI file becomes an array",
                                       option_name(own, "shape"), option_name(own, "dtype")));
     }
-    warn_of_suffix(".strk data; --to chooses the format");
+    if (request.range.start == 0) file.check_packed_name(name_, input_name_);
     return file.pack(context, destination_.open(), request);
   }
 
@@ -156,6 +177,9 @@ class EntryWriter::State {
     Output output{destination_.open(format_->has_late_header)};
     const std::unique_ptr<Encoder> encoder = format_->encode(output, settings_for(file, settings_), file.arrays());
     io::Report report = file.convert(context, *encoder, request);
+    if (file.has_gaps() && format_ == &file.format())
+      fail(ErrorCode::unsupported,
+           "its don't-care blocks would become zeros, which a flasher writes over what is there");
     report.encoded_size = output.flush();
     destination_.finish(encoder->late_header());
     return report;
@@ -167,29 +191,35 @@ class EntryWriter::State {
     const bool has_range = request.range != io::Range{};
     if (has_range && !file.arrays().empty() && is_header_suffix(suffix_))
       fail(ErrorCode::invalid_argument, "a range has no shape, so it cannot go to {}", suffix_);
-    Effort effort = has_range || request.salvage ? Effort::header : Effort::convert;
-    if (box || format_ != &raw_format) effort = Effort::insist;
+    Effort effort = has_range ? Effort::header : Effort::convert;
+    if (request.salvage) effort = Effort::salvage;
     auto size = file.plain_size();
     if (size) size = size_within(request.range, *size);
 
     const bool knows_shape = box != nullptr || !file.arrays().empty();
-    const Settings settings = knows_shape ? file.settings() : settings_for(file, settings_);
+    Settings settings = knows_shape ? file.settings() : settings_for(file, settings_);
+    settings.palette = settings_.palette;
     ArraySink sink{{suffix_, effort, file, settings, size}, destination_};
     io::Report report = file.decode(context, sink, request);
-    const std::vector<std::string> warnings = sink.finish();
+    sink.finish();
     const ArrayPlan& plan = sink.plan();
-    if (!plan.missing.empty()) warnings_.push_back(name_ + " holds plain bytes; " + plan.missing);
-    warn_once(warnings_, warnings);
+    if (!plan.missing.empty()) {
+      if (report.damage.empty() && report.lost.empty())
+        fail(ErrorCode::invalid_argument, "it cannot become {}: {}", suffix_, plan.missing);
+      warnings_.push_back(name_ + " holds plain bytes; " + plan.missing);
+    }
     has_converted_ = plan.array || plan.zips;
     return report;
   }
 
-  void warn_of_suffix(std::string_view content) {
-    if (!name_.empty() && is_foreign(format_by_suffix(name_)))
-      warnings_.push_back(fmt::format("in spite of its suffix, {} holds {}", name_, content));
+  void warn_of_rescale(const InputFile& file) {
+    const auto attributes = file.arrays().empty() ? nullptr : file.arrays().front().attributes;
+    if (attributes && attributes->rescale)
+      warnings_.emplace_back("the values are the stored ones; only a NIfTI file gets its Rescale Slope and Intercept");
   }
 
   std::string name_;
+  std::string input_name_;
   Settings settings_;
   const Format* format_;  // Null for npy, pgm and ppm.
   std::string suffix_;

@@ -1,11 +1,22 @@
 #include "formats/foreign_file.hpp"
 
 #include "formats/masks.hpp"
+#include "io/file_kinds.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace streak::formats {
 
 using pipeline::Pipeline;
+
+namespace {
+
+std::unique_ptr<Parser> start_parser(const Format& format, Input& in, const Settings& settings) {
+  // A stream without a header may start with any bytes.
+  if (format.has_signature != nullptr || format.resembles != nullptr) io::refuse_placeholder(in.peek(32));
+  return format.parse(in, settings);
+}
+
+}  // namespace
 
 // These formats cannot be cut apart without being parsed, so that is done in order.
 class ForeignFile::Frames final : public pipeline::FrameReader {
@@ -42,7 +53,7 @@ ForeignFile::ForeignFile(io::Source& source, const Format& format, const Setting
     : FramedFile{format, settings},
       source_{&source},
       input_{source},
-      parser_{format.parse(input_, settings)},
+      parser_{start_parser(format, input_, settings)},
       frame_size_{frame_size} {
   shrink_frames_of_noise();
   const auto first = parser_->arrays.empty() ? parser_->own_header : parser_->arrays.front().header();
@@ -54,6 +65,14 @@ const MaskParser* ForeignFile::masks() const { return dynamic_cast<const MaskPar
 bool ForeignFile::has_fields() const {
   return masks() != nullptr &&
          (!arrays().front().id.empty() || std::ranges::any_of(masks()->all_fields, names_or_scores, &Field::name));
+}
+
+void ForeignFile::check_packed_name(const std::string& name, const std::string& own_name) {
+  if (!arrays().empty() && io::inner_suffix_of(name) == ".npy") {
+    gets_npy_header_ = true;
+  } else {
+    InputFile::check_packed_name(name, own_name);
+  }
 }
 
 std::optional<uint64_t> ForeignFile::plain_size() const {
@@ -77,7 +96,7 @@ io::Report ForeignFile::pack(Context& context, io::Sink& sink, const io::Request
   frame_size_ = frame_size(options);
   if (options.level >= Options{}.level) small_frames_ = FrameBuilder::SmallFrames::join;
   if (options.frame_size == 0 && options.level <= Options{}.level) shrink_frames_of_noise();
-  if (format().stored_suffix == ".npy") added_header_ = npy_header(arrays().front());
+  if (gets_npy_header_) added_header_ = npy_header(stacked(arrays()));
   return FramedFile::pack(context, sink, request);
 }
 

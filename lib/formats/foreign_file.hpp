@@ -19,6 +19,9 @@ class ForeignFile final : public FramedFile {
   std::optional<header::Header> own_header() const override { return parser_->own_header; }
   const MaskParser* masks() const override;
   bool has_fields() const override;
+  bool has_gaps() const override { return parser_->has_gaps; }
+  // Under the name NAME.npy.strk, any array gets that header.
+  void check_packed_name(const std::string& name, const std::string& own_name) override;
   std::optional<uint64_t> plain_size() const override;
   std::span<const std::string> warnings() const override { return parser_->warnings; }
 
@@ -39,6 +42,7 @@ class ForeignFile final : public FramedFile {
   std::unique_ptr<Parser> parser_;
   size_t frame_size_;
   FrameBuilder::SmallFrames small_frames_ = FrameBuilder::SmallFrames::keep;
+  bool gets_npy_header_ = format().stored_suffix == ".npy";
   std::vector<std::byte> added_header_;
 };
 

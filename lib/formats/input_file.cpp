@@ -6,6 +6,7 @@
 #include "formats/own_files.hpp"
 #include "formats/recognise.hpp"
 #include "formats/spool.hpp"
+#include "io/file_kinds.hpp"
 #include "pipeline/strk_io.hpp"
 
 namespace streak::formats {
@@ -61,6 +62,11 @@ std::optional<ArrayInfo> InputFile::given_array(const Settings& settings) const 
   if (!shape.empty() && !format_->holds_masks() && shape != array.shape)
     fail(ErrorCode::invalid_argument, "its shape is {}, not {}", shape_text(array.shape), shape_text(shape));
   return array;
+}
+
+void InputFile::check_packed_name(const std::string& name, const std::string& /*own_name*/) {
+  // A stream without a shape may hold any file.
+  if (!format_->stored_suffix.empty() || !arrays().empty()) io::check_inner_suffix(name, format_->stored_suffix);
 }
 
 io::Report InputFile::test(Context& context, const io::Request& request) {

@@ -33,6 +33,11 @@ class InputFile {
   virtual const MaskParser* masks() const { return nullptr; }
   // Such as ids, which the plain bytes lack.
   virtual bool has_fields() const { return false; }
+  // Blocks that a flasher is to leave alone, which the plain bytes have as zeros. It is known once all is read.
+  virtual bool has_gaps() const { return false; }
+  // Throws if the name of a .strk file says that it holds another kind of file than `pack` would put there.
+  // `own_name` is this file's.
+  virtual void check_packed_name(const std::string& name, const std::string& own_name);
   // If it can be told ahead.
   virtual std::optional<uint64_t> plain_size() const = 0;
   // More may come as it is read.

@@ -21,6 +21,8 @@ bool looks_like_counting_last(const Shape& shape) {
 
 Stack stack_of(const ArrayInfo& array, const Settings& settings) {
   Shape shape = without_spare_sides(array.pixel_shape(), 3);
+  // The slices of one volume follow those of another.
+  for (; array.is_nifti && shape.size() > 3; shape.pop_back()) shape[shape.size() - 2] *= shape.back();
   if (shape.size() == 3 && shape[2] == 1) shape.pop_back();  // One channel.
   if (shape.size() == 2) return {1, shape};
   if (shape.size() != 3 || shape[1] * shape[2] == 0)
@@ -54,7 +56,9 @@ void set_field(Fields& fields, Field field) {
 
 MaskCutter::MaskCutter(MaskWriter& writer, const Settings& settings, std::span<const ArrayInfo> arrays, std::string id,
                        Fields fields)
-    : ArraySplitter{settings, arrays}, writer_{&writer}, model_{.id = std::move(id), .fields = std::move(fields)} {}
+    : ArraySplitter{settings, arrays, settings.labels ? Purpose::labels : Purpose::mask},
+      writer_{&writer},
+      model_{.id = std::move(id), .fields = std::move(fields)} {}
 
 void MaskCutter::finish() {
   ArraySplitter::finish();
@@ -64,7 +68,10 @@ void MaskCutter::finish() {
 
 Order MaskCutter::begin_array(const ArrayInfo& array) {
   values_ = MaskValues{array, fmt::format("; {} makes a mask of each value", option_name(settings(), "labels"))};
-  if (settings().labels) prepare_labels(array);
+  if (settings().labels) {
+    classes_ = LabelValues{array};
+    if (classes_.are_colours()) warn_once(warnings, colour_labels_warning);
+  }
   const Stack stack = stack_of(array, settings());
   pictures_in_array_ = stack.pictures;
   model_.rows = stack.sides[0];
@@ -76,9 +83,9 @@ Order MaskCutter::begin_array(const ArrayInfo& array) {
   return model_.order = stack.pictures > 1 ? stack_order : array.order();
 }
 
-void MaskCutter::put_run(ByteView value, uint64_t count) {
+void MaskCutter::put_values(ByteView value, uint64_t count) {
   const bool splits = settings().labels;
-  const long double label = splits ? label_of(value) : 0;
+  const long double label = splits ? classes_.label_of(value) : 0;
   const bool is_set = !splits && values_.is_set(value, count);
   const uint64_t area = model_.rows * model_.columns;
   while (count > 0) {
@@ -87,7 +94,7 @@ void MaskCutter::put_run(ByteView value, uint64_t count) {
       append(counts_, is_set, taken);
       check_mask_runs(counts_.size());
     } else if (label != 0) {
-      labels_.add(static_cast<uint64_t>(label - lowest_label()), position_, taken);
+      labels_.add(static_cast<uint64_t>(label - classes_.lowest_label()), position_, taken);
     }
     count -= taken;
     position_ += taken;
@@ -99,31 +106,6 @@ void MaskCutter::end_array() {
   if (pictures_in_array_ == 1 && model_.rows * model_.columns == 0) end_picture();
 }
 
-void MaskCutter::prepare_labels(const ArrayInfo& array) {
-  label_type_ = array.header().dtype;
-  if (label_type_->size() == width) return;
-  if (width != 3) {
-    fail(ErrorCode::invalid_argument,
-         "a label map is grey, indexed, or RGB of 8 bits, but this has {} bytes a pixel; save it without alpha", width);
-  }
-  label_type_.reset();
-  warn_once(warnings, "its labels are colours, so a class is R + 256 G + 65536 B");
-}
-
-long double MaskCutter::label_of(ByteView value) const {
-  if (is_all_zeros(value)) return 0;
-  if (!label_type_)
-    return std::to_integer<int>(value[0]) | std::to_integer<int>(value[1]) << 8 | std::to_integer<int>(value[2]) << 16;
-  const long double label = header::to_scalar(*label_type_, value.data()).real;
-  if (label_type_->kind() == 'f' && (label < -0x1p63L || label >= 0x1p63L || std::trunc(label) != label))
-    fail(ErrorCode::invalid_argument, "it is no label map: {} is not a whole number of 64 bits",
-         header::to_text(label));
-  return label;
-}
-
-// Counted from this, every label fits 64 bits without a sign.
-long double MaskCutter::lowest_label() const { return label_type_ && label_type_->kind() != 'u' ? -0x1p63L : 0; }
-
 void MaskCutter::end_picture() {
   Mask picture = model_;
   const bool is_one_of_several = pictures_in_array_ > 1 || pictures_done_ > 0;
@@ -132,7 +114,8 @@ void MaskCutter::end_picture() {
   writer_->begin_picture(picture);
   labels_.take_masks(position_, [&](uint64_t label, Counts counts) {
     Mask mask = picture;
-    set_field(mask.fields, {"category_id", header::to_text(lowest_label() + static_cast<long double>(label)), true});
+    set_field(mask.fields,
+              {"category_id", header::to_text(classes_.lowest_label() + static_cast<long double>(label)), true});
     mask.counts = std::move(counts);
     writer_->add(std::move(mask));
     has_found_label_ = true;

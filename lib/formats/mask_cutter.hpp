@@ -2,6 +2,7 @@
 
 #include "formats/array_splitter.hpp"
 #include "formats/label_runs.hpp"
+#include "formats/mask_values.hpp"
 #include "formats/masks.hpp"
 
 namespace streak::formats {
@@ -17,12 +18,9 @@ class MaskCutter final : public ArraySplitter {
 
  private:
   Order begin_array(const ArrayInfo& array) override;
-  void put_run(ByteView value, uint64_t count) override;
+  void put_values(ByteView value, uint64_t count) override;
   void end_array() override;
 
-  void prepare_labels(const ArrayInfo& array);
-  long double label_of(ByteView value) const;
-  long double lowest_label() const;
   void end_picture();
 
   MaskWriter* writer_;
@@ -30,7 +28,7 @@ class MaskCutter final : public ArraySplitter {
   uint64_t pictures_in_array_ = 0;
   uint64_t pictures_done_ = 0;
   MaskValues values_;
-  std::optional<Dtype> label_type_;  // Nothing for colours.
+  LabelValues classes_;
   bool has_found_label_ = false;
 
   // Of the open picture.

@@ -41,6 +41,7 @@ bool MaskParser::parse_more(FrameBuilder& out) {
 Mask MaskParser::mask(size_t index) const {
   const ArrayInfo& array = arrays[index];
   Mask mask{array.id, fields_of(index), array.shape[0], array.shape[1], order_, counts_from_string(stored_[index])};
+  if (find_field(mask.fields, "area")) mask.measures = measures_of(index);
   // Some writers leave empty runs, which pycocotools would not.
   if (!mask.counts.empty() && std::find(mask.counts.begin() + 1, mask.counts.end(), 0) != mask.counts.end()) {
     const Counts given = std::exchange(mask.counts, {});

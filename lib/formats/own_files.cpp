@@ -3,6 +3,7 @@
 #include "container/scanner.hpp"
 #include "engine/host.hpp"
 #include "formats/recognise.hpp"
+#include "io/file_kinds.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/strk_io.hpp"
 
@@ -29,30 +30,28 @@ class PeekingSource final : public io::Source {
   std::vector<std::byte> held_;
 };
 
-// The header that a .strk file's plain bytes start with. Nothing is taken of the input, and no fault is reported.
-std::optional<header::Header> peek_header(io::Source& encoded) try {
+// The first plain bytes of a .strk file, or all if they are fewer. Nothing is taken of the input.
+std::vector<std::byte> peek_plain(io::Source& encoded, size_t size) {
   PeekingSource source{encoded};
   container::Scanner scanner{source};
   engine::ThreadState thread;
   Buffer payload;
-  std::optional<Frame> frame;
-  uint64_t frame_offset = 0;
   std::vector<std::byte> start;
-  return header::parse_header([&](size_t size) {
-    while (start.size() < size) {
-      if (!frame || start.size() == scanner.plain_size()) {
-        frame_offset = scanner.plain_size();
-        auto packed = scanner.next(payload);
-        if (!packed) break;
-        container::unmask_payload(*packed, payload.reserve(packed->payload.size()));
-        frame = unpack_frame(*packed, thread.runs, thread.workspace);
-      }
-      const size_t held = start.size();
-      start.resize(std::min<uint64_t>(size, scanner.plain_size()));
-      engine::read_frame(*frame, held - frame_offset, std::span{start}.subspan(held));
-    }
-    return ByteView{start}.first(std::min(size, start.size()));
-  });
+  while (start.size() < size) {
+    auto packed = scanner.next(payload);
+    if (!packed) break;
+    container::unmask_payload(*packed, payload.reserve(packed->payload.size()));
+    const size_t held = start.size();
+    start.resize(std::min<uint64_t>(size, scanner.plain_size()));
+    engine::read_frame(unpack_frame(*packed, thread.runs, thread.workspace), 0, std::span{start}.subspan(held));
+  }
+  return start;
+}
+
+// The header that those start with. No fault is reported.
+std::optional<header::Header> peek_header(io::Source& encoded) try {
+  std::vector<std::byte> start;
+  return header::parse_header([&](size_t size) { return ByteView{start = peek_plain(encoded, size)}; });
 } catch (const Error&) {
   return std::nullopt;
 }
@@ -62,6 +61,12 @@ class StrkFile final : public FramedFile {
   StrkFile(io::Source& source, const Settings& settings) : FramedFile{strk_format, settings}, source_{&source} {}
 
   std::optional<header::Header> own_header() const override { return header_; }
+
+  void check_packed_name(const std::string& name, const std::string& own_name) override {
+    const std::string suffix = io::inner_suffix_of(name);
+    if (io::kind_of_suffix(suffix).empty() || !source_->size()) return;
+    io::check_start(name, suffix, peek_plain(*source_, io::kind_bytes), io::inner_suffix_of(own_name));
+  }
 
   std::optional<uint64_t> plain_size() const override try {
     return source_->size() ? std::optional{decoded_size(*source_)} : std::nullopt;
@@ -103,6 +108,12 @@ class RawFile final : public FramedFile {
 
   std::optional<uint64_t> plain_size() const override { return source_->size(); }
   std::span<const std::string> warnings() const override { return warnings_; }
+
+  void check_packed_name(const std::string& name, const std::string& own_name) override {
+    const std::string suffix = io::inner_suffix_of(name);
+    if (const auto start = io::kind_of_suffix(suffix).empty() ? std::nullopt : peek(*source_, io::kind_bytes))
+      io::check_start(name, suffix, *start, io::suffix_of(own_name));
+  }
 
   io::Report decode(Context& /*context*/, io::Sink& sink, const io::Request& request) override {
     io::Report report;

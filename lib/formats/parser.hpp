@@ -25,6 +25,7 @@ class Parser {
   std::optional<header::Header> own_header;  // That the plain bytes start with.
 
   bool is_only_tested = false;  // The pixels may then come in any order.
+  bool has_gaps = false;        // As InputFile has it.
   std::vector<std::string> warnings;
 };
 

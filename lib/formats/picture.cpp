@@ -31,7 +31,7 @@ Picture::Picture(const Geometry& geometry, std::vector<Pixel> palette)
       arrays.emplace_back(ArrayInfo{.shape = {geometry.rows, geometry.columns}, .look = ArrayInfo::Look::grey});
   if (width == 1) return;
   array.shape.push_back(width);
-  array.look = width == 3 ? ArrayInfo::Look::rgb : ArrayInfo::Look::other_colour;
+  array.look = look_of_channels(width);
 }
 
 void Picture::add_run(const std::byte* pixel, uint64_t count) {

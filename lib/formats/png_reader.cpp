@@ -20,12 +20,12 @@ class RowReader {
     if (handles_.info == nullptr) throw std::bad_alloc{};
     png_set_read_fn(png(), this, on_read);
     png_set_user_limits(png(), max_side, max_side);
-    // No chunk is read but those with the pixels, so none can unpack to any size.
+    // No chunk is read but the pixels, the palette and the transparency, so none can unpack to any size.
     png_set_chunk_malloc_max(png(), 0);
     png_set_check_for_invalid_index(png(), 0);
     png_set_keep_unknown_chunks(png(), PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
-    png_set_keep_unknown_chunks(png(), PNG_HANDLE_CHUNK_NEVER,
-                                reinterpret_cast<png_const_bytep>("tRNS\0acTL\0fcTL\0fdAT"), 4);
+    png_set_keep_unknown_chunks(png(), PNG_HANDLE_CHUNK_NEVER, reinterpret_cast<png_const_bytep>("acTL\0fcTL\0fdAT"),
+                                3);
     png_read_info(png(), handles_.info);
     png_set_packing(png());
     png_set_swap(png());
@@ -38,6 +38,33 @@ class RowReader {
   size_t sample_bytes() const { return png_get_bit_depth(png(), handles_.info) / 8U; }
   bool is_interlaced() const { return png_get_interlace_type(png(), handles_.info) != PNG_INTERLACE_NONE; }
   bool is_animated() const { return is_animated_; }
+
+  // Null if it has neither a palette nor a transparent value.
+  std::shared_ptr<const Attributes> attributes() const {
+    png_bytep alphas = nullptr;
+    int alpha_count = 0;
+    png_color_16p clear = nullptr;
+    const bool has_transparency = png_get_tRNS(png(), handles_.info, &alphas, &alpha_count, &clear) != 0;
+    Attributes found;
+    if (png_get_color_type(png(), handles_.info) == PNG_COLOR_TYPE_PALETTE) {
+      png_colorp colours = nullptr;
+      int count = 0;
+      png_get_PLTE(png(), handles_.info, &colours, &count);
+      for (int index = 0; index < count; ++index) {
+        const auto [red, green, blue] = colours[index];
+        const png_byte alpha = index < alpha_count ? alphas[index] : 0xFF;
+        found.palette.push_back({std::byte{red}, std::byte{green}, std::byte{blue}, std::byte{alpha}});
+      }
+    } else if (has_transparency) {
+      const std::array samples{channels() == 1 ? clear->gray : clear->red, clear->green, clear->blue};
+      for (const png_uint_16& sample : std::span{samples}.first(channels()))
+        std::ranges::copy(std::as_bytes(std::span{&sample, 1}).first(sample_bytes()),
+                          std::back_inserter(found.clear_pixel));
+    } else {
+      return nullptr;
+    }
+    return std::make_shared<const Attributes>(std::move(found));
+  }
 
   // `row` has room for a whole one, also in a pass that takes only some of its pixels.
   void read(std::span<std::byte> row) { png_read_row(png(), reinterpret_cast<png_bytep>(row.data()), nullptr); }
@@ -61,9 +88,11 @@ class RowReader {
     refuse(self.size_ - self.rest_.size(), "cannot read the PNG data: {}", message);
   }
 
-  // Of the faults that libpng forgives, only this one puts the pixels in doubt.
+  // Of the faults that libpng forgives, these put the pixels in doubt. A wrong checksum is forgiven after the last row.
   static void on_warning(png_structp png, png_const_charp message) {
-    if (std::string_view{message}.ends_with("Too much image data")) on_error(png, message);
+    for (const std::string_view fault : {"Too much image data", "incorrect data check", "ADLER32"}) {
+      if (std::string_view{message}.find(fault) != std::string_view::npos) on_error(png, message);
+    }
   }
 
   static void on_read(png_structp png, png_bytep to, size_t size) {
@@ -100,9 +129,10 @@ class PngParser final : public Parser {
     const RowReader& first = readers_.emplace_back(std::as_bytes(std::span{file_}));
     ArrayInfo& array = arrays.emplace_back(ArrayInfo{
         .shape = {first.rows(), first.columns()}, .look = ArrayInfo::Look::grey, .sample_bytes = first.sample_bytes()});
+    array.attributes = first.attributes();
     if (first.channels() > 1) {
       array.shape.push_back(first.channels());
-      array.look = first.channels() == 3 ? ArrayInfo::Look::rgb : ArrayInfo::Look::other_colour;
+      array.look = look_of_channels(first.channels());
     }
     if (first.is_animated()) warnings.emplace_back("it is animated, and only its first picture is taken");
     for (const Pass& pass : adam7) {

@@ -4,6 +4,7 @@
 
 #include "formats/spool.hpp"
 #include "header/scalar.hpp"
+#include "header/values.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {
@@ -19,6 +20,8 @@ png_color colour_numbered(size_t number) {
   return {channels[0], channels[1], channels[2]};
 }
 
+bool is_sample_type(Dtype dtype) { return dtype.kind() == 'u' && dtype.size() <= 2; }
+
 struct Geometry {
   uint64_t rows;
   uint64_t columns;
@@ -27,7 +30,7 @@ struct Geometry {
 
 Geometry geometry_of(Dtype dtype, const Shape& whole) {
   const auto has_channels = [&](const Shape& shape) {
-    return shape.size() == 3 && shape[2] >= 2 && shape[2] <= 4 && is_png_sample(dtype);
+    return shape.size() == 3 && shape[2] >= 2 && shape[2] <= 4 && is_sample_type(dtype);
   };
   Shape shape = whole;
   while (shape.size() > 2 && !has_channels(shape) && std::ranges::count(shape, 1) > 0)
@@ -89,16 +92,16 @@ class RowWriter {
   Handles handles_;
 };
 
-int colour_type_of(const Geometry& geometry, size_t sample_bytes) {
-  const std::array types{sample_bytes == 1 ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
-                         PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+int colour_type_of(const Geometry& geometry) {
+  constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                             PNG_COLOR_TYPE_RGB_ALPHA};
   return types.at(geometry.channels - 1);
 }
 
 class SampleWriter final : public ItemWriter {
  public:
   SampleWriter(io::Sink& sink, const Geometry& geometry, Dtype dtype)
-      : rows_{sink, geometry, colour_type_of(geometry, dtype.size()), dtype.size(), dtype.is_big_endian()},
+      : rows_{sink, geometry, colour_type_of(geometry), dtype.size(), dtype.is_big_endian()},
         row_size_{geometry.columns * geometry.channels * dtype.size()} {}
 
   void write(ByteView bytes) override {
@@ -128,11 +131,13 @@ void for_each_row(const Array& array, size_t row_size, const std::function<void(
 }
 
 // Each value as `sample`; or without one, as the colour of its place among the labels.
-void write_labels(const Array& array, const Geometry& geometry, std::optional<Dtype> sample, io::Sink& sink) {
+void write_labels(const Array& array, double tolerance, std::optional<Dtype> sample, int colour_type, io::Sink& sink) {
+  const Geometry geometry = geometry_of(array.dtype(), array.shape());
   const auto& labels = array.labels();
-  const auto zero = std::ranges::find(labels, Scalar{});
+  const auto zero =
+      std::ranges::find_if(labels, [&](Scalar value) { return header::to_label(value, tolerance) == Scalar{}; });
   const auto pixel_for = [&](Scalar value) {
-    if (sample) return header::to_item_or_throw(*sample, value);
+    if (sample) return header::to_item_or_throw(*sample, header::to_label(value, tolerance));
     // 0 is black, and no other label is.
     const auto label = std::ranges::lower_bound(labels, value, header::ScalarLess{});
     const png_color colour =
@@ -141,8 +146,7 @@ void write_labels(const Array& array, const Geometry& geometry, std::optional<Dt
   };
   const size_t item_size = array.dtype().size();
   const size_t pixel_size = sample ? sample->size() : 3;
-  const std::array types{PNG_COLOR_TYPE_PALETTE, PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_RGB};
-  const RowWriter writer{sink, geometry, types.at(pixel_size - 1), sample ? pixel_size : 1, false};
+  const RowWriter writer{sink, geometry, colour_type, sample ? pixel_size : 1, false};
   std::vector<std::byte> pixels(geometry.columns * pixel_size);
   for_each_row(array, geometry.columns * item_size, [&](ByteView row) {
     header::Item pixel{};
@@ -159,27 +163,40 @@ void write_labels(const Array& array, const Geometry& geometry, std::optional<Dt
 
 class LabelWriter final : public ItemWriter {
  public:
-  LabelWriter(const header::Header& header, io::Sink& sink) : spool_{header}, sink_{&sink} {}
+  LabelWriter(const header::Header& header, Settings settings, io::Sink& sink)
+      : spool_{header}, tolerance_{header.tolerance}, settings_{std::move(settings)}, sink_{&sink} {}
 
   void write(ByteView bytes) override { spool_.write(bytes); }
 
   void finish() override {
     const Array array = spool_.take_array();
-    std::optional<Dtype> sample;
-    for (const Dtype narrower : {Dtype{"u2"}, Dtype{"u1"}}) {
-      if (std::ranges::all_of(array.labels(),
-                              [&](Scalar label) { return header::to_item(narrower, label).has_value(); }))
-        sample = narrower;
+    const auto& labels = array.labels();
+    const auto first_outside = [&](Dtype sample) {
+      return std::ranges::find_if(
+          labels, [&](Scalar value) { return !header::to_item(sample, header::to_label(value, tolerance_)); });
+    };
+    const Dtype narrow{"u1"};
+    const Dtype wide{"u2"};
+    if (first_outside(narrow) == labels.end()) {
+      write_labels(array, tolerance_, narrow, settings_.palette ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY, *sink_);
+    } else if (settings_.palette) {
+      if (labels.size() >> colour_bits != 0)
+        fail(ErrorCode::limit_exceeded, "it has more labels than a PNG has colours");
+      write_labels(array, tolerance_, std::nullopt, PNG_COLOR_TYPE_RGB, *sink_);
+    } else if (const auto outside = first_outside(wide); outside != labels.end()) {
+      fail(ErrorCode::invalid_argument,
+           "a PNG holds whole numbers from 0 to 65535, and not {}; .npy keeps the values, and {} gives colours to look "
+           "at",
+           header::to_text(*outside), option_name(settings_, "palette"));
+    } else {
+      write_labels(array, tolerance_, wide, PNG_COLOR_TYPE_GRAY, *sink_);
     }
-    if (!sample && array.labels().size() >> colour_bits != 0)
-      fail(ErrorCode::limit_exceeded, "it has more labels than a PNG has colours");
-    write_labels(array, geometry_of(array.dtype(), array.shape()), sample, *sink_);
-    if (!sample)
-      warnings.emplace_back("the values are lost: no PNG can hold them, so each has a colour; .npy keeps them");
   }
 
  private:
   Spool spool_;
+  double tolerance_;
+  Settings settings_;
   io::Sink* sink_;
 };
 
@@ -187,14 +204,17 @@ class LabelWriter final : public ItemWriter {
 
 void check_picture(const header::Header& header) { geometry_of(header.dtype, header.shape); }
 
-bool is_png_sample(Dtype dtype) { return dtype.kind() == 'u' && dtype.size() <= 2; }
+bool is_png_sample(const header::Header& header, const Settings& settings) {
+  return is_sample_type(header.dtype) && (!settings.palette || geometry_of(header.dtype, header.shape).channels > 1);
+}
 
 std::unique_ptr<ItemWriter> make_png_writer(const header::Header& header, io::Sink& sink) {
   return std::make_unique<SampleWriter>(sink, geometry_of(header.dtype, header.shape), header.dtype);
 }
 
-std::unique_ptr<ItemWriter> make_png_label_writer(const header::Header& header, io::Sink& sink) {
-  return std::make_unique<LabelWriter>(header, sink);
+std::unique_ptr<ItemWriter> make_png_label_writer(const header::Header& header, const Settings& settings,
+                                                  io::Sink& sink) {
+  return std::make_unique<LabelWriter>(header, settings, sink);
 }
 
 }  // namespace streak::formats

@@ -84,7 +84,7 @@ std::optional<uint64_t> PnmParser::scan(char letter) {
 PnmWriter::PnmWriter(io::Sink& inner, const ArrayInfo& array, bool as_ppm)
     : out_{inner}, sample_bytes_{array.sample_bytes}, copies_{as_ppm && array.look != ArrayInfo::Look::rgb ? 3U : 1U} {
   const bool is_rgb = array.look == ArrayInfo::Look::rgb;
-  if (array.look == ArrayInfo::Look::unknown || array.look == ArrayInfo::Look::other_colour) {
+  if (array.look == ArrayInfo::Look::unknown || array.look > ArrayInfo::Look::rgb) {
     fail(ErrorCode::invalid_argument,
          "only a mask, or a grey or RGB picture, can go to .pgm or .ppm; .npy takes any array");
   }

@@ -4,6 +4,7 @@
 #include "formats/gzip.hpp"
 #include "formats/pnm.hpp"
 #include "header/npy.hpp"
+#include "io/file_kinds.hpp"
 #include "io/file_source.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -13,9 +14,6 @@ namespace {
 
 // How much of a file's start the formats want to see.
 constexpr size_t signature_bytes = 1024;
-
-constexpr std::string_view tiff_kind = "a TIFF file";
-constexpr std::string_view hdf5_kind = "an HDF5 file";
 
 // Null if there is none.
 const Format* first_that(decltype(Format::resembles) Format::* test, ByteView start) {
@@ -39,10 +37,15 @@ const Format* recognise(ByteView start, std::string_view file_name, const Settin
   return container::starts_with_sync(start) ? &strk_format : nullptr;  // Empty, or cut short.
 }
 
-[[noreturn]] void refuse_unknown(ByteView start, const Settings& settings) {
+[[noreturn]] void refuse_unknown(ByteView start, std::string_view file_name, const Settings& settings) {
   // Any format that was named would take such a file's header for data.
-  if (const std::string_view kind = kind_of_file(start); !kind.empty())
+  if (const std::string_view kind = io::kind_of_file(start); !kind.empty())
     fail(ErrorCode::unsupported, "offset 0: not a .strk file, but {}, which streak does not read", kind);
+  if (io::suffix_of(file_name) == ".img") {
+    fail(ErrorCode::corrupt,
+         "offset 0: not a .strk file or a sparse image; a NIfTI or Analyze pair (.hdr and .img) is not read, so save "
+         "that as .nii");
+  }
   // The command has two formats, so it calls this one --from.
   const std::string option = option_name(settings, settings.option_prefix == "--" ? "from" : "format");
   fail(ErrorCode::corrupt,
@@ -72,44 +75,9 @@ const Format& format_to_read(io::Source& source, std::string_view file_name, con
   if (!word) fail(ErrorCode::invalid_argument, "a source without a size needs a format");
   if (word->size() == 4 && container::starts_with_sync(*word)) return strk_format;
   const std::vector<std::byte> start = peek(source, signature_bytes).value_or(*word);
+  io::refuse_placeholder(start);
   if (const Format* found = recognise(start, file_name, settings)) return *found;
-  refuse_unknown(start, settings);
-}
-
-std::string_view kind_of_file(ByteView start) {
-  using namespace std::string_view_literals;
-  constexpr auto kinds = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"II*\0"sv, tiff_kind},
-      {"MM\0*"sv, tiff_kind},
-      {"II+\0"sv, tiff_kind},
-      {"MM\0+"sv, tiff_kind},
-      {"8BPS", "a Photoshop file"},
-      {"FORM", "an IFF file"},
-      {"RIFF", "a RIFF file"},
-      {"GIF8", "a GIF file"},
-      {"icns", "an Apple icon"},
-      {"\x01\xDA\x01", "an SGI picture"},
-      {"\x59\xA6\x6A\x95", "a Sun raster file"},
-      {"\x0A\x05\x01", "a PCX picture"},
-      {"\xFF\xD8\xFF", "a JPEG file"},
-      {"\x89PNG", "a PNG file"},
-      {"\x89HDF", hdf5_kind},
-      {"%PDF", "a PDF file"},
-      {"NRRD", "an NRRD file"},
-      {"ObjectType", "a MetaImage file"},
-      {"MATLAB", "a MATLAB file"},
-      {"PAR1", "a Parquet file"},
-      {header::npy_magic, "a .npy file"},
-      {"PK\3\4", "a ZIP archive"},
-      {"\x1F\x8B\x08", "a gzip file"},
-      {"\x28\xB5\x2F\xFD", "a zstd file"},
-      {"\3757zXZ", "an xz file"},
-      {"BZh", "a bzip2 file"},
-  });
-  for (const auto& [magic, kind] : kinds) {
-    if (text::as_text(start).starts_with(magic)) return kind;
-  }
-  return starts_like_pnm(text::as_text(start)) ? "a Netpbm file" : "";
+  refuse_unknown(start, file_name, settings);
 }
 
 std::string unpacking_advice(ByteView start) {
@@ -128,10 +96,10 @@ std::string_view packing_advice(ByteView start, const io::Report& report) {
   }
   if (png.resembles(start))
     return "a PNG is compressed already; 'streak convert --from png --to strk' packs its values, and often better";
-  const std::string_view kind = report.encoded_size < report.plain_size / 2 ? "" : kind_of_file(start);
-  if (kind == tiff_kind)
+  const std::string_view kind = report.encoded_size < report.plain_size / 2 ? "" : io::kind_of_file(start);
+  if (kind == io::kind_of_suffix(".tif"))
     return "it hardly shrinks; if the TIFF is compressed, save it without compression or as .npy, and encode that";
-  if (kind != hdf5_kind) return "";
+  if (kind != io::kind_of_suffix(".h5")) return "";
   return "it hardly shrinks; if the HDF5 is compressed, save it without filters (h5repack -f NONE) or as .npy, and "
          "encode that";
 }

@@ -11,9 +11,6 @@ std::optional<std::vector<std::byte>> peek(io::Source& source, size_t size);
 // By the settings, else by a signature, else by the name, else by the look of the content. Throws if none shows.
 const Format& format_to_read(io::Source& source, std::string_view file_name, const Settings& settings);
 
-// Such as "a TIFF file", for the first bytes of a kind that has a header of its own. Else empty.
-std::string_view kind_of_file(ByteView start);
-
 // For plain bytes that are a gzip, PNG or Netpbm file, in which no array shows. Empty for any others.
 std::string unpacking_advice(ByteView start);
 // What would have worked better, for plain bytes that were compressed already. Empty if there is nothing to say.

@@ -1,4 +1,6 @@
 // Android sparse images: a header, then chunks of whole blocks.
+#include <zlib.h>
+
 #include "formats/parser.hpp"
 #include "support/text.hpp"
 
@@ -46,6 +48,42 @@ bool has_signature(ByteView start) {
   return text::as_text(start).starts_with(text::as_text(bytes_of(FileHeader{}.magic)));
 }
 
+// The CRC-32 of the image so far. Android's reader takes it of all the blocks. Its writer takes it of one block of each
+// fill, and none of a gap. Files are right by either rule.
+class Checksum {
+ public:
+  void add(ByteView bytes) {
+    const uLong part = crc_of(bytes);
+    for (uLong* sum : {&of_all_, &as_written_}) *sum = crc32_combine(*sum, part, static_cast<z_off_t>(bytes.size()));
+  }
+
+  void add_repeated(Word value, uint64_t size, uint64_t written_size) {
+    of_all_ = extended(of_all_, value, size);
+    as_written_ = extended(as_written_, value, written_size);
+  }
+
+  bool matches(Word stated) const {
+    const auto number = std::bit_cast<uint32_t>(stated);
+    return number == of_all_ || number == as_written_;
+  }
+
+ private:
+  static uLong crc_of(ByteView bytes) { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()); }
+
+  // By doubling, since a fill may stand for terabytes.
+  static uLong extended(uLong sum, Word value, uint64_t size) {
+    uLong power = crc_of(value);
+    for (uint64_t span = sizeof value; span <= size && span <= max_plain_bytes / 2; span *= 2) {
+      if ((size & span) != 0) sum = crc32_combine(sum, power, static_cast<z_off_t>(span));
+      power = crc32_combine(power, power, static_cast<z_off_t>(span));
+    }
+    return sum;
+  }
+
+  uLong of_all_ = 0;
+  uLong as_written_ = 0;
+};
+
 class ChunkParser final : public Parser {
  public:
   ChunkParser(Input& in, const Settings& /*settings*/) : in_{&in} {
@@ -65,6 +103,7 @@ class ChunkParser final : public Parser {
     if (raw_left_ > 0) {
       const auto buffer = out.add_bytes(std::min<uint64_t>(raw_left_, Input::most_at_once));
       in_->read_into(buffer, "a raw chunk");
+      checksum_.add(buffer);
       raw_left_ -= buffer.size();
       return true;
     }
@@ -104,6 +143,12 @@ class ChunkParser final : public Parser {
     }
     Word value{};
     std::ranges::copy(in_->bytes(word_size, "a chunk"), value.begin());
+    if (chunk.type == ChunkType::checksum) {
+      if (!checksum_.matches(value)) refuse(at, "the blocks do not match their CRC");
+      return;
+    }
+    has_gaps = has_gaps || (chunk.type == ChunkType::dont_care && blocks > 0);
+    checksum_.add_repeated(value, plain_size, chunk.type == ChunkType::fill ? header_.block_size : 0);
     out.add_run(value.data(), plain_size / width);
   }
 
@@ -112,6 +157,7 @@ class ChunkParser final : public Parser {
   uint32_t chunks_ = 0;
   uint32_t blocks_ = 0;
   uint64_t raw_left_ = 0;
+  Checksum checksum_;
 };
 
 // Zeros become fill chunks like any other value: a flasher leaves the old data under a don't-care chunk.

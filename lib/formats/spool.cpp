@@ -1,5 +1,6 @@
 #include "formats/spool.hpp"
 
+#include "codec/frame.hpp"
 #include "io/sink.hpp"
 
 namespace streak::formats {
@@ -64,6 +65,16 @@ void Spool::write(ByteView bytes) {
     held_.insert(held_.end(), part.begin(), part.end());
     bytes = bytes.subspan(part.size());
     if (held_.size() == frame_bytes) flush();
+  }
+}
+
+void Spool::write_run(ByteView item, uint64_t count) {
+  std::array<std::byte, 4 * KiB> buffer;
+  while (count > 0) {
+    const auto items = std::span{buffer}.first(std::min<uint64_t>(count, buffer.size() / item.size()) * item.size());
+    repeat_into(items, item);
+    write(items);
+    count -= items.size() / item.size();
   }
 }
 

@@ -39,6 +39,7 @@ class Spool final : public io::Sink {
   explicit Spool(header::Header header) : header_{std::move(header)} {}
 
   void write(ByteView bytes) override;
+  void write_run(ByteView item, uint64_t count);
 
   // One of these two, after the last write.
   Array take_array();

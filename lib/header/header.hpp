@@ -22,13 +22,20 @@ inline constexpr size_t magic_bytes = 4;
 
 enum class Format : uint8_t { npy, nifti };
 
+// A stored item stands for item * slope + intercept.
+struct Scaling {
+  double slope = 1;
+  double intercept = 0;
+};
+
 struct Header {
   Dtype dtype;
   Shape shape;
   Order order = Order::c;
   uint64_t size = 0;             // In bytes, up to the first item.
   std::optional<Format> format;  // Nothing if the caller has given all this.
-  bool is_scaled = false;        // NIfTI: the items stand for other values.
+  std::optional<Scaling> scaling;
+  double tolerance = 0;  // How far scaling may have moved a whole number: see values.hpp.
 
   uint64_t items() const { return items_size() / dtype.size(); }
   // In bytes.

@@ -35,8 +35,15 @@ class Nifti {
 
   // That of such a part, with each voxel where it was.
   Nifti cropped(const Shape& shape, const Place& place) const;
-  // All that comes before the items, for one that was made or cropped.
-  std::vector<std::byte> bytes() const;
+  // That of the same voxels with other items, which are not scaled.
+  Nifti with_dtype(Dtype dtype) const;
+
+  void set_scaling(Scaling scaling);
+  // The size of a voxel along the first sides, in millimetres.
+  void set_spacing(std::span<const double> spacing);
+
+  // All that comes before the items. `original` is the same of the file that it was parsed from, with the extensions.
+  std::vector<std::byte> bytes(std::vector<std::byte> original = {}) const;
 
  private:
   using Affine = std::array<std::array<long double, spatial_sides + 1>, spatial_sides>;
@@ -51,8 +58,14 @@ class Nifti {
 
   Shape shape() const;
   void set_shape(const Shape& shape);
+  void set_dtype(Dtype dtype);
+  std::array<long double, 4> quaternion() const;
   Affine qform() const;
   Affine sform() const;
+  Affine default_affine() const;
+  void crop_space(const Nifti& whole, const Place& place);
+  void mirror_quaternion(const Place& place);
+  void crop_time(const Nifti& whole, const Place& place);
 
   std::vector<std::byte> bytes_;
 };

@@ -33,13 +33,14 @@ void Descriptor::widen_pipe() const {
 
 Descriptor open_folder(const char* path) { return Descriptor{open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)}; }
 
+bool was_written(const struct stat& before, const struct stat& now) {
+  return before.st_size != now.st_size || ordered(before.st_mtim) != ordered(now.st_mtim);
+}
+
 bool has_changed(const struct stat& before, const struct stat& now) {
-  const auto differ = [](const timespec& a, const timespec& b) {
-    return a.tv_sec != b.tv_sec || a.tv_nsec != b.tv_nsec;
-  };
   // The change time catches a writer that puts the other time back. Removing another link to the file moves it too.
-  return FileId{before} != FileId{now} || before.st_size != now.st_size || differ(before.st_mtim, now.st_mtim) ||
-         (before.st_nlink == now.st_nlink && differ(before.st_ctim, now.st_ctim));
+  return FileId{before} != FileId{now} || was_written(before, now) ||
+         (before.st_nlink == now.st_nlink && ordered(before.st_ctim) != ordered(now.st_ctim));
 }
 
 }  // namespace streak::io

@@ -57,7 +57,12 @@ struct FileId {
   ino_t inode = 0;
 };
 
-// Whether the file has been written since `before`, or is another.
+// A file's time, in a form that can be compared.
+inline std::pair<time_t, long> ordered(const timespec& time) { return {time.tv_sec, time.tv_nsec}; }
+
+// By its size and its modification time.
+bool was_written(const struct stat& before, const struct stat& now);
+// Whether it has been written since `before`, has other attributes, or is another file.
 bool has_changed(const struct stat& before, const struct stat& now);
 
 }  // namespace streak::io

@@ -73,6 +73,8 @@ ByteView FileSource::read(uint64_t offset, std::span<std::byte> buffer) {
   }
   for (uint64_t end = read_end_; end < offset + done && !read_end_.compare_exchange_weak(end, offset + done);) {
   }
+  if (refuses_changes_ && was_written(status_, file_.status()))
+    fail(ErrorCode::corrupt, "the file has changed since it was opened");
   return buffer.first(done);
 }
 

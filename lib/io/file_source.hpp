@@ -32,6 +32,10 @@ class FileSource final : public Source {
 
   // Before any read: the first `size` bytes, or all if they are fewer. A pipe will give them again.
   std::vector<std::byte> peek(size_t size);
+  // For a file that stays open: from now on, a read throws if it was written since it was opened. Renaming it,
+  // replacing it or changing its mode does no harm.
+  void refuse_changes() { refuses_changes_ = is_named_and_regular() && size_; }
+
   // For a proof of what the file holds. File systems have been known to report holes over fresh data.
   void distrust_holes();
 
@@ -53,6 +57,7 @@ class FileSource final : public Source {
   struct stat status_;
   bool shares_position_;
   bool has_holes_ = false;
+  bool refuses_changes_ = false;
   uint64_t start_ = 0;
   std::optional<uint64_t> size_;
   std::atomic<uint64_t> read_end_ = 0;

@@ -9,9 +9,6 @@
 
 #include <streak/error.hpp>
 
-#include "io/attributes.hpp"
-#include "support/text.hpp"
-
 namespace streak::io {
 namespace {
 
@@ -31,26 +28,33 @@ bool has_proc() {
   return is_mounted;
 }
 
+// A disk's image stays private. A pipe has no rights that are the data's own.
+std::optional<Rights> rights_from(const FileSource& input) {
+  if (input.is_named_and_regular()) return Rights{input.file(), input.status()};
+  return S_ISBLK(input.status().st_mode) ? std::optional{Rights{}} : std::nullopt;
+}
+
 }  // namespace
 
 Path folder_of(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
-std::string suffix_of(std::string_view file_name) {
-  constexpr std::string_view zipped = ".nii.gz";
-  const std::string leaf = text::lower_case(file_name.substr(file_name.rfind('/') + 1));
-  const size_t dot = leaf.ends_with(zipped) ? leaf.size() - zipped.size() : leaf.rfind('.');
-  return dot != std::string::npos && dot > 0 ? leaf.substr(dot) : "";
-}
-
-NewFile::NewFile(Path path, mode_t mode, IfExists if_exists, const FileSource* input)
+NewFile::NewFile(Path path, IfExists if_exists, const FileSource* input)
     : path_{std::move(path)},
       if_exists_{if_exists},
       original_{input != nullptr && input->is_named_and_regular() ? input : nullptr},
-      replaces_a_file_{name_is_taken(path_)} {
-  // Only to fail before the work is done: publish() is what decides a race.
-  if (replaces_a_file_ && if_exists_ == IfExists::refuse) throw FileExists{path_};
+      rights_{input != nullptr ? rights_from(*input) : std::nullopt} {
+  if (name_is_taken(path_)) {
+    // Only to fail before the work is done: publish() is what decides a race.
+    if (if_exists_ == IfExists::refuse) throw FileExists{path_};
+    restrict_to(Rights::of(path_.c_str()));
+  }
+  create();
+}
 
-  if (original_) mode = S_IRUSR | S_IWUSR;
+NewFile::NewFile(Path path, const Rights& rights) : path_{std::move(path)}, rights_{rights} { create(); }
+
+void NewFile::create() {
+  const mode_t mode = rights_ ? S_IRUSR | S_IWUSR : DEFFILEMODE;
   // A file without a name leaves nothing behind, even after SIGKILL. Naming it later takes /proc.
   if (has_proc()) file_ = Descriptor{open(folder_of(path_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode)};
   if (file_) return;
@@ -60,11 +64,27 @@ NewFile::NewFile(Path path, mode_t mode, IfExists if_exists, const FileSource* i
   });
 }
 
+void NewFile::restrict_to(const FileSource& input) {
+  const bool was_private = rights_.has_value();
+  restrict_to(rights_from(input));
+  if (rights_ && !was_private) Rights{}.give_to(file_);  // A temporary name would let others read it meanwhile.
+}
+
+void NewFile::restrict_to(const std::optional<Rights>& rights) {
+  if (rights && rights_) rights_->restrict_to(*rights);
+  if (!rights_) rights_ = rights;
+}
+
 void NewFile::publish() {
   if (original_) {
     original_->check_unchanged();
-    copy_attributes(original_->file(), original_->status(), file_);
+    std::ignore = copy_user_attributes(original_->file(), file_);  // The original still has them.
+    copy_times(original_->status(), file_);
   }
+  if (rights_) rights_->give_to(file_);
+  // EINVAL: this file system keeps nothing back.
+  if (if_exists_ == IfExists::replace && name_is_taken(path_) && fsync(file_.get()) != 0 && errno != EINVAL)
+    throw_errno("sync", path_.native());
   if (!temporary_) {
     if (link_as(path_)) return;
     if (if_exists_ == IfExists::refuse) throw FileExists{path_};

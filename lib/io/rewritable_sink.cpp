@@ -9,7 +9,7 @@ RewritableSink::RewritableSink(Sink& inner) : inner_{&inner}, file_{dynamic_cast
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
   if (error) throw Error{ErrorCode::io, "cannot make a temporary file in TMPDIR: " + error.message()};
-  const NewFile never_published{folder / "streak", S_IRUSR | S_IWUSR, IfExists::replace};
+  const NewFile never_published = NewFile::scratch_in(folder);
   file_ = &temporary_.emplace(never_published.make_sink("a temporary file in " + folder.string()));
 }
 

@@ -1,6 +1,7 @@
 // Context, and the free functions that borrow one.
 #include "pipeline/context.hpp"
 
+#include "io/file_kinds.hpp"
 #include "io/new_file.hpp"
 #include "io/stream.hpp"
 #include "pipeline/strk_io.hpp"
@@ -61,7 +62,6 @@ ContextPool::Lease::~Lease() {
 
 void pipeline::write_file(const Path& name, const io::FileSource* input, const std::function<void(io::Sink&)>& fill) {
   Path target = name;
-  mode_t mode = DEFFILEMODE;
   // If it cannot be examined, creating it will tell of the fault.
   if (struct stat old{}; stat(name.c_str(), &old) == 0) {
     if (!S_ISREG(old.st_mode)) fail(ErrorCode::io, "{} is not a regular file", name.native());
@@ -71,9 +71,8 @@ void pipeline::write_file(const Path& name, const io::FileSource* input, const s
     std::error_code failure;
     target = canonical(name, failure);
     if (failure) fail(ErrorCode::io, "cannot create {}: {}", name.native(), failure.message());
-    mode = old.st_mode & ACCESSPERMS;
   }
-  io::NewFile file{target, mode, io::IfExists::replace, input};
+  io::NewFile file{target, io::IfExists::replace, input};
   io::FileSink sink = file.make_sink(name);
   sink.make_holes();
   fill(sink);
@@ -134,6 +133,7 @@ size_t Context::decode_into(ByteView encoded, std::span<std::byte> plain) {
 }
 
 void Context::encode_file(const Path& plain, const Path& encoded) {
+  io::check_suffix(encoded.native(), ".strk");
   io::FileSource source{plain.native()};
   pipeline::write_file(encoded, &source, [&](io::Sink& sink) { encode(source, sink); });
 }
@@ -141,7 +141,11 @@ void Context::encode_file(const Path& plain, const Path& encoded) {
 void Context::decode_file(const Path& encoded, const Path& plain) {
   io::FileSource source{encoded.native()};
   check_stated_size(source, pipeline_->options());
-  pipeline::write_file(plain, &source, [&](io::Sink& sink) { decode(source, sink); });
+  pipeline::write_file(plain, &source, [&](io::Sink& sink) {
+    io::KindChecker checked{sink, plain, io::inner_suffix_of(encoded.native())};
+    decode(source, checked);
+    checked.finish();
+  });
 }
 
 void Context::encode_stream(std::istream& plain, std::ostream& encoded) {

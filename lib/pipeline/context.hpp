@@ -39,7 +39,7 @@ class ContextPool {
 };
 
 // Makes a regular file of what `fill` writes, and then gives it the name. So it never meets a pipe, or raises SIGPIPE.
-// The file gets the attributes of the input that it is made from, if any; else the mode of the file that it replaces.
+// `input` is as for io::NewFile.
 void write_file(const std::filesystem::path& name, const io::FileSource* input,
                 const std::function<void(io::Sink&)>& fill);
 

@@ -1,6 +1,7 @@
 #include "pipeline/cuda_context.hpp"
 
 #include "engine/device_memory.hpp"
+#include "io/file_kinds.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/seekable_input.hpp"
 #include "pipeline/strk_io.hpp"
@@ -59,6 +60,7 @@ DevicePipelines::Lease DevicePipelines::lease(std::span<const ByteView> buffers,
   auto& [mutex, pipelines] = engine::unless_forked(devices_);
   std::unique_lock lock{mutex};
   const int device = engine::current_device();
+  engine::refuse_capture(stream);  // Starting an engine would spoil it.
   if (!pipelines.contains(device)) pipelines.emplace(device, engine::make_gpu_engine(device, engine::Memory::device));
   Pipeline& pipeline = pipelines.at(device);
   pipeline.set_options(options);
@@ -89,6 +91,7 @@ size_t CudaContext::encode_into(const void* plain, size_t size, std::span<std::b
 
 void CudaContext::encode_file(const void* plain, size_t size, const std::filesystem::path& encoded,
                               const Options& options, CUstream_st* stream) {
+  io::check_suffix(encoded.native(), ".strk");
   pipeline::write_file(encoded, nullptr,
                        [&](io::Sink& sink) { encode_to(*pipelines_, bytes_at(plain, size), sink, options, stream); });
 }

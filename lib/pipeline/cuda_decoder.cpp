@@ -12,12 +12,14 @@ struct CudaDecoder::State {
   ProcessLocal<engine::PlannedDecode> planned;
 };
 
-CudaDecoder::CudaDecoder(const void* encoded, size_t size, CUstream_st* stream) : state_{std::make_unique<State>()} {
+CudaDecoder::CudaDecoder(const void* encoded, size_t size, CUstream_st* stream) : state_{std::make_shared<State>()} {
   const ByteView on_device{static_cast<const std::byte*>(encoded), size};
   engine::DeviceMemoryChecker{state_->device}.check(on_device);
   Buffer buffer;
   const auto on_host = buffer.reserve_whole(size);
   engine::download(on_device, on_host, stream);
+
+  engine::release_for_ended_graphs();
 
   io::MemorySource source{on_host};
   container::Scanner scanner{source};
@@ -44,12 +46,14 @@ void CudaDecoder::decode_into(void* plain, size_t capacity, CUstream_st* stream)
   const engine::PlannedDecode& planned = engine::unless_forked(state_->planned);
   io::check_fit(0, size(), capacity);
   engine::check_launch(state_->device, {static_cast<const std::byte*>(plain), size()}, stream);
+  engine::keep_for_graph(state_, stream);
   planned.launch(static_cast<std::byte*>(plain), stream);
 }
 
 void CudaDecoder::check(CUstream_st* stream) const {
   const engine::PlannedDecode& planned = engine::unless_forked(state_->planned);
   engine::check_launch(state_->device, {}, stream);
+  engine::refuse_capture(stream);
   planned.check(stream);
 }
 

@@ -11,6 +11,7 @@ namespace {
 std::unique_ptr<io::Source> open_seekable(const std::filesystem::path& name) {
   if (std::error_code unknown; is_fifo(name, unknown)) not_seekable();  // Before it is opened, which would wait.
   auto file = std::make_unique<io::FileSource>(name.native());
+  file->refuse_changes();
   if (file->size()) return file;
   if (!S_ISREG(file->status().st_mode)) not_seekable();
   // It has no block of its own, so its stated size is not trusted.

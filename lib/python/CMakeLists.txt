@@ -8,7 +8,7 @@ nanobind_add_module(streak_python NOMINSIZE NB_SUPPRESS_WARNINGS BACKEND_MODULE 
 set_target_properties(streak_python PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(streak_python PRIVATE
   STREAK_VERSION="${PROJECT_VERSION}" STREAK_HAS_CUDA=$<BOOL:${STREAK_HAS_CUDA}>)
-target_link_libraries(streak_python PRIVATE streak::formats)
+target_link_libraries(streak_python PRIVATE streak_formats streak_array)
 target_link_options(streak_python PRIVATE LINKER:--wrap=stderr)  # See entries.cpp.
 export_only(streak_python PyInit_*)
 

@@ -1,9 +1,12 @@
 // Plain bytes in host memory.
+#include <nanobind/stl/filesystem.h>
+
 #include <cstring>
 
 #include <streak/streak.hpp>
 
 #include "call.hpp"
+#include "io/file_kinds.hpp"
 
 namespace streak::python {
 namespace {
@@ -78,6 +81,7 @@ struct CallbackReader {
 void bind_codec(nb::module_& module) {
   module.attr("MAX_OUTPUT") = Options{}.max_output;
   module.def("check_options", [](const nb::dict& keywords) { frame_size(to_options(keywords)); });
+  module.def("check_name", [](const std::filesystem::path& file) { io::check_suffix(file.native(), ".strk"); });
   module.def("compress", compress, "plain"_a.noconvert(), "options"_a);
   module.def("decompress", decompress, "encoded"_a.noconvert(), "options"_a);
   module.def("decompress_into", decompress_into, "encoded"_a.noconvert(), "plain"_a.noconvert(), "options"_a);

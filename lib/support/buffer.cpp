@@ -43,7 +43,7 @@ void Buffer::Free::operator()(std::byte* memory) const noexcept {
   if (capacity >= huge_page) {
     std::ignore = munmap(memory, capacity);
   } else {
-    std::free(memory);
+    std::free(memory - padding);
   }
 }
 
@@ -66,9 +66,11 @@ void Buffer::grow(size_t size) {
   const bool is_huge = size > huge_page / 2;
   const size_t capacity = is_huge ? round_up(size, huge_page) : std::bit_ceil(std::max(size, cache_line));
   owned_.reset();  // First, so that the old and the new memory are never held together.
-  void* memory = is_huge ? map_aligned(capacity) : std::aligned_alloc(cache_line, capacity);
+  // Not aligned_alloc: glibc keeps what it cuts off for other uses, and the heap then grows with each new buffer.
+  auto* memory = static_cast<std::byte*>(is_huge ? map_aligned(capacity) : std::malloc(capacity + cache_line - 1));
   if (memory == nullptr) throw std::bad_alloc{};
-  owned_ = {static_cast<std::byte*>(memory), Free{capacity}};
+  const size_t padding = -reinterpret_cast<uintptr_t>(memory) % cache_line;
+  owned_ = {memory + padding, Free{capacity, padding}};
   has_huge_pages_ = false;
 }
 

@@ -23,12 +23,13 @@ class Buffer {
   struct Free {
     void operator()(std::byte* memory) const noexcept;
     size_t capacity;
+    size_t padding;  // Between the allocation and the aligned memory.
   };
 
   void grow(size_t size);
 
   std::span<std::byte> preferred_;
-  std::unique_ptr<std::byte, Free> owned_{nullptr, Free{0}};
+  std::unique_ptr<std::byte, Free> owned_{nullptr, Free{0, 0}};
   bool has_huge_pages_ = false;
 };
 

@@ -14,8 +14,13 @@ namespace {
 
 bool is_plain_ascii(char letter) { return letter >= ' ' && letter <= '~'; }
 
-// Replaces each control code, and each byte that is not UTF-8, with what `escape` makes of its bytes.
-std::string escape_unprintable(std::string text, std::string (*escape)(std::string_view)) {
+// These would show the rest of a message backwards.
+bool changes_direction(wchar_t code) {
+  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+// Replaces each control code, and each byte that is not UTF-8, with what `escape` makes of it.
+std::string escape_unprintable(std::string text, std::string (*escape)(std::string_view bytes, wchar_t code)) {
   if (std::ranges::all_of(text, is_plain_ascii)) return text;
   iconv_t opened = iconv_open("WCHAR_T", "UTF-8");
   if (reinterpret_cast<intptr_t>(opened) == -1) throw std::bad_alloc{};  // It is built in, so nothing else can fail.
@@ -31,9 +36,9 @@ std::string escape_unprintable(std::string text, std::string (*escape)(std::stri
     // It stops after one character, or before a bad one: `to_left` tells which. glibc lets codes pass Unicode's last.
     std::ignore = iconv(opened, &from, &from_left, &to, &to_left);
     const bool is_valid = to_left == 0 && code <= 0x10FFFF;
-    const bool is_control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+    const bool is_control = code < 0x20 || (code >= 0x7F && code < 0xA0) || changes_direction(code);
     const std::string_view bytes{&text[at], is_valid ? offered - from_left : 1};
-    result += is_valid && !is_control ? std::string{bytes} : escape(bytes);
+    result += is_valid && !is_control ? std::string{bytes} : escape(bytes, code);
     at += bytes.size();
   }
   return result;
@@ -42,7 +47,7 @@ std::string escape_unprintable(std::string text, std::string (*escape)(std::stri
 }  // namespace
 
 std::string printable(std::string_view bytes) {
-  return escape_unprintable(std::string{bytes}, [](std::string_view character) {
+  return escape_unprintable(std::string{bytes}, [](std::string_view character, wchar_t /*code*/) {
     std::string escaped;
     for (const char byte : character) escaped += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
     return escaped;
@@ -50,9 +55,8 @@ std::string printable(std::string_view bytes) {
 }
 
 std::string printable_json(std::string json) {
-  // In UTF-8, a control code's last byte is its number.
-  return escape_unprintable(std::move(json), [](std::string_view character) {
-    return fmt::format("\\u{:04x}", static_cast<uint8_t>(character.back()));
+  return escape_unprintable(std::move(json), [](std::string_view /*character*/, wchar_t code) {
+    return fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
   });
 }
 

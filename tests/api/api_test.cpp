@@ -122,6 +122,30 @@ TEST_CASE("an output file is replaced whole or not at all, behind links, and nev
   CHECK(folder.names() == std::set<std::string>{"link", "old", "pipe", "plain"});
 }
 
+TEST_CASE("a file is not written under a name that says another kind") {
+  const Folder folder;
+  folder.write("plain", some_runs(1000));
+  CHECK(code_of([&] { encode_file(folder / "plain", folder / "a.gz"); }) == Error::Code::invalid_argument);
+  encode_file(folder / "plain", folder / "a.strk");
+  CHECK(contains(failure_of([&] { decode_file(folder / "a.strk", folder / "a.npy"); }), "says a .npy file"));
+  CHECK(folder.names() == std::set<std::string>{"a.strk", "plain"});
+}
+
+TEST_CASE("a reader refuses a file that was rewritten, but not one that was replaced") {
+  const Folder folder;
+  const Data plain = some_runs(100'000);
+  folder.write("plain", plain);
+  encode_file(folder / "plain", folder / "a.strk");
+  const Reader replaced{folder / "a.strk"};
+  encode_file(folder / "plain", folder / "a.strk", {.level = 0});
+  const Reader rewritten{folder / "a.strk"};
+  folder.write("a.strk", encode(Data(plain.size())));
+  Data out(plain.size());
+  CHECK(contains(failure_of([&] { rewritten.read(0, out); }), "has changed since it was opened"));
+  replaced.read(0, out);
+  CHECK(out == plain);
+}
+
 TEST_CASE("a stream that fails is an error") {
   const Folder folder;
   std::istringstream in{"aaa"};

@@ -106,7 +106,8 @@ TEST_CASE("a header tells the width and the stride") {
   };
   using Pair = std::pair<size_t, size_t>;
   CHECK(hint_for("f4", {10, 20, 30}) == Pair{4, 30});
-  CHECK(hint_for("u2", {10, 20, 30}, Order::fortran) == Pair{2, 10});
+  CHECK(hint_for("u2", {17, 20, 30}, Order::fortran) == Pair{2, 17});
+  CHECK(hint_for("u1", {480, 640, 8}) == Pair{0, 0});
   CHECK(hint_for("u1", {480, 640, 3}) == Pair{3, 640});
   CHECK(hint_for("u8", {480, 640, 1}) == Pair{8, 640});
   CHECK(hint_for("c32", {10, 20}) == Pair{16, 40});

@@ -23,9 +23,29 @@ TEST_CASE_FIXTURE(Tree, "-r takes regular files only, and skips what is done") {
   ok("streak test -r tree; streak encode -rf tree tree/a.strk; rm tree/a.strk; streak -r --skip-existing tree");
   CHECK(encoded_files() == "./tree/a.strk ./tree/big.strk ./tree/sub/b.strk\n");
   CHECK(ok("streak info --json -r tree | wc -l") == "3\n");
-  CHECK(run("streak -r tree/folder-link").err == "streak: tree/folder-link: skipped: -r follows no symbolic links\n");
-  CHECK(run("streak test -r elsewhere").err == "streak: elsewhere: found no .strk file\n");
   CHECK(run("streak -rv --skip-existing tree").err == "streak: 0 done, 0 failed, 9 skipped\n");
+}
+
+TEST_CASE_FIXTURE(Tree, "a command that can take none of the files that it finds fails") {
+  fails("streak -r tree/folder-link", 1, "found 1 file, but none to take; -r follows no symbolic links");
+  fails("streak test -r elsewhere", 1, "elsewhere: found no .strk file");
+  ok("mkdir empty done; streak -r empty; streak labels -O done");
+  fails("streak encode -r done", 1, "none to take");
+  fails("streak convert -r done --to strk -6 -O again", 1, "--from strk takes the .strk files");
+  ok("streak convert -r done --from strk --to strk -6 -O again; streak -dc again/done/labels.strk | cmp - labels");
+}
+
+TEST_CASE_FIXTURE(Shell, "--skip-existing takes no output of an older input for done") {
+  ok("echo old >a; streak a; chmod 600 a; streak --skip-existing a");
+  for (const std::string change : {"echo newer >a", "echo older >a; touch -d 2001-01-01 a"}) {
+    ok("sleep 0.02; " + change);
+    fails("streak --skip-existing a", 1, "a.strk already exists, but the input has changed since; -f overwrites it");
+    ok("streak --skip-existing -f a; streak -dc a.strk | cmp - a");
+  }
+}
+
+TEST_CASE_FIXTURE(Shell, "a guessed subcommand encodes nothing") {
+  fails("streak compare labels labels", 2, "'compare' is neither a file nor a subcommand");
 }
 
 TEST_CASE_FIXTURE(Tree, "-O mirrors trees as cp -r does, and a private folder stays private") {

@@ -86,13 +86,27 @@ TEST_CASE_FIXTURE(Shell, "without RENAME_NOREPLACE and hard links, a file is wri
 
 TEST_CASE_FIXTURE(Shell, "an output is private until it has its input's rights, and gains none") {
   ok(R"(chmod 640 labels; traced streak labels; grep -q 'O_TMPFILE.*0600' $trace)");
-  ok("chmod 600 labels; setfacl -m u:12345:r labels; streak -f labels");
+  ok("chmod 600 labels; setfacl -m u:12345:r labels; rm labels.strk; streak labels");
   CHECK(ok("getfacl -cn labels.strk") == ok("getfacl -cn labels"));
   ok("echo a >a; chmod 640 a; mkdir shared; setfacl -dm u:12345:r shared; streak a -O shared");
   CHECK(ok("getfacl -cn shared/a.strk") == ok("getfacl -cn a"));
   if (geteuid() != 0) return;
   CHECK(ok("chown 12345:54321 a; streak a; stat -c '%u %g %a' a.strk") == "12345 54321 640\n");
   CHECK(ok("traced -e inject=fchown:error=EPERM streak -f a; stat -c '%u %a' a.strk") == "0 600\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "a file that is replaced is synced first, and gains no right") {
+  ok("umask 022; chmod 664 labels; echo old >out; chmod 640 out");
+  for (const std::string input : {"labels", "<labels"}) {
+    CHECK(ok("traced streak -f -o out " + input + "; grep -oE ' (fsync|renameat2?|rename)\\(' $trace | head -n 1") ==
+          " fsync(\n");
+    CHECK(ok("stat -c %a out") == "640\n");
+  }
+  CHECK(ok("setfacl -m u:12345:r,g::- out; streak -f labels -o out; getfacl -cn out") ==
+        "user::rw-\ngroup::---\nother::---\n\n");
+  CHECK(ok("traced streak -f labels -o new; grep -c fsync $trace || true") == "0\n");
+  if (geteuid() != 0) return;
+  CHECK(ok("chmod 640 out; chgrp 54321 out; streak -f labels -o out; stat -c %a out") == "600\n");
 }
 
 TEST_CASE_FIXTURE(Shell, "--rm removes inputs in both directions, after syncing a whole group") {

@@ -63,7 +63,9 @@ TEST_CASE_FIXTURE(Shell, "--range takes sizes with units, and open ends") {
   fails("streak --range 1G:1 labels -o out", 1,
         "the range starts at 1073741824, but there are only 4294305 plain bytes");
   fails("streak -d --range 1G:1 labels.strk -o out", 1, "the range starts at");
-  fails("streak -df --range 0:1 labels.strk", 1, "a range overwrites only the output of -o");
+  fails("streak -df --range 0:1 labels.strk", 2, "--range needs -o, -O or -c");
+  fails("streak encode --range 0:1 labels", 2, "--range needs -o, -O or -c");
+  fails("streak -df --range 0:1 labels.strk -O .", 1, "a range overwrites only the output of -o");
   CHECK(run("streak -d --range 0:1 labels.strk -O out").err ==
         "streak: labels.strk: out/labels holds only the range\n");
 }

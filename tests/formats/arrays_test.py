@@ -108,9 +108,31 @@ class ArraysTest(ArrayCase):
         self.refused(["decode", name, "--box", "0", "--range", "0:1"], b"", "--box takes neither", 2)
         self.refused(["decode", name, "--box", ":", "--max-output", "40", "-o", "b"], b"", "40")
 
+    def test_any_true_bool_is_one(self):
+        mask = np.array([[0, 255, 1], [2, 0, 0]], "u1")
+        file, ones = npy(mask.view(bool)), (mask != 0).astype("u1")
+        self.assertEqual(self.streak("convert --to nifti -o a.nii", file), b"")
+        self.assertEqual((self.folder / "a.nii").read_bytes()[352:], ones.tobytes("F"))
+        self.assertEqual(self.streak("decode", self.streak("convert --to coco", file)), ones.tobytes())
+        self.streak("decode --box ... -o a.pgm", file)
+        self.assertEqual((self.folder / "a.pgm").read_bytes()[-6:], ones.tobytes())
+
+    def test_nan_is_outside_a_mask(self):
+        for values, expected in (([np.nan, 1, 0, -np.nan], b"\0\1\0\0"), ([np.nan, 0, 0, 0], bytes(4))):
+            file = npy(np.array(values, "f4").reshape(2, 2))
+            self.assertEqual(self.streak("decode", self.streak("convert --to coco", file)), expected)
+
+    def test_a_short_last_side_packs_as_well_as_the_bare_items(self):
+        y, x = np.ogrid[:300, :400]
+        labels = (np.hypot(y - 140, 1.3 * x - 200) // 11).astype(int)
+        for classes, dtype in ((5, "u1"), (16, "u1"), (6, "u2"), (8, "f4")):
+            array = np.eye(classes, dtype=dtype)[labels % classes]
+            self.assertLess(len(self.streak("encode", npy(array))), len(self.streak("encode", array.tobytes())) + 200)
+
     def test_a_box_never_replaces_or_removes_the_whole(self):
         name = self.encode(npy(volume((6, 8))))
-        self.refused(["decode", "-f", name, "--box", "0"], b"", "a box overwrites only the output of -o")
+        self.refused(["decode", "-f", name, "--box", "0"], b"", "--box needs -o, -O or -c", 2)
+        self.refused(["decode", "-f", name, "--box", "0", "-O", "."], b"", "a box overwrites only the output of -o")
         self.streak(
             ["decode", "--rm", name, "--box", "0", "-O", "out"], warning="no input is removed(.|\n)*only the box"
         )

@@ -200,7 +200,7 @@ TEST_CASE("a reader's runs are passed on as they are read") {
   }
 }
 
-TEST_CASE("raw is the kind of file that its name asks for, if it can be") {
+TEST_CASE("raw is the kind of file that its name asks for, or is refused") {
   const auto decode_as = [](const std::string& name, const File& encoded, bool converts,
                             const std::vector<std::string>& warnings) {
     File file;
@@ -218,8 +218,8 @@ TEST_CASE("raw is the kind of file that its name asks for, if it can be") {
   CHECK(decode_as("a.png", array, true, {}) == write({mask()}, {.format = "png"}).bytes);
   File words;
   words.bytes = encode(bytes_of("words"));
-  CHECK(decode_as("a.npy", words, false, {"a.npy holds plain bytes; the option shape gives it a header"}) ==
-        bytes_of("words"));
+  CHECK(decode_as("a.txt", words, false, {}) == bytes_of("words"));
+  CHECK_THROWS_WITH(decode_as("a.npy", words, false, {}), "it cannot become .npy: the option shape gives it a header");
 }
 
 TEST_CASE("what cannot be written or read is refused") {

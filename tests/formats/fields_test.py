@@ -13,7 +13,7 @@ import warnings
 from fixture import Case, need
 from masks_test import MASK, OTHER, coco, np, npy, random_masks, rle_of
 from nifti_test import nifti
-from png_test import PALETTE, RGB, RGBA, png
+from png_test import PALETTE, RGB, png
 
 COCO = need("pycocotools.coco").COCO
 COCOeval = need("pycocotools.cocoeval").COCOeval
@@ -209,7 +209,8 @@ class TableTest(FieldsCase):
         for table in ("id,segmentation,mask\na,a.png,2 4", "id,prediction,mask\na,3,2 4"):
             self.assertEqual(self.streak("decode --shape 2x3", table), MASK.tobytes())
         table = "id,segmentation,predicted\na,1 1 3 1,2 4"
-        self.assertEqual(self.streak("decode --shape 2x3", table, "'predicted'; --column names"), OTHER.tobytes())
+        self.refused("decode --shape 2x3", table, "'predicted' both hold masks; --column names")
+        self.assertEqual(self.streak("decode --shape 2x3 --column segmentation", table), OTHER.tobytes())
         written = self.streak("convert --to csv --shape 2x3 --column predicted", table)
         self.assertEqual(written, b"ImageId,EncodedPixels,Height,Width\na,2 4,2,3\n")
         self.refused("decode --shape 2x3 --column truth", table, "no column has the title 'truth'")
@@ -316,7 +317,7 @@ class LabelsTest(FieldsCase):
         self.assert_columns(self.to_csv(npy(-LABELS.astype("i8")), "--labels"), ClassId=["-7", "-3"])
         colours = np.stack([LABELS, LABELS > 3, LABELS * 0], -1)
         self.assert_columns(self.to_csv(png(colours, RGB), "--labels", "R \\+ 256 G"), ClassId=["3", "263"])
-        self.refused("convert --labels -o a.csv", png(np.zeros((2, 3, 4)), RGBA), "without alpha")
+        self.refused("convert --labels -o a.csv", png(np.zeros((2, 3, 3)), RGB, 16), "this has 6 bytes a pixel")
         self.refused("convert --labels -o a.csv", npy(LABELS / 2), "1.5 is not a whole number")
         self.refused("convert -o a.csv", npy(LABELS), "--labels makes a mask of each value")
         self.refused("convert --labels --to strk", npy(LABELS), "is for --to coco and --to csv", 2)

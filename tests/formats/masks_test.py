@@ -182,11 +182,26 @@ class CocoTest(Case):
             self.assertEqual(written, [{**annotation, "score": 1}])
             self.assertEqual(truth.loadRes(written).anns[1]["area"], MASK.sum())
 
-    def test_polygons_are_counted(self):
+    def test_polygons_are_skipped_only_on_request(self):
         polygon = {"segmentation": [[0, 0, 1, 1.5, 2, 0]]}
         mixed = json.dumps({"annotations": [polygon, {"segmentation": rle_of(MASK)}, polygon, {"segmentation": []}]})
-        self.assertEqual(self.streak("decode", mixed, warning="skipped 2 polygons"), MASK.tobytes())
-        self.refused("decode", json.dumps([polygon]), "no RLE mask, only 1 polygon")
+        self.assertEqual(self.streak("decode --no-polygons", mixed, warning="skipped 2 polygons"), MASK.tobytes())
+        self.refused("decode --no-polygons", json.dumps([polygon]), "no RLE mask, only 1 polygon")
+        self.refused("decode", mixed, "it is a polygon, and the file gives no height and width")
+        square = {"height": 2, "width": 3, "segmentation": [[0, 0, 3, 0, 3, 2, 0, 2]]}
+        self.assertEqual(self.streak("decode", json.dumps([square])), b"\1" * 6)
+
+    def test_an_annotation_keeps_the_area_and_the_box_that_it_is_judged_by(self):
+        common = {"image_id": 1, "category_id": 1, "height": 2, "width": 3}
+        stated = {"area": 4.75, "bbox": [0.25, 0, 2.5, 1.9]}
+        annotations = [
+            {"id": 1, **common, **stated, "segmentation": [[0, 0, 3, 0, 3, 2, 0, 2]]},
+            {"id": 2, **common, "segmentation": rle_of(MASK), **stated},
+            {"id": 3, **common, "segmentation": [[0, 0, 3, 0, 3, 2, 0, 2]]},
+        ]
+        written = json.loads(self.streak("convert --to coco --annotations", json.dumps({"annotations": annotations})))
+        measures = [{name: row[name] for name in stated} for row in written["annotations"]]
+        self.assertEqual(measures, [stated, stated, {"area": 6, "bbox": [0, 0, 3, 2]}])
 
     def test_bad_json_is_named_by_its_line(self):
         for mask, message in (
@@ -298,7 +313,7 @@ class CsvTest(Case):
         self.refused("decode --from csv --shape 2x3", "id,output\na,1 2 7x 2\nb,1 3", "line 2: a start is not")
         self.refused("decode --from csv --shape 2x3", "a,1 2 7x 2\nb,1 3", "line 1: a start is not")
         self.refused("decode --from csv --shape 2x3", "id,x,y\na,1 2,1 3\nb,1 2,1 3x", "line 3: a length is not")
-        self.streak("test --shape 2x3", "id,segmentation,predicted\na,1 2,1 3", warning="is read, and not 'predicted'")
+        self.refused("test --shape 2x3", "id,segmentation,predicted\na,1 2,1 3", "and 'predicted' both hold masks")
         self.streak("test --shape 9x9", "rle,height,width\n1 2,2,3", warning="override --shape")
         self.streak("test --shape 2x3", "id,rle\na,1 2\nTotal,", warning="Total is taken for an empty mask")
         self.assertEqual(self.streak("decode --from csv --shape 2x3", 'rle\n""\n2 4'), bytes(6) + MASK.tobytes())

@@ -5,8 +5,10 @@ import csv
 import gzip
 import hashlib
 import itertools
+import json
 import os
 import unittest
+import warnings
 from pathlib import Path
 
 from arrays_test import ArrayCase, np, npy, volume
@@ -55,7 +57,7 @@ class NiftiTest(ArrayCase):
         self.write("in/a.nii", file)
         self.write("in/other.gz", gzip.compress(b"words"))
         self.write("in/sub/b.NII.GZ", gzip.compress(file[:100]) + gzip.compress(file[100:]) + bytes(50))
-        self.streak("convert -r in --to strk -O none", warning="found no")
+        self.refused("convert -r in --to strk -O none", b"", "none to take; --from nifti takes")
         self.streak("convert -r in --from nifti --to strk -O packed")
         self.assertEqual(
             (self.names("packed/in"), self.names("packed/in/sub")), (["a.nii.strk", "sub"], ["b.nii.strk"])
@@ -83,16 +85,14 @@ class NiftiTest(ArrayCase):
             self.streak(["decode", "-f", self.encode(npy(array)), "-o", "a.nii.gz"])
             self.assertTrue(np.array_equal(self.load("a.nii.gz")[1], array))
 
-    def test_what_cannot_be_converted_is_written_as_it_is(self):
+    def test_what_cannot_be_converted_is_refused(self):
         cases = {"--shape gives it a header": b"bytes", "NIfTI has no dtype <f2": npy(volume((2, 2), "f2"))}
-        for warning, data in cases.items():
-            self.streak(["decode", "-f", self.encode(data), "-o", "a.nii.gz"], warning=f"holds plain bytes; {warning}")
-            self.assertEqual((self.folder / "a.nii.gz").read_bytes(), data)
-            self.refused("convert a.npy.strk -o b.nii.gz", b"", warning)
+        for message, data in cases.items():
+            self.refused(["decode", self.encode(data), "-o", "a.nii.gz"], b"", message)
+            self.refused("convert a.npy.strk -o b.nii.gz", b"", message)
         file = nifti(volume((4, 5, 6)))
         for option in ("--range=0:", "--salvage"):
-            self.streak(["decode", "-f", option, self.encode(file), "-o", "a.nii.gz"], warning="holds plain bytes")
-            self.assertEqual((self.folder / "a.nii.gz").read_bytes(), file)
+            self.refused(["decode", option, self.encode(file), "-o", "a.nii.gz"], b"", "only whole, intact data")
         self.streak(["decode", "-f", self.encode(gzip.compress(file, mtime=1)), "-o", "a.nii.gz"])
         self.assertEqual((self.folder / "a.nii.gz").read_bytes(), gzip.compress(file, mtime=1))
         self.streak(["decode", "-f", "--rm", self.encode(file), "-o", "a.nii.gz"], warning="not removed")
@@ -101,8 +101,7 @@ class NiftiTest(ArrayCase):
         file = nifti(volume((4, 5, 6)))
         cases = {"119 bytes after its header": file[:-1], "a gzip file; decode them": gzip.compress(file)}
         for warning, data in cases.items():
-            self.streak(["decode", "-f", self.encode(data), "-o", "a.npy"], warning=warning)
-            self.assertEqual((self.folder / "a.npy").read_bytes(), data)
+            self.refused(["decode", self.encode(data), "-o", "b.npy"], b"", warning)
             self.refused("info --labels a.npy.strk", b"", warning)
         self.refused(["convert", "--to", "nifti", self.encode(gzip.compress(b"words"))], b"", "unpack that")
         self.streak(["convert", "--to", "nifti", "-O", "out", self.encode(gzip.compress(file), "z.nii.gz")])
@@ -116,11 +115,102 @@ class NiftiTest(ArrayCase):
         header = self.load("box.nii")[0].header
         self.assertEqual((header["toffset"], header["pixdim"][4]), (2, 3))
 
-    def test_scaling_is_told(self):
+    def box_of(self, image, indices):
+        self.streak(["decode", "-f", self.write("a.nii", image.to_bytes()), f"--box={indices}", "-o", "box.nii"])
+        return type(image).from_bytes((self.folder / "box.nii").read_bytes())
+
+    def test_a_mirrored_box_keeps_both_of_its_places(self):
+        oblique = nibabel.affines.from_matvec(nibabel.eulerangles.euler2mat(0.3, -0.8, 1.9) * [2, 3, 4], [5, 6, 7])
+        for steps, handedness in itertools.product(itertools.product((1, -2), repeat=3), (1, -1)):
+            image = nibabel.Nifti1Image(volume((4, 5, 6)), AFFINE)
+            image.set_qform(oblique * [1, 1, handedness, 1], "scanner")
+            image.set_sform(AFFINE, "mni")
+            box = self.box_of(image, ",".join(f"::{step}" for step in steps))
+            corner = [0 if step > 0 else side - 1 for step, side in zip(steps, image.shape, strict=True)]
+            moved = nibabel.affines.from_matvec(np.diag(steps), corner)
+            self.assertEqual((box.header["qform_code"], box.header["sform_code"]), (1, 4))
+            np.testing.assert_allclose(box.get_qform(), image.get_qform() @ moved, atol=1e-4)
+            np.testing.assert_allclose(box.get_sform(), AFFINE @ moved)
+
+    def test_a_box_keeps_what_its_header_means(self):
+        image = nibabel.Nifti1Image(volume((4, 5, 6, 2, 3)), None)
+        image.header.set_zooms((2, 3, 4, 5, 1))
+        image.header.set_dim_info(slice=1)
+        image.header["slice_code"], image.header["slice_end"] = 1, 4
+        image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"1 = liver"))
+        box = self.box_of(image, "1:,:,2:,0")
+        self.assert_same(np.asarray(box.dataobj), np.asarray(image.dataobj)[1:, :, 2:, :1])
+        self.assertEqual((box.header.extensions[0].get_content(), box.header["slice_end"]), (b"1 = liver", 4))
+        np.testing.assert_allclose(box.affine @ [0, 0, 0, 1], image.header.get_best_affine() @ [1, 0, 2, 1])
+        box = self.box_of(image, ":,1:,:,::-1,0")
+        self.assertEqual(
+            (box.header.get_zooms(), box.header["slice_code"], box.header["slice_end"]), ((2, 3, 4, 5), 0, 0)
+        )
+
+    def test_scaled_values_are_nibabels(self):
+        for dtype, (slope, intercept) in itertools.product(
+            ("u1", ">i2", "<u8", "<f4", ">c8"), ((0.1, -7.3), (-3, 0), (1, 2))
+        ):
+            file = bytearray(nifti(volume((4, 5, 6), dtype)))
+            file[112:120] = np.array([slope, intercept], ">f4" if dtype[0] == ">" else "<f4").tobytes()
+            name, values = self.encode(bytes(file), "a.nii"), self.load("a.nii")[1]
+            with self.subTest(dtype=dtype, slope=slope):
+                self.assertEqual(self.streak(["decode", "-c", name]), file)
+                self.streak(["decode", "-f", name, "-o", "a.npy"])
+                self.assert_same(np.load(self.folder / "a.npy"), values)
+                box = self.streak(["decode", "-c", name, "--box", "1:,::-2"])
+                self.assert_same(np.frombuffer(box, values.dtype), values[1:, ::-2].ravel())
+                self.assert_labels(self.lines(["info", "--labels", "--json", name]), values)
+                self.streak(["decode", "-f", name, "--box", "1:3", "-o", "box.nii"])
+                self.assert_same(self.load("box.nii")[1], values[1:3])
+
+    def test_a_scaled_class_is_its_whole_number(self):
+        for dtype, top in itertools.product(("u1", "i2", "u2", "i4"), (1, 2, 4, 41)):
+            labels = np.minimum(volume((7, 6, 1)), top) * (top // min(top, 4))
+            image = nibabel.Nifti1Image(labels - (top == 2) * 1.0, AFFINE, dtype=dtype)
+            file, labels = image.to_bytes(), labels.astype(int) - (top == 2)
+            with self.subTest(dtype=dtype, top=top):
+                masks = json.loads(self.streak("convert --labels --to coco", file, "score"))
+                self.assertEqual([mask["category_id"] for mask in masks], [n for n in np.unique(labels) if n])
+                if top == 1:
+                    self.assertEqual(
+                        self.streak("decode", self.streak("convert --to coco", file)), labels.astype("u1").tobytes()
+                    )
+                for words in ("convert -fo a.png", "decode --box ...,0 -fo a.png") if top != 2 else ():
+                    self.streak(words, file)
+                    self.assertEqual(self.streak("decode -c a.png"), labels.astype("u1").tobytes())
         file = bytearray(nifti(volume((4, 5, 6))))
-        file[112:120] = np.array([2, 0], "<f4").tobytes()
-        for words in ("info --labels", "decode -o a.npy", "decode --box 0"):
-            self.streak(words, bytes(file) if "-o" not in words else self.streak("encode", bytes(file)), "scl_slope")
+        file[112:120] = np.array([0.5, 0], "<f4").tobytes()
+        self.refused("convert --labels -o a.json", bytes(file), ".5 is not a whole number")
+
+    def test_each_volume_of_a_series_has_its_slices(self):
+        labels = volume((3, 4, 2, 3))
+        masks = self.streak("convert --to coco", nifti((labels > 2).view("u1")), "numbered")
+        self.assertEqual(self.streak("decode", masks), (labels > 2).transpose(3, 2, 0, 1).tobytes())
+
+    def test_freesurfers_long_vectors(self):
+        for length in (40000, 163842):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # nibabel says that it uses FreeSurfer's way.
+                file = nifti(volume((length, 1, 1)))
+            self.streak("decode -f --box 7: -o box.nii", file)
+            self.assert_same(self.load("box.nii")[1], volume((length, 1, 1))[7:])
+
+    def test_what_stands_in_for_a_file_is_named(self):
+        pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+        for name, options in itertools.product(
+            ("a.nii.gz", "a.png", "a.npy.strk", "a.json"), ([], ["--from", "nifti"])
+        ):
+            self.refused(["test", *options, self.write(name, pointer)], b"", "Git LFS pointer")
+        nibabel.Nifti1Pair(volume((4, 5, 6)), AFFINE).to_filename(self.folder / "pair.img")
+        for name in ("pair.hdr", "pair.img"):
+            self.refused(["test", name], b"", "NIfTI or Analyze pair")
+        (self.folder / "in").mkdir()
+        self.write("in/a.nii", nifti(volume((4, 5, 6))))
+        self.refused(["test", self.write("in/._a.nii", b"\0\5\x16\7\0\2\0\0")], b"", "AppleDouble")
+        self.streak("convert --labels -r in -o a.csv")
+        (self.folder / "in/b.nii").symlink_to("a.nii")
+        self.refused("convert --labels -r in -o b.csv", b"", "in/b.nii: -r follows no symbolic links")
 
     def test_a_file_that_lies_is_refused(self):
         file = nifti(volume((4, 5, 6)))

@@ -150,6 +150,22 @@ class BmpTest(Case):
 
 
 class DicomTest(Case):
+    def test_a_nifti_file_gets_the_rescale_and_the_spacing(self):
+        tags = {0x180088: b"2.5 ", 0x280030: b"0.5\\ +.75", 0x281052: b"-1024 ", 0x281053: b"2 "}
+        more = b"".join(element(tag, b"DS", value) for tag, value in tags.items())
+        scan = dicom(*[frame(b"\xfb\2", b"\xfb\0")] * 2, bits=16, frames=b"2 ", more=more)
+        for box, zooms in (([], (2.5, 0.5, 0.75)), (["--box", "1,:,::2"], (0.5, 1.5))):
+            self.streak(["decode", "-f", *box, "-o", "a.nii"], scan)
+            image = need("nibabel").load(self.folder / "a.nii")
+            self.assertEqual((np.unique(image.get_fdata()).tolist(), image.header.get_zooms()), ([0], zooms))
+        self.assertEqual(self.streak("decode", scan, warning="only a NIfTI file gets its Rescale"), b"\0\2" * 12)
+
+    def test_other_colours_than_rgb_are_no_png(self):
+        red = dicom(frame(b"\xfbL", b"\xfbU", b"\xfb\xff"), samples=3, colour=b"YBR_FULL")
+        for words in ("decode -o a.png", "convert --to png", "decode --box :1 -o a.png"):
+            self.refused(words, red, "its colours are 'YBR_FULL'")
+        self.streak("decode --box ...,0 -o a.png", red)
+
     def test_planes_are_interleaved_and_little_endian(self):
         planes = frame(*(b"\xfb" + bytes([letter]) for letter in b"RrGgBb"))
         self.streak("decode -o a.ppm", dicom(planes, samples=3, bits=16, colour=b"RGB "))
@@ -254,7 +270,7 @@ class LargePictureTest(Case):
         name = self.write("noise.tga", header + np.insert(noise, 0, 127, axis=2).tobytes())
         for words in (
             "info",
-            "info --labels",
+            "decode -c --box 0",
             *(f"convert -c -T16 --to {to}" for to in ("strk", "png", "nifti", "simg")),
         ):
             with self.subTest(words):

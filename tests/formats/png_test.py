@@ -3,6 +3,7 @@
 
 import io
 import itertools
+import json
 import struct
 import unittest
 import zlib
@@ -27,11 +28,11 @@ def packed(row, depth):
     return b"\0" + np.packbits(bits[:, 16 - depth :]).tobytes()
 
 
-def png(array, kind=GREY, depth=8, interlaced=False, chunks=b"", more=b""):
+def png(array, kind=GREY, depth=8, interlaced=False, chunks=b"", more=b"", colours=b"abcdef"):
     passes = [array[y::dy, x::dx] for y, dy, x, dx in ADAM7] if interlaced else [array]
     data = b"".join(packed(row, depth) for part in passes if part.size for row in part)
     head = chunk(b"IHDR", struct.pack(">IIBBBBB", array.shape[1], array.shape[0], depth, kind, 0, 0, interlaced))
-    palette = chunk(b"PLTE", b"abcdef") if kind == PALETTE else b""
+    palette = chunk(b"PLTE", colours) if kind == PALETTE else b""
     return b"\x89PNG\r\n\x1a\n" + head + palette + chunks + chunk(b"IDAT", zlib.compress(data + more)) + chunk(b"IEND")
 
 
@@ -77,9 +78,22 @@ class PngTest(ArrayCase):
             self.refused(["convert", "--to", "strk", self.write("m.png", data)], b"", message)
         self.assert_survives_damage("png", png(array, interlaced=True))
 
-    def test_bytes_get_a_palette_of_distinct_colours(self):
+    def test_a_wrong_checksum_is_refused_wherever_the_data_is_cut(self):
+        data = bytearray(zlib.compress(bytes(20), 0))
+        data[9] = 7
+        start = png(np.zeros((4, 4)))[:33]
+        for cut in range(1, len(data) + 1):
+            self.refused(
+                "test", start + chunk(b"IDAT", data[:cut]) + chunk(b"IDAT", data[cut:]) + chunk(b"IEND"), "PNG data"
+            )
+
+    def test_bytes_are_grey_unless_a_palette_is_asked_for(self):
         array = np.arange(256, dtype="u1").reshape(16, 16).T
-        picture = self.picture(array)
+        for items in (array, array.astype("i4")):
+            self.assertEqual(self.picture(items).mode, "L")
+            self.assert_same(np.array(self.picture(items)), array)
+        self.refused("decode a.npy.strk --palette -o b.npy", b"", "--palette is for PNG files")
+        picture = self.picture(array, "--palette")
         self.assert_same(np.array(picture), array)
         self.assertEqual((picture.mode, len(picture.convert("RGB").getcolors())), ("P", 256))
 
@@ -93,9 +107,10 @@ class PngTest(ArrayCase):
         self.picture(words)
         self.assert_same(self.values((self.folder / "a.png").read_bytes()), words)
 
-    def test_wider_labels_get_a_colour_each(self):
+    def test_wider_labels_get_a_colour_each_only_on_request(self):
         array = volume((20, 30), "i8") * 10**12 - 10**12
-        colours = np.array(self.picture(array, warning="the values are lost")).reshape(-1, 3)
+        self.refused(["convert", "--to", "png", self.encode(npy(array))], b"", "and not -1000000000000; .npy keeps")
+        colours = np.array(self.picture(array, "--palette")).reshape(-1, 3)
         self.assertEqual(len(np.unique(np.column_stack([colours, array.ravel()]), axis=0)), 5)
         self.assertEqual(len(np.unique(colours, axis=0)), 5)
         self.assertFalse(colours[array.ravel() == 0].any())
@@ -103,8 +118,7 @@ class PngTest(ArrayCase):
     def test_a_volume_needs_a_slice(self):
         array = volume((5, 6, 7))
         self.assert_same(np.array(self.picture(array, "--box", ":,4")), array[:, 4])
-        self.streak("decode -f a.npy.strk -o a.png", warning="5x6x7 of .u1 is no picture; --box picks a slice")
-        self.assertEqual((self.folder / "a.png").read_bytes(), npy(array))
+        self.refused("decode a.npy.strk -o b.png", b"", "5x6x7 of |u1 is no picture; --box picks a slice")
         self.refused("decode a.npy.strk --box 1:3 -o b.png", b"", "is no picture")
 
     def test_its_dtype_is_its_own(self):
@@ -124,6 +138,56 @@ class PngTest(ArrayCase):
         )
         self.streak("decode m.png -o m.npy")
         self.assert_same(np.load(self.folder / "m.npy"), volume((6, 7)))
+
+
+BLACK, WHITE, RED, CLEAR = (0, 0, 0, 255), (255, 255, 255, 255), (255, 0, 0, 255), (255, 255, 255, 0)
+DOTS = np.array([[0, 0, 1], [1, 0, 0]])
+
+
+class BackgroundTest(ArrayCase):
+    def mask(self, file):
+        return self.streak("decode", self.streak("convert --to coco", file))
+
+    def test_a_mask_is_set_where_it_shows(self):
+        for where in (DOTS, 1 - DOTS):
+            expected = where.astype("u1").tobytes()
+            for colours in ((BLACK, WHITE), (CLEAR, RED), (CLEAR, BLACK), ((0, 0, 0, 128), (9, 9, 9, 128))):
+                pixels = np.array(colours)[where]
+                with self.subTest(colours=colours):
+                    self.assertEqual(self.mask(png(pixels, RGBA)), expected)
+                    self.assertEqual(self.mask(png(pixels * 257, RGBA, 16)), expected)
+                    self.assertEqual(self.mask(png(pixels[..., ::3], GREY_ALPHA)), expected)
+            for file in (
+                png(1 - where, PALETTE, 1, colours=b"\xff\xff\xff\0\0\0"),
+                png(1 - where, PALETTE, chunks=chunk(b"tRNS", b"\xff\0")),
+                png(where, PALETTE, colours=b"\xff\xff\xff\xff\0\0"),
+                png(255 - 255 * where, chunks=chunk(b"tRNS", b"\0\xff")),
+                png(
+                    np.array([[1, 2, 300], [0, 0, 0]])[where],
+                    RGB,
+                    16,
+                    chunks=chunk(b"tRNS", struct.pack(">3H", 1, 2, 300)),
+                ),
+            ):
+                self.assertEqual(self.mask(file), expected)
+        for colour, value in ((BLACK, 0), (CLEAR, 0), (WHITE, 1)):
+            self.assertEqual(self.mask(png(np.full((2, 3, 4), colour), RGBA)), bytes([value] * 6))
+
+    def test_a_background_that_is_in_doubt_is_refused(self):
+        for colours in itertools.permutations((BLACK, WHITE, CLEAR)):
+            self.refused("convert -o a.json", png(np.array([colours]), RGBA), "both clear and black")
+        self.refused("convert --labels -o a.json", png(np.array([[CLEAR, BLACK]]), RGBA), "both clear and black")
+        self.refused("convert -o a.json", png(np.array([[CLEAR, (0, 0, 0, 0)]]), RGBA), "differ in colour")
+        self.refused("convert -o a.json", png(np.array([[BLACK, (0, 0, 0, 9)]]), RGBA), "alpha has several levels")
+
+    def test_the_labels_of_a_picture_are_its_colours(self):
+        where = np.array([[0, 1, 1], [2, 0, 1]])
+        for background, kind, channels in ((BLACK, RGB, 3), (BLACK, RGBA, 4), (CLEAR, RGBA, 4)):
+            file = png(np.array([background, RED, (1, 2, 3, 255)])[where][..., :channels], kind)
+            rows = self.lines("info --labels --json", file, "R . 256 G")
+            self.assert_labels(rows, np.array([0, 255, 0x030201])[where])
+            masks = json.loads(self.streak("convert --labels --to coco", file, "R . 256 G"))
+            self.assertEqual([mask["category_id"] for mask in masks], [255, 0x030201])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import shutil
 import struct
 import subprocess
 import unittest
+import zlib
 
 from fixture import Case, need, skip
 
@@ -79,9 +80,8 @@ class PairsTest(Case):
         for name in ("pairs", "strk"):
             self.streak(f"decode -f --from {name} -o b.npy", self.streak(f"encode -c --to {name} a.npy"))
             self.assertEqual((self.folder / "b.npy").read_bytes(), (self.folder / "a.npy").read_bytes())
-        self.streak("decode -o c.npy", self.streak("encode", b"abc"), warning="--shape gives it a header")
-        self.streak("decode -o d.npy", self.streak("encode", b"P5 1 1 255 a"), warning="they are a Netpbm file")
-        self.assertEqual((self.folder / "c.npy").read_bytes(), b"abc")
+        self.refused("decode -o c.npy", self.streak("encode", b"abc"), "--shape gives it a header")
+        self.refused("decode -o d.npy", self.streak("encode", b"P5 1 1 255 a"), "they are a Netpbm file")
 
     def test_npy_output(self):
         self.streak("decode --from pairs --width 2 -o flat.npy", b"\6\1\2")
@@ -128,11 +128,27 @@ class SparseImageTest(Case):
         self.assertEqual(self.streak("decode", image), plain)
         self.refused("encode --to simg -o out", bytes(5000), "904 are left over")
 
+    def test_a_crc_is_checked_by_either_of_androids_rules(self):
+        chunks = [(FILL, 1001, b"abcd"), (DONT_CARE, 77, b""), (RAW, 1, b"12345678")]
+        plain = b"abcd" * 2002 + bytes(8 * 77) + b"12345678"
+        for checked in (plain, b"abcdabcd12345678"):
+            crc = (CRC, 0, struct.pack("<I", zlib.crc32(checked)))
+            self.assertEqual(self.streak("decode", sparse_image(1079, [*chunks, crc])), plain)
+            self.refused(
+                "test", sparse_image(1079, [*chunks[:2], (RAW, 1, b"12345679"), crc]), "do not match their CRC"
+            )
+
+    def test_blocks_that_are_to_be_left_alone_are_never_flashed(self):
+        image = sparse_image(2, [(FILL, 1, b"abcd"), (DONT_CARE, 1, b"")], 4096)
+        self.refused("convert -o out.simg", image, "don't-care blocks would become zeros")
+        image = sparse_image(2, [(FILL, 2, b"abcd")], 4096)
+        self.assertEqual(self.streak("convert --to simg", image), image)
+
     def test_every_chunk_type_and_longer_headers(self):
         chunks = [
             (DONT_CARE, 1, b""),
             (RAW, 1, b"12345678"),
-            (CRC, 0, b"...."),
+            (CRC, 0, struct.pack("<I", zlib.crc32(bytes(8) + b"12345678"))),
             (FILL, 2, b"abcd"),
             (DONT_CARE, 1, b""),
         ]

@@ -100,6 +100,38 @@ TEST_CASE("any number of crops is one launch, in the stream's order") {
   CHECK(nodes == 1);
 }
 
+TEST_CASE("a graph owns what it reads, and calls that need the host refuse to be captured") {
+  const Data encoded = encode(bytes_of("abc"));
+  const auto resident = on_gpu(encoded);
+  const auto out = on_gpu(Data(1003));
+  const engine::gpu::Stream stream = engine::gpu::make_stream();
+  cudaGraph_t captured = nullptr;
+  {
+    const CudaArray array{Array{bytes_of("abc"), Dtype{"u1"}, {3}}};
+    CudaDecoder decoder{resident.get(), encoded.size()};
+    CudaContext context;
+    check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), "begin a capture");
+    array.crops(std::vector<int64_t>(1000, 1), {1}, out.get(), 1000, {}, stream.get());
+    decoder.decode_into(out.get() + 1000, 3, stream.get());
+    for (const std::string& failure :
+         {failure_of([&] { context.encode(out.get(), 3, {}, stream.get()); }),
+          failure_of([&] { context.decode_into(Reader{encoded}, out.get(), 3, stream.get()); }),
+          failure_of([&] { CudaDecoder{resident.get(), encoded.size(), stream.get()}.size(); }),
+          failure_of([&] { decoder.check(stream.get()); })}) {
+      CHECK(contains(failure, "cannot be captured"));
+    }
+    check(cudaStreamEndCapture(stream.get(), &captured), "end the capture");
+  }
+  cudaGraphExec_t instance = nullptr;
+  check(cudaGraphInstantiate(&instance, captured), "instantiate the graph");
+  const std::unique_ptr<CUgraphExec_st, engine::gpu::ReleaseWith<cudaGraphExecDestroy>> graph{instance};
+  check(cudaGraphDestroy(captured), "destroy the graph");
+  const CudaArray other{Array{bytes_of("xyz"), Dtype{"u1"}, {3}}};  // It would take the first one's memory.
+  check(cudaGraphLaunch(graph.get(), stream.get()), "launch the graph");
+  check(cudaStreamSynchronize(stream.get()), "wait for the graph");
+  CHECK(on_host(out.get(), 1003) == joined({Data(1000, std::byte{'b'}), bytes_of("abc")}));
+}
+
 TEST_CASE("an output in host memory, or one that is not aligned, is refused") {
   const CudaArray array{Array{Data(8), Dtype{"u4"}, {2}}};
   Data host(8);

@@ -18,6 +18,8 @@ std::atomic<int64_t> calls_to_go = 0;
 
 std::atomic<cudaError_t> fault = cudaErrorUnknown;
 
+std::atomic<bool> has_memory_pools = true;
+
 bool strikes() { return --calls_to_go == 0; }
 
 }  // namespace
@@ -49,7 +51,8 @@ FAIL_INSTEAD(cudaHostGetDevicePointer, (void** a, void* b, unsigned c), (a, b, c
 FAIL_INSTEAD(cudaHostRegister, (void* a, size_t b, unsigned c), (a, b, c))
 FAIL_INSTEAD(cudaLaunchKernelExC, (const cudaLaunchConfig_t* a, const void* b, void** c), (a, b, c))
 FAIL_INSTEAD(cudaMalloc, (void** a, size_t b), (a, b))
-FAIL_INSTEAD(cudaMallocAsync, (void** a, size_t b, cudaStream_t c), (a, b, c))
+WRAP(cudaMallocAsync, (void** a, size_t b, cudaStream_t c),
+     strikes() || !has_memory_pools ? fault.load() : __real_cudaMallocAsync(a, b, c))
 FAIL_INSTEAD(cudaMemGetInfo, (size_t* a, size_t* b), (a, b))
 FAIL_INSTEAD(cudaMemcpy, (void* a, const void* b, size_t c, cudaMemcpyKind d), (a, b, c, d))
 FAIL_INSTEAD(cudaMemcpyAsync, (void* a, const void* b, size_t c, cudaMemcpyKind d, cudaStream_t e), (a, b, c, d, e))
@@ -57,6 +60,8 @@ FAIL_INSTEAD(cudaStreamCreateWithFlags, (cudaStream_t* a, unsigned b), (a, b))
 FAIL_INSTEAD(cudaStreamIsCapturing, (cudaStream_t a, cudaStreamCaptureStatus* b), (a, b))
 FAIL_AFTER(cudaEventSynchronize, (cudaEvent_t a), (a))
 FAIL_AFTER(cudaStreamSynchronize, (cudaStream_t a), (a))
+WRAP(cudaDeviceGetAttribute, (int* a, cudaDeviceAttr b, int c),
+     b == cudaDevAttrMemoryPoolsSupported && !has_memory_pools ? (*a = 0, cudaSuccess) : __real_cudaDeviceGetAttribute(a, b, c))
 // clang-format on
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)
 
@@ -123,6 +128,17 @@ TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
     CudaArray{array}.crops(corners, {1}, target.get(), corners.size());
     return on_host(target.get(), corners.size()) == Data(corners.size(), std::byte{'b'});
   });
+}
+
+TEST_CASE("a GPU without memory pools gives any number of crops") {
+  has_memory_pools = false;
+  const CudaArray array{Array{bytes_of("abc"), Dtype{"u1"}, {3}}};
+  std::vector<int64_t> corners(1000, 1);
+  corners.back() = 2;
+  const auto target = on_gpu(Data(corners.size()));
+  array.crops(corners, {1}, target.get(), corners.size());
+  CHECK(on_host(target.get(), corners.size()) == joined({Data(999, std::byte{'b'}), bytes_of("c")}));
+  has_memory_pools = true;
 }
 
 TEST_CASE("a driver that cannot translate the kernels is named as the cause") {

@@ -119,10 +119,10 @@ TEST_CASE("a comparing sink names the first difference") {
 TEST_CASE("a new file leaves no trace, and the old one whole, until it is published") {
   const Folder folder;
   folder.write("f", bytes_of("old"));
-  write_to(io::NewFile{folder / "f", 0600, io::IfExists::replace}, "abandoned");
+  write_to(io::NewFile{folder / "f", io::IfExists::replace}, "abandoned");
   CHECK(folder.read_text("f") == "old");
 
-  io::NewFile file{folder / "f", 0600, io::IfExists::replace};
+  io::NewFile file{folder / "f", io::IfExists::replace};
   write_to(file, "new");
   file.publish();
   CHECK(folder.read_text("f") == "new");
@@ -131,7 +131,7 @@ TEST_CASE("a new file leaves no trace, and the old one whole, until it is publis
 
 TEST_CASE("a new file does not replace one that appears while it is written") {
   const Folder folder;
-  io::NewFile file{folder / "f", 0600, io::IfExists::refuse};
+  io::NewFile file{folder / "f", io::IfExists::refuse};
   folder.write("f", bytes_of("theirs"));
   CHECK(contains(failure_of([&] { file.publish(); }), "already exists"));
   CHECK(folder.read_text("f") == "theirs");

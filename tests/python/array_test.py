@@ -136,10 +136,26 @@ def test_the_picture_shows_the_middle_slice():
 
 def test_devices():
     array = streak.Array(labels())
-    assert array.to("cpu") == array != streak.Array(labels()) and len({array, array}) == 1
+    assert array.to("cpu") is array and len({array, array}) == 1
+    for other in (array, streak.Array(labels()), [7]):
+        with pytest.raises(TypeError, match="item by item"):
+            np.any(array != other)
     with pytest.raises(TypeError, match="mask"):
         np.any(array == 7)
     with pytest.raises(ValueError, match="device"):
         array.to("tpu")
     with pytest.raises(streak.Error, match="GPU"):
         array.to("cuda:999")
+
+
+def test_a_level_holds_for_new_arrays_whatever_the_source():
+    y, x = np.ogrid[:900, :900]
+    array = (np.hypot(y - 400, 1.3 * x - 500) // 13).astype("u1")
+    streak.save("a.strk", array)
+
+    def size(source, **options):
+        return len(pickle.dumps(streak.Array(source, **options).remap({1: 2})))
+
+    for source in (array, "a.strk", streak.encode(array), streak.Array(array)):
+        assert size(source, level=6) < 0.8 * size(source)
+    assert size(pickle.loads(pickle.dumps(streak.Array(array, 6)))) == size(array, level=6)

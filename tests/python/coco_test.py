@@ -97,11 +97,46 @@ def check_thresholds(place):
         with np.errstate(all="ignore"):
             pixels = values.astype(dtype)
             expected = pixels != 0 if threshold is None else pixels > threshold
+            if threshold is None and dtype.startswith("f"):
+                continue
             if type(place).__name__ != "DLPack" or dtype in ("f2", "f4", "u1", "?"):  # It has no operators.
                 assert coco.encode(place.put(pixels), threshold) == peer_rles(expected), (dtype, threshold)
 
 
-CHECKS = [check_edge_shapes, check_other_dimensions, check_thresholds]
+def check_floats_without_a_threshold(place):
+    masks = shapes(7, 150, 131)
+    for dtype in ["f2", "f4"] + ["f8"] * (type(place).__name__ != "DLPack"):
+        pixels = np.where(masks, 0.25, np.where(np.roll(masks, 1), np.nan, -0.0)).astype(dtype)
+        assert coco.encode(place.put(pixels)) == peer_rles(masks)
+        assert coco.encode(place.put(pixels * 0)) == peer_rles(masks & False)
+        logits = place.put(np.where(masks, 4, -9).astype(dtype))
+        pixels[-1, -1, -1] = 0.5
+        for wrong in (logits, place.put(pixels), place.put(-masks.astype(dtype))):
+            for call in (coco.encode, coco.area, coco.boxes, lambda x: coco.iou(x, x)):
+                with pytest.raises(ValueError, match="give a threshold"):
+                    call(wrong)
+        assert_same(place.get(coco.area(logits, threshold=0)), masks.sum((1, 2)))
+        assert_same(place.get(coco.boxes(logits, threshold=0)), coco.boxes(masks))
+        assert_same(place.get(coco.iou(logits, logits, threshold=0)), coco.iou(masks, masks))
+
+
+def check_masks_last(place):
+    for shape, order in (((48, 64, 1), "F"), ((48, 64, 30), "F"), ((48, 64, 3), "C")):
+        masks = np.zeros(shape, "u1", order)
+        if order == "C" or type(place).__name__ != "Jax":  # Its arrays have no order.
+            with pytest.raises(ValueError, match=r"looks like pycocotools' \(H, W, N\)"):
+                coco.encode(place.put(masks))
+        narrow = np.ascontiguousarray(masks)
+        assert len(coco.encode(place.put(narrow[:, None]))) == len(coco.encode(list(map(place.put, narrow)))) == 48
+
+
+CHECKS = [
+    check_edge_shapes,
+    check_other_dimensions,
+    check_thresholds,
+    check_floats_without_a_threshold,
+    check_masks_last,
+]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -55,9 +55,9 @@ def test_keywords_say_what_a_file_does_not():
 
 def test_what_is_skipped_is_a_warning():
     data = json.dumps([RLE, {"height": 2, "width": 3, "segmentation": [[0, 0, 3, 0, 3, 2, 0, 2]]}]).encode()
-    with pytest.warns(UserWarning, match="skipped 1 polygon; the keyword polygons"):
-        assert len(streak.entries(data)) == 1
-    assert np.asarray(streak.entries(data, polygons=True)[1]).all()
+    with pytest.warns(UserWarning, match="skipped 1 polygon"):
+        assert len(streak.entries(data, polygons=False)) == 1
+    assert np.asarray(streak.entries(data)[1]).all()
 
 
 def test_errors_name_the_file_and_the_cause():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from samples import NUMBERS, assert_same, damaged, expected_crops, labels
+from samples import NUMBERS, assert_same, damaged, expected_crops, labels, run_python
 
 import streak
 
@@ -176,3 +176,14 @@ def test_host_data_through_the_gpu(torch):
     array = labels((90, 200, 300))
     assert streak.encode(array, device="gpu") == streak.encode(array)
     assert_same(streak.decode(streak.encode(array), device="gpu"), array)
+
+
+def test_a_sharded_jax_array_is_gathered():
+    pytest.importorskip("jax")
+    run_python("""
+        import os
+        os.environ.update(XLA_FLAGS="--xla_force_host_platform_device_count=2", JAX_PLATFORMS="cpu")
+        import jax, numpy as np, streak
+        array = jax.device_put(np.arange(8), jax.NamedSharding(jax.make_mesh((2,), ("a",)), jax.P("a")))
+        assert streak.decode(streak.encode(array)).tolist() == streak.runs(array)[0].tolist() == list(range(8))
+    """)

@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import sys
+import textwrap
 
 import numpy as np
 import pytest
@@ -58,7 +59,9 @@ def check_damage(decode, blob):
 
 def run_python(script):
     """In a process of its own. Returns what it prints."""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True, timeout=120, check=False
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 

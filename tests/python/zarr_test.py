@@ -105,3 +105,13 @@ def test_numcodecs():
     for out in [bytearray(2), bytearray(4), b"xyz", np.zeros(6, "u1")[::2]]:
         with pytest.raises((streak.Error, ValueError)):
             codec.decode(codec.encode(b"abc"), out)
+
+
+@pytest.mark.filterwarnings("ignore:Numcodecs")
+@pytest.mark.parametrize("shards", [None, (32, 32, 64)])
+def test_a_filter_that_hands_on_another_dtype(shards):
+    from zarr.codecs.numcodecs import BitRound
+
+    array = labels(dtype="f4") + 0.5
+    store(array % 64, filters=[BitRound(keepbits=10)], shards=shards)
+    assert_same(zarr.open_array("a.zarr")[...], array % 64)

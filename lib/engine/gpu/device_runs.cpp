@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "engine/device_memory.hpp"
 #include "engine/gpu/box_kernel.hpp"
 #include "engine/gpu/runtime.hpp"
 #include "support/error.hpp"
@@ -63,7 +64,7 @@ void plan_threads(const Boxes& boxes, BoxLaunch& launch) {
 
 class GpuRuns final : public DeviceRuns {
  public:
-  GpuRuns(int device, const ArrayRuns& runs) : context_{device} {
+  GpuRuns(int device, const ArrayRuns& runs) : context_{device}, has_memory_pools_{has_memory_pools(device)} {
     const PrimaryContext::Scope scope{context_};
     scope.check();
     const uint64_t items = runs.ends.empty() ? 0 : runs.ends.back();
@@ -82,6 +83,25 @@ class GpuRuns final : public DeviceRuns {
   }
 
   void read(const Boxes& boxes, cudaStream_t stream) const override {
+    // A graph would repeat a copy of the corners from memory that is long gone, but it keeps a launch's own.
+    if (boxes.corners.size() <= BoxLaunch::inline_indices || (has_memory_pools_ && !is_capturing(stream))) {
+      launch(boxes, stream);
+      return;
+    }
+    const size_t sides = boxes.sides.size();
+    const size_t count = boxes.corners.size() / sides;
+    const size_t box_size = boxes.out.size() / count;
+    Boxes part = boxes;
+    for (size_t first = 0; first < count; first += part.corners.size() / sides) {
+      const size_t taken = std::min(BoxLaunch::inline_indices / sides, count - first);
+      part.corners = boxes.corners.subspan(first * sides, taken * sides);
+      part.out = boxes.out.subspan(first * box_size, taken * box_size);
+      launch(part, stream);
+    }
+  }
+
+ private:
+  void launch(const Boxes& boxes, cudaStream_t stream) const {
     BoxLaunch launch{.runs = table_, .out = boxes.out.data(), .fill = boxes.fill};
     plan_threads(boxes, launch);
     std::unique_ptr<void, FreeOnStream> corners{nullptr, {stream}};
@@ -100,7 +120,6 @@ class GpuRuns final : public DeviceRuns {
     check(launch_boxes(launch, stream), "launch a kernel");
   }
 
- private:
   template <class Place>
   DeviceBuffer upload(const ArrayRuns& runs, uint64_t items) {
     const size_t entries = (items >> table_.shift) + 2;
@@ -126,6 +145,7 @@ class GpuRuns final : public DeviceRuns {
   }
 
   PrimaryContext context_;
+  bool has_memory_pools_;
   DeviceBuffer memory_;
   RunTable table_{};
 };

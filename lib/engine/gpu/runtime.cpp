@@ -106,6 +106,12 @@ CardMemory card_memory() {
   return memory;
 }
 
+bool has_memory_pools(int device) {
+  int is_supported = 0;
+  check(cudaDeviceGetAttribute(&is_supported, cudaDevAttrMemoryPoolsSupported, device), "use the GPU");
+  return is_supported != 0;
+}
+
 Stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a CUDA stream");
@@ -166,7 +172,10 @@ int current_device() {
   return device;
 }
 
-void wait_for(cudaStream_t stream) { gpu::check(cudaStreamSynchronize(stream), "wait for the caller's stream"); }
+void wait_for(cudaStream_t stream) {
+  refuse_capture(stream);
+  gpu::check(cudaStreamSynchronize(stream), "wait for the caller's stream");
+}
 
 bool is_capturing(cudaStream_t stream) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -175,6 +184,7 @@ bool is_capturing(cudaStream_t stream) {
 }
 
 void download(ByteView from, std::span<std::byte> to, cudaStream_t stream) {
+  refuse_capture(stream);
   gpu::check(cudaMemcpyAsync(to.data(), from.data(), from.size(), cudaMemcpyDefault, stream), "copy from the GPU");
   wait_for(stream);
 }

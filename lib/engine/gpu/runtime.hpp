@@ -58,6 +58,9 @@ struct CardMemory {
 
 CardMemory card_memory();
 
+// Whether it can allocate in a stream's order. Some virtual GPUs cannot.
+bool has_memory_pools(int device);
+
 inline constexpr size_t device_alignment = 256;
 
 template <auto Release>

@@ -36,6 +36,7 @@ class Array {
   Array(const Array&) = default;
   Array& operator=(const Array&) = default;
 
+  // Of the values. Those of a NIfTI file with scaling are nibabel's, in float64.
   Dtype dtype() const;
   const std::vector<std::uint64_t>& shape() const;
   // As it is stored. Reading in this order is the fastest.
@@ -58,11 +59,12 @@ class Array {
   // The indices of a label's k-th item, from 0 in the stored order.
   std::vector<std::uint64_t> locate(Scalar label, std::uint64_t k) const;
 
-  // New arrays, in memory. Labels that are not named stay; the mask is of bool.
+  // New arrays, in memory. Labels that are not named stay; the mask is of bool. Both keep a NIfTI header.
   Array remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const;
   Array mask(Scalar label) const;
 
-  // As .strk data, with a header. The file replaces any of its name, but only once it is whole.
+  // As .strk data, with a header. The file replaces any of its name, but only once it is whole and
+  // checked. Its name must not say another kind of file; NAME.npy.strk gets a .npy header.
   std::vector<std::byte> encoded() const;
   void save(const std::filesystem::path& encoded) const;
 

@@ -84,7 +84,7 @@ class CudaDecoder {
  private:
   struct State;
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;  // With the graphs that have captured it.
 };
 
 }  // namespace streak

@@ -50,8 +50,8 @@ struct FormatOptions {
   std::optional<Dtype> dtype = std::nullopt;
   std::size_t width = 1;     // Bytes per item, where there is no dtype.
   bool by_rows = false;      // csv: runs go along the rows.
-  bool polygons = false;     // Reading coco: draw them.
-  bool labels = false;       // Writing coco or csv: a mask for each value but 0.
+  bool polygons = true;      // Reading coco: draw them.
+  bool labels = false;       // Writing coco or csv: a mask for each value but 0. `array`: a colour is one value.
   bool annotations = false;  // Writing coco: an annotation file, in place of a results list.
   // These three are for pairs.
   CountType count_type = CountType::u8;
@@ -61,6 +61,7 @@ struct FormatOptions {
   std::string column = {};                    // Reading csv: the title of the one column of masks to take.
   bool offsets = false;                       // Reading csv: a start is the gap after the run before.
   std::uint64_t max_output = UINT64_MAX;      // A writer throws rather than write more bytes.
+  bool palette = false;                       // Writing png: a distinct colour for each value, to look at.
 };
 
 // Reads a file once: by `next`, `test`, `info`, `array` or a writer's `add`. The constructor only tells its format.
@@ -109,7 +110,8 @@ class EntryWriter {
  public:
   // The sink must outlive the writer.
   EntryWriter(io::Sink& file, const FormatOptions& options);
-  // With the file's name, raw is the plain bytes as the kind of file that its suffix asks for, if they can be so.
+  // With the file's name, it throws rather than write another kind of file than its suffix says. raw is then converted
+  // to that kind, if need be.
   EntryWriter(io::Sink& file, std::string name, const FormatOptions& options);
   EntryWriter(EntryWriter&&) noexcept;
   EntryWriter& operator=(EntryWriter&&) noexcept;

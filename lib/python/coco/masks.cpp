@@ -6,8 +6,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "../../support/coco_measures.hpp"
 #include "../gil.hpp"
+#include "support/coco_measures.hpp"
 
 namespace streak::python {
 namespace {

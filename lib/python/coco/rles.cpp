@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "../../support/coco_string.hpp"
+#include "support/coco_string.hpp"
 
 namespace streak::python {
 namespace {

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "../array.hpp"
+#include "array/stored_array.hpp"
 #include "view.hpp"
 
 namespace streak::python {
@@ -91,6 +92,17 @@ nb::list encode_views(const Views& views, const nb::dict& keywords, uintptr_t st
   return blobs;
 }
 
+BoundArray encode_view(const View& view, const nb::dict& keywords, uintptr_t stream) {
+  const Options options = to_options(keywords);
+  const DeviceItems items{view.data(), Dtype{view.dtype()}, view.shape(), view.order()};
+  const Lease lease;
+  lease->blobs.resize(1);
+  return {on_gpu(view.gpu(), [&] {
+    encode_arrays(lease->context, {&items, 1}, lease->blobs, options, to_stream(stream));
+    return array::StoredArray::from_own_bytes(lease->blobs.front(), options);
+  })};
+}
+
 void decode_views(const std::vector<const BoundArray*>& bound, const Views& views, const nb::dict& keywords,
                   uintptr_t stream) {
   const Options options = to_options(keywords);
@@ -130,6 +142,7 @@ void bind_gpu_codec(nb::module_& module) {
   module.def("compress_view", compress);
   module.def("decompress_into_views", decompress_into, "blobs"_a.noconvert(), "plain"_a, "stream"_a);
   module.def("encode_views", encode_views);
+  module.def("encode_view", encode_view);
   module.def("decode_views", decode_views);
 
   nb::class_<BoundCudaArray>(module, "CudaArray")

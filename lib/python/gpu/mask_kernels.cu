@@ -19,13 +19,25 @@ auto runs_of(DeviceMasks masks) {
   return device::MaskRuns{{masks.count, masks.height, masks.width}, masks.counts, masks.capacity, masks.offsets};
 }
 
-// One kernel for both tests: beside reading floats, the choice costs nothing.
-struct AboveOrNonZero {
-  __device__ bool operator()(float pixel) const { return has_threshold ? pixel > threshold : pixel != 0; }
-
-  bool has_threshold;
-  float threshold;
-};
+template <class Pixel>
+__global__ void __launch_bounds__(mask_threads)
+    value_range_kernel(const Pixel* pixels, size_t count, ValueRange* range) {
+  using Real = std::conditional_t<std::is_same_v<Pixel, double>, double, float>;
+  ValueRange own;
+  Real last = 0;
+  for (size_t index = size_t{blockIdx.x} * mask_threads + threadIdx.x; index < count;
+       index += size_t{gridDim.x} * mask_threads) {
+    const auto value = static_cast<Real>(pixels[index]);
+    if (value == 0 || value == last || isnan(value)) continue;
+    last = value;
+    const auto bits = static_cast<unsigned long long>(__double_as_longlong(value));
+    own = {max(own.highest, bits), max(own.inverted_lowest, ~bits)};
+  }
+  // Most threads have nothing to add, and a read is much cheaper than an atomic.
+  const volatile ValueRange* seen = range;
+  if (own.highest > seen->highest) atomicMax(&range->highest, own.highest);
+  if (own.inverted_lowest > seen->inverted_lowest) atomicMax(&range->inverted_lowest, own.inverted_lowest);
+}
 
 struct CrowdFlags {
   __device__ bool operator[](int64_t mask) const { return flags != nullptr && flags[mask]; }
@@ -83,19 +95,41 @@ cudaError_t encode_masks(void* temp, size_t& temp_bytes, const void* pixels, Pix
   const auto encode = [&](const auto* typed, auto is_set) {
     return device::encode_masks(temp, temp_bytes, typed, is_set, runs_of(masks), stream);
   };
-  const AboveOrNonZero is_set{test.threshold.has_value(), test.threshold.value_or(0)};
+  const device::Above is_set{test.threshold.value_or(0)};
   const auto* bytes = static_cast<const uint8_t*>(pixels);
   switch (test.type) {
     case PixelType::byte:
-      return is_set.has_threshold ? encode(bytes, device::Above{is_set.threshold}) : encode(bytes, device::NonZero{});
+      return test.threshold ? encode(bytes, is_set) : encode(bytes, device::NonZero{});
     case PixelType::float16:
       return encode(static_cast<const __half*>(pixels), is_set);
     case PixelType::bfloat16:
       return encode(static_cast<const __nv_bfloat16*>(pixels), is_set);
     case PixelType::float32:
       return encode(static_cast<const float*>(pixels), is_set);
+    default:
+      return cudaErrorInvalidValue;
   }
-  return cudaErrorInvalidValue;
+}
+
+cudaError_t find_value_range(const void* pixels, PixelType type, size_t count, ValueRange* range, cudaStream_t stream) {
+  constexpr size_t pixels_per_block = 64 * mask_threads;
+  if (const cudaError_t status = cudaMemsetAsync(range, 0, sizeof *range, stream); status != cudaSuccess) return status;
+  const auto find = [&]<class Pixel>(Pixel /*type*/) {
+    return device::detail::launch_blocks(value_range_kernel<Pixel>, static_cast<int64_t>(count / pixels_per_block + 1),
+                                         stream, static_cast<const Pixel*>(pixels), count, range);
+  };
+  switch (type) {
+    case PixelType::float16:
+      return find(__half{});
+    case PixelType::bfloat16:
+      return find(__nv_bfloat16{});
+    case PixelType::float32:
+      return find(float{});
+    case PixelType::float64:
+      return find(double{});
+    default:
+      return cudaErrorInvalidValue;
+  }
 }
 
 cudaError_t decode_masks(void* temp, size_t& temp_bytes, DeviceMasks masks, bool* pixels, cudaStream_t stream) {

@@ -9,11 +9,11 @@
 
 namespace streak::python {
 
-enum class PixelType : uint8_t { byte, float16, bfloat16, float32 };
+enum class PixelType : uint8_t { byte, float16, bfloat16, float32, float64 };
 
 struct PixelTest {
   PixelType type;
-  std::optional<float> threshold;  // Without one, all but 0 is set.
+  std::optional<float> threshold;  // Floats have one. Without one, all but 0 is set.
 };
 
 struct DeviceMasks {
@@ -25,6 +25,7 @@ struct DeviceMasks {
   int64_t* offsets;
 };
 
+// It takes no float64.
 cudaError_t encode_masks(void* temp, std::size_t& temp_bytes, const void* pixels, PixelTest test, DeviceMasks masks,
                          cudaStream_t stream);
 cudaError_t decode_masks(void* temp, std::size_t& temp_bytes, DeviceMasks masks, bool* pixels, cudaStream_t stream);
@@ -33,6 +34,17 @@ cudaError_t measure_masks(void* temp, std::size_t& temp_bytes, DeviceMasks masks
 // `is_crowd` may be null.
 cudaError_t mask_iou(void* temp, std::size_t& temp_bytes, DeviceMasks a, DeviceMasks b, const bool* is_crowd,
                      double* iou, cudaStream_t stream);
+
+// Of the floats that are neither 0 nor NaN, by their bits as doubles. Zeros mean that there are none.
+struct ValueRange {
+  bool is_empty() const { return highest == 0; }
+  bool is_one_positive_value() const { return highest == ~inverted_lowest && highest >> 63 == 0; }
+
+  unsigned long long highest = 0;
+  unsigned long long inverted_lowest = 0;
+};
+cudaError_t find_value_range(const void* pixels, PixelType type, std::size_t count, ValueRange* range,
+                             cudaStream_t stream);
 
 // Where one mask's string lies among the letters. If it passes their capacity, it is not written.
 struct StringPlace {

@@ -20,6 +20,7 @@ using namespace nb::literals;
 PixelType to_pixel_type(std::string_view dtype) {
   if (dtype == "float16") return PixelType::float16;
   if (dtype == "bfloat16") return PixelType::bfloat16;
+  if (dtype == "float64") return PixelType::float64;
   return dtype == "float32" ? PixelType::float32 : PixelType::byte;
 }
 
@@ -83,6 +84,7 @@ class DeviceCounts {
 // Calls queue(counts of each source), and waits once. Only if some counts did not fit is it all done again.
 template <class Queue>
 void with_counts(const std::vector<Source>& sources, cudaStream_t stream, const Queue& queue) {
+  engine::refuse_capture(stream);
   const PinnedMemory pinned{sources.size() * sizeof(int64_t)};
   const std::span needed{pinned.get<int64_t>(), sources.size()};
   std::ranges::fill(needed, 0);
@@ -150,6 +152,21 @@ nb::list encode(const Pixels& pixels, uintptr_t stream_handle) {
   return rles;
 }
 
+// Of floats: whether all that are neither 0 nor NaN have one value, and that is above 0.
+bool holds_one_value(const View& pixels, uintptr_t stream_handle) {
+  cudaStream_t stream = to_stream(stream_handle);
+  return on_gpu(pixels.gpu(), [&] {
+    const DeviceMemory range{sizeof(ValueRange), stream};
+    const PixelType type = to_pixel_type(pixels.dtype());
+    check(find_value_range(pixels.data(), type, pixels.array.size(), range.get<ValueRange>(), stream),
+          "launch a kernel");
+    ValueRange found;
+    copy(&found, range.get(), sizeof found, stream);
+    wait_for(stream);
+    return found.is_empty() || found.is_one_positive_value();
+  });
+}
+
 // It does not wait for its kernels: the host has checked the counts.
 void decode(const Masks& masks, const View& out, uintptr_t stream_handle) {
   cudaStream_t stream = to_stream(stream_handle);
@@ -199,6 +216,7 @@ void bind_gpu_masks(nb::module_& module) {
       .def("size", [](const Pixels& self) { return nb::make_tuple(self.size.height, self.size.width); })
       .def("rles", encode)
       .def("measure", measure);
+  module.def("holds_one_value", holds_one_value);
   module.def("decode_masks_into_view", decode);
   module.def("iou_into_view", iou, "sources"_a, "is_crowd"_a.noconvert(), "out"_a, "stream"_a);
 }

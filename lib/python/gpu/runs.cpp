@@ -20,6 +20,7 @@ Items items_of(const View& view) {
 // Calls launch(temp, temp_bytes, total), and waits for that number.
 template <class Launch>
 int64_t launch_for_total(cudaStream_t stream, const Launch& launch) {
+  engine::refuse_capture(stream);
   const PinnedMemory total{sizeof(int64_t)};
   launch_with_scratch(stream, [&](void* temp, size_t& size) { return launch(temp, size, total.get<int64_t>()); });
   wait_for(stream);

@@ -6,6 +6,7 @@
 #include <exception>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <tuple>
 
@@ -30,13 +31,32 @@ cudaMemPool_t make_pool(int gpu) {
   return pool;
 }
 
-// They last as long as the process, since arrays may.
+struct Gpu {
+  explicit Gpu(int number) : context{number} {}
+
+  engine::gpu::PrimaryContext context;
+  std::optional<cudaMemPool_t> pool;  // Made when it is first needed. Null if the GPU has none.
+};
+
+constinit std::mutex gpus_mutex;
+
+// They last as long as the process, since arrays may. The caller holds the mutex.
+Gpu& gpu_numbered(int number) {
+  static auto& gpus = *new std::map<int, Gpu>;
+  return gpus.try_emplace(number, number).first->second;
+}
+
+const engine::gpu::PrimaryContext& context_of(int gpu) {
+  current_gpu();  // In a forked child, this throws before the mutex can be found taken.
+  const std::scoped_lock lock{gpus_mutex};
+  return gpu_numbered(gpu).context;
+}
+
 cudaMemPool_t pool_of(int gpu) {
-  static std::mutex mutex;
-  static auto& pools = *new std::map<int, cudaMemPool_t>;
-  const std::scoped_lock lock{mutex};
-  if (!pools.contains(gpu)) pools.emplace(gpu, make_pool(gpu));
-  return pools.at(gpu);
+  const std::scoped_lock lock{gpus_mutex};
+  auto& pool = gpu_numbered(gpu).pool;
+  if (!pool) pool = engine::gpu::has_memory_pools(gpu) ? make_pool(gpu) : nullptr;
+  return *pool;
 }
 
 // One for each power of two, up to 64 MiB.
@@ -61,12 +81,6 @@ struct IdleBlocks {
 
 }  // namespace
 
-void check(cudaError_t status, std::string_view action) {
-  if (status == cudaSuccess) return;
-  std::ignore = cudaGetLastError();  // Or the next check would find it again.
-  throw Error{Error::Code::gpu, "cannot " + std::string{action} + ": " + cudaGetErrorString(status)};
-}
-
 int current_gpu() {
   int gpu = 0;
   const cudaError_t status = cudaGetDevice(&gpu);
@@ -75,18 +89,18 @@ int current_gpu() {
   return gpu;
 }
 
-GpuScope::GpuScope(int gpu) : gpu_{gpu}, before_{current_gpu()} { check(cudaSetDevice(gpu), "select the GPU"); }
-
-GpuScope::~GpuScope() {
-  if (before_ != gpu_) std::ignore = cudaSetDevice(before_);
-}
+GpuScope::GpuScope(int gpu) : scope_{context_of(gpu)} { scope_.check(); }
 
 DeviceMemory::DeviceMemory(std::size_t size, cudaStream_t stream) : stream_{stream} {
-  check(cudaMallocFromPoolAsync(&memory_, std::max<std::size_t>(size, 1), pool_of(current_gpu()), stream),
+  engine::refuse_capture(stream);
+  cudaMemPool_t pool = pool_of(current_gpu());
+  is_pooled_ = pool != nullptr;
+  size = std::max<std::size_t>(size, 1);
+  check(is_pooled_ ? cudaMallocFromPoolAsync(&memory_, size, pool, stream) : cudaMalloc(&memory_, size),
         "allocate GPU memory");
 }
 
-DeviceMemory::~DeviceMemory() { std::ignore = cudaFreeAsync(memory_, stream_); }
+DeviceMemory::~DeviceMemory() { std::ignore = is_pooled_ ? cudaFreeAsync(memory_, stream_) : cudaFree(memory_); }
 
 PinnedMemory::PinnedMemory(std::size_t size) {
   if (std::bit_width(size) < IdleBlocks::sizes) size = std::bit_ceil(size);
@@ -104,9 +118,8 @@ PinnedMemory::~PinnedMemory() {
 }
 
 void copy(void* to, const void* from, std::size_t size, cudaStream_t stream) {
+  engine::refuse_capture(stream);
   if (size > 0) check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream), "copy GPU memory");
 }
-
-void wait_for(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "wait for the GPU"); }
 
 }  // namespace streak::python

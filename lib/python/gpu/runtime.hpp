@@ -8,10 +8,13 @@
 #include <memory>
 #include <string_view>
 
+#include "engine/device_memory.hpp"
+#include "engine/gpu/runtime.hpp"
+
 namespace streak::python {
 
-// Throws "cannot ACTION: " and CUDA's reason.
-void check(cudaError_t status, std::string_view action);
+using engine::wait_for;
+using engine::gpu::check;
 
 // As frameworks give it. DLPack's 1 and 2 are CUDA's own handles of the two default streams.
 inline cudaStream_t to_stream(uintptr_t handle) {
@@ -25,16 +28,13 @@ int current_gpu();
 class GpuScope {
  public:
   explicit GpuScope(int gpu);
-  GpuScope(const GpuScope&) = delete;
-  GpuScope& operator=(const GpuScope&) = delete;
-  ~GpuScope();
 
  private:
-  int gpu_;
-  int before_;
+  engine::gpu::PrimaryContext::Scope scope_;
 };
 
-// Allocated and freed in a stream's order, from a pool that keeps some for the next call. The GPU must be current.
+// Allocated and freed in a stream's order, from a pool that keeps some for the next call; or, on a GPU without pools,
+// by calls that wait. The GPU must be current. It refuses a stream that is being captured.
 class DeviceMemory {
  public:
   DeviceMemory(std::size_t size, cudaStream_t stream);
@@ -50,6 +50,7 @@ class DeviceMemory {
  private:
   void* memory_ = nullptr;
   cudaStream_t stream_;
+  bool is_pooled_;
 };
 
 // Host memory that kernels can write. Pinning is slow, so some blocks are kept for later calls. No work that uses it
@@ -75,9 +76,8 @@ class PinnedMemory {
   Block block_;
 };
 
-// In the stream's order, between any two kinds of memory.
+// In the stream's order, between any two kinds of memory. It refuses a stream that is being captured.
 void copy(void* to, const void* from, std::size_t size, cudaStream_t stream);
-void wait_for(cudaStream_t stream);
 
 // Calls launch(temp, temp_bytes) in CUB's manner: for the size of its scratch, and then with it.
 template <class Launch>

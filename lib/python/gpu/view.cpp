@@ -6,7 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
+#include <map>
+#include <mutex>
 
 namespace streak::python {
 namespace {
@@ -47,10 +48,38 @@ View import_capsule(const nb::ndarray<nb::ro>& array, bool is_writable) {
   return {array, is_writable};
 }
 
+// Memory that consumers have let go of. Their work on it may still be queued, on streams that we were never told of:
+// torch's record_stream reaches only its own memory. So it is freed after a wait for the whole GPU, which many share.
+class ReleasedMemory {
+ public:
+  // The GPU is current.
+  static void add(int gpu, std::unique_ptr<DeviceMemory> memory, std::size_t size) {
+    static std::mutex mutex;
+    static auto& by_gpu = *new std::map<int, ReleasedMemory>;  // Never destroyed: at the exit, CUDA may end first.
+    ReleasedMemory due;
+    {
+      const std::scoped_lock lock{mutex};
+      ReleasedMemory& held = by_gpu[gpu];
+      held.blocks_.push_back(std::move(memory));
+      held.size_ += size;
+      if (held.size_ < most_bytes && held.blocks_.size() < most_blocks) return;
+      std::swap(due, held);
+    }
+    std::ignore = cudaDeviceSynchronize();
+  }
+
+ private:
+  static constexpr std::size_t most_bytes = 128 << 20;
+  static constexpr std::size_t most_blocks = 256;
+
+  std::vector<std::unique_ptr<DeviceMemory>> blocks_;
+  std::size_t size_ = 0;
+};
+
 // The memory of an array that no framework has made. Our own work on it is on the legacy default stream.
 class OwnMemory {
  public:
-  OwnMemory(std::size_t size, int gpu) : gpu_{gpu} {
+  OwnMemory(std::size_t size, int gpu) : gpu_{gpu}, size_{size} {
     on_gpu(gpu, [&] { memory_ = std::make_unique<DeviceMemory>(size, cudaStreamLegacy); });
   }
   OwnMemory(const OwnMemory&) = delete;
@@ -58,12 +87,8 @@ class OwnMemory {
 
   ~OwnMemory() {
     try {
-      on_gpu(gpu_, [&] {
-        // A consumer lets go of an array without waiting for its own work.
-        if (is_on_other_streams_) std::ignore = cudaDeviceSynchronize();
-        memory_.reset();
-      });
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): CUDA has ended, or this is a forked child.
+      on_gpu(gpu_, [&] { ReleasedMemory::add(gpu_, std::move(memory_), size_); });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA has ended, or this is a forked child.
     }
   }
 
@@ -72,8 +97,8 @@ class OwnMemory {
   // Makes the stream wait for our work so far.
   void share_with(uintptr_t consumer) {
     if (to_stream(consumer) == cudaStreamLegacy) return;
-    is_on_other_streams_ = true;
     on_gpu(gpu_, [&] {
+      engine::refuse_capture(to_stream(consumer));
       cudaEvent_t created = nullptr;
       check(cudaEventCreateWithFlags(&created, cudaEventDisableTiming), "create a CUDA event");
       const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event{created, cudaEventDestroy};
@@ -82,13 +107,10 @@ class OwnMemory {
     });
   }
 
-  // For a consumer that names no stream.
-  void share() { is_on_other_streams_ = true; }
-
  private:
   int gpu_;
+  std::size_t size_;
   std::unique_ptr<DeviceMemory> memory_;
-  std::atomic<bool> is_on_other_streams_ = false;
 };
 
 nb::ndarray<nb::array_api> as_array(nb::pointer_and_handle<OwnMemory> memory, const std::vector<size_t>& shape,
@@ -160,8 +182,7 @@ void bind_gpu_view(nb::module_& module) {
   nb::class_<OwnMemory>(module, "Memory")
       .def(nb::init<std::size_t, int>())
       .def("as_array", as_array)
-      .def("share_with", &OwnMemory::share_with)
-      .def("share", &OwnMemory::share);
+      .def("share_with", &OwnMemory::share_with);
 }
 
 }  // namespace streak::python

@@ -19,6 +19,11 @@ def host_input(framework: Framework, array: Any) -> NDArray[Any]:
     return items
 
 
+def host_bits(framework: Framework, array: Any) -> NDArray[Any]:
+    """For a call that looks only at the items' bits."""
+    return host_input(framework, framework.as_bits(array))
+
+
 def gpu_input(framework: Framework, array: Any, any_order: bool = False) -> _core.View:
     """Contiguous: in C order, or in either."""
     array = framework.resolved(array)
@@ -75,18 +80,26 @@ def _strided(any_order: bool) -> ArgumentError:
 def host_output(
     framework: Framework, out: Any, shape: Shape, dtype: np.dtype[Any], any_order: bool = False
 ) -> NDArray[Any]:
-    """Its own memory, never a copy."""
+    """Its own memory, never a copy. A tensor has only the machine's byte order, so it may lack that of `dtype`."""
     if type(out) is not np.ndarray:
         _check_writable(framework, out)
+        if hasattr(out, "__dlpack__") and not isinstance(out, np.ndarray):
+            dtype = dtype.newbyteorder("=")
         if isinstance(out, np.generic) or not hasattr(out, "__dlpack__"):
             out = memoryview(out)  # It refuses lists and the like, of which NumPy would make a copy.
-        out = framework.to_numpy(out)
-    array: NDArray[Any] = out
+    array: NDArray[Any] = out if type(out) is np.ndarray else framework.to_numpy(out)
     flags = array.flags
     _check_output(flags.writeable, (array.shape, array.dtype), (shape, dtype))
     if not (flags.c_contiguous or (any_order and flags.f_contiguous)):
         raise _strided(any_order)
+    framework.note_write(out)
     return array
+
+
+def to_own_byte_order(out: NDArray[Any], written: np.dtype[Any]) -> None:
+    """After items of that dtype were put into what `host_output` gave."""
+    if out.dtype != written:
+        out.byteswap(inplace=True)
 
 
 def gpu_output(framework: Framework, out: Any, shape: Shape, dtype: str, any_order: bool = False) -> _core.View:
@@ -95,6 +108,7 @@ def gpu_output(framework: Framework, out: Any, shape: Shape, dtype: str, any_ord
     _check_output(view.is_writable, (view.shape, view.dtype), (shape, dtype))
     if not (view.is_contiguous(False) or (any_order and view.is_contiguous(True))):
         raise _strided(any_order)
+    framework.note_write(out)
     return view
 
 

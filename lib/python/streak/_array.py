@@ -9,15 +9,15 @@ import operator
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from streak import _core, _picture, _stored
-from streak._arguments import device_name, gpu_output, host_output, memory_of, to_host
+from streak._arguments import device_name, gpu_output, host_output, memory_of, to_host, to_own_byte_order
 from streak._errors import ArgumentError, naming
-from streak._frameworks import NUMPY, Framework, Shape, framework_of, require_cuda
+from streak._frameworks import NUMPY, Framework, Shape, framework_of, refuse_capture, require_cuda
 from streak._indexing import has_ellipsis, to_box
 from streak._options import Options, Path
 from streak._stored import Stored
@@ -45,6 +45,7 @@ class Array:
 
     `source` is the path of a .strk file, `bytes` of the same, or an array to encode. Indexing takes integers, slices,
     ... and None. An Array never changes, any number of threads may use it, and it pickles as its encoded bytes.
+    The level and the options hold for what it encodes: a `source` of items, and the results of `remap` and `mask`.
     """
 
     __module__ = "streak"
@@ -53,20 +54,25 @@ class Array:
     _gpu: int | None
     _runs: _core.CudaArray | None
 
-    def __init__(self, source: Any, level: int = 2, **options: Unpack[Options]) -> None:
-        if isinstance(source, Array):
+    def __init__(self, source: Any, level: int | None = None, **options: Unpack[Options]) -> None:
+        if level is not None:
+            options = cast(Options, {"level": level, **options})
+        if isinstance(source, Array) and options:
+            blob, own, gpu, is_bool = source.__getstate__()
+            self.__setstate__((blob, {**own, **options}, gpu, is_bool))
+        elif isinstance(source, Array):
             self._stored, self._gpu, self._runs = source._stored, source._gpu, source._runs
-            return
-        if isinstance(source, str | os.PathLike):
-            stored = Stored.open(source, options)
+        elif isinstance(source, str | os.PathLike):
+            self._place(Stored.open(source, options), None)
         elif isinstance(source, bytes | bytearray) or _is_view_of_bytes(source):
-            stored = Stored(_core.open_blob(bytes(source), options), options)
+            self._place(Stored.from_bytes(bytes(source), options), None)
         else:
             options.setdefault("max_output", None)  # The caller's own data states no false size.
-            stored = Stored(_stored.encode_anywhere(source, {"level": level, **options}), options)
-        self._place(stored, None)
+            self._place(Stored(_stored.encode_anywhere(source, options), options), None)
 
     def _place(self, stored: Stored, gpu: int | None) -> Array:
+        if gpu is not None:
+            refuse_capture()
         self._stored, self._gpu = stored, gpu
         with naming(stored.name):
             self._runs = None if gpu is None else _core.CudaArray(stored.for_gpu(False), gpu)
@@ -75,13 +81,13 @@ class Array:
     def _derived(self, core: _core.Array) -> Array:
         return object.__new__(Array)._place(Stored(core, self._stored.options), self._gpu)
 
-    def __getstate__(self) -> tuple[bytes, Options, int | None]:
+    def __getstate__(self) -> tuple[bytes, Options, int | None, bool]:
         with naming(self._stored.name):
-            return self._stored.core.encoded(), self._stored.options, self._gpu
+            return self._stored.core.encoded(), self._stored.options, self._gpu, self.dtype == bool
 
-    def __setstate__(self, state: tuple[bytes, Options, int | None]) -> None:
-        blob, options, gpu = state
-        self._place(Stored(_core.open_blob(blob, options), options), gpu)
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        blob, options, gpu, *is_bool = state  # A stored pickle may lack the last.
+        self._place(Stored.from_bytes(blob, options, *is_bool), gpu)
 
     @property
     def shape(self) -> Shape:
@@ -113,9 +119,9 @@ class Array:
         return map(self.__getitem__, range(len(self)))
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, numbers.Number):  # A plain False would pass for an empty mask.
+        if isinstance(other, numbers.Number | Array | list | tuple):  # A plain False would pass for an empty mask.
             raise TypeError("a streak.Array is not compared item by item: see its mask, or numpy.asarray")
-        return True if other is self else NotImplemented
+        return NotImplemented
 
     __hash__ = object.__hash__
 
@@ -168,6 +174,7 @@ class Array:
             items = np.empty(whole, self.dtype) if out is None else host_output(framework, out, whole, self.dtype)
             with naming(self._stored.name):
                 self._stored.core.crops(places, sides, memory_of(items), _number(fill))
+            to_own_byte_order(items, self.dtype)
             return framework.from_numpy(items) if out is None else out
         if out is None:
             result, view = self._empty_on_gpu(framework, whole)
@@ -232,8 +239,8 @@ class Array:
         return self._derived(core)
 
     def save(self, path: Path) -> None:
-        """The file replaces any of its name, but only once it is whole."""
-        _stored.save(self._stored.core, path)
+        """The file replaces any of its name, but only once it is whole and checked."""
+        _stored.save(self._stored.core, path, self._stored.name)
 
     def to(self, device: Any) -> Array:
         """The same array on "cpu", "cuda" or "cuda:N". On a GPU, its runs lie there, and so do boxes and crops."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from streak import _core
-from streak._arguments import blob_of, gpu_input, host_input, memory_of
+from streak._arguments import blob_of, gpu_input, host_bits, memory_of
 from streak._frameworks import framework_of
 from streak._options import Options
 
@@ -25,7 +25,7 @@ def compress(data: Any, level: int = 2, **options: Unpack[Options]) -> bytes:
     framework = framework_of(data)
     gpu = framework.gpu_of(data)
     if gpu is None:
-        return _core.compress(memory_of(np.ascontiguousarray(host_input(framework, data))), keywords)
+        return _core.compress(memory_of(np.ascontiguousarray(host_bits(framework, data))), keywords)
     return _core.compress_view(gpu_input(framework, data), keywords, framework.stream(gpu))
 
 

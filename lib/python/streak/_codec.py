@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from numpy.typing import NDArray
 
 from streak import _core, _stored
-from streak._arguments import blob_of, gpu_output, host_output, memory_of
+from streak._arguments import blob_of, gpu_output, host_output, memory_of, to_own_byte_order
 from streak._errors import ArgumentError, naming
-from streak._frameworks import framework_of
+from streak._frameworks import framework_of, refuse_capture
 from streak._options import Options, Path, check_output
 from streak._stored import Stored
 
@@ -77,6 +77,7 @@ class _GpuBatch:
             arrays, views = zip(*((stored.for_gpu(True), view) for stored, view in pairs), strict=True)
             _core.decode_views(arrays, views, options, stream)
         for (gpu, stream), stored, view in self._reordered:
+            refuse_capture()
             runs = _core.CudaArray(stored.for_gpu(True), gpu)
             runs.read([], view, stream)
             _core.wait_for(gpu, stream)
@@ -91,6 +92,7 @@ def _decode(stored: Stored, out: Any, batch: _GpuBatch | None = None) -> Any:
     if gpu is None:
         items = host_output(framework, out, stored.shape, stored.dtype, any_order=True)
         stored.core.read([], memory_of(items), items.flags.fnc)
+        to_own_byte_order(items, stored.dtype)
     elif batch is not None:
         batch.add(stored, out, gpu)
     else:

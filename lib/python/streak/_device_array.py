@@ -28,15 +28,12 @@ class DeviceArray:
         return CUDA, self._gpu
 
     def __dlpack__(self, *, stream: int | None = None, **request: Any) -> object:
-        if stream == NO_STREAM:
-            self._memory.share()
-        elif stream:
+        if stream and stream != NO_STREAM:
             self._memory.share_with(stream)
         return self._array.__dlpack__(**request)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, object]:
-        self._memory.share()
         address = _core.view(self._array.__dlpack__()).address
         _core.wait_for(self._gpu, LEGACY_STREAM)  # torch would not wait for a stream that is named here.
         return {"version": 3, "shape": self.shape, "typestr": self.dtype.str, "data": (address, False)}

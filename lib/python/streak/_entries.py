@@ -76,7 +76,7 @@ def entries(
     by_rows: bool = False,
     column: str = "",
     offsets: bool = False,
-    polygons: bool = False,
+    polygons: bool = True,
     count_type: str = "u8",
     value_first: bool = False,
     count_bias: int = 0,

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import builtins
+import errno
 import io
 import os
 import shutil
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO, TYPE_CHECKING, Any
 
 from streak import _core
-from streak._errors import ArgumentError, naming
+from streak._errors import ArgumentError, Error, FileError, naming
 from streak._options import Options, Path, check_output
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _STREAM_SIZE = 64 << 20  # Whole frames of every size that a level has, and enough of them for many threads.
 _READ_SIZE = 64 << 10
+_SYNC_WORD = b"\xd3TRK"  # Every stream starts with it.
 
 
 class _Source:
@@ -30,13 +33,23 @@ class _Source:
         self._lock = threading.Lock()
         self._start = file.tell()
         file.seek(0, io.SEEK_END)
+        self._version = self._find_version()  # After the seek, which writes what the file had held back.
         self.size = max(file.tell() - self._start, 0)
 
     def read_at(self, offset: int, size: int) -> bytes:
         data = b""
         while len(data) < size and (more := self._read_some(self._start + offset + len(data), size - len(data))):
             data += more
+        if self._find_version() != self._version:
+            raise Error("the file has changed since it was opened")
         return data
+
+    def _find_version(self) -> tuple[int, int] | None:
+        """What a write would change, if it is a file of the system's."""
+        if not isinstance(getattr(self._file, "raw", self._file), io.FileIO):
+            return None
+        status = os.fstat(self._file.fileno())
+        return status.st_size, status.st_mtime_ns
 
     def _read_some(self, position: int, size: int) -> bytes:
         if self._is_own:
@@ -97,7 +110,10 @@ class _Reader(io.RawIOBase):
 
 
 class _Writer(io.BufferedIOBase):
-    """Joined streams are one file. Each flush ends one, so that what has been written can be read."""
+    """Joined streams are one file. Each flush ends one, so that what has been written can be read.
+
+    While any bytes are held back, the file ends in the start of the next stream. So it never passes for whole then.
+    """
 
     def __init__(self, file: IO[bytes], owned: ExitStack, options: dict[str, object]) -> None:
         self._file, self._options, self._owned = file, options, owned.pop_all()
@@ -105,6 +121,8 @@ class _Writer(io.BufferedIOBase):
         self._lock = threading.RLock()
         self._pending = bytearray()
         self._encoded = 0  # Of the plain bytes.
+        self._is_in_stream = False
+        self._failure: BaseException | None = None
 
     def writable(self) -> bool:
         return True
@@ -114,6 +132,8 @@ class _Writer(io.BufferedIOBase):
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         """Only forwards, by writing zeros, as gzip does."""
+        if whence not in (io.SEEK_SET, io.SEEK_CUR, io.SEEK_END):
+            raise ArgumentError(f"whence is {whence}, not 0, 1 or 2")
         gap = offset - (self.tell() if whence == io.SEEK_SET else 0)
         if gap < 0:
             raise io.UnsupportedOperation("cannot seek backwards while writing")
@@ -127,28 +147,50 @@ class _Writer(io.BufferedIOBase):
         view = memoryview(data)
         rest = memoryview(view.tobytes()) if view.nbytes == 0 or not view.c_contiguous else view.cast("B")
         with self._lock:
+            if self._failure or (rest and not self._is_in_stream):
+                self._attempt(self._begin_stream)
             while rest:
+                if len(self._pending) == _STREAM_SIZE:
+                    self._attempt(self._end_stream, _SYNC_WORD)
                 room = _STREAM_SIZE - len(self._pending)
                 self._pending += rest[:room]
                 rest = rest[room:]
-                if len(self._pending) == _STREAM_SIZE:
-                    self._end_stream()
         return view.nbytes
 
-    def _end_stream(self) -> None:
-        rest = memoryview(_core.compress(self._pending, self._options))
+    def _attempt(self, step: Callable[..., object], *arguments: object) -> None:
+        """After a failure, nobody knows how much has reached the file. So all later calls fail too."""
+        if self._failure:
+            raise FileError(f"the file is not whole, since a write has failed: {self._failure!r}") from self._failure
+        try:
+            step(*arguments)
+        except BaseException as failure:
+            self._failure = failure
+            raise
+
+    def _begin_stream(self) -> None:
+        self._put(_SYNC_WORD)
+        self._is_in_stream = True
+
+    def _end_stream(self, following: bytes = b"") -> None:
+        stream = _core.compress(self._pending, self._options)
+        self._put(stream[len(_SYNC_WORD) * self._is_in_stream :] + following)
         self._encoded += len(self._pending)
         self._pending = bytearray()
+        self._is_in_stream = bool(following)
+
+    def _put(self, data: bytes) -> None:
+        rest = memoryview(data)
         while rest:
             written = self._file.write(rest)  # A raw file may take only some.
+            if written is None and isinstance(self._file, io.RawIOBase):
+                raise BlockingIOError(errno.EAGAIN, "the file does not block, and is full")
             rest = rest[len(rest) if written is None else written :]
+        self._file.flush()
 
     def flush(self) -> None:
         super().flush()
         with self._lock:
-            if self._pending:
-                self._end_stream()
-            self._file.flush()
+            self._attempt(self._end_stream if self._is_in_stream else self._file.flush)
 
     def close(self) -> None:
         if self.closed:
@@ -156,9 +198,16 @@ class _Writer(io.BufferedIOBase):
         with self._lock, self._owned:
             try:
                 if self.tell() == 0:  # No bytes have a stream, too.
-                    self._end_stream()
+                    self._attempt(self._end_stream)
             finally:
                 super().close()
+
+
+def _check_for_writing(path: Path, action: str) -> None:
+    _core.check_name(path)
+    # Streams after one that is cut short could not be read.
+    if action == "a" and os.path.isfile(path) and os.path.getsize(path) > 0 and os.access(path, os.R_OK):
+        open(path).close()
 
 
 def open(
@@ -191,6 +240,8 @@ def open(
         name = None
         if isinstance(file, str | bytes | os.PathLike):
             name = os.fsdecode(file)
+            if action != "r":
+                _check_for_writing(file, action)
             file = owned.enter_context(builtins.open(file, action + "b"))
         elif not hasattr(file, "read" if action == "r" else "write"):
             raise TypeError(f"file must be a path or a binary file, not {type(file).__name__}")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from streak import _core
 from streak._device_array import CUDA, CUDA_MANAGED, LEGACY_STREAM, NO_STREAM, DeviceArray
-from streak._errors import Error
+from streak._errors import ArgumentError, Error
 
 Shape = tuple[int, ...]
 
@@ -22,6 +22,10 @@ Shape = tuple[int, ...]
 def require_cuda() -> None:
     if not _core.HAS_CUDA:
         raise Error("cannot use the GPU: this streak was built without CUDA")
+
+
+def _in_native_order(array: NDArray[Any]) -> NDArray[Any]:
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _can_stack(masks: Sequence[Any]) -> bool:
@@ -46,6 +50,17 @@ class Framework:
     def resolved(self, array: Any) -> Any:
         """An input whose memory holds its values."""
         return array
+
+    def note_write(self, array: Any) -> None:
+        """Before its items are overwritten."""
+
+    def as_bits(self, array: Any) -> Any:
+        """A host array, in a dtype that NumPy has."""
+        return array
+
+    def from_bits(self, array: NDArray[Any], like: Any) -> Any:
+        """The way back, to the dtype of `like`."""
+        return self.from_numpy(array)
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         """A host array's own memory."""
@@ -74,6 +89,10 @@ class Framework:
         """The current one."""
         return LEGACY_STREAM
 
+    def is_capturing(self) -> bool:
+        """Whether the current stream's work goes into a CUDA graph."""
+        return False
+
     def capsule(self, array: Any) -> object:
         """Of a GPU array, which is ready for work on `stream`."""
         try:
@@ -91,6 +110,7 @@ class Framework:
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, _core.View]:
         """A GPU array in C order. Once it is filled, `result` makes it the caller's."""
+        refuse_capture()
         array = DeviceArray(shape, dtype, gpu)
         return array, _core.view(array.__dlpack__(stream=LEGACY_STREAM))
 
@@ -116,7 +136,23 @@ class _Torch(Framework):
         return np.asarray(array.numpy())
 
     def from_numpy(self, array: NDArray[Any]) -> Any:
-        return sys.modules["torch"].from_numpy(array)
+        return sys.modules["torch"].from_numpy(_in_native_order(array))
+
+    def note_write(self, array: Any) -> None:
+        # As after any in-place operation, a backward pass that needs the old items then raises.
+        if not array.is_inference():
+            sys.modules["torch"].autograd.graph.increment_version(array)
+
+    def as_bits(self, array: Any) -> Any:
+        torch = sys.modules["torch"]
+        return array.detach().view(torch.int16) if array.dtype == torch.bfloat16 else array
+
+    def from_bits(self, array: NDArray[Any], like: Any) -> Any:
+        return self.from_numpy(array).view(like.dtype)
+
+    def is_capturing(self) -> bool:
+        cuda = sys.modules["torch"].cuda
+        return bool(cuda.is_initialized() and cuda.is_current_stream_capturing())
 
     def stream(self, gpu: int) -> int:
         return int(sys.modules["torch"].cuda.current_stream(gpu).cuda_stream)
@@ -146,6 +182,10 @@ class _CuPy(Framework):
     def stream(self, gpu: int) -> int:
         return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
 
+    def is_capturing(self) -> bool:
+        stream = sys.modules["cupy"].cuda.get_current_stream()
+        return bool(stream.ptr and stream.is_capturing())
+
     def capsule(self, array: Any) -> object:
         with array.device:
             return array.__dlpack__(stream=NO_STREAM)
@@ -169,8 +209,18 @@ class _CuPy(Framework):
 class _Jax(Framework):
     """It has no current stream, and cannot lend memory to be written. Results keep their 64 bits."""
 
+    def gpu_of(self, array: Any) -> int | None:
+        return super().gpu_of(array.addressable_data(0) if len(array.devices()) > 1 else array)
+
     def can_write(self, array: Any) -> bool:
         return False
+
+    def resolved(self, array: Any) -> Any:
+        """A sharded array is gathered where its first shard lies."""
+        if len(array.devices()) == 1:
+            return array
+        with self._in_64_bits():
+            return sys.modules["jax"].device_put(array, array.addressable_shards[0].device)
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         return np.asarray(array)
@@ -178,7 +228,7 @@ class _Jax(Framework):
     def from_numpy(self, array: NDArray[Any]) -> Any:
         jax = sys.modules["jax"]
         with self._in_64_bits():
-            return jax.device_put(array, jax.local_devices(backend="cpu")[0])
+            return jax.device_put(_in_native_order(array), jax.local_devices(backend="cpu")[0])
 
     def compared(self, array: Any, threshold: float | None) -> Any:
         with self._in_64_bits():
@@ -199,6 +249,12 @@ class _Jax(Framework):
 
 NUMPY = Framework()
 _BY_ARRAY_TYPE = {("torch", "Tensor"): _Torch(), ("cupy", "ndarray"): _CuPy(), ("jax", "Array"): _Jax()}
+
+
+def refuse_capture() -> None:
+    """For work that is not on a framework's stream: a graph would silently leave it out."""
+    if any(each.is_capturing() for (module, _), each in _BY_ARRAY_TYPE.items() if module in sys.modules):
+        raise ArgumentError("this call cannot be captured in a CUDA graph; crops can, with an out in a GPU's memory")
 
 
 def framework_of(array: object) -> Framework:

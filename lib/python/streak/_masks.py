@@ -13,6 +13,7 @@ from streak._errors import ArgumentError
 from streak._frameworks import NUMPY, Framework, Shape, framework_of
 
 _READ_BY_KERNELS = ("bool", "uint8", "float16", "bfloat16", "float32")
+_LEAST_PICTURE_SIDE = 10
 
 
 class Batch(NamedTuple):
@@ -36,7 +37,9 @@ def is_list_of_arrays(x: Any) -> bool:
 
 def stacked(masks: Any) -> Any:
     """A list of a framework's masks that are all alike, as one batch. Anything else stays as it is."""
-    return framework_of(masks[0]).stack(masks) if is_list_of_arrays(masks) and masks else masks
+    batch = framework_of(masks[0]).stack(masks) if is_list_of_arrays(masks) and masks else masks
+    # With its own axis, so that many narrow masks are not taken for (H, W, N).
+    return batch[:, None] if batch is not masks and batch.ndim == 3 else batch
 
 
 def is_rles(x: Any) -> bool:
@@ -47,6 +50,32 @@ def from_rles(rles: Any) -> tuple[_core.Masks, bool]:
     """And whether it is one RLE alone."""
     is_single = isinstance(rles, Mapping)
     return _core.parse_rles([rles] if is_single else list(rles)), is_single
+
+
+def _refuse_masks_last(shape: Shape, is_fortran: bool) -> None:
+    """pycocotools' masks are (H, W, N) in Fortran order. In C order, only a very narrow array is likely to be so."""
+    if len(shape) != 3 or 0 in shape:
+        return
+    side = min(shape[:2])
+    if side >= _LEAST_PICTURE_SIDE and shape[2] * (1 if is_fortran else 16) <= side:
+        raise ArgumentError(
+            f"the shape {shape} looks like pycocotools' (H, W, N), but masks are (N, H, W): move the last axis to the "
+            "front, or give them as (N, 1, H, W) if they are so narrow"
+        )
+
+
+def _refuse_several_values(holds_one: bool) -> None:
+    if not holds_one:
+        raise ArgumentError(
+            "these floats are no mask, since they hold a negative value or several above 0: give a threshold, such as "
+            "0 for logits or 0.5 for probabilities"
+        )
+
+
+def _holds_one_value(pixels: Any) -> bool:
+    """Beside 0 and NaN, and above 0. Any framework's array will do."""
+    values = pixels[abs(pixels) > 0]
+    return len(values) == 0 or bool(0 < values.min() == values.max())
 
 
 def _count(shape: Shape) -> int:
@@ -68,11 +97,16 @@ def _rounded(threshold: float, dtype: str) -> float:
 
 def _from_host(framework: Framework, array: Any, threshold: float | None) -> Batch:
     if str(getattr(array, "dtype", "")).endswith("bfloat16"):  # NumPy has none.
-        array, threshold = framework.compared(array, threshold), None
+        _refuse_several_values(threshold is not None or _holds_one_value(array))
+        array, threshold = framework.compared(array, threshold or 0), None
     pixels = host_input(framework, array)
     if pixels.dtype.kind not in "biuf":
         raise TypeError(f"pixels must be real numbers, not {pixels.dtype}")
     count, is_single = _count(pixels.shape), pixels.ndim == 2
+    _refuse_masks_last(pixels.shape, pixels.flags.fnc)
+    if threshold is None and pixels.dtype.kind == "f":
+        _refuse_several_values(_holds_one_value(pixels))
+        threshold = 0
     if threshold is not None or pixels.itemsize > 1:
         pixels = NUMPY.compared(pixels, threshold)
     rows = pixels.reshape(count, *pixels.shape[-2:])
@@ -88,8 +122,14 @@ def from_pixels(array: Any, threshold: float | None) -> Batch:
     gpu = framework.gpu_of(array)
     if gpu is None:
         return _from_host(framework, array, threshold)
-    view = gpu_input(framework, array)
+    view = gpu_input(framework, array, any_order=True)
     dtype, shape = view.dtype, view.shape
+    _refuse_masks_last(shape, not view.is_contiguous(False))
+    if not view.is_contiguous(False):
+        view = gpu_input(framework, array)
+    if threshold is None and "float" in dtype:
+        _refuse_several_values(_core.holds_one_value(view, framework.stream(gpu)))
+        threshold = 0
     if dtype not in _READ_BY_KERNELS:
         if dtype.startswith("complex") or not hasattr(array, "__array__"):
             raise TypeError(f"these pixels must be one of {', '.join(_READ_BY_KERNELS)}, not {dtype}")

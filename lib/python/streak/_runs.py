@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streak import _core
-from streak._arguments import device_name, gpu_input, host_input, memory_of
+from streak._arguments import device_name, gpu_input, host_bits, host_input, memory_of
 from streak._errors import ArgumentError
 from streak._frameworks import Framework, Shape, framework_of
 
@@ -77,7 +77,7 @@ def repeat(values: Any, counts: Any, output_size: int | None = None) -> Any:
     if (found := framework_of(counts).gpu_of(counts)) not in (None, gpu):
         raise ArgumentError(f"the counts are on {device_name(found)}, and the values on {device_name(gpu)}")
     if gpu is None:
-        return framework.from_numpy(_repeat_on_host(host_input(framework, values), counts, output_size))
+        return framework.from_bits(_repeat_on_host(host_bits(framework, values), counts, output_size), values)
 
     stream = framework.stream(gpu)
     items = gpu_input(framework, values)
@@ -108,8 +108,8 @@ def runs(array: Any) -> tuple[Any, Any]:
     framework = framework_of(array)
     gpu = framework.gpu_of(array)
     if gpu is None:
-        values, counts = _runs_on_host(host_input(framework, array))
-        return framework.from_numpy(values), framework.from_numpy(counts)
+        values, counts = _runs_on_host(host_bits(framework, array))
+        return framework.from_bits(values, array), framework.from_numpy(counts)
 
     items = gpu_input(framework, array)
     results: list[tuple[Any, _core.View]] = []

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from streak import _core
 from streak._arguments import gpu_input, host_input, memory_of
-from streak._errors import naming
+from streak._errors import ArgumentError, Error, FileError, naming
 from streak._frameworks import Framework, Shape, framework_of
 from streak._options import Options, Path, check_output
 
@@ -39,13 +39,16 @@ def encode_anywhere(array: Any, options: Mapping[str, object]) -> _core.Array:
     gpu = framework.gpu_of(array)
     if gpu is None:
         return encode_host(framework, array, options)
-    (blob,) = _core.encode_views([encodable_view(framework, array)], options, framework.stream(gpu))
-    return _core.open_blob(blob, options)
+    return _core.encode_view(encodable_view(framework, array), options, framework.stream(gpu))
 
 
-def save(core: _core.Array, path: Path) -> None:
-    with naming(os.fsdecode(path)):
+def save(core: _core.Array, path: Path, source: str | None = None) -> None:
+    """`source` is the name of the file that the array is read from, which is the one to blame for damage."""
+    try:
         core.save(path)
+    except Error as error:
+        with naming(os.fsdecode(path) if isinstance(error, FileError | ArgumentError) else source):
+            raise
 
 
 class Stored:
@@ -63,6 +66,12 @@ class Stored:
         name = os.fsdecode(path)
         with naming(name):
             return cls(_core.open_file(path, options), options, name)
+
+    @classmethod
+    def from_bytes(cls, blob: bytes, options: Options, is_bool: bool = False) -> Stored:
+        """A mask under a NIfTI header is stored as uint8, and `is_bool` makes it a mask again."""
+        stored = cls(_core.open_blob(blob, options), options)
+        return cls(stored.core.mask(1), options) if is_bool and stored.dtype != bool else stored
 
     def check_result(self, shape: Shape) -> None:
         check_output(math.prod(shape) * self.dtype.itemsize, self.options)

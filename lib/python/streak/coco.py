@@ -22,7 +22,10 @@ __all__ = ["area", "boxes", "decode", "encode", "iou"]
 
 
 def encode(masks: Any, threshold: float | None = None) -> Any:
-    """A list of RLEs with strings, or one RLE for (H, W). A pixel is set if it is above `threshold`, or else not 0."""
+    """A list of RLEs with strings, or one RLE for (H, W).
+
+    A pixel is set if it is above `threshold`, or else not 0. Floats need one, unless they hold a single value above 0.
+    """
     masks = stacked(masks)
     if is_list_of_arrays(masks):
         return [rle for mask in masks for rle in from_pixels(mask, threshold).rles()]
@@ -51,19 +54,19 @@ def decode(rles: Any, out: Any = None, *, max_output: int | None = _core.MAX_OUT
     return out
 
 
-def _batch(x: Any) -> Batch:
+def _batch(x: Any, threshold: float | None) -> Batch:
     x = stacked(x)
     if is_list_of_arrays(x):
-        x = encode(x)
+        x = encode(x, threshold)
     if is_rles(x):
         return Batch(*from_rles(x), NUMPY, None)
     if isinstance(x, list | tuple):
         raise TypeError("lists of numbers may be boxes or polygons, which are not taken: give RLEs, or masks as arrays")
-    return from_pixels(x, None)
+    return from_pixels(x, threshold)
 
 
-def _measure(x: Any, which: int) -> Any:
-    batch = _batch(x)
+def _measure(x: Any, threshold: float | None, which: int) -> Any:
+    batch = _batch(x, threshold)
     framework = batch.framework
     count = () if batch.is_single else (len(batch.masks),)
     kinds = (count, "int64"), ((*count, 4), "float64")
@@ -77,15 +80,15 @@ def _measure(x: Any, which: int) -> Any:
     return framework.result(arrays[which])
 
 
-def area(x: Any) -> Any:
+def area(x: Any, *, threshold: float | None = None) -> Any:
     """The number of set pixels in each of the masks or RLEs, as int64 (N,)."""
-    areas = _measure(x, 0)
+    areas = _measure(x, threshold, 0)
     return areas[()] if isinstance(areas, np.ndarray) else areas
 
 
-def boxes(x: Any) -> Any:
+def boxes(x: Any, *, threshold: float | None = None) -> Any:
     """The x, y, width and height of each of the masks or RLEs, as float64 (N, 4). An empty mask's are zeros."""
-    return _measure(x, 1)
+    return _measure(x, threshold, 1)
 
 
 def _place_of(a: Batch, b: Batch) -> tuple[Framework, int | None]:
@@ -98,13 +101,13 @@ def _place_of(a: Batch, b: Batch) -> tuple[Framework, int | None]:
     return chosen.framework, chosen.gpu
 
 
-def iou(x: Any, y: Any, iscrowd: Any = None) -> Any:
+def iou(x: Any, y: Any, iscrowd: Any = None, *, threshold: float | None = None) -> Any:
     """The IoU of each of x with each of y, as float64 (N, M). They are masks or RLEs, all of one size.
 
     `iscrowd` has a flag for each of y. Where it is set, the intersection is divided by the area of x's mask instead.
     """
-    a = _batch(x)
-    b = a if y is x else _batch(y)
+    a = _batch(x, threshold)
+    b = a if y is x else _batch(y, threshold)
     shape = len(a.masks), len(b.masks)
     sizes = a.masks.size(), b.masks.size()
     if 0 not in shape and sizes[0] != sizes[1]:

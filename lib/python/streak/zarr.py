@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -61,8 +62,11 @@ class Streak(ChunkOptions, ArrayBytesCodec):
     # Zarr's threads work on different chunks, so each chunk gets one.
     def _encode_sync(self, chunk: NDBuffer, spec: ArraySpec) -> Buffer:
         items: Any = chunk.as_ndarray_like()
+        # A filter such as BitRound hands on a float's bits as an integer, and leaves the spec as it is. So no cast.
+        if (size := math.prod(spec.shape) * _stored_dtype(spec).itemsize) != items.nbytes:
+            raise ArgumentError(f"a filter has made {items.nbytes} bytes of a chunk, but says that it has {size}")
         options: dict[str, Any] = self._configuration()
-        blob = compress(items.astype(_stored_dtype(spec), copy=False), threads=1, **options)
+        blob = compress(items.astype(items.dtype.newbyteorder("<"), copy=False), threads=1, **options)
         return spec.prototype.buffer.from_bytes(blob)
 
     def _decode_sync(self, chunk: Buffer, spec: ArraySpec) -> NDBuffer:
