@@ -7,6 +7,7 @@ add_library(streak_app STATIC
   bench.cpp
   completion.cpp
   console.cpp
+  existing.cpp
   files.cpp
   info.cpp
   inputs.cpp

@@ -85,18 +85,6 @@ bool exists(const std::string& name) {
   return lstat(name.c_str(), &status) == 0;
 }
 
-bool is_up_to_date(const std::string& output, const struct stat& input) {
-  struct stat status{};
-  if (lstat(output.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  // Not every file system lets an output take its input's time exactly.
-  return !S_ISREG(input.st_mode) || io::ordered(status.st_mtim) == io::ordered(input.st_mtim) ||
-         io::ordered(status.st_ctim) >= io::ordered(input.st_ctim);
-}
-
-std::string stale_output(const std::string& output) {
-  return output + " already exists, but the input has changed since; -f overwrites it";
-}
-
 io::FileSource open_input(const std::string& name, io::Links links) {
   if (name == standard_stream) return io::FileSource{io::Descriptor::duplicate(STDIN_FILENO, "it")};
   return io::FileSource{name, links};

@@ -9,10 +9,6 @@ namespace streak::app {
 
 // A dangling symbolic link does too.
 bool exists(const std::string& name);
-// For --skip-existing: whether it is a file that was written after the input last changed.
-bool is_up_to_date(const std::string& output, const struct stat& input);
-// The error for one that is not.
-std::string stale_output(const std::string& output);
 
 io::FileSource open_input(const std::string& name, io::Links links = io::Links::follow);
 

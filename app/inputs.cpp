@@ -101,7 +101,9 @@ class InputCollector {
   // A set of masks that lacked some would pass for the whole.
   void skip_link(const std::string& name) {
     has_skipped_links_ = true;
-    if (command_->joins_inputs() && is_wanted_in_tree(*command_, name)) {
+    const bool takes_a_set = command_->joins_inputs() || (command_->settings.labels && command_->writes_masks());
+    if (std::error_code unknown;
+        takes_a_set && (is_wanted_in_tree(*command_, name) || std::filesystem::is_directory(name, unknown))) {
       plan.tasks.push_back({.input = name, .error = "-r follows no symbolic links; name it without -r"});
     } else {
       ++plan.skipped;

@@ -1,5 +1,6 @@
 #include "mask_files.hpp"
 
+#include "existing.hpp"
 #include "header/npy.hpp"
 #include "io/sink.hpp"
 #include "support/text.hpp"
@@ -73,9 +74,7 @@ MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSou
     io::check_limit(std::exchange(total, total + size), size, command.max_output);
   }
   for (const std::string& name : names_) {
-    if (command.force || !exists(name)) continue;
-    if (!command.skip_existing) throw io::FileExists{name};
-    if (!is_up_to_date(name, input.status())) throw Error{ErrorCode::io, stale_output(name)};
+    if (!is_skipped(name) && !command.force && exists(name)) throw io::FileExists{name};
   }
   move_to_next_pixel();
 }
@@ -90,6 +89,10 @@ void MaskFiles::write(ByteView bytes) {
   }
 }
 
+bool MaskFiles::is_skipped(const std::string& name) const {
+  return command_->skip_existing && is_done(name, input_->status(), command_->force);
+}
+
 void MaskFiles::move_to_next_pixel() {
   while (left_ == 0) {
     if (output_) {
@@ -101,7 +104,7 @@ void MaskFiles::move_to_next_pixel() {
     const Entry mask = masks_->describe(begun_);
     task_.output = names_[begun_++];
     left_ = size_of(mask);
-    if (command_->skip_existing && is_up_to_date(task_.output, input_->status())) continue;
+    if (is_skipped(task_.output)) continue;
     output_.emplace(*command_, task_, *input_).sink().write(npy_header(mask));
   }
 }

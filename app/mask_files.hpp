@@ -33,6 +33,7 @@ class MaskFiles final : public io::Sink {
   void write(ByteView bytes) override;
 
  private:
+  bool is_skipped(const std::string& name) const;
   void move_to_next_pixel();
 
   const Command* command_;

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "console.hpp"
+#include "existing.hpp"
 #include "files.hpp"
 #include "io/file_kinds.hpp"
 #include "io/new_file.hpp"
@@ -39,6 +40,13 @@ std::string mirrored_path(const Command& command, Task& task) {
   return tail;
 }
 
+// Masks are often named after their pictures, which they are not: a.jpg.json.
+std::string_view suffix_for_masks(const Command& command, std::string_view picture) {
+  if (io::kind_of_suffix(picture).empty() || picture == ".npy" || is_foreign(command.to)) return "";
+  if (command.to) return ".npy";
+  return picture == ".pgm" || picture == ".ppm" || picture == ".png" || picture.starts_with(".nii") ? "" : ".raw";
+}
+
 // Encoding adds a suffix and decoding takes it off. Converting does both. In between, a name has the suffix of what the
 // plain bytes are: x.nii.gz, x.nii.strk; m.png, m.npy.strk.
 std::string renamed(const Command& command, std::string name) {
@@ -49,6 +57,7 @@ std::string renamed(const Command& command, std::string name) {
   const auto cut_suffix = [&] { name.resize(name.size() - io::suffix_of(name).size()); };
   if (format != nullptr && (!is_raw(format) || command.action == Action::convert)) cut_suffix();
   if (format != nullptr && has_header && !is_foreign(command.to)) name += format->stored_suffix;
+  if (format != nullptr && format->holds_masks && name != whole) name += suffix_for_masks(command, io::suffix_of(name));
   if (!command.to) return name != whole ? name : name + ".raw";
   const std::string inner = io::suffix_of(name);
   if (!command.to->stored_suffix.empty() && (inner == ".npy" || inner == ".nii" || inner == command.to->suffix))
@@ -72,19 +81,23 @@ std::string output_name(const Command& command, Task& task) {
   return name == standard_stream ? "./" + name : name;
 }
 
-// Returns their number. Without -f, a task whose output is out of date gets an error.
+// Returns their number. A task whose output is neither done nor to be replaced gets an error.
 size_t drop_done_tasks(const Command& command, std::vector<Task>& tasks) {
+  const bool is_join = command.joins_inputs() && tasks.size() > 1;
   std::vector<Task> left;
   for (Task& task : tasks) {
     struct stat input{};
-    const bool has_output = task.error.empty() && task.output != standard_stream && exists(task.output);
-    if (has_output && task.input != standard_stream && stat(task.input.c_str(), &input) != 0) input = {};
-    if (has_output && is_up_to_date(task.output, input)) continue;
-    if (std::error_code unknown;
-        has_output && !command.force && is_regular_file(symlink_status(Path{task.output}, unknown)))
-      task.error = stale_output(task.output);
-    left.push_back(std::move(task));
+    if (task.input != standard_stream && stat(task.input.c_str(), &input) != 0) input = {};
+    try {
+      if (task.error.empty() && task.output != standard_stream && is_done(task.output, input, command.force, is_join))
+        continue;
+    } catch (const Error& error) {
+      task.error = error.what();
+    }
+    left.push_back(task);
   }
+  // A join is done, or else is written from all of its inputs.
+  if (is_join && !left.empty() && std::ranges::all_of(left, &std::string::empty, &Task::error)) return 0;
   tasks.swap(left);
   return left.size() - tasks.size();
 }

@@ -66,8 +66,8 @@ class Transcoder {
 
   // A name that streak has made up for an exact copy is that of the original, and asks for no conversion.
   bool has_original_name() const {
-    if (command_->output || command_->box) return false;
-    return command_->action == Action::encode || (command_->action == Action::decode && reader_->size() == 0);
+    return !command_->output && !command_->box && !command_->range && command_->action == Action::decode &&
+           reader_->size() == 0;
   }
 
   void write_output() {
@@ -77,7 +77,7 @@ class Transcoder {
     if (command_->to && !output.is_new_file()) watched_ = &output.sink();
     if (!has_original_name()) {
       has_added_header_ = write(output.sink(), task_->output);
-    } else if (command_->action == Action::encode || command_->salvage) {
+    } else if (command_->salvage) {
       write(output.sink(), "");
     } else {
       io::KindChecker checked{output.sink(), task_->output, io::suffix_of(task_->output)};

@@ -67,6 +67,15 @@ header::Item value_item(const header::Header& header, ByteView item) {
   return value;
 }
 
+// Whether each of the sorted values stands for a whole number of its own. From steps of 1 on, any value would.
+bool are_classes(const std::vector<Scalar>& values, double tolerance) {
+  const auto class_of = [&](Scalar value) { return header::to_label(value, tolerance).real; };
+  return tolerance < 0.5 &&
+         std::ranges::all_of(
+             values, [&](Scalar value) { return class_of(value) == std::round(class_of(value)); }) &&
+         std::ranges::adjacent_find(values, {}, class_of) == values.end();
+}
+
 }  // namespace
 
 std::optional<header::Header> array::find_header(const Reader& encoded) {
@@ -174,10 +183,7 @@ Array Array::remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) co
     if (const auto value = header::as_stored(type, old_label)) new_items[*value] = item;
   }
   // The result has no scaling that would excuse a class which is not quite whole.
-  const bool holds_classes = stored.header.scaling && std::ranges::all_of(labels(), [&](Scalar value) {
-                               const long double label = header::to_label(value, tolerance).real;
-                               return label == std::round(label);
-                             });
+  const bool holds_classes = stored.header.scaling && are_classes(labels(), tolerance);
   return mapped(stored, header_for(stored, type), type, [&](ByteView old_item, Scalar value) {
     const Scalar label = header::to_label(value, tolerance);
     auto named = new_items.find(value);

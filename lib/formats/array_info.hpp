@@ -16,9 +16,10 @@ using header::shape_text;
 struct Attributes {
   std::vector<std::array<std::byte, 4>> palette;  // RGBA, for each index.
   std::vector<std::byte> clear_pixel;             // The one value that is transparent.
-  std::string colour_space;                       // Of channels that are not RGB.
+  std::string colour_space;                       // Unless it is RGB, or grey in which 0 is black.
   std::optional<header::Scaling> rescale;         // It is not applied to the plain bytes.
-  std::vector<double> spacing;                    // In millimetres, along the first axes.
+  bool has_rescale_per_frame = false;
+  std::vector<double> spacing;  // In millimetres, along the first axes. 0 is unknown.
 };
 
 // What a file says of some of its plain bytes.

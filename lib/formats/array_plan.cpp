@@ -99,8 +99,8 @@ void ArrayPlanner::choose_array(ByteView first_bytes) {
 void ArrayPlanner::take_if_it_suits(const ArrayInfo& array) {
   const header::Header header = array.header();
   if (suffix_ == ".png" && array.attributes && !array.attributes->colour_space.empty()) {
-    plan_.missing =
-        fmt::format("its colours are {}, and a PNG's are RGB", text::quoted(array.attributes->colour_space));
+    plan_.missing = fmt::format("its colours are {}, and a PNG's are RGB, or grey from black to white",
+                                text::quoted(array.attributes->colour_space));
     return;
   }
   try {

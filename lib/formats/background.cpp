@@ -16,13 +16,15 @@ constexpr std::array<std::byte, max_width> ink{std::byte{1}};
 bool is_clear(const Rgba& entry) { return entry.back() == std::byte{0}; }
 bool is_black(const Rgba& entry) { return is_all_zeros(ByteView{entry}.first(3)); }
 bool is_white(const Rgba& entry) { return (entry[0] & entry[1] & entry[2]) == std::byte{0xFF}; }
+bool is_grey(const Rgba& entry) { return entry[0] == entry[1] && entry[1] == entry[2]; }
 
 // Other palettes only tell labels apart, and index 0 is their background.
 bool shows_background(const std::vector<Rgba>& palette) {
   if (palette.empty() || is_clear(palette[0])) return false;
-  const auto is_black_or_white = [](const Rgba& entry) { return is_black(entry) || is_white(entry); };
+  // The entries after those that are used may be any padding.
+  const bool has_black_second = palette.size() > 1 && is_black(palette[1]);
   return std::ranges::any_of(palette, is_clear) ||
-         (is_white(palette[0]) && std::ranges::all_of(palette, is_black_or_white));
+         (is_white(palette[0]) && (has_black_second || std::ranges::all_of(palette, is_grey)));
 }
 
 }  // namespace
@@ -37,10 +39,10 @@ bool BackgroundFinder::is_needed(const ArrayInfo& array, Purpose purpose) {
 BackgroundFinder::BackgroundFinder(const ArrayInfo& array, Purpose purpose, Put put)
     : colours_{array}, has_alpha_{array.look == ArrayInfo::Look::with_alpha}, purpose_{purpose}, put_{std::move(put)} {
   if (!has_alpha_ && array.attributes->palette.empty()) return;
-  const bool is_grey = has_alpha_ && array.shape.back() == 2;
+  const bool has_one_channel = has_alpha_ && array.shape.back() == 2;
   colours_.shape = array.pixel_shape();
-  colours_.look = is_grey ? ArrayInfo::Look::grey : ArrayInfo::Look::rgb;
-  if (!is_grey) colours_.shape.push_back(3);
+  colours_.look = has_one_channel ? ArrayInfo::Look::grey : ArrayInfo::Look::rgb;
+  if (!has_one_channel) colours_.shape.push_back(3);
 }
 
 void BackgroundFinder::add(ByteView pixel, uint64_t count) {

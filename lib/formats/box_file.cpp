@@ -17,9 +17,9 @@ ArrayInfo::Look look_of_part(const ArrayInfo& whole, const Slice& last) {
 }
 
 std::shared_ptr<const Attributes> attributes_of_part(const Attributes& whole, const header::Box& box,
-                                                     bool has_colours) {
+                                                     bool is_one_channel) {
   Attributes part = whole;
-  if (!has_colours) part.colour_space.clear();
+  if (is_one_channel) part.colour_space.clear();
   part.spacing.clear();
   for (size_t axis = 0; axis < whole.spacing.size(); ++axis) {
     if (!box.are_numbers[axis])
@@ -39,7 +39,8 @@ ArrayInfo part_of(const InputFile& file, const Array& whole, const header::Box& 
   if (file.arrays().empty()) return part;
   const ArrayInfo& first = file.arrays().front();
   part.look = look_of_part(first, box.slices.back());
-  if (first.attributes) part.attributes = attributes_of_part(*first.attributes, box, part.look >= ArrayInfo::Look::rgb);
+  const bool is_one_channel = first.look >= ArrayInfo::Look::rgb && part.look < ArrayInfo::Look::rgb;
+  if (first.attributes) part.attributes = attributes_of_part(*first.attributes, box, is_one_channel);
   return part;
 }
 

@@ -192,6 +192,9 @@ class CocoWriter final : public MaskWriter {
 
   Field category_of(const Mask& mask) {
     Field id = given_or_one(mask, "category_id");
+    if (id.text == "1") (find_field(mask.fields, "category_id") ? has_class_one_ : has_mask_without_class_) = true;
+    if (has_class_one_ && has_mask_without_class_)
+      fail(ErrorCode::invalid_argument, "some masks have no class, and would be taken for those of the class 1");
     if (!annotates_ || categories_.has(id)) return id;
     const auto name = std::ranges::find_if(mask.fields, [](const Field& field) {
       const std::string bare = bare_name(field.name);
@@ -289,6 +292,8 @@ class CocoWriter final : public MaskWriter {
   RecordList categories_;
   std::unordered_set<std::string> annotation_ids_;
   uint64_t last_annotation_ = 0;
+  bool has_class_one_ = false;
+  bool has_mask_without_class_ = false;
 };
 
 }  // namespace

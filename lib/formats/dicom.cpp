@@ -101,11 +101,17 @@ ArrayInfo::Look look_of(const DicomImage& image) {
 
 std::shared_ptr<const Attributes> attributes_of(const DicomImage& image, size_t frames) {
   Attributes attributes;
-  if (look_of(image) == ArrayInfo::Look::other_colour) attributes.colour_space = image.photometric;
-  if (image.rescale.slope != 1 || image.rescale.intercept != 0) attributes.rescale = image.rescale;
+  if (look_of(image) == ArrayInfo::Look::other_colour || image.photometric == "MONOCHROME1")
+    attributes.colour_space = image.photometric;
+  header::Scaling rescale;
+  if (!image.slopes.empty() && *image.slopes.begin() != 0) rescale.slope = *image.slopes.begin();
+  if (!image.intercepts.empty()) rescale.intercept = *image.intercepts.begin();
+  if (rescale.slope != 1 || rescale.intercept != 0) attributes.rescale = rescale;
+  attributes.has_rescale_per_frame = image.slopes.size() > 1 || image.intercepts.size() > 1;
   if (!image.pixel_spacing.empty() && std::ranges::min(image.pixel_spacing) > 0) {
     attributes.spacing = image.pixel_spacing;
-    if (frames > 1) attributes.spacing.insert(attributes.spacing.begin(), std::abs(image.frame_spacing));
+    const double between_frames = image.frame_spacing != 0 ? image.frame_spacing : image.slice_thickness;
+    if (frames > 1) attributes.spacing.insert(attributes.spacing.begin(), std::abs(between_frames));
   }
   return std::make_shared<const Attributes>(std::move(attributes));
 }

@@ -19,6 +19,7 @@ constexpr std::string_view sequence_end_mark{"\xFE\xFF\xDD\xE0\0\0\0\0", 8};
 
 enum Tag : uint32_t {
   transfer_syntax = 0x0002'0010,
+  slice_thickness = 0x0018'0050,
   spacing_between_slices = 0x0018'0088,
   samples_per_pixel = 0x0028'0002,
   photometric_interpretation = 0x0028'0004,
@@ -32,6 +33,10 @@ enum Tag : uint32_t {
   pixel_representation = 0x0028'0103,
   rescale_intercept = 0x0028'1052,
   rescale_slope = 0x0028'1053,
+  pixel_measures = 0x0028'9110,
+  pixel_value_transformation = 0x0028'9145,
+  shared_functional_groups = 0x5200'9229,
+  per_frame_functional_groups = 0x5200'9230,
   pixel_data = 0x7FE0'0010,
 };
 
@@ -85,6 +90,11 @@ void read_decimal(Input& in, uint32_t size, double& number) {
   if (const auto numbers = read_decimals(in, size, 1); !numbers.empty() && numbers[0] != 0) number = numbers[0];
 }
 
+// Two values are enough to tell that the frames differ.
+void read_rescale(Input& in, uint32_t size, std::set<double>& values) {
+  if (const auto numbers = read_decimals(in, size, 1); !numbers.empty() && values.size() < 2) values.insert(numbers[0]);
+}
+
 uint64_t read_short(Input& in, uint32_t size) {
   if (size < 2) refuse(in.offset(), "a number of {} bytes is too short", size);
   const auto value = in.little_endian<uint16_t>(what);
@@ -130,14 +140,17 @@ bool read_attribute(Input& in, const DicomElement& element, DicomImage& image) {
     case pixel_spacing:
       image.pixel_spacing = read_decimals(in, element.size, 2);
       return true;
+    case slice_thickness:
+      read_decimal(in, element.size, image.slice_thickness);
+      return true;
     case spacing_between_slices:
       read_decimal(in, element.size, image.frame_spacing);
       return true;
     case rescale_slope:
-      read_decimal(in, element.size, image.rescale.slope);
+      read_rescale(in, element.size, image.slopes);
       return true;
     case rescale_intercept:
-      read_decimal(in, element.size, image.rescale.intercept);
+      read_rescale(in, element.size, image.intercepts);
       return true;
     default:
       return false;
@@ -197,6 +210,13 @@ void skip_sequence(Input& in, DicomElement element) {
   } while (depth > 0);
 }
 
+// An enhanced image keeps its rescale and its spacing in these sequences.
+bool holds_attributes(const DicomElement& element) {
+  return !element.is_unknown &&
+         (element.tag == shared_functional_groups || element.tag == per_frame_functional_groups ||
+          element.tag == pixel_measures || element.tag == pixel_value_transformation);
+}
+
 }  // namespace
 
 // Whether the value representation is there is otherwise told element by element: some writers leave it out.
@@ -223,9 +243,11 @@ bool has_dicom_signature(ByteView start) {
 DicomImage read_dicom_header(Input& in) {
   skip_preamble(in);
   DicomImage image;
-  // What lies in a sequence, such as an icon with pixels of its own, is passed over.
-  while (!in.at_end()) {
+  // What lies in any other sequence, such as an icon with pixels of its own, is passed over.
+  for (bool enters_items = false; !in.at_end();) {
     const DicomElement element = read_dicom_element(in);
+    enters_items = enters_items || holds_attributes(element);
+    if (holds_attributes(element) || (enters_items && element.tag == DicomElement::item)) continue;
     if (element.tag == pixel_data) {
       // Some writers give the items a size, which they should not.
       const bool has_items = text::as_text(in.peek(4)) == item_tag;

@@ -1,8 +1,9 @@
 // The data elements of a DICOM file, as far as its pixels: PS3.5 section 7, and PS3.10.
 #pragma once
 
+#include <set>
+
 #include "formats/input.hpp"
-#include "header/header.hpp"
 
 namespace streak::formats {
 
@@ -30,9 +31,11 @@ struct DicomImage {
   uint64_t high_bit = 0;
   bool is_signed = false;
   std::string photometric;
-  header::Scaling rescale;
+  std::set<double> slopes;  // Those that are stated. Each frame may have its own.
+  std::set<double> intercepts;
   std::vector<double> pixel_spacing;  // Between rows and between columns, if they are stated.
-  double frame_spacing = 1;
+  double frame_spacing = 0;           // These two are 0 if they are not stated.
+  double slice_thickness = 0;
 };
 
 bool has_dicom_signature(ByteView start);

@@ -81,6 +81,7 @@ class EntryWriter::State {
     if (!output_) return write(file, context, request);
     Output& output = *output_;
     const uint64_t size_before = output.flush();
+    warn_of_rescale(file);
     masks_->begin_input(reader.name(), file.masks());
     if (file.has_fields() && !file.masks())
       warn_once(warnings_, "ids, classes and scores are left out: a box holds only the pixels");
@@ -145,12 +146,22 @@ class EntryWriter::State {
     if (format_ == &strk_format) return pack(file, context, request);
     if (suffix_.empty() && format_ != &raw_format) return encode(file, context, request);
 
-    const bool may_be_cut = request.range.start == 0 && file.plain_size() != request.range.length;
+    const auto size = request.range == io::Range{} ? std::nullopt : file.plain_size();
     io::Report report = suffix_.empty() ? decode(file, context, request) : write_array(file, context, request);
-    const std::string_view kind = io::kind_of_suffix(io::suffix_of(name_));
-    if (may_be_cut && report.plain_size == request.range.length && !has_converted_ && !kind.empty())
-      fail(ErrorCode::invalid_argument, "{} would hold only the start of {}; choose another name", name_, kind);
+    if (!has_converted_) check_range(io::suffix_of(name_), request.range, size, report);
     return report;
+  }
+
+  // A range from the middle of another kind of file, such as a disk's image, may be a whole file.
+  void check_range(const std::string& suffix, io::Range range, std::optional<uint64_t> input_size,
+                   const io::Report& report) const {
+    const bool is_part = range.start == 0
+                             ? report.plain_size == range.length && input_size != range.length
+                             : suffix == io::suffix_of(input_name_) || suffix == io::inner_suffix_of(input_name_);
+    if (const std::string_view kind = io::kind_of_suffix(suffix); is_part && !kind.empty()) {
+      fail(ErrorCode::invalid_argument, "{} would hold only {} of {}; choose another name", name_,
+           range.start == 0 ? "the start" : "a part", kind);
+    }
   }
 
   io::Report decode(InputFile& file, Context& context, const io::Request& request) {
@@ -170,7 +181,10 @@ class EntryWriter::State {
                                       option_name(own, "shape"), option_name(own, "dtype")));
     }
     if (request.range.start == 0) file.check_packed_name(name_, input_name_);
-    return file.pack(context, destination_.open(), request);
+    const auto size = request.range == io::Range{} ? std::nullopt : file.plain_size();
+    io::Report report = file.pack(context, destination_.open(), request);
+    check_range(io::inner_suffix_of(name_), request.range, size, report);
+    return report;
   }
 
   io::Report encode(InputFile& file, Context& context, const io::Request& request) {
@@ -214,8 +228,8 @@ class EntryWriter::State {
 
   void warn_of_rescale(const InputFile& file) {
     const auto attributes = file.arrays().empty() ? nullptr : file.arrays().front().attributes;
-    if (attributes && attributes->rescale)
-      warnings_.emplace_back("the values are the stored ones; only a NIfTI file gets its Rescale Slope and Intercept");
+    if (attributes && (attributes->rescale || attributes->has_rescale_per_frame))
+      warn_once(warnings_, "the values are the stored ones; only a NIfTI file gets its Rescale Slope and Intercept");
   }
 
   std::string name_;

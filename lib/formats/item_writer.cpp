@@ -5,6 +5,7 @@
 #include "formats/spool.hpp"
 #include "header/nifti.hpp"
 #include "header/values.hpp"
+#include "support/error.hpp"
 
 namespace streak::formats {
 namespace {
@@ -90,6 +91,8 @@ std::vector<std::byte> nifti_header(const ArrayInfo& array) {
   const header::Header header = array.header();
   header::Nifti nifti{header.dtype, header.shape};
   if (const auto& attributes = array.attributes) {
+    if (attributes->has_rescale_per_frame)
+      fail(ErrorCode::unsupported, "its frames differ in Rescale Slope or Intercept, and a NIfTI file holds only one");
     if (attributes->rescale) nifti.set_scaling(*attributes->rescale);
     nifti.set_spacing(attributes->spacing);
   }

@@ -134,7 +134,7 @@ class PngParser final : public Parser {
       array.shape.push_back(first.channels());
       array.look = look_of_channels(first.channels());
     }
-    if (first.is_animated()) warnings.emplace_back("it is animated, and only its first picture is taken");
+    if (first.is_animated()) fail(ErrorCode::unsupported, "it is animated; save its pictures as files of their own");
     for (const Pass& pass : adam7) {
       if (first.is_interlaced() && pass.first_row < first.rows() && pass.first_column < first.columns())
         passes_.push_back(pass);

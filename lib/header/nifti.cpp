@@ -193,6 +193,9 @@ void Nifti::mirror_quaternion(const Place& place) {
 
 void Nifti::crop_time(const Nifti& whole, const Place& place) {
   const long double interval = get(pixdim, 1 + spatial_sides);
+  const bool has_time_unit = static_cast<unsigned>(get(xyzt_units)) >> 3 != 0;
+  if (has_time_unit && place.step.back() < 0 && get(dim, 1 + spatial_sides) > 1)
+    fail(ErrorCode::invalid_argument, "the time in a NIfTI file cannot run backwards; write a .npy file");
   set(toffset, 0, get(toffset) + interval * static_cast<long double>(place.first.back()));
   set(pixdim, 1 + spatial_sides, interval * std::abs(static_cast<long double>(place.step.back())));
 
@@ -218,8 +221,8 @@ void Nifti::set_scaling(Scaling scaling) {
 
 void Nifti::set_spacing(std::span<const double> spacing) {
   constexpr int millimetres = 2;
-  for (size_t side = 0; side < spacing.size(); ++side) set(pixdim, 1 + side, spacing[side]);
-  if (!spacing.empty()) set(xyzt_units, 0, millimetres);
+  for (size_t side = 0; side < spacing.size(); ++side) set(pixdim, 1 + side, spacing[side] > 0 ? spacing[side] : 1);
+  if (!spacing.empty() && std::ranges::min(spacing) > 0) set(xyzt_units, 0, millimetres);
 }
 
 std::vector<std::byte> Nifti::bytes(std::vector<std::byte> original) const {

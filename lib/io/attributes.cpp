@@ -63,6 +63,9 @@ void Rights::restrict_to(const Rights& other) {
     mode_ &= S_IRWXU;
     access_list_.clear();
   }
+}
+
+void Rights::share_owner_with(const Rights& other) {
   if (owner_ != other.owner_) owner_.reset();
 }
 

@@ -19,6 +19,8 @@ class Rights {
 
   // Keeps only what `other` allows too.
   void restrict_to(const Rights& other);
+  // Data of two owners is given to neither.
+  void share_owner_with(const Rights& other);
   // Where the group or the access list cannot be set, the file gets less, and never more.
   void give_to(const Descriptor& file) const;
 

@@ -66,7 +66,10 @@ void NewFile::create() {
 
 void NewFile::restrict_to(const FileSource& input) {
   const bool was_private = rights_.has_value();
-  restrict_to(rights_from(input));
+  const auto rights = rights_from(input);
+  restrict_to(rights);
+  if (rights && rights_) rights_->share_owner_with(*rights);
+  takes_attributes_ = false;
   if (rights_ && !was_private) Rights{}.give_to(file_);  // A temporary name would let others read it meanwhile.
 }
 
@@ -76,8 +79,8 @@ void NewFile::restrict_to(const std::optional<Rights>& rights) {
 }
 
 void NewFile::publish() {
-  if (original_) {
-    original_->check_unchanged();
+  if (original_) original_->check_unchanged();
+  if (original_ && takes_attributes_) {
     std::ignore = copy_user_attributes(original_->file(), file_);  // The original still has them.
     copy_times(original_->status(), file_);
   }

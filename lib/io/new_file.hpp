@@ -29,7 +29,7 @@ class NewFile {
   // A private one, which is not meant to get a name.
   static NewFile scratch_in(const std::filesystem::path& folder) { return NewFile{folder / "streak", Rights{}}; }
 
-  // For a further input whose data it is to hold.
+  // For a further input whose data it is to hold. It then takes no times and no extended attributes.
   void restrict_to(const FileSource& input);
 
   // Open for reading too.
@@ -50,6 +50,7 @@ class NewFile {
   std::filesystem::path path_;
   IfExists if_exists_ = IfExists::refuse;
   const FileSource* original_ = nullptr;
+  bool takes_attributes_ = true;
   std::optional<Rights> rights_;
   std::optional<TemporaryName> temporary_;
   Descriptor file_;  // Closed first: NFS gives an open file that is removed yet another name.

@@ -37,11 +37,41 @@ TEST_CASE_FIXTURE(Tree, "a command that can take none of the files that it finds
 
 TEST_CASE_FIXTURE(Shell, "--skip-existing takes no output of an older input for done") {
   ok("echo old >a; streak a; chmod 600 a; streak --skip-existing a");
-  for (const std::string change : {"echo newer >a", "echo older >a; touch -d 2001-01-01 a"}) {
-    ok("sleep 0.02; " + change);
-    fails("streak --skip-existing a", 1, "a.strk already exists, but the input has changed since; -f overwrites it");
-    ok("streak --skip-existing -f a; streak -dc a.strk | cmp - a");
-  }
+  ok("sleep 0.02; echo newer >a; chmod g+w a.strk");
+  fails("streak --skip-existing a", 1, "a.strk already exists, but the input has changed since; -f overwrites it");
+  ok("streak --skip-existing -f a; streak -dc a.strk | cmp - a");
+  ok("touch -d '2001-01-01 00:00:03.5' a; touch -d '2001-01-01 00:00:02' a.strk; streak --skip-existing a");
+}
+
+TEST_CASE_FIXTURE(Shell, "--skip-existing never replaces an output that is newer than its input") {
+  ok("echo old >a; streak a; sleep 0.02; echo edited >a; chmod g+r a.strk");
+  ok("streak decode --skip-existing -f a.strk; grep -q edited a");
+}
+
+TEST_CASE_FIXTURE(Shell, "--skip-existing writes a join from all of its inputs or from none") {
+  const std::string join = "streak convert -r maps --labels -o all.csv --skip-existing";
+  ok("mkdir maps; echo P2 2 1 9 0 7 | tee maps/a.pgm maps/b.pgm >c.pgm; sleep 0.02; " + join + "; " + join);
+  ok("sleep 0.02; mv c.pgm maps");
+  fails(join, 1, "the input has changed since");
+  ok(join + " -f; test $(wc -l <all.csv) = 4");
+  ok("mkdir more out; ln -s ../more maps/link");
+  fails("streak convert -r maps --labels --to csv -O out/csv", 1, "maps/link: -r follows no symbolic links");
+}
+
+TEST_CASE_FIXTURE(Shell, "no part of a file gets its suffix") {
+  ok("mkdir parts; echo '[1, 2, 3, 4]' >a.json; streak a.json");
+  fails("streak decode a.json.strk --range 2:4 -O parts", 1, "only a part of JSON");
+  fails("streak decode a.json.strk --range 2:4 -o b.json", 1, "only a part of JSON");
+  fails("streak encode a.json --range 0:4 -o b.json.strk", 1, "only the start of JSON");
+  ok("streak encode a.json --range 0:13 -o b.json.strk");
+}
+
+TEST_CASE_FIXTURE(Shell, "what encode stores, decode gives back under the name that it makes up") {
+  ok(R"(echo '{"size": [2, 2], "counts": [1, 3]}' >a.jpg.json; streak decode a.jpg.json -o a.npy; cp a.npy fake.png)");
+  ok("streak decode a.jpg.json; test -s a.jpg.raw; streak convert a.jpg.json --to strk; streak -d a.jpg.npy.strk");
+  ok("cmp a.npy a.jpg.npy");
+  fails("streak encode --rm fake.png", 1, "would hold a .npy file");
+  ok("test -s fake.png");
 }
 
 TEST_CASE_FIXTURE(Shell, "a guessed subcommand encodes nothing") {

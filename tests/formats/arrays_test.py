@@ -29,7 +29,8 @@ def npy(array, version=None):
 
 class ArrayCase(Case):
     def encode(self, data, name="a.npy"):
-        self.streak(["encode", "-fq", self.write(name, data)])
+        self.write(name, data)
+        self.write(f"{name}.strk", self.streak(["encode", "-cq", name]))  # Whatever the name says.
         return f"{name}.strk"
 
     def lines(self, words, data=b"", warning=""):

@@ -181,6 +181,9 @@ class TableTest(FieldsCase):
             rows = self.to_coco(table, "--shape 2x3")
             self.assertEqual(rows, [{"image_id": "a", "category_id": 3, "score": 0.25, "segmentation": rle_of(MASK)}])
 
+    def test_a_missing_class_is_not_merged_with_a_real_one(self):
+        self.refused("convert --to coco --shape 2x3", "id,class,score,rle\na,1,1,2 4\na,NA,1,2 4", "have no class")
+
     def test_a_score_that_is_no_number_is_told(self):
         self.to_coco("id,class,score,rle\n1,1,#DIV/0!,", "--shape 2x3", "scores are written as text")
 

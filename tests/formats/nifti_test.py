@@ -114,6 +114,9 @@ class NiftiTest(ArrayCase):
         self.streak(["decode", self.encode(nifti(volume((2, 2, 2, 9)))), "--box", "...,2::3", "-o", "box.nii"])
         header = self.load("box.nii")[0].header
         self.assertEqual((header["toffset"], header["pixdim"][4]), (2, 3))
+        series = need("nibabel").Nifti1Image(volume((2, 2, 2, 9)), None)
+        series.header.set_xyzt_units("mm", "sec")
+        self.refused(["decode", self.encode(series.to_bytes()), "--box=...,::-1", "-o", "b.nii"], b"", "backwards")
 
     def box_of(self, image, indices):
         self.streak(["decode", "-f", self.write("a.nii", image.to_bytes()), f"--box={indices}", "-o", "box.nii"])

@@ -40,7 +40,6 @@ class NameTest(ArrayCase):
                 with self.subTest(suffix=suffix, source=source):
                     self.refused(["decode", *source, "-o", f"out.{suffix}"], b"", f"its .{suffix.lower()} says")
         self.refused(["decode", array, "-o", "out.pgm"], b"", "cannot become .pgm")
-        self.refused(["decode", self.write("photo.jpg.json", MASK)], b"", "photo.jpg would hold bare items")
         self.refused(["decode", self.encode(bytes(1 << 20), "zeros"), "-o", "out.tif"], b"", "says a TIFF file")
 
     def test_nor_does_encoding_or_converting(self):

@@ -160,7 +160,25 @@ class DicomTest(Case):
             self.assertEqual((np.unique(image.get_fdata()).tolist(), image.header.get_zooms()), ([0], zooms))
         self.assertEqual(self.streak("decode", scan, warning="only a NIfTI file gets its Rescale"), b"\0\2" * 12)
 
+    def test_an_enhanced_image_has_them_in_its_functional_groups(self):
+        def group(tag, values):
+            inner = b"".join(element(key, b"DS", value) for key, value in values.items())
+            return element(tag, b"SQ", items(inner), UNDEFINED)
+
+        def scan(*intercepts):
+            shared = element(
+                0x52009229, b"SQ", items(group(0x289110, {0x180050: b"5 ", 0x280030: b"2\\3 "})), UNDEFINED
+            )
+            own = element(0x52009230, b"SQ", items(*(group(0x289145, {0x281052: x}) for x in intercepts)), UNDEFINED)
+            return dicom(*[frame(b"\xfb\7")] * 2, frames=b"2 ", more=shared + own)
+
+        self.streak("decode -o a.nii", scan(b"-9", b"-9"))
+        image = need("nibabel").load(self.folder / "a.nii")
+        self.assertEqual((np.unique(image.get_fdata()).tolist(), image.header.get_zooms()), ([-2], (5, 2, 3)))
+        self.refused("decode -o b.nii", scan(b"-9", b"0 "), "its frames differ in Rescale")
+
     def test_other_colours_than_rgb_are_no_png(self):
+        self.refused("decode -o a.png", dicom(frame(b"\xfbL"), colour=b"MONOCHROME1 "), "'MONOCHROME1'")
         red = dicom(frame(b"\xfbL", b"\xfbU", b"\xfb\xff"), samples=3, colour=b"YBR_FULL")
         for words in ("decode -o a.png", "convert --to png", "decode --box :1 -o a.png"):
             self.refused(words, red, "its colours are 'YBR_FULL'")

@@ -63,7 +63,7 @@ class PngTest(ArrayCase):
         chunks = chunk(b"gAMA", b"\0\1\0\0") + chunk(b"tRNS", b"wrong") + chunk(b"iCCP", b"wrong") + bomb
         chunks += chunk(b"PLTE", b"abc") + chunk(b"tEXt", b"a\0" + bytes(9 << 20))
         self.assert_same(self.values(png(array, chunks=chunks) + b"trailing"), array)
-        self.assert_same(self.values(png(array, chunks=chunk(b"acTL", bytes(8))), "it is animated"), array)
+        self.refused("decode", png(array, chunks=chunk(b"acTL", bytes(8))), "it is animated")
 
     def test_a_file_that_lies_is_refused(self):
         array = volume((6, 7))
@@ -159,6 +159,7 @@ class BackgroundTest(ArrayCase):
                     self.assertEqual(self.mask(png(pixels[..., ::3], GREY_ALPHA)), expected)
             for file in (
                 png(1 - where, PALETTE, 1, colours=b"\xff\xff\xff\0\0\0"),
+                png(1 - where, PALETTE, colours=b"\xff\xff\xff\0\0\0\2\3\4"),
                 png(1 - where, PALETTE, chunks=chunk(b"tRNS", b"\xff\0")),
                 png(where, PALETTE, colours=b"\xff\xff\xff\xff\0\0"),
                 png(255 - 255 * where, chunks=chunk(b"tRNS", b"\0\xff")),

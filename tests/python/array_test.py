@@ -137,7 +137,7 @@ def test_the_picture_shows_the_middle_slice():
 def test_devices():
     array = streak.Array(labels())
     assert array.to("cpu") is array and len({array, array}) == 1
-    for other in (array, streak.Array(labels()), [7]):
+    for other in (streak.Array(labels()), [7]):
         with pytest.raises(TypeError, match="item by item"):
             np.any(array != other)
     with pytest.raises(TypeError, match="mask"):

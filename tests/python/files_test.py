@@ -1,10 +1,13 @@
 """Files that are cut short, changed, damaged, replaced or falsely named."""
 
+import contextlib
 import errno
 import io
 import os
 import shutil
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +47,29 @@ def test_a_file_passes_for_whole_only_if_it_holds_all_that_was_written():
     for mode in ("rb", "ab"):
         with pytest.raises(streak.Error, match=r"killed\.strk: .*cut short"):
             streak.open("killed.strk", mode)
+
+
+@pytest.mark.parametrize(("mode", "data"), [("wb", b"abc"), ("wt", "abc"), ("wb", b"")])
+def test_an_exception_leaves_a_file_that_is_cut_short(mode, data):
+    file = io.BytesIO()
+    with contextlib.suppress(KeyboardInterrupt), streak.open(file, mode) as writer:
+        writer.write(data)
+        raise KeyboardInterrupt
+    with pytest.raises(streak.Error):
+        streak.decompress(file.getvalue())
+    assert streak.decompress(file.getvalue()[:-4]) == b"abc"[: len(data)]
+
+
+@pytest.mark.parametrize(
+    ("mode", "end", "is_whole"),
+    [("wt", "1 / 0", False), ("wt", "os._exit(0)", False), ("wt", "pass", True), ("at", "1 / 0", True)],
+)
+def test_a_program_that_fails_leaves_a_file_that_is_cut_short(tmp_path, mode, end, is_whole):
+    path = tmp_path / "a.strk"
+    writes = f"import os, streak; f = streak.open({str(path)!r}, {mode!r}); f.write('a'); f.flush(); f.write('b')"
+    subprocess.run([sys.executable, "-c", f"{writes}; {end}"], check=False, capture_output=True)
+    with contextlib.nullcontext() if is_whole else pytest.raises(streak.Error):
+        assert streak.decompress(path.read_bytes()) == b"ab"
 
 
 def test_after_a_failed_write_every_call_fails():

@@ -75,6 +75,14 @@ def test_a_scaled_class_is_named_by_its_whole_number(dtype):
     assert np.array_equal(opened("a.nii.strk").dataobj, np.where(CLASSES == 1, 300, CLASSES))
 
 
+@pytest.mark.parametrize("slope", [0.8, 3.3])
+def test_remapping_keeps_values_that_are_no_classes(slope):
+    file = bytearray(nibabel.Nifti1Image(np.arange(8, dtype="u1").reshape(2, 2, 2), AFFINE).to_bytes())
+    file[112:120] = np.array([slope, 0], "<f4").tobytes()
+    array = streak.Array(streak.compress(file))
+    assert_same(np.asarray(array.remap({})), np.asarray(array))
+
+
 def test_a_mask_keeps_its_place_and_is_of_bool():
     mask = streak.Array(scaled(">i2")[0]).mask(2)
     for same in (mask, mask.remap({}), pickle.loads(pickle.dumps(mask)), streak.Array(mask, level=0)):

@@ -119,7 +119,8 @@ class Array:
         return map(self.__getitem__, range(len(self)))
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, numbers.Number | Array | list | tuple):  # A plain False would pass for an empty mask.
+        # A plain False would pass for an empty mask.
+        if other is not self and isinstance(other, numbers.Number | Array | list | tuple):
             raise TypeError("a streak.Array is not compared item by item: see its mask, or numpy.asarray")
         return NotImplemented
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import builtins
 import errno
 import io
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -23,6 +25,15 @@ if TYPE_CHECKING:
 _STREAM_SIZE = 64 << 20  # Whole frames of every size that a level has, and enough of them for many threads.
 _READ_SIZE = 64 << 10
 _SYNC_WORD = b"\xd3TRK"  # Every stream starts with it.
+
+_has_crashed = False
+
+
+@atexit.register
+def _note_crash() -> None:
+    """Python then closes the files that are left, also those of a program that an exception has ended."""
+    global _has_crashed
+    _has_crashed = hasattr(sys, "last_value") and not hasattr(sys, "ps1")
 
 
 class _Source:
@@ -113,9 +124,11 @@ class _Writer(io.BufferedIOBase):
     """Joined streams are one file. Each flush ends one, so that what has been written can be read.
 
     While any bytes are held back, the file ends in the start of the next stream. So it never passes for whole then.
+    It is left so if an exception ends the writing, unless that would spoil a file that was whole before.
     """
 
-    def __init__(self, file: IO[bytes], owned: ExitStack, options: dict[str, object]) -> None:
+    def __init__(self, file: IO[bytes], owned: ExitStack, options: dict[str, object], appends: bool) -> None:
+        self._appends, self._is_interrupted = appends, False
         self._file, self._options, self._owned = file, options, owned.pop_all()
         self.name, self.mode = getattr(file, "name", ""), "wb"
         self._lock = threading.RLock()
@@ -197,10 +210,30 @@ class _Writer(io.BufferedIOBase):
             return
         with self._lock, self._owned:
             try:
-                if self.tell() == 0:  # No bytes have a stream, too.
+                if (self._is_interrupted or _has_crashed) and not self._appends and not self._failure:
+                    self._attempt(self._end_stream, _SYNC_WORD)
+                    self._is_in_stream = False  # So that no flush ends it.
+                elif self.tell() == 0:  # No bytes have a stream, too.
                     self._attempt(self._end_stream)
             finally:
                 super().close()
+
+    def note_exit(self, exception: BaseException | None) -> None:
+        self._is_interrupted = exception is not None and not isinstance(exception, SystemExit | GeneratorExit)
+
+    def __exit__(self, kind: object, exception: BaseException | None, traceback: object) -> None:
+        self.note_exit(exception)
+        self.close()
+
+
+class _TextWriter(io.TextIOWrapper):
+    def __init__(self, binary: Any, encoding: str | None, errors: str | None, newline: str | None) -> None:
+        super().__init__(binary, encoding, errors, newline, write_through=True)  # Only `binary` holds bytes back.
+        self._binary = binary
+
+    def __exit__(self, kind: object, exception: BaseException | None, traceback: object) -> None:
+        self._binary.note_exit(exception)
+        self.close()
 
 
 def _check_for_writing(path: Path, action: str) -> None:
@@ -249,6 +282,7 @@ def open(
         if action == "r":
             binary = io.BufferedReader(_Reader(file, name, owned, options), _READ_SIZE)
         else:
-            binary = _Writer(file, owned, keywords)
-    opened: IO[Any] = io.TextIOWrapper(binary, encoding, errors, newline) if kind == "t" else binary
+            binary = _Writer(file, owned, keywords, appends=action == "a")
+    text_type = io.TextIOWrapper if action == "r" else _TextWriter
+    opened: IO[Any] = text_type(binary, encoding, errors, newline) if kind == "t" else binary
     return opened

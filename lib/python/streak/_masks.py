@@ -54,10 +54,10 @@ def from_rles(rles: Any) -> tuple[_core.Masks, bool]:
 
 def _refuse_masks_last(shape: Shape, is_fortran: bool) -> None:
     """pycocotools' masks are (H, W, N) in Fortran order. In C order, only a very narrow array is likely to be so."""
-    if len(shape) != 3 or 0 in shape:
+    if len(shape) != 3:
         return
     side = min(shape[:2])
-    if side >= _LEAST_PICTURE_SIDE and shape[2] * (1 if is_fortran else 16) <= side:
+    if side >= _LEAST_PICTURE_SIDE and shape[2] * (1 if is_fortran else 8) <= side:
         raise ArgumentError(
             f"the shape {shape} looks like pycocotools' (H, W, N), but masks are (N, H, W): move the last axis to the "
             "front, or give them as (N, 1, H, W) if they are so narrow"
