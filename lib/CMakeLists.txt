@@ -88,8 +88,8 @@ list(TRANSFORM gpu_sources PREPEND engine/gpu/)
 target_sources(streak_engine PRIVATE ${gpu_sources})
 
 add_layer(pipeline
-  batch.cpp context.cpp convert.cpp cuda_context.cpp cuda_decoder.cpp decode.cpp encode.cpp frame_cache.cpp
-  indexed_frame.cpp job.cpp pipeline.cpp reader.cpp seekable_input.cpp strk_io.cpp)
+  batch.cpp context.cpp convert.cpp cuda_context.cpp cuda_decoder.cpp decode.cpp decode_batch.cpp encode.cpp
+  encode_batch.cpp frame_cache.cpp indexed_frame.cpp job.cpp pipeline.cpp reader.cpp seekable_input.cpp strk_io.cpp)
 target_link_libraries(streak_pipeline PUBLIC streak_container streak_engine)
 
 add_layer(array

@@ -9,6 +9,7 @@
 #include "io/file_kinds.hpp"
 #include "io/sink.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace streak {
 namespace {
@@ -84,6 +85,25 @@ std::optional<header::Header> array::find_header(const Reader& encoded) {
     start.resize(size);
     return ByteView{start}.first(encoded.read(0, start));
   });
+}
+
+std::vector<Array> array::open_arrays(std::span<const ByteView> encoded, const Options& options) {
+  std::vector<Array> arrays;
+  arrays.reserve(encoded.size());
+  ByteView header_frame;  // Of the last array, if it has its header in one.
+  for (const ByteView bytes : encoded) {
+    const Reader reader{bytes, options};
+    if (!header_frame.empty() && text::as_text(bytes).starts_with(text::as_text(header_frame))) {
+      arrays.push_back(StoredArray::make(reader, StoredArray::of(arrays.back()).header));
+      continue;
+    }
+    const StoredArray& stored = StoredArray::of(arrays.emplace_back(reader));
+    Buffer unused;
+    const auto first = container::Scanner{stored.input->source()}.next(unused);
+    const bool holds_header = first && first->header.size >= stored.header.size;
+    header_frame = bytes.first(holds_header ? first->position + codec::header_bytes + first->header.payload_size : 0);
+  }
+  return arrays;
 }
 
 Array array::with_npy_header(const StoredArray& array) {

@@ -5,6 +5,7 @@
 #include "io/sink.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/cuda_context.hpp"
+#include "pipeline/strk_io.hpp"
 #include "support/error.hpp"
 
 namespace streak {
@@ -38,12 +39,13 @@ void array::encode_arrays(pipeline::Pipeline& pipeline, std::span<const DeviceIt
                           std::span<std::vector<std::byte>> encoded) {
   std::deque<std::vector<std::byte>> headers;
   std::deque<io::VectorSink> sinks;
+  std::deque<pipeline::StrkWriter> writers;
   std::vector<pipeline::EncodeItem> items;
   for (size_t index = 0; const DeviceItems& array : arrays) {
     std::vector<std::byte>& out = encoded[index++];
     out.clear();
     headers.push_back(header::make_npy_header(array.dtype, array.shape, array.order));
-    items.push_back({{}, headers.back(), bytes_of(array), &sinks.emplace_back(out)});
+    items.push_back({{}, headers.back(), bytes_of(array), &writers.emplace_back(sinks.emplace_back(out))});
   }
   encode_batch(pipeline, items);
   throw_first_error(items);

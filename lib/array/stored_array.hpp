@@ -29,6 +29,9 @@ struct StoredArray {
 // The same values, after a .npy header and with no scaling.
 Array with_npy_header(const StoredArray& array);
 
+// As Array{Reader{each, options}}, but a header that comes several times in a row is parsed once.
+std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options& options);
+
 // That the plain bytes start with.
 std::optional<header::Header> find_header(const Reader& encoded);
 

@@ -81,12 +81,13 @@ uint32_t even_step(std::span<const uint32_t> ends) {
 }  // namespace
 
 Stride find_stride(const RunList& runs, Buffer& scratch) {
-  const auto fill = [&](uint32_t first, uint32_t count, Boundary* window) {
+  const auto fill = [&](uint32_t first, uint32_t count, Share /*all*/, Boundary* window) {
     fill_window(runs, first, {window, count});
   };
-  const Scratch memory{scratch.reserve(stride_scratch_bytes(runs.count())).data()};
+  Scratch memory{scratch.reserve(sizeof(NearScratch::Tables) + stride_scratch_bytes(runs.count())).data()};
+  const NearScratch near{memory.take<NearScratch::Tables>(1)};
   const StrideFit fit =
-      StrideFinder<SingleThread, decltype(fill)>{static_cast<uint32_t>(runs.count()), fill, memory}.find();
+      StrideFinder<SingleThread, decltype(fill)>{static_cast<uint32_t>(runs.count()), fill, memory, near}.find();
   if (fit.is_sure) return {fit.stride, Certainty::sure};
   // A GPU leaves such a frame to the host, so it need not know of the margins.
   const size_t by_margins = find_stride_by_margins(runs);

@@ -39,8 +39,8 @@ inline constexpr size_t block_bytes = 64;
 
 // The last byte of each item that ends in the block, if one starts at byte `phase`.
 constexpr uint64_t item_ends(size_t width, size_t phase = 0) {
-  uint64_t ends = 0;
-  for (size_t end = (phase + width - 1) % width; end < block_bytes; end += width) ends |= uint64_t{1} << end;
+  uint64_t ends = uint64_t{1} << (phase + width - 1) % width;
+  for (size_t distance = width; distance < block_bytes; distance *= 2) ends |= ends << distance;
   return ends;
 }
 

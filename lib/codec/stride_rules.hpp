@@ -18,7 +18,7 @@ constexpr uint32_t hash_sides(uint64_t value_hash_before, uint64_t value_hash_af
 
 // The most boundaries that are looked at.
 constexpr size_t widest_window(size_t runs) { return max_of(runs / 8, 4096); }
-constexpr size_t stride_scratch_bytes(size_t runs) { return 20 * widest_window(runs) + 48 * KiB; }
+constexpr size_t stride_scratch_bytes(size_t runs) { return 20 * widest_window(runs) + 1 * KiB; }
 
 struct StrideFit {
   static constexpr uint32_t whole = 1 << 16;
@@ -28,12 +28,21 @@ struct StrideFit {
   bool is_sure = false;
 };
 
-// Looks at the boundaries in a few windows. `fill(first, count, boundaries)` gives those of a window.
+// Scratch that a GPU has in shared memory.
+struct NearScratch {
+  using Tables = std::array<uint32_t, 10 * KiB + 8>;
+  static constexpr size_t first_look_bytes = 48 * KiB;
+
+  Tables* tables;
+  std::span<std::byte> windows;  // Any amount.
+};
+
+// Looks at the boundaries in a few windows. `fill(first, count, share, boundaries)` gives its share of a window's.
 template <class Group, class FillWindow>
 class StrideFinder {
  public:
-  STREAK_HOST_DEVICE StrideFinder(uint32_t runs, const FillWindow& fill, Scratch scratch)
-      : runs_{runs}, fill_{fill}, scratch_{scratch} {}
+  STREAK_HOST_DEVICE StrideFinder(uint32_t runs, const FillWindow& fill, Scratch scratch, NearScratch near)
+      : runs_{runs}, fill_{fill}, scratch_{scratch}, near_{near} {}
 
   // Items per row: the distance at which run boundaries come again. 0 if there is none.
   STREAK_HOST_DEVICE StrideFit find() {
@@ -76,11 +85,15 @@ class StrideFinder {
       size_ = all;
     }
     Scratch scratch = scratch_;
-    boundaries_ = scratch.take<Boundary>(size_t{windows_} * size_);
-    for (uint32_t window = 0, spacing = all / windows_; window < windows_; ++window) {
-      fill_(window * spacing + (spacing - size_) / 2, size_, boundaries_ + size_t{window} * size_);
-    }
-    count_votes(scratch);
+    const uint32_t count = windows_ * size_;
+    const bool is_near = count * (sizeof(Boundary) + sizeof(uint32_t)) <= near_.windows.size();
+    boundaries_ = is_near ? reinterpret_cast<Boundary*>(near_.windows.data()) : scratch.take<Boundary>(count);
+    uint32_t* earlier = is_near ? reinterpret_cast<uint32_t*>(boundaries_ + count) : scratch.take<uint32_t>(count);
+    Group::share_each(windows_, [&, spacing = all / windows_](uint32_t window, Share share) {
+      const uint32_t first = window * spacing + (spacing - size_) / 2;
+      fill_(first, size_, share, boundaries_ + size_t{window} * size_);
+    });
+    count_votes(earlier, scratch);
     StrideFit best;
     for (uint32_t tried = 0, rough = 0; tried < 4 && (rough = next_leader(rough)) > 0; ++tried) {
       // A longer distance is some multiple of a row, unless it is clearly better.
@@ -107,25 +120,25 @@ class StrideFinder {
   }
 
   // Each run votes for the distance to the last one of the same length between the same values.
-  STREAK_HOST_DEVICE void count_votes(Scratch scratch) {
+  STREAK_HOST_DEVICE void count_votes(uint32_t* earlier, Scratch scratch) {
     const uint32_t count = windows_ * size_;
     const uint32_t bucket_bits = bit_width(size_ - 1);
-    auto* earlier = scratch.take<uint32_t>(count);
-    auto* last_seen = scratch.take<uint32_t>(windows_ << bucket_bits);
-    Group::for_each(windows_ << bucket_bits, [&](uint32_t bucket) { last_seen[bucket] = 0; });
-    for (uint32_t window = 0; window < windows_; ++window) {
-      Group::for_each(size_, [&, first = window * size_](uint32_t at) {
-        earlier[first + at] = window << bucket_bits | static_cast<uint32_t>(run_hash(first + at) >> (64 - bucket_bits));
-      });
-    }
+    const uint32_t buckets = windows_ << bucket_bits;
+    uint32_t* last_seen = buckets <= near_.tables->size() ? near_.tables->data() : scratch.take<uint32_t>(buckets);
+    Group::for_each(buckets, [&](uint32_t bucket) { last_seen[bucket] = 0; });
+    Group::share_each(windows_, [&](uint32_t window, Share share) {
+      for (uint32_t index = window * size_ + share.index; index < (window + 1) * size_; index += share.count)
+        earlier[index] = window << bucket_bits | static_cast<uint32_t>(run_hash(index) >> (64 - bucket_bits));
+    });
     Group::exchange_in_order(earlier, windows_, size_, last_seen);
 
     const uint32_t step = (count + vote_limit - 1) / vote_limit;
     const uint32_t voters = count / step - 1;
     const uint32_t counter_bits = bit_width(voters + voters / 2);
-    counters_ = scratch.take<uint32_t>(1U << counter_bits);
-    candidates_ = scratch.take<uint32_t>(1 + voters / 2);
-    Group::for_each(1U << counter_bits, [&](uint32_t counter) { counters_[counter] = candidates_[0] = 0; });
+    static_assert(2 * vote_limit + 1 + vote_limit / 2 <= std::tuple_size_v<NearScratch::Tables>);
+    counters_ = near_.tables->data();
+    candidates_ = counters_ + (1U << counter_bits);
+    Group::for_each((1U << counter_bits) + 1, [&](uint32_t counter) { counters_[counter] = 0; });
     Group::for_each(voters, [&](uint32_t voter) {
       const uint32_t index = (voter + 1) * step;
       const uint32_t distance = boundaries_[index].position - boundaries_[earlier[index]].position;
@@ -137,11 +150,15 @@ class StrideFinder {
   // Distances with two votes or more become candidates. The first word of those is their number.
   STREAK_HOST_DEVICE void vote(uint32_t distance, uint32_t counter_bits) {
     auto counter = static_cast<uint32_t>(scramble(distance) >> (64 - counter_bits));
+    uint32_t old = 0;
     for (;; counter = (counter + 1) & ((1U << counter_bits) - 1)) {
-      const uint32_t old = Group::atomic_fill_zero(counters_[counter], (distance - 1) * vote_limit);
+      old = Group::atomic_fill_zero(counters_[counter], (distance - 1) * vote_limit);
       if (old == 0 || old / vote_limit == distance - 1) break;
     }
-    if (Group::atomic_add(counters_[counter], 1) % vote_limit == 1) {
+    // Most votes go to one counter, and a GPU adds them at once only if nobody asks for the sums.
+    if (old % vote_limit >= 2) {
+      Group::atomic_add(counters_[counter], 1);
+    } else if (Group::atomic_add(counters_[counter], 1) % vote_limit == 1) {
       candidates_[1 + Group::atomic_add(candidates_[0], 1)] = counter;
     }
   }
@@ -163,38 +180,32 @@ class StrideFinder {
   // The first boundary at `position` or later.
   STREAK_HOST_DEVICE uint32_t lower_bound(const Boundary* window, uint32_t position) const {
     uint32_t first = 0;
-    for (uint32_t step = 1U << floor_log2(size_); step > 0; step /= 2) {
-      if (first + step <= size_ && window[first + step - 1].position < position) first += step;
-    }
-    return first;
+    for (uint32_t left = size_; left > 1; left -= left / 2)
+      first += window[first + left / 2 - 1].position < position ? left / 2 : 0;
+    return first + (window[first].position < position ? 1 : 0);
   }
 
   // The best stride near `rough`: the one that leaves the most boundaries exactly where they were.
   STREAK_HOST_DEVICE StrideFit fit_near(uint32_t rough) const {
     constexpr uint32_t reach = 4;
     const uint32_t farthest = rough + reach;
-    std::array<uint32_t, 2 * reach + 1> hits{};
-    uint32_t probes = 1;
-    for (const Boundary* window = boundaries_; window < boundaries_ + size_t{windows_} * size_; window += size_) {
+    std::array<uint32_t, 2 * reach + 2> hits{};  // At each distance, and last the number of probes.
+    Group::share_each(windows_, [&](uint32_t index, Share share) {
+      const Boundary* window = boundaries_ + size_t{index} * size_;
       const uint32_t start = lower_bound(window, window[0].position + farthest);
-      const uint32_t count = min_of(size_ - start, most_probes_);
-      probes += count;
-      const auto [first, last] = Group::share(count);
-      if (first == last) continue;
-      const Boundary* above = window + lower_bound(window, window[start + first].position - farthest);
-      for (const Boundary* here = window + start + first; here < window + start + last; ++here) {
+      const uint32_t end = start + min_of(size_ - start, most_probes_);
+      const Boundary* above = window;
+      for (const Boundary* here = window + start + share.index; here < window + end; here += share.count) {
+        ++hits.back();
+        if (share.count > 1) above = window + lower_bound(window, here->position - farthest);
         while (here->position - above->position > farthest) ++above;
         for (const Boundary* near = above; near < here && here->position - near->position + reach >= rough; ++near) {
           hits[farthest - (here->position - near->position)] += near->sides == here->sides ? 1 : 0;
         }
       }
-    }
-    // Three to a word, since each of a GPU's sums has barriers.
-    unrolled<3>([&](uint32_t word) {
-      uint32_t* three = &hits[size_t{3} * word];
-      const uint64_t sums = Group::sum(three[0] | uint64_t{three[1]} << 16 | uint64_t{three[2]} << 32);
-      unrolled<3>([&](uint32_t at) { three[at] = static_cast<uint16_t>(sums >> 16 * at); });
     });
+    Group::sum_each(hits);
+    const uint32_t probes = 1 + hits.back();
     uint32_t best = 1;
     for (uint32_t other = 2; other < 2 * reach; ++other) best = hits[other] > hits[best] ? other : best;
     const uint32_t stride = farthest - best;
@@ -207,6 +218,7 @@ class StrideFinder {
   uint32_t runs_;
   FillWindow fill_;
   Scratch scratch_;
+  NearScratch near_;
   uint32_t windows_ = 0;
   uint32_t size_ = 0;  // Of each window, in boundaries.
   uint32_t most_probes_ = 0;

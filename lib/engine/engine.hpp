@@ -34,7 +34,8 @@ struct EncodeTask {
   codec::AnyFrame frame;
   codec::Payload payload;
   codec::OddBytes odd_bytes{};
-  ByteView host_copy;  // Of the plain bytes, if the batch is verified.
+  ByteView host_copy;        // Of the plain bytes, if the batch is verified.
+  bool is_declined = false;  // Then so are all of the batch, and there is no result.
 };
 
 struct EncodeBatch {
@@ -43,6 +44,9 @@ struct EncodeBatch {
   codec::EncodeParams params;
   bool packs = true;  // If not, it has one task.
   bool verify = false;
+  // A trial is a whole job at once, on the guess that a GPU can do it alone. The GPU's worker declines it if that
+  // leaves work for several threads, or if a stream may start with an array's header.
+  bool is_trial = false;
 };
 
 struct DecodeTask {

@@ -8,6 +8,14 @@
 namespace streak::pipeline {
 
 struct ItemResult {
+  // Unless it has failed already.
+  template <class Work>
+  void attempt(const Work& work) try {
+    if (!error) work();
+  } catch (const Error& failure) {
+    *this = {.error = failure};
+  }
+
   uint64_t size = 0;           // Of the output.
   std::optional<Error> error;  // An item that has one is passed over.
 };
@@ -15,7 +23,7 @@ struct ItemResult {
 struct EncodeItem : ItemResult {
   ByteView header;  // On the host: a .npy header to put before the plain bytes, or nothing.
   ByteView plain;   // On the device.
-  io::Sink* encoded = nullptr;
+  FrameWriter* encoded = nullptr;
 };
 
 struct DecodeItem : ItemResult {
@@ -26,6 +34,9 @@ struct DecodeItem : ItemResult {
 
 void encode_batch(Pipeline& pipeline, std::span<EncodeItem> items);
 void decode_batch(Pipeline& pipeline, std::span<DecodeItem> items);
+// A batch of one. Returns the encoded size, or throws its error.
+uint64_t encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer);
+
 void encode_batch(Pipeline& pipeline, std::span<BatchItem> items);
 void decode_batch(Pipeline& pipeline, std::span<BatchItem> items);
 

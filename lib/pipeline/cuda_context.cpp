@@ -17,7 +17,7 @@ ByteView bytes_at(const void* start, size_t size) { return {static_cast<const st
 template <class Sink>
 size_t encode_to(DevicePipelines& pipelines, ByteView plain, Sink& sink, const Options& options, CUstream_st* stream) {
   pipeline::StrkWriter writer{sink};
-  return encode_from_device(*pipelines.lease({&plain, 1}, options, stream).pipeline, plain, writer).encoded_size;
+  return encode_from_device(*pipelines.lease({&plain, 1}, options, stream).pipeline, plain, writer);
 }
 
 size_t decode_range(DevicePipelines& pipelines, const Reader& encoded, io::Range range, void* plain, size_t size,

@@ -79,47 +79,10 @@ class SourceJob final : public WritingJob {
   bool has_ended_ = false;
 };
 
-// A batch is several frames: each is only one block's work.
-class DeviceJob final : public WritingJob {
- public:
-  DeviceJob(Pipeline& job_pipeline, ByteView plain, FrameWriter& writer, const io::Request& job_request)
-      : WritingJob{job_pipeline, writer, job_request}, plain_{plain} {
-    batch.memory = engine::Memory::device;
-    pipeline->choose_engine([] { return max_plain_bytes; });
-    cutter = make_device_cutters(*pipeline, {&plain, 1}).front();
-  }
-
-  Schedule make_schedule() override {
-    return make_device_encode_schedule(*pipeline, divide_up(plain_.size(), frame_size()), *batch.params.level);
-  }
-
-  std::optional<Taken> take(Turn turn) override {
-    const ByteView rest = plain_.subspan(bytes_taken);
-    if (rest.empty()) return std::nullopt;
-    size_t size = 0;
-    for (DeviceBatch taken{plain_.size(), rest.size(), pipeline->threads()}; size < rest.size() && !taken.is_full();) {
-      const size_t next = cutter.size_at(bytes_taken + size);
-      taken.add_to_encode(next, *batch.params.level);
-      size = std::min(size + next, rest.size());
-    }
-    cut_into_tasks(turn, std::exchange(bytes_taken, bytes_taken + size), size, rest);
-    return Taken{.size = size, .is_last = size == rest.size()};
-  }
-
-  bool process(Turn turn) override { return encode_tasks(*pipeline, batch, turn); }
-
- private:
-  ByteView plain_;
-};
-
 }  // namespace
 
 io::Report encode(Pipeline& pipeline, io::Source& plain, FrameWriter& writer, const io::Request& request) {
   return SourceJob{pipeline, plain, writer, request}.run();
-}
-
-io::Report encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer) {
-  return DeviceJob{pipeline, plain, writer, {}}.run();
 }
 
 }  // namespace streak::pipeline

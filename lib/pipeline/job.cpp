@@ -1,8 +1,6 @@
 #include "pipeline/job.hpp"
 
-#include "header/header.hpp"
 #include "support/error.hpp"
-#include "support/simd.hpp"
 
 namespace streak::pipeline {
 namespace {
@@ -41,49 +39,19 @@ void DeviceBatch::add_to_encode(size_t size, const codec::Level& level) {
 void DeviceBatch::add_to_decode(const codec::AnyFrame& frame) {
   const auto* packed = std::get_if<codec::PackedFrame>(&frame);
   const codec::FrameHeader header = packed ? packed->header : codec::FrameHeader{.size = plain_size(frame)};
-  if (header.coding != codec::Coding::linked && header.coding != codec::Coding::fill) {
+  const bool has_few_runs = header.runs > 0 && header.runs <= 256;  // As has a fill.
+  if (header.coding != codec::Coding::linked && !has_few_runs) {
     add(std::max<uint64_t>(header.size, header.payload_size), for_a_thread_);
     return;
   }
   // So that its payloads fit the pinned memory, and its runs take little of the device's.
   const uint64_t size = std::max({header.size, uint64_t{40} * header.payload_size, uint64_t{32} * header.runs});
-  constexpr uint64_t worth_a_launch = 32 * MiB;
-  add(size, std::clamp<uint64_t>(total_ / decode_launches, worth_a_launch, engine::max_decode_batch_bytes));
+  add(size, engine::max_decode_batch_bytes);
 }
 
 void DeviceBatch::add(uint64_t size, uint64_t full_size) {
   filled_ += static_cast<double>(size) / static_cast<double>(std::max<uint64_t>(full_size, 1 * MiB));
   ++frames_;
-}
-
-Schedule make_device_encode_schedule(Pipeline& pipeline, uint64_t frames, const codec::Level& level) {
-  Schedule schedule =
-      pipeline.make_schedule(level.links_only() ? std::min<uint64_t>(frames, DeviceBatch::encode_launches) : frames);
-  schedule.eager_helpers = schedule.threads - 1;
-  return schedule;
-}
-
-std::vector<codec::FrameCutter> make_device_cutters(Pipeline& pipeline, std::span<const ByteView> buffers) {
-  std::vector<ByteView> starts{buffers.begin(), buffers.end()};
-  std::vector<std::byte> on_host;
-  // Turns each of `starts` into a copy of at most so many of its bytes.
-  const auto download = [&](size_t most) {
-    size_t total = 0;
-    for (ByteView& start : starts) total += (start = start.first(std::min(start.size(), most))).size();
-    on_host.resize(total);
-    if (total > 0) pipeline.slot({}).worker->gather(starts, on_host.data());
-    for (BumpAllocator memory{on_host}; ByteView& start : starts) start = memory.allocate(start.size());
-  };
-  download(header::magic_bytes);
-  for (size_t index = 0; index < starts.size(); ++index) {
-    starts[index] = header::may_have_header(starts[index]) ? buffers[index] : ByteView{};
-  }
-  download(codec::FrameCutter::start_bytes);
-  const size_t size = frame_size(pipeline.options());
-  std::vector<codec::FrameCutter> cutters;
-  cutters.reserve(starts.size());
-  for (const ByteView start : starts) cutters.emplace_back(size, start);
-  return cutters;
 }
 
 engine::EncodeBatch make_encode_batch(const Options& options, bool packs) {
@@ -97,6 +65,7 @@ bool encode_tasks(Pipeline& pipeline, engine::EncodeBatch batch, Turn turn) {
   Slot& slot = pipeline.slot(turn);
   batch.tasks = slot.encode_tasks;
   if (slot.worker->encode(batch, turn.step, pipeline.thread(turn))) return true;
+  if (batch.tasks.front().is_declined) return false;
   for (engine::EncodeTask& task : batch.tasks) mask_and_verify(task, pipeline.thread(turn));
   return false;
 }
@@ -124,21 +93,18 @@ void WritingJob::emit(Turn turn) {
 }
 
 void WritingJob::after_emit(Turn turn) noexcept {
-  time(turn, Stage::write, [&] {
-    for (const auto [from, to] : pipeline->slot(turn).deferred) copy_non_temporal(from, to);
-  });
+  time(turn, Stage::write, [&] { pipeline->slot(turn).copy_deferred(); });
 }
 
 std::span<engine::EncodeTask> WritingJob::cut_into_tasks(Turn turn, uint64_t offset, uint64_t size, ByteView plain) {
   Slot& slot = pipeline->slot(turn);
-  slot.make_encode_tasks(0);
+  slot.encode_tasks = {};
   for (size_t at = 0; at < size;) {
-    engine::EncodeTask& task = slot.make_encode_tasks(slot.encode_tasks.size() + 1).back();
+    engine::EncodeTask& task = slot.add_encode_task();
     task.offset = offset + at;
     task.size = std::min<uint64_t>(cutter.size_at(task.offset), size - at);
     task.plain = plain.empty() ? plain : plain.subspan(at, task.size);
     task.hint = cutter.hint_at(task.offset);
-    task.host_copy = {};
     at += task.size;
   }
   return slot.encode_tasks;

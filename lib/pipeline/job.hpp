@@ -21,7 +21,6 @@ class DeviceBatch {
 
   // How many batches may be under way, and be worth their memory.
   static constexpr size_t encode_launches = 16;
-  static constexpr size_t decode_launches = 8;
 
  private:
   void add(uint64_t size, uint64_t full_size);
@@ -31,11 +30,6 @@ class DeviceBatch {
   double filled_ = 0;
   size_t frames_ = 0;
 };
-
-Schedule make_device_encode_schedule(Pipeline& pipeline, uint64_t frames, const codec::Level& level);
-
-// For each buffer of device memory. The engine must have been chosen.
-std::vector<codec::FrameCutter> make_device_cutters(Pipeline& pipeline, std::span<const ByteView> buffers);
 
 // Without its tasks.
 engine::EncodeBatch make_encode_batch(const Options& options, bool packs);

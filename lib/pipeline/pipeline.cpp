@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.hpp"
 
 #include "support/error.hpp"
+#include "support/simd.hpp"
 
 namespace streak::pipeline {
 
@@ -22,6 +23,28 @@ void validate_options(const Options& options) {
 // CUDA takes 0.4 s to start. On label data it then saves a thread up to 0.6 s a GiB, and nothing where runs are very
 // long. More threads than these come near the bus's rate by themselves.
 bool gpu_pays(uint64_t plain_size, size_t threads) { return threads <= 4 && plain_size >= threads * 4096 * MiB; }
+
+engine::EncodeTask& Slot::add_encode_task() {
+  const size_t count = encode_tasks.size() + 1;
+  if (encode_pool.size() < count) encode_pool.resize(count);
+  encode_tasks = std::span{encode_pool}.first(count);
+  engine::EncodeTask& task = encode_tasks.back();
+  task.host_copy = {};
+  task.is_declined = false;
+  return task;
+}
+
+void Slot::copy_deferred() const noexcept {
+  size_t size = 0;
+  for (const DeferredCopy& copy : deferred) size += copy.from.size();
+  for (const auto [from, to] : deferred) {
+    if (size > 1 * MiB) {  // Less stays in a core's cache.
+      copy_non_temporal(from, to);
+    } else {
+      std::ranges::copy(from, to);
+    }
+  }
+}
 
 Pipeline::Backend::Backend(std::unique_ptr<engine::Engine> made) : engine{std::move(made)} {
   slots.push_back({.worker = engine->make_worker()});

@@ -19,11 +19,9 @@ bool gpu_pays(uint64_t plain_size, size_t threads);
 
 // One batch between its `take` and its `emit`.
 struct Slot {
-  // Those that it has already stay as they are.
-  std::span<engine::EncodeTask> make_encode_tasks(size_t count) {
-    if (encode_pool.size() < count) encode_pool.resize(count);
-    return encode_tasks = std::span{encode_pool}.first(count);
-  }
+  // A further one, with no result.
+  engine::EncodeTask& add_encode_task();
+  void copy_deferred() const noexcept;
 
   std::unique_ptr<engine::Worker> worker;
   std::vector<engine::DecodeTask> decode_tasks;
@@ -96,7 +94,6 @@ struct PlainOutput {
 
 // The routes, for any engine and any format.
 io::Report encode(Pipeline& pipeline, io::Source& plain, FrameWriter& writer, const io::Request& request);
-io::Report encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer);
 io::Report decode(Pipeline& pipeline, FrameReader& reader, const PlainOutput& plain, const io::Request& request);
 // Takes no range.
 io::Report convert(Pipeline& pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& request);

@@ -17,7 +17,7 @@ if(STREAK_HAS_CUDA)
   target_compile_options(streak_python_kernels PRIVATE --expt-relaxed-constexpr)  # For support/coco_string.hpp.
   set_target_properties(streak_python_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_link_libraries(streak_python_kernels PUBLIC streak::device CUDA::cudart_static)
-  target_sources(streak_python PRIVATE gpu/codec.cpp gpu/masks.cpp gpu/runs.cpp gpu/runtime.cpp gpu/view.cpp)
+  target_sources(streak_python PRIVATE gpu/batch.cpp gpu/codec.cpp gpu/masks.cpp gpu/runs.cpp gpu/runtime.cpp gpu/view.cpp)
   target_link_libraries(streak_python PRIVATE streak_python_kernels)
 endif()
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include <future>
 #include <limits>
 #include <memory>
 #include <tuple>
@@ -87,9 +88,19 @@ NewBytes::NewBytes(std::size_t size) : object{nb::steal<nb::bytes>(nb::handle{})
 }
 
 nb::bytes to_bytes(std::span<const std::byte> bytes) {
-  if (bytes.size() < huge_page_bytes) return nb::bytes{bytes.data(), bytes.size()};
+  if (bytes.size() < 2 * huge_page_bytes) return nb::bytes{bytes.data(), bytes.size()};
   const NewBytes copy{bytes.size()};
-  without_gil([&] { std::memcpy(copy.memory.data(), bytes.data(), bytes.size()); });
+  // Clearing the new pages and filling them takes one thread longer than a GPU takes to encode.
+  without_gil([&] {
+    constexpr std::size_t most_threads = 8;
+    const std::size_t part = std::max(bytes.size() / most_threads + 1, huge_page_bytes);
+    std::vector<std::future<void>> parts;
+    for (std::size_t at = 0; at < bytes.size(); at += part) {
+      parts.push_back(
+          std::async([&, at] { std::memcpy(&copy.memory[at], &bytes[at], std::min(part, bytes.size() - at)); }));
+    }
+    for (auto& each : parts) each.get();
+  });
   return copy.object;
 }
 

@@ -3,6 +3,9 @@
 
 #include <cub/block/block_scan.cuh>
 
+#include <array>
+#include <cuda/atomic>
+
 #include "support/thread_group.hpp"
 
 namespace streak {
@@ -45,13 +48,26 @@ class ThreadBlock {
 
   template <class T>
   __device__ static T warp_sum(T part) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, uint32_t>) return __reduce_add_sync(whole_warp, part);
+    if constexpr (std::is_same_v<T, uint64_t>) {  // In pieces whose sums cannot overflow.
+      const auto piece = [&](int low) {
+        return uint64_t{warp_sum(static_cast<uint32_t>(part >> low) % (1U << 24))} << low;
+      };
+      return piece(0) + piece(24) + piece(48);
+    }
+#endif
     for (int step = warp_size / 2; step > 0; step /= 2) part += __shfl_xor_sync(whole_warp, part, step);
     return part;
   }
 
   __device__ static uint32_t warp_max(uint32_t part) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(whole_warp, part);
+#else
     for (int step = warp_size / 2; step > 0; step /= 2) part = max_of(part, __shfl_xor_sync(whole_warp, part, step));
     return part;
+#endif
   }
 
   __device__ static uint32_t warp_exclusive_sum(uint32_t part) {
@@ -63,9 +79,11 @@ class ThreadBlock {
     return sum - part;
   }
 
-  __device__ static IndexRange share(uint32_t count) {
-    const uint32_t each = (count + size - 1) / size;
-    return {min_of(rank() * each, count), min_of((rank() + 1) * each, count)};
+  template <class Work>
+  __device__ static void share_each(uint32_t count, const Work& work) {
+    const uint32_t threads = size / count;
+    if (rank() / threads < count) work(rank() / threads, Share{rank() % threads, threads});
+    __syncthreads();
   }
 
   template <class T>
@@ -92,11 +110,24 @@ class ThreadBlock {
 
   template <class T>
   __device__ static T sum(T part) {
-    return scan(part).total;
+    return reduce(part, [](T own) { return warp_sum(own); });
+  }
+
+  template <size_t Count>
+  __device__ static void sum_each(std::array<uint32_t, Count>& parts) {
+    __shared__ std::array<uint32_t, Count> sums;
+    for_each(Count, [&](uint32_t at) { sums[at] = 0; });
+    unrolled<Count>([&](uint32_t at) {
+      const uint32_t part = warp_sum(parts[at]);
+      if (rank() % warp_size == 0) atomicAdd(&sums[at], part);
+    });
+    __syncthreads();
+    parts = sums;
+    __syncthreads();
   }
 
   __device__ static uint32_t max(uint32_t part) {
-    return scan(part, [](uint32_t a, uint32_t b) { return max_of(a, b); }).total;
+    return reduce(part, [](uint32_t own) { return warp_max(own); });
   }
 
   __device__ static uint32_t exclusive_sum(uint32_t* numbers, uint32_t count) {
@@ -111,26 +142,64 @@ class ThreadBlock {
     return total;
   }
 
-  // A warp takes 32 buckets at a time. Among threads with the same bucket, only the first reads `last`.
+  // All warps first settle what they can within groups of 32. Only the first and the last of a group's equal buckets
+  // are then left for the one warp that goes through the sequence.
   __device__ static void exchange_in_order(uint32_t* buckets, uint32_t sequences, uint32_t length, uint32_t* last) {
+    constexpr uint32_t bucket_bits = 24;
+    constexpr uint32_t is_last = 1U << 31;
+    const uint32_t groups = (length + warp_size - 1) / warp_size;
+    for_each_by_warp(sequences * groups, [&](uint32_t group, uint32_t thread) {
+      const uint32_t at = group % groups * warp_size + thread;
+      uint32_t* own = at < length ? buckets + group / groups * length + at : nullptr;
+      const uint32_t bucket = own != nullptr ? *own : UINT32_MAX;
+      const uint32_t peers = __match_any_sync(whole_warp, bucket);
+      const uint32_t earlier = peers & ((1U << thread) - 1);
+      const uint32_t back = earlier != 0 ? thread - floor_log2(earlier) : 0;
+      if (own != nullptr) *own = bucket | back << bucket_bits | (floor_log2(peers) == thread ? is_last : 0);
+    });
     for_each_by_warp(sequences, [&](uint32_t sequence, uint32_t thread) {
-      for (uint32_t first = 0; first < length; first += warp_size) {
-        const uint32_t index = sequence * length + first + thread;
-        const bool is_inside = first + thread < length;
-        const uint32_t bucket = is_inside ? buckets[index] : UINT32_MAX;
-        const uint32_t peers = __match_any_sync(whole_warp, bucket);
-        const uint32_t earlier = peers & ((1U << thread) - 1);
-        if (is_inside) buckets[index] = earlier != 0 ? index - thread + floor_log2(earlier) : last[bucket];
-        __syncwarp();
-        if (is_inside && floor_log2(peers) == thread) last[bucket] = index;
-        __syncwarp();
+      constexpr uint32_t at_once = 8;
+      const uint32_t end = (sequence + 1) * length;
+      for (uint32_t first = sequence * length + thread; first - thread < end; first += at_once * warp_size) {
+        std::array<uint32_t, at_once> words;
+        unrolled<at_once>([&](uint32_t at) {
+          words[at] = first + at * warp_size < end ? buckets[first + at * warp_size] : 1U << bucket_bits;
+        });
+        unrolled<at_once>([&](uint32_t at) {
+          const uint32_t word = words[at];
+          const uint32_t back = word % is_last >> bucket_bits;
+          uint32_t& seen = last[word % (1U << bucket_bits)];
+          words[at] = back == 0 ? seen : first + at * warp_size - back;
+          __syncwarp();
+          if (word >= is_last) seen = first + at * warp_size;
+          __syncwarp();
+        });
+        unrolled<at_once>([&](uint32_t at) {
+          if (first + at * warp_size < end) buckets[first + at * warp_size] = words[at];
+        });
       }
     });
   }
 
   __device__ static uint32_t atomic_add(uint32_t& word, uint32_t value) { return atomicAdd(&word, value); }
   __device__ static uint32_t atomic_or(uint32_t& word, uint32_t value) { return atomicOr(&word, value); }
-  __device__ static uint32_t atomic_fill_zero(uint32_t& word, uint32_t value) { return atomicCAS(&word, 0, value); }
+  __device__ static uint32_t atomic_fill_zero(uint32_t& word, uint32_t value) {
+    // Where many threads come to one word, loads are quicker than exchanges.
+    const uint32_t old = cuda::atomic_ref<uint32_t, cuda::thread_scope_block>{word}.load(cuda::memory_order_relaxed);
+    return old != 0 ? old : atomicCAS(&word, 0, value);
+  }
+
+ private:
+  template <class T, class OverWarp>
+  __device__ static T reduce(T part, const OverWarp& over_warp) {
+    __shared__ std::array<T, size / warp_size> parts;
+    part = over_warp(part);
+    if (rank() % warp_size == 0) parts[rank() / warp_size] = part;
+    __syncthreads();
+    part = rank() % warp_size < parts.size() ? parts[rank() % warp_size] : 0;
+    __syncthreads();
+    return over_warp(part);
+  }
 };
 
 // For shared memory, which cannot hold an object that has a constructor.
@@ -152,6 +221,31 @@ class SharedCopy {
 
   alignas(T) uint64_t words_[sizeof(T) / sizeof(uint64_t)];
 };
+
+// Brings bytes into this multiprocessor's cache, ahead of a thread that will load them one after another.
+__device__ inline void prefetch(const void* start, uint32_t size, uint32_t thread, uint32_t threads) {
+  constexpr uint32_t sector_bytes = 32;
+  uint32_t all = 0;
+#pragma unroll 4
+  for (uint32_t at = thread * sector_bytes; at < size; at += threads * sector_bytes)
+    all |= __ldg(static_cast<const uint8_t*>(start) + at);
+  __nanosleep(all &
+              1);  // The compiler leaves out loads that have no effect, and PTX's prefetch stops at the second level.
+}
+
+// A pointer that has been loaded. The compiler would else take it that its stores may change shared memory.
+template <class T>
+__device__ T* in_global_memory(T* pointer) {
+  return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
+}
+
+// An object in shared memory. On Hopper the compiler would else work out its address in each turn of a loop.
+template <class T>
+__device__ T& with_address_kept(T& shared) {
+  auto address = static_cast<uint32_t>(__cvta_generic_to_shared(&shared));
+  address = __shfl_sync(__activemask(), address, static_cast<int>(threadIdx.x));
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+}
 
 // For output that is not read again, and would push the runs out of the cache.
 __device__ inline void store_streaming(std::byte* to, uint4 vector) {

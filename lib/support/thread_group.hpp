@@ -2,6 +2,7 @@
 // run it: a `SingleThread`, or a `ThreadBlock` (thread_block.cuh). What it computes must not depend on their order.
 #pragma once
 
+#include <array>
 #include <utility>
 
 #include "support/bytes.hpp"
@@ -10,6 +11,14 @@
 #define STREAK_HOST_DEVICE __host__ __device__
 #else
 #define STREAK_HOST_DEVICE
+#endif
+
+// Unrolls the next loop so many times, on a GPU.
+#ifdef __CUDA_ARCH__
+#define STREAK_PRAGMA(text) _Pragma(#text)
+#define STREAK_UNROLL(times) STREAK_PRAGMA(unroll times)
+#else
+#define STREAK_UNROLL(times)
 #endif
 
 namespace streak {
@@ -69,6 +78,18 @@ struct IndexRange {
   uint32_t last;  // Not included.
 };
 
+// One of several threads or blocks that divide some work.
+struct Share {
+  // Its part of so many indices.
+  constexpr IndexRange of(uint32_t size) const {
+    const uint32_t each = (size + count - 1) / count;
+    return {min_of(index * each, size), min_of((index + 1) * each, size)};
+  }
+
+  uint32_t index;
+  uint32_t count;
+};
+
 // All threads call each member, but for the atomic ones. Those that take a function end with a barrier.
 class SingleThread {
  public:
@@ -97,14 +118,22 @@ class SingleThread {
   static uint32_t warp_max(uint32_t part) { return part; }
   static uint32_t warp_exclusive_sum(uint32_t /*part*/) { return 0; }
 
-  // This thread's part of so many indices.
-  static IndexRange share(uint32_t count) { return {0, count}; }
+  // The same, for work(index, share) that the threads divide among them. There are no more indices than a warp has
+  // threads on a GPU.
+  template <class Work>
+  static void share_each(uint32_t count, const Work& work) {
+    for_each(count, [&](uint32_t index) { work(index, Share{0, 1}); });
+  }
 
   template <class T>
   static T sum(T part) {
     return part;
   }
+  // Replaces each with its sum. There are no more than a warp has threads on a GPU.
+  template <size_t Count>
+  static void sum_each(std::array<uint32_t, Count>& /*parts*/) {}
   static uint32_t max(uint32_t part) { return part; }
+  static bool any(bool holds) { return holds; }
   // Replaces each number with the sum of those before it, and returns the sum of all.
   static uint32_t exclusive_sum(uint32_t* numbers, uint32_t count) {
     uint32_t total = 0;

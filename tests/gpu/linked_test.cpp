@@ -95,9 +95,54 @@ TEST_CASE("the host neither packs nor unpacks ordinary rows") {
   }
 }
 
+TEST_CASE("a frame may have more labels, lanes and tiles than a block has room or threads for") {
+  pipeline::Pipeline pipeline{engine::make_gpu_engine(0, engine::Memory::device)};
+  Random random{1};
+  // Bricks of 12 rows, each with a value of its own, whose edges wander.
+  constexpr size_t stride = 4096;
+  std::vector<uint32_t> items(3000 * stride);
+  for (size_t row = 0, at = 0; at < items.size(); ++row) {
+    for (uint32_t brick = 1; at < (row + 1) * stride; ++brick) {
+      const size_t end = std::min(row * stride + brick * 10 + random.between(0, 2), (row + 1) * stride);
+      for (; at < end; ++at) items[at] = static_cast<uint32_t>(row / 12 * 1000 + brick);
+    }
+  }
+  const Data plain = joined({std::as_bytes(std::span{items})});
+  for (const size_t frame_size : {4 * MiB, 64 * MiB}) {
+    const Options options{.frame_size = frame_size};
+    const Data encoded = encode(plain, options);
+    io::MemorySource source{encoded};
+    io::list_frames(source, [](const io::FrameInfo& frame) { CHECK(frame.coding == "linked"); });
+    require_device_matches_host(pipeline, gpu_memory(), plain, options, random);
+  }
+}
+
+TEST_CASE("a job that is tried as one batch goes to the threads if the host must pack much of it") {
+  Random random{2};
+  const Data rows = random_volume(random, {.stride = 2048, .rows = 4096});
+  const Data noise = random.bytes(8 * MiB);
+  const auto engine = engine::make_gpu_engine(0, engine::Memory::device);
+  const auto worker = engine->make_worker();
+  for (const Data* plain : {&rows, &noise}) {
+    const auto items = on_gpu(*plain);
+    std::array<engine::EncodeTask, 2> tasks;
+    for (size_t at = 0; engine::EncodeTask& task : tasks) {
+      task = {.offset = at, .size = 4 * MiB, .plain = {items.get() + at, 4 * MiB}};
+      at += task.size;
+    }
+    const engine::EncodeBatch batch{
+        .tasks = tasks, .memory = engine::Memory::device, .params = {.level = &codec::levels[2]}, .is_trial = true};
+    engine::ThreadState thread;
+    for (size_t step = 0; worker->encode(batch, step, thread);) ++step;
+    CHECK(tasks.back().is_declined == (plain == &noise));
+  }
+  pipeline::Pipeline pipeline{engine::make_gpu_engine(0, engine::Memory::device)};
+  require_device_matches_host(pipeline, gpu_memory(), joined({rows, noise, rows}), {}, random);
+}
+
 TEST_CASE("links may be as long as a frame, and as short as a run") {
   std::vector<Data> streams;
-  for (const uint32_t row_runs : {2U, 4094U, 4096U, 9000U}) {
+  for (const uint32_t row_runs : {2U, 30U, 126U, 130U, 2046U, 2048U, 9000U}) {
     std::vector<Step> steps{{Kind::new_label, 0, 4}, {Kind::new_label, 0, 4}};
     steps.resize(row_runs, {Kind::like_run_before_last, 0, 4});
     steps.resize(36'000);

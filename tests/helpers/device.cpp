@@ -5,6 +5,7 @@
 #include "helpers/array.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/linked.hpp"
+#include "pipeline/batch.hpp"
 #include "pipeline/strk_io.hpp"
 
 namespace streak::test {
@@ -54,7 +55,7 @@ size_t save(pipeline::Pipeline& pipeline, ByteView plain, std::span<std::byte> e
   io::SpanSink sink{encoded};
   pipeline::StrkWriter writer{sink};
   pipeline.set_options(options);
-  return encode_from_device(pipeline, plain, writer).encoded_size;
+  return encode_from_device(pipeline, plain, writer);
 }
 
 size_t load(pipeline::Pipeline& pipeline, ByteView encoded, std::span<std::byte> plain, const Options& options,

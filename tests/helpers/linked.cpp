@@ -54,9 +54,9 @@ class OpenFrame {
     odd_bytes_ = joined({payload.first(odd_size)});
     const BitSource source{&payload[odd_size], static_cast<uint32_t>(payload.size() - odd_size)};
     const auto tables = std::make_unique<DecodeTables>();
-    const Outline& outline = tables->outline;
-    read_outline(source, header_.runs, width(), tables->outline);
-    read_tables<SingleThread>(source, *tables);
+    Outline outline;
+    read_outline(source, header_.runs, width(), outline);
+    read_tables(source, outline, *tables);
     palette.resize((outline.last_label + size_t{1}) * width());
     read_palette<SingleThread>(source, outline, width(), palette.data());
     std::array<uint32_t, 2> bounds{0, outline.size};
@@ -77,19 +77,11 @@ class OpenFrame {
       symbols.contexts[run] = static_cast<uint8_t>(header_.runs >= runs_for_contexts ? context : 0);
       context = context_after(context, symbols.tokens[run]);
     }
-    const auto value_byte = [&](uint32_t label, uint32_t byte) {
-      return std::to_integer<uint32_t>(palette[label * width() + byte]);
-    };
-    const auto tables = std::make_unique<EncodeTables>();
-    Data memory(lane_scratch_bytes(header_.runs));
-    PayloadEncoder<SingleThread, decltype(value_byte)> encoder{
-        *tables, header_.runs, width(), value_byte, {memory.data()}};
-    const size_t size =
-        odd_bytes_.size() + encoder.encode(symbols, static_cast<uint32_t>(palette.size() / width()), encode_lanes);
-    OwnedFrame frame{header_, joined({odd_bytes_, Data(size + sizeof(uint32_t))})};
-    encoder.write(reinterpret_cast<uint32_t*>(frame.payload.data()), static_cast<uint32_t>(odd_bytes_.size()));
-    frame.payload.resize(size);
-    frame.header.payload_size = static_cast<uint32_t>(size);
+    Data memory(write_scratch_bytes(header_.runs));
+    codec::Payload payload;
+    write_payload(symbols, header_.runs, palette, width(), odd_bytes_.size(), payload, {memory.data()});
+    OwnedFrame frame{header_, joined({odd_bytes_, ByteView{payload}.subspan(odd_bytes_.size())})};
+    frame.header.payload_size = static_cast<uint32_t>(payload.size());
     return frame;
   }
 

@@ -1,6 +1,7 @@
 """Arrays on a GPU. Each test is skipped without one."""
 
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -50,6 +51,88 @@ def test_batches(torch, cupy):
     blobs[7] = damaged(blobs[7], len(blobs[7]) - 100)
     with pytest.raises(streak.Error, match="array 7: "):
         streak.decode_batch(blobs, out)
+
+
+@pytest.mark.parametrize("is_stacked", [True, False])
+def test_a_batch_of_one_kind_takes_no_python_for_each_array(torch, is_stacked):
+    def count_calls(count):
+        stack = labels((count, 20, 30), "i4")
+        source, out = (torch.from_numpy(each).cuda() for each in (stack, 0 * stack))
+        arrays, outs = (each if is_stacked else list(each) for each in (source, out))
+        calls = []
+        sys.setprofile(
+            lambda frame, event, _: calls.append(event == "call" and "streak" in frame.f_globals["__name__"])
+        )
+        try:
+            blobs = streak.encode_batch(arrays)
+            streak.decode_batch(blobs, outs)
+        finally:
+            sys.setprofile(None)
+        assert blobs == streak.encode_batch(stack)
+        assert_same(out.cpu(), stack)
+        return sum(calls)
+
+    assert count_calls(3) == count_calls(40) > 0
+
+
+def test_batches_of_any_layout(gpu):
+    stack = labels((6, 20, 30), "i2")
+    blobs = streak.encode_batch(stack)
+    assert streak.encode_batch(gpu.put(stack)) == streak.encode_batch([gpu.put(each) for each in stack]) == blobs
+    if not gpu.takes_out:
+        return
+    others = [streak.encode(np.asfortranarray(stack[0])), bytearray(blobs[1]), streak.encode(stack[2].astype(">i2"))]
+    for given in (blobs, [*others, *blobs[3:]], [memoryview(blob) for blob in blobs]):
+        outs = [gpu.put(0 * each) for each in stack]
+        assert_same(np.stack([gpu.get(each) for each in streak.decode_batch(given, outs)]), stack)
+
+
+def test_a_stacked_out_is_checked_and_may_be_strided(torch):
+    stack = labels((6, 20, 30), "i2")
+    blobs = streak.encode_batch(stack)
+    wide = torch.zeros(12, 20, 30, dtype=torch.int16, device="cuda")
+    for wrong in (wide, wide[:6].int(), wide[:6].reshape(6, 30, 20), wide[:6, :, ::2]):
+        with pytest.raises(ValueError, match="out has"):
+            streak.decode_batch(blobs, wrong)
+    with pytest.raises(streak.Error, match="array 4: "):
+        streak.decode_batch([*blobs[:4], blobs[4][:-1], blobs[5]], wide[:6])
+    assert not wide.any()
+    streak.decode_batch(blobs, wide[::2])
+    assert_same(wide[::2].cpu(), stack)
+    assert not wide[1::2].any()
+
+
+SPIN = """extern "C" __global__ void spin(volatile int* flags) {
+  if (threadIdx.x == 0) {
+    atomicAdd((int*)flags, 1);
+    const long long start = clock64();
+    while (flags[1] == 0 && clock64() - start < 20000000000) __nanosleep(10000);
+    if (flags[1] == 0) flags[2] = 1;
+  }
+  __syncthreads();
+}"""
+
+
+def test_the_codec_needs_only_one_block_at_a_time(cupy):
+    array = labels((90, 200, 300), "i4")
+    blob = streak.encode(array)
+    card = cupy.cuda.Device().attributes
+    blocks = card["MultiProcessorCount"] * card["MaxThreadsPerMultiProcessor"] // 512 - 1
+    spin = cupy.RawKernel(SPIN, "spin")
+    spin.preferred_shared_memory_carveout = 100
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        source, out, flags = cupy.asarray(array), cupy.zeros(array.shape, "i4"), cupy.zeros(3, "i4")
+        streak.decode(streak.encode(source), source)  # Allocating would wait for the whole card.
+        other = cupy.cuda.Stream(non_blocking=True)
+        spin((blocks,), (512,), (flags,), stream=other)
+        while flags.get()[0] < blocks:
+            pass
+        assert streak.encode(source) == blob
+        streak.decode(blob, out)
+        flags[1:2].set(np.ones(1, "i4"), stream)
+        other.synchronize()
+        assert flags.get()[2] == 0
+        assert_same(out.get(), array)
 
 
 def test_strided_inputs_and_wrong_outputs(torch):

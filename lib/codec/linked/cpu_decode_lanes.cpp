@@ -89,9 +89,9 @@ class LaneGroup {
   LaneGroup(const DecodeTables& tables, Lanes& lanes) : tables_{&tables}, lanes_{&lanes} {
     for (uint32_t table = 0; table < table_count; ++table) {
       for (uint32_t symbol = 0; symbol < std::max(tables.weights[table].size, 1U); ++symbol) {
-        const DecodeEntry& entry = tables.of[table].entries[symbol];
-        const NumberCounts taken = table < context_count ? tables.numbers_taken[symbol] : NumberCounts{0};
-        const uint32_t next_table = entry.next_table / sizeof(DecodeTable);
+        const DecodeEntry& entry = tables.entries[table][symbol];
+        const NumberCounts taken = entry.numbers_taken();
+        const uint32_t next_table = entry.next_table_at() / slot_count;
         entries_[table << symbol_bits | symbol] = entry.first_slot | (entry.slots - 1U) % slot_count << slot_bits |
                                                   next_table << next_table_at |
                                                   (taken[moves] | taken[lengths] << 1 | taken[links] << 2) << taken_at;
@@ -135,9 +135,9 @@ class LaneGroup {
 
   HWY_INLINE Symbols look_up_symbols(Ints table, Ints state) const {
     const Ints slot = hn::And(state, all(slot_count - 1));
-    const auto* by_slot = reinterpret_cast<const int32_t*>(tables_->of[0].symbols.data());
+    const auto* by_slot = reinterpret_cast<const int32_t*>(tables_->symbols.data());
     const Ints symbol =
-        hn::And(hn::GatherOffset(IntTag{}, by_slot, table * all(sizeof(DecodeTable)) + slot), all(UINT8_MAX));
+        hn::And(hn::GatherOffset(IntTag{}, by_slot, hn::ShiftLeft<slot_bits>(table) + slot), all(UINT8_MAX));
     const auto* entries = reinterpret_cast<const int32_t*>(entries_.data());
     const Ints entry = hn::GatherIndex(IntTag{}, entries, hn::ShiftLeft<symbol_bits>(table) + symbol);
     const Ints slots = hn::And(hn::ShiftRight<slot_bits>(entry), all(slot_count - 1)) + all(1);
@@ -242,11 +242,12 @@ HWY_FLATTEN void decode_lane(const DecodeTables& tables, Lanes& lanes, uint32_t 
   resolve_lane(resolved, reinterpret_cast<const uint8_t*>(tokens.data()), lists_in(numbers));
 }
 
-void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& resolved, Scratch scratch) {
+void decode_lanes(BitSource source, const Outline& outline, const DecodeTables& tables, ResolvedRuns& resolved,
+                  Scratch scratch) {
   constexpr uint32_t fewest_for_a_group = 5;
   const auto runs = static_cast<uint32_t>(resolved.runs.count);
   const uint32_t whole = runs / lane_runs;
-  Lanes lanes{source, tables.outline, resolved.offset};
+  Lanes lanes{source, outline, resolved.offset};
   uint32_t lane = 0;
   if (vector_size >= 8 && whole >= fewest_for_a_group) {
     scratch.next += -reinterpret_cast<uintptr_t>(scratch.next) % alignof(LaneGroup);
@@ -267,8 +268,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace streak::codec::linked {
 
-void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& resolved, Scratch scratch) {
-  STREAK_DISPATCH(decode_lanes)(source, tables, resolved, scratch);
+void decode_lanes(BitSource source, const Outline& outline, const DecodeTables& tables, ResolvedRuns& resolved,
+                  Scratch scratch) {
+  STREAK_DISPATCH(decode_lanes)(source, outline, tables, resolved, scratch);
 }
 
 }  // namespace streak::codec::linked

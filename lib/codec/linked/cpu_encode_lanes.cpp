@@ -69,7 +69,7 @@ class LaneGroup {
     }
     for (uint32_t lane = 0; lane < count_; ++lane) {
       writers_[lane].state = static_cast<uint32_t>(states_[lane]);
-      writer_->sizes[first_ + lane] = writers_[lane].finish(writer_->words_of(first_ + lane));
+      writer_->sizes[first_ + lane] = writers_[lane].finish_lane();
     }
   }
 
@@ -120,8 +120,8 @@ class LaneGroup {
     RansWriter writer = writers_[lane];
 #pragma GCC unroll 4
     for (const FourSymbols& four : bits_) {
-      writer.put_bits(static_cast<uint32_t>(four.low[lane]) | static_cast<uint64_t>(four.high[lane]) << 32,
-                      static_cast<uint32_t>(four.count[lane]));
+      writer.put_clean_bits(static_cast<uint32_t>(four.low[lane]) | static_cast<uint64_t>(four.high[lane]) << 32,
+                            static_cast<uint32_t>(four.count[lane]));
       writer.flush();
     }
     writers_[lane] = writer;

@@ -1,8 +1,9 @@
 // The host's loops over a frame's runs. Each runs as compiled for this processor.
 #pragma once
 
-#include "codec/linked/lane_writer.hpp"
 #include "codec/linked/reader.hpp"
+#include "codec/linked/writer.hpp"
+#include "codec/packed_frame.hpp"
 #include "codec/palette.hpp"
 
 namespace streak::codec::linked {
@@ -22,6 +23,14 @@ std::optional<uint32_t> tokenise(const LabelledRuns& runs, uint32_t stride, cons
 // The same as `lanes.encode` for each.
 void encode_lanes(const LaneWriter& lanes);
 
+constexpr size_t write_scratch_bytes(uint32_t runs) {
+  return LaneBytes::bytes_for(runs) + sizeof(ByTableAndSymbol<uint32_t>) + sizeof(ByTableAndSymbol<EncodeEntry>);
+}
+
+// Leaves room for `odd_size` bytes of head and tail. False if a lane is too long.
+bool write_payload(const LaneSymbols& symbols, uint32_t runs, ByteView palette, uint32_t width, size_t odd_size,
+                   Payload& payload, Scratch scratch);
+
 // A frame's runs, as they are filled in. Until the last is, a label has beside it in its lowest bit whether its edge
 // last went left.
 struct ResolvedRuns {
@@ -36,8 +45,11 @@ struct ResolvedRuns {
 
 inline constexpr size_t decode_scratch_bytes = 216 * KiB;
 
+// False if any weights are wrong.
+bool read_tables(BitSource preamble, const Outline& outline, DecodeTables& tables);
 // Resolves every lane, or refuses one.
-void decode_lanes(BitSource source, const DecodeTables& tables, ResolvedRuns& resolved, Scratch scratch);
+void decode_lanes(BitSource source, const Outline& outline, const DecodeTables& tables, ResolvedRuns& resolved,
+                  Scratch scratch);
 // Adds the next lane's runs. The lists have a `LabelledRuns::margin` that can be read.
 void resolve_lane(ResolvedRuns& resolved, const uint8_t* tokens, NumberLists lists);
 

@@ -129,7 +129,7 @@ struct NumberLists {
 
   static constexpr int32_t direction(uint32_t table) { return table == lengths ? -1 : 1; }
   constexpr uint32_t* first(uint32_t table) const {
-    return table == moves ? words : words + runs - (table == lengths ? 1 : 0);
+    return words + (table == moves ? 0 : runs - (table == lengths ? 1 : 0));
   }
   constexpr uint32_t& at(uint32_t table, uint32_t index) const {
     const int32_t place = direction(table) * static_cast<int32_t>(index);
@@ -145,7 +145,9 @@ inline constexpr uint32_t symbol_count = 100;
 inline constexpr uint32_t most_low_bits = 23;
 
 STREAK_HOST_DEVICE inline uint32_t low_bits_of_number(uint32_t number) { return floor_log2(number | 4) - 2; }
-constexpr uint32_t number_symbol(uint32_t number, uint32_t low_bits) { return 4 * low_bits + (number >> low_bits); }
+STREAK_HOST_DEVICE inline uint32_t number_symbol(uint32_t number) {
+  return 4 * low_bits_of_number(number) + (number >> low_bits_of_number(number));
+}
 constexpr uint32_t low_bits_of_symbol(uint32_t symbol) { return max_of(symbol / 4, 1) - 1; }
 
 // The content check is a sum over the runs, so it can be split in any way.

@@ -34,8 +34,8 @@ class EightTokens {
  public:
   EightTokens() = default;
 #ifdef __CUDA_ARCH__
-  __device__ EightTokens(const LaneSymbols& symbols, uint32_t first)
-      : tokens_{load_aligned_word(symbols.tokens + first)}, contexts_{load_aligned_word(symbols.contexts + first)} {}
+  __device__ EightTokens(const uint8_t* tokens, const uint8_t* contexts)
+      : tokens_{load_aligned_word(tokens)}, contexts_{load_aligned_word(contexts)} {}
   constexpr uint8_t token(uint32_t at) const { return static_cast<uint8_t>(tokens_ >> 8 * at); }
   constexpr uint8_t context(uint32_t at) const { return static_cast<uint8_t>(contexts_ >> 8 * at); }
 
@@ -43,8 +43,7 @@ class EightTokens {
   uint64_t tokens_ = 0;
   uint64_t contexts_ = 0;
 #else
-  constexpr EightTokens(const LaneSymbols& symbols, uint32_t first)
-      : tokens_{symbols.tokens + first}, contexts_{symbols.contexts + first} {}
+  constexpr EightTokens(const uint8_t* tokens, const uint8_t* contexts) : tokens_{tokens}, contexts_{contexts} {}
   constexpr uint8_t token(uint32_t at) const { return tokens_[at]; }
   constexpr uint8_t context(uint32_t at) const { return contexts_[at]; }
 
@@ -54,13 +53,16 @@ class EightTokens {
 #endif
 };
 
-template <class T>
-using ByTableAndSymbol = std::array<std::array<T, symbol_count>, table_count>;
-
 // The numbers stop once a lane is too long, and the tokens then still fit.
 inline constexpr uint32_t lane_capacity = most_lane_words + lane_runs * slot_bits / 32 + 8;
 
 struct LaneWriter {
+#ifdef __CUDA_ARCH__
+  static constexpr uint32_t numbers_at_once = 4;
+#else
+  static constexpr uint32_t numbers_at_once = 1;
+#endif
+
   constexpr uint32_t runs_in(uint32_t lane) const { return min_of(runs - lane * lane_runs, lane_runs); }
   constexpr uint32_t* words_of(uint32_t lane) const { return words + size_t{lane} * lane_capacity; }
 
@@ -70,43 +72,58 @@ struct LaneWriter {
     const uint8_t* tokens = symbols.tokens + size_t{lane} * lane_runs;
     const uint8_t* contexts = symbols.contexts + size_t{lane} * lane_runs;
     uint32_t left = runs_in(lane);
+    STREAK_UNROLL(1)
     for (; left % 8 != 0; --left) {
       writer.put_symbol(tables[contexts[left - 1]][tokens[left - 1]]);
       writer.flush();
     }
-    const auto load = [&] { return EightTokens{symbols, lane * lane_runs + max_of(left, 8) - 8}; };
+    // Tokens are loaded a turn ahead, and their entries before the first is needed.
+    const auto load = [&] { return EightTokens{tokens + max_of(left, 8) - 8, contexts + max_of(left, 8) - 8}; };
     for (EightTokens next = load(); left > 0;) {
-      const EightTokens eight = next;
+      std::array<EncodeEntry, 8> eight;
+      unrolled<8>([&](uint32_t at) { eight[at] = tables[next.context(7 - at)][next.token(7 - at)]; });
       left -= 8;
-      next = load();  // A turn ahead.
+      next = load();
       unrolled<4>([&](uint32_t pair) {
-        for (const uint32_t at : {7 - 2 * pair, 6 - 2 * pair})
-          writer.put_symbol(tables[eight.context(at)][eight.token(at)]);
+        writer.put_symbol(eight[2 * pair]);
+        writer.put_symbol(eight[2 * pair + 1]);
         writer.flush();
       });
     }
-    sizes[lane] = writer.finish(words_of(lane));
+    sizes[lane] = writer.finish_lane();
   }
 
   // They come before the tokens, since a lane is written from its last symbol to its first.
   STREAK_HOST_DEVICE RansWriter encode_numbers(uint32_t lane) const {
     RansWriter writer{words_of(lane)};
-    const uint32_t* const limit = words_of(lane) + most_lane_words;
     const NumberLists lists = symbols.numbers_of(lane);
+    STREAK_UNROLL(1)
     for (uint32_t table = table_count - 1; table >= context_count; --table) {
       const auto& own_entries = (*entries)[table];
-      uint32_t left = symbols.counts[lane][table];
-      // Likewise loaded a turn ahead.
-      const auto load = [&] { return left > 0 ? lists.at(table, left - 1) : 0; };
-      for (uint32_t next = load(); left > 0 && !writer.has_passed(limit);) {
-        const uint32_t number = next;
-        --left;
-        next = load();
-        const uint32_t low_bits = low_bits_of_number(number);
-        writer.put_bits(number & ((1U << low_bits) - 1), low_bits);
+      const auto put = [&](uint32_t number, const EncodeEntry& entry) {
+        writer.put_bits(number, low_bits_of_number(number));
         if constexpr (RansWriter::bits_per_flush < most_low_bits + slot_bits) writer.flush();
-        writer.put_symbol(own_entries[number_symbol(number, low_bits)]);
+        writer.put_symbol(entry);
         writer.flush();
+      };
+      // Likewise, some at a time. Those before the first are passed over.
+      auto left = static_cast<int32_t>(symbols.counts[lane][table]);
+      const auto load = [&] {
+        std::array<uint32_t, numbers_at_once> some;
+        unrolled<numbers_at_once>([&](uint32_t at) {
+          const int32_t index = left - 1 - static_cast<int32_t>(at);
+          some[at] = index >= 0 ? lists.at(table, static_cast<uint32_t>(index)) : 0;
+        });
+        return some;
+      };
+      for (auto next = load(); left > 0 && writer.stored_bytes() <= 4 * most_lane_words;) {
+        const auto numbers = next;
+        std::array<EncodeEntry, numbers_at_once> own;
+        unrolled<numbers_at_once>([&](uint32_t at) { own[at] = own_entries[number_symbol(numbers[at])]; });
+        const auto count = static_cast<uint32_t>(std::exchange(left, left - int32_t{numbers_at_once}));
+        next = load();
+        unrolled<numbers_at_once>(
+            [&](uint32_t at) { put(numbers[at], at < count ? own[at] : EncodeEntry::nothing()); });
       }
     }
     return writer;

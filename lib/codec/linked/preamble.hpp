@@ -8,19 +8,30 @@
 
 namespace streak::codec::linked {
 
-// Reads the lowest bit first, and zeros past the end.
+// Reads the lowest bit first. Past the end, the host reads zeros.
 struct BitSource {
-  // At most 25 bits.
-  STREAK_HOST_DEVICE uint32_t peek(uint32_t count) const {
+  // Fewer than 32.
+  STREAK_HOST_DEVICE uint32_t peek(uint32_t count) const { return word() & ((1U << count) - 1); }
+
+#ifdef __CUDA_ARCH__  // There a payload has a margin. What is read of that lies in no valid field.
+  __device__ uint32_t word() const {
+    const auto lead = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(bytes) % 4);
+    const uint32_t place = position + 8 * lead;
+    const uint32_t* pair = reinterpret_cast<const uint32_t*>(bytes - lead) + min_of(place / 32, (size + lead) / 4);
+    return __funnelshift_r(__ldg(pair), __ldg(pair + 1), place);
+  }
+#else
+  uint32_t word() const {
     const uint32_t first = position / 8;
-    uint32_t word = 0;
+    uint64_t word = 0;
     if (first + sizeof word <= size) {
       memcpy(&word, bytes + first, sizeof word);
     } else {
-      for (uint32_t at = first; at < size; ++at) word |= static_cast<uint32_t>(bytes[at]) << 8 * (at - first);
+      for (uint32_t at = first; at < size; ++at) word |= static_cast<uint64_t>(bytes[at]) << 8 * (at - first);
     }
-    return word >> position % 8 & ((1U << count) - 1);
+    return static_cast<uint32_t>(word >> position % 8);
   }
+#endif
 
   STREAK_HOST_DEVICE uint32_t take(uint32_t count) {
     const uint32_t bits = peek(count);
@@ -71,8 +82,8 @@ STREAK_HOST_DEVICE inline uint32_t weight_for(uint32_t count) {
 }
 
 // Each weight is an Exp-Golomb code: of its difference from the mean of the two before it, or of itself if that is 0.
-constexpr uint32_t mean_before(const Weights& weights, uint32_t symbol) {
-  return symbol == 0 ? 0 : (uint32_t{weights.of[symbol - 1]} + weights.of[max_of(symbol, 2) - 2]) / 2;
+constexpr uint32_t mean_before(uint32_t symbol, uint32_t last, uint32_t before_last) {
+  return symbol == 1 ? last : (last + before_last) / 2;
 }
 
 struct WeightCode {
@@ -82,7 +93,8 @@ struct WeightCode {
 
 STREAK_HOST_DEVICE inline WeightCode code_for(const Weights& weights, uint32_t symbol) {
   const uint32_t weight = weights.of[symbol];
-  const uint32_t mean = mean_before(weights, symbol);
+  const uint32_t mean =
+      mean_before(symbol, symbol > 0 ? weights.of[symbol - 1] : 0, symbol > 1 ? weights.of[symbol - 2] : 0);
   const uint32_t order = min_of(mean, 1);
   const uint32_t code = (order == 0 ? weight : zigzag(static_cast<int32_t>(weight - mean))) + (1U << order);
   const uint32_t bits = floor_log2(code);
@@ -93,20 +105,31 @@ STREAK_HOST_DEVICE inline WeightCode code_for(const Weights& weights, uint32_t s
 STREAK_HOST_DEVICE inline bool read_weights(BitSource source, uint32_t end, uint32_t most_symbols, Weights& weights) {
   constexpr uint32_t most_zeros = 7;
   uint32_t size = 0;
-  for (; source.position < end && size < most_symbols; ++size) {
-    const uint32_t mean = mean_before(weights, size);
-    const uint32_t order = min_of(mean, 1);
-    const uint32_t window = source.peek(2 * most_zeros + 2);
-    const uint32_t zeros = min_of(floor_log2(window ^ (window - 1)), most_zeros);
-    const uint32_t bits = zeros + order;
-    const uint32_t code = (1U << bits) + (window >> (zeros + 1) & ((1U << bits) - 1)) - (1U << order);
-    const uint32_t weight = order == 0 ? code : mean + static_cast<uint32_t>(unzigzag(code));
-    if (weight > most_weight) break;  // So is any with the most zeros.
-    source.position += zeros + 1 + bits;
-    weights.of[size] = static_cast<uint8_t>(weight);
+  uint32_t last = 0;
+  uint32_t before_last = 0;
+  uint32_t position = source.position;
+  // A word holds two codes. There is no branch between them, which would cost a GPU as much as a code does.
+  for (bool goes_on = position < end; goes_on;) {
+    uint32_t window = source.from(position).word();
+    unrolled<2>([&](uint32_t /*turn*/) {
+      const uint32_t mean = mean_before(size, last, before_last);
+      const uint32_t order = min_of(mean, 1);
+      const uint32_t zeros = min_of(floor_log2(window ^ (window - 1)), most_zeros);
+      const uint32_t bits = zeros + order;
+      const uint32_t code = (1U << bits) + (window >> (zeros + 1) & ((1U << bits) - 1)) - (1U << order);
+      const uint32_t weight = order == 0 ? code : mean + static_cast<uint32_t>(unzigzag(code));
+      window >>= zeros + 1 + bits;
+      before_last = std::exchange(last, weight);
+      goes_on &= weight <= most_weight;  // None with the most zeros is.
+      if (goes_on) {
+        weights.of[size++] = static_cast<uint8_t>(weight);
+        position += zeros + 1 + bits;
+      }
+      goes_on &= position < end && size < most_symbols;
+    });
   }
   weights.size = size;
-  return source.position == end;
+  return position == end;
 }
 
 // The fields at the preamble's start. They tell where everything else lies. Places are in bits from there.

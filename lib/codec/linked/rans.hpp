@@ -2,6 +2,8 @@
 // and the low bits of numbers share its string of bits. As in zstd, that is written forward and read backward.
 #pragma once
 
+#include <bit>
+
 #include "codec/linked/preamble.hpp"
 
 namespace streak::codec::linked {
@@ -10,6 +12,9 @@ inline constexpr uint32_t slot_bits = 11;
 inline constexpr uint32_t slot_count = 1 << slot_bits;
 inline constexpr uint32_t state_bits = 16;  // Of which the top one is set.
 inline constexpr uint32_t least_state = 1 << (state_bits - 1);
+
+template <class T>
+using ByTableAndSymbol = std::array<std::array<T, symbol_count>, table_count>;
 
 // A warp shares out the slots, and calls give(symbol, first slot, slots) for each symbol of the weights, or for symbol
 // 0.
@@ -50,6 +55,9 @@ struct EncodeEntry {
         first_slot{first},
         other_slots{slot_count - slots} {}
 
+  // It leaves the state as it is, and takes no bits.
+  static constexpr EncodeEntry nothing() { return EncodeEntry{}; }
+
   // A symbol takes this many bits, or one fewer.
   STREAK_HOST_DEVICE static uint32_t most_bits(uint32_t slots) { return slot_bits - floor_log2(slots); }
   STREAK_HOST_DEVICE static uint32_t least_kept(uint32_t slots) {
@@ -62,166 +70,179 @@ struct EncodeEntry {
   uint32_t other_slots;
 };
 
-// Takes a lane's symbols from the last to the first.
-class RansWriter {
-#ifdef __CUDA_ARCH__  // There each store is a transaction of its own, and must be aligned.
-  using Unit = uint32_t;
-#else
-  using Unit = uint8_t;
-#endif
-  static constexpr uint32_t unit_bits = 8 * sizeof(Unit);
-
+// Appends bits to words of memory.
+class BitWriter {
  public:
-  static constexpr uint32_t bits_per_flush = 64 - unit_bits;
+  BitWriter() = default;
 
-  RansWriter() = default;
-  explicit STREAK_HOST_DEVICE RansWriter(uint32_t* words) : next_{reinterpret_cast<Unit*>(words)} {}
+#ifdef __CUDA_ARCH__  // There each store is a transaction of its own, and a shift has 32 bits.
+  static constexpr uint32_t bits_per_flush = 32;
 
-  STREAK_HOST_DEVICE bool has_passed(const uint32_t* word) const { return next_ > reinterpret_cast<const Unit*>(word); }
+  explicit __device__ BitWriter(uint32_t* words) : start_{words}, next_{words} {}
 
-  constexpr void put_bits(uint64_t bits, uint32_t count) {
+  // The low ones of `bits`.
+  __device__ void put_bits(uint32_t bits, uint32_t count) {
+    low_ = __funnelshift_r(low_, high_, count);
+    high_ = __funnelshift_r(high_, bits, count);
+    pending_bits_ += count;
+  }
+
+  __device__ void flush() {
+    if (pending_bits_ < 32) return;
+    *next_++ = __funnelshift_rc(low_, high_, 64 - pending_bits_);
+    pending_bits_ -= 32;
+  }
+
+  __device__ uint32_t stored_bytes() const { return static_cast<uint32_t>(next_ - start_) * sizeof(uint32_t); }
+
+  // After a flush. Returns the size in bytes.
+  __device__ uint32_t finish() {
+    *next_ = __funnelshift_rc(high_, 0, 32 - pending_bits_);
+    return stored_bytes() + (pending_bits_ + 7) / 8;
+  }
+
+ private:
+  uint32_t* start_ = nullptr;
+  uint32_t* next_ = nullptr;
+  uint32_t pending_bits_ = 0;
+  uint32_t high_ = 0;  // They are at the top of these two.
+  uint32_t low_ = 0;
+#else  // On the host a branch would be mispredicted.
+  static constexpr uint32_t bits_per_flush = 56;
+
+  explicit BitWriter(uint32_t* words) : start_{reinterpret_cast<uint8_t*>(words)}, next_{start_} {}
+
+  void put_bits(uint32_t bits, uint32_t count) { put_clean_bits(bits - (bits >> count << count), count); }
+  // With none set above them.
+  void put_clean_bits(uint64_t bits, uint32_t count) {
     pending_ |= bits << pending_bits_;
     pending_bits_ += count;
   }
 
-  constexpr void put_symbol(const EncodeEntry& entry) {
+  void flush() {
+    memcpy(next_, &pending_, sizeof pending_);
+    next_ += pending_bits_ / 8;
+    pending_ >>= pending_bits_ / 8 * 8;
+    pending_bits_ %= 8;
+  }
+
+  uint32_t stored_bytes() const { return static_cast<uint32_t>(next_ - start_); }
+
+  uint32_t finish() {
+    *next_ = static_cast<uint8_t>(pending_);
+    return stored_bytes() + (pending_bits_ + 7) / 8;
+  }
+
+ private:
+  uint8_t* start_ = nullptr;
+  uint8_t* next_ = nullptr;
+  uint32_t pending_bits_ = 0;
+  uint64_t pending_ = 0;
+#endif
+};
+
+// Takes a lane's symbols from the last to the first.
+class RansWriter : public BitWriter {
+ public:
+  using BitWriter::BitWriter;
+
+  STREAK_HOST_DEVICE void put_symbol(const EncodeEntry& entry) {
     const uint32_t count = (state + entry.bits_bias) >> state_bits;
     const uint32_t kept = state >> count;
-    put_bits(state - (kept << count), count);
+    put_bits(state, count);
     state =
         kept + entry.first_slot + static_cast<uint32_t>(uint64_t{kept} * entry.reciprocal >> 31) * entry.other_slots;
   }
 
-  STREAK_HOST_DEVICE void flush() {
-#ifdef __CUDA_ARCH__  // On the host a branch would be mispredicted.
-    if (pending_bits_ < unit_bits) return;
-    *next_ = static_cast<uint32_t>(pending_);
-#else
-    memcpy(next_, &pending_, sizeof pending_);
-#endif
-    next_ += pending_bits_ / unit_bits;
-    pending_ >>= pending_bits_ / unit_bits * unit_bits;
-    pending_bits_ %= unit_bits;
-  }
-
-  // Returns the size in bytes of the lane that began at `words`. The state's top bit marks its end.
-  STREAK_HOST_DEVICE uint32_t finish(const uint32_t* words) {
+  // Returns the lane's size in bytes. The state's top bit marks its end.
+  STREAK_HOST_DEVICE uint32_t finish_lane() {
     put_bits(state, state_bits);
     flush();
-    *next_ = static_cast<Unit>(pending_);
-    const auto units = static_cast<size_t>(next_ - reinterpret_cast<const Unit*>(words));
-    return static_cast<uint32_t>(units * sizeof(Unit) + (pending_bits_ + 7) / 8);
+    return finish();
   }
 
   uint32_t state = least_state;
-
- private:
-  uint32_t pending_bits_ = 0;
-  uint64_t pending_ = 0;
-  Unit* next_ = nullptr;
 };
 
-struct alignas(8) DecodeEntry {
-  static constexpr uint32_t spare_bits = state_bits - 1 - slot_bits;
-  static constexpr uint32_t bias_bits = state_bits - spare_bits;
-
+// A symbol's slots, in the form that leaves the fewest steps between one symbol and the next.
+struct alignas(16) DecodeEntry {
   DecodeEntry() = default;
   STREAK_HOST_DEVICE DecodeEntry(uint32_t first, uint32_t count)
-      : first_slot{static_cast<uint16_t>(first)},
-        slots{static_cast<uint16_t>(count)},
-        bits_bias{static_cast<uint16_t>((EncodeEntry::most_bits(count) << bias_bits) + (2U << floor_log2(count)) - 1)},
-        next_table{0} {}
+      : slots{count},
+        first_slot{first},
+        bits_bias{(EncodeEntry::most_bits(count | 1) << state_bits) +
+                  (2 * least_state / slot_count << floor_log2(count | 1)) - 1 + first},
+        after{0} {}
 
-  // How many bits make a whole state of what is kept. Counting its zeros would take longer.
-  constexpr uint32_t bits_for(uint32_t kept) const { return (bits_bias - (kept >> spare_bits)) >> bias_bits & 15; }
-
-  uint16_t first_slot;
-  uint16_t slots;
-  uint16_t bits_bias;
-  uint16_t next_table;  // After a token: in bytes from the first.
-};
-
-// Gives the 8 bytes before a place that goes back by at most 8 at a time.
-class ByteWindow {
- public:
-  ByteWindow() = default;
-#ifdef __CUDA_ARCH__
-  // A GPU loads aligned words, each a turn ahead. So it touches up to 15 bytes more on either side.
-  __device__ ByteWindow(const std::byte* bytes, uint32_t end)
-      : index_{(lead(bytes) + end) / 8}, words_{word(bytes, 2), word(bytes, 1), word(bytes, 0)} {}
-
-  __device__ uint64_t before(const std::byte* bytes, uint32_t end) {
-    const uint32_t place = lead(bytes) + end;
-    if (std::exchange(index_, place / 8) != place / 8) words_ = {word(bytes, 2), words_[0], words_[1]};
-    return words_[1] >> place % 8 * 8 | words_[2] << 1 << (63 - place % 8 * 8);
+  // The state without the symbol, and how many bits make a whole one of that. Counting its zeros would take longer.
+  struct Kept {
+    uint32_t state;
+    uint32_t missing_bits;
+  };
+  constexpr Kept take_from(uint32_t state) const {
+    const uint32_t scaled = slots * (state >> slot_bits) + state % slot_count;
+    return {scaled - first_slot, (bits_bias - scaled) >> state_bits};
   }
+
+  // Of a token. The two fit in one word.
+  constexpr void set_after(uint32_t table, NumberCounts taken) { after = table * slot_count | taken.word; }
+  constexpr uint32_t next_table_at() const { return after & table_mask; }  // In slots.
+  constexpr NumberCounts numbers_taken() const { return {after & ~table_mask}; }
+
+  uint32_t slots;
+  uint32_t first_slot;
+  uint32_t bits_bias;
+  uint32_t after;
 
  private:
-  __device__ static uint32_t lead(const std::byte* bytes) { return reinterpret_cast<uintptr_t>(bytes) % 8; }
-  __device__ uint64_t word(const std::byte* bytes, uint32_t back) const {
-    return __ldg(reinterpret_cast<const uint64_t*>(bytes - lead(bytes)) - back + index_);
-  }
-
-  uint32_t index_ = 0;
-  std::array<uint64_t, 3> words_{};
-#else
-  constexpr ByteWindow(const std::byte* /*bytes*/, uint32_t /*end*/) {}
-  static uint64_t before(const std::byte* bytes, uint32_t end) { return load_word(bytes + end - 8); }
-#endif
+  static constexpr uint32_t table_mask = 15 * slot_count;
+  static_assert((table_mask & (1U << NumberCounts::bits | 1U << 2 * NumberCounts::bits)) == 0);
 };
 
-// Reads a lane. One word holds the state at its bottom and the next bits at its top, so one rotation moves them over.
+// The top bit of a lane's last byte, which is the state's, marks its end.
+STREAK_HOST_DEVICE inline uint32_t bits_up_to_mark(const std::byte* bytes, uint32_t end) {
+  return 8 * (end - 1) + bit_width(static_cast<uint32_t>(bytes[end - 1]));
+}
+
+// Reads a lane on the host. One word holds the state at its bottom and the next bits at its top, so one rotation moves
+// them over.
 class RansReader {
  public:
   static constexpr uint32_t bits_per_refill = 64 - state_bits;
 
-  RansReader() = default;
   // The lane's last byte is not 0, and has 8 bytes or more before it, as it has after any preamble.
-  STREAK_HOST_DEVICE RansReader(const std::byte* bytes, uint32_t end)
-      : position_{static_cast<int32_t>(8 * (end - 1) + bit_width(static_cast<uint32_t>(bytes[end - 1])))},
-        window_{bytes, end} {
-    refill(bytes);
-    shift_in(0, state_bits);
+  RansReader(const std::byte* bytes, uint32_t end)
+      : bytes_{bytes}, position_{static_cast<int32_t>(bits_up_to_mark(bytes, end))} {
+    refill();
+    shift_in({0, state_bits});
   }
 
   // A damaged lane may be read past its start. It then gets other bits of the payload, and never ends well.
-  STREAK_HOST_DEVICE void refill(const std::byte* bytes) {
-    // NOLINTNEXTLINE(readability-static-accessed-through-instance): on a GPU it has a state.
-    const uint64_t window = window_.before(bytes, static_cast<uint32_t>(max_of((position_ + 7) >> 3, 8)))
-                            << (-position_ & 7);
+  void refill() {
+    const uint64_t window = load_word(bytes_ + max_of((position_ + 7) >> 3, 8) - 8) << (-position_ & 7);
     word_ = (window & ~state_mask) | (word_ & state_mask);
   }
 
-  constexpr uint32_t state() const { return word_ & state_mask; }
-  constexpr int32_t position() const { return position_; }
-  constexpr uint32_t slot() const { return word_ % slot_count; }
+  uint32_t state() const { return word_ & state_mask; }
+  int32_t position() const { return position_; }
 
-  constexpr void take_symbol(const DecodeEntry& entry) {
-    const uint32_t kept = entry.slots * (state() >> slot_bits) + slot() - entry.first_slot;
-    shift_in(kept, entry.bits_for(kept));
+  void shift_in(DecodeEntry::Kept kept) {
+    word_ = std::rotl((word_ & ~state_mask) | kept.state, static_cast<int>(kept.missing_bits));
+    position_ -= static_cast<int32_t>(kept.missing_bits);
   }
 
   // At the end of what one refill gives.
-  constexpr uint32_t take_last_bits(uint32_t count) {
+  uint32_t take_last_bits(uint32_t count) {
     position_ -= static_cast<int32_t>(count);
     return static_cast<uint32_t>(word_ >> 1 >> (63 - count));
   }
 
-  // Whether it has ended at byte `start`, as an encoder begins.
-  constexpr bool is_at(uint32_t start) const { return state() == least_state && std::cmp_equal(position_, 8 * start); }
-
  private:
   static constexpr uint64_t state_mask = (1 << state_bits) - 1;
 
-  constexpr void shift_in(uint32_t kept, uint32_t count) {
-    const uint64_t word = (word_ & ~state_mask) | kept;
-    word_ = word << count | word >> (-count & 63);
-    position_ -= static_cast<int32_t>(count);
-  }
-
+  const std::byte* bytes_;
   uint64_t word_ = 0;
-  int32_t position_ = 0;  // In bits, of those not yet taken.
-  ByteWindow window_;
+  int32_t position_;  // In bits, of those not yet taken.
 };
 
 }  // namespace streak::codec::linked

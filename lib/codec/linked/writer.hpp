@@ -1,19 +1,53 @@
-// From tokens and numbers to a payload, on the host and on a GPU alike.
+// The steps from the counts of symbols to a payload, on the host and on a GPU alike.
 #pragma once
 
 #include "codec/linked/lane_writer.hpp"
 
 namespace streak::codec::linked {
 
-struct EncodeTables {
-  Outline outline;
-  ByTableAndSymbol<uint32_t> counts;
-  std::array<Weights, table_count> weights;
-  ByTableAndSymbol<EncodeEntry> entries;
+using TableWeights = std::array<Weights, table_count>;
+
+// The lanes, before they are joined.
+struct LaneBytes {
+  static constexpr size_t bytes_for(uint32_t runs) {
+    return size_t{lane_count(runs)} * (lane_capacity + 2) * sizeof(uint32_t) + 3 * Scratch::alignment;
+  }
+
+  STREAK_HOST_DEVICE LaneBytes(Scratch& scratch, uint32_t runs)
+      : sizes{scratch.take<uint32_t>(lane_count(runs))},
+        starts{scratch.take<uint32_t>(lane_count(runs))},
+        words{scratch.take<uint32_t>(size_t{lane_count(runs)} * lane_capacity)} {}
+
+  STREAK_HOST_DEVICE const uint8_t* of(uint32_t lane) const {
+    return reinterpret_cast<const uint8_t*>(words + size_t{lane} * lane_capacity);
+  }
+
+  uint32_t* sizes;
+  uint32_t* starts;  // From the first lane's.
+  uint32_t* words;
 };
 
-constexpr size_t lane_scratch_bytes(uint32_t runs) {
-  return size_t{lane_count(runs)} * (lane_capacity + 2) * sizeof(uint32_t) + 3 * Scratch::alignment;
+template <class Group>
+STREAK_HOST_DEVICE void weigh_symbols(const ByTableAndSymbol<uint32_t>& counts, TableWeights& tables) {
+  Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
+    Weights& weights = tables[table];
+    uint32_t size = 0;
+    for (uint32_t symbol = thread; symbol < symbol_count; symbol += Group::warp_size) {
+      weights.of[symbol] = static_cast<uint8_t>(weight_for(counts[table][symbol]));
+      size = weights.of[symbol] > 0 ? symbol + 1 : size;
+    }
+    size = Group::warp_max(size);
+    if (thread == 0) weights.size = size;
+  });
+}
+
+template <class Group>
+STREAK_HOST_DEVICE void make_entries(const TableWeights& tables, ByTableAndSymbol<EncodeEntry>& entries) {
+  Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
+    share_slots<Group>(tables[table], thread, [&](uint32_t symbol, uint32_t first, uint32_t slots) {
+      if (slots > 0) entries[table][symbol] = {first, slots};
+    });
+  });
 }
 
 // Here and below, `palette(label, byte)` gives the values.
@@ -34,6 +68,7 @@ STREAK_HOST_DEVICE void measure_palette(Outline& outline, uint32_t label_count, 
       outline.byte_bits[byte] = bits;
     });
   }
+  Group::once([&] { outline.last_label = label_count - 1; });
 }
 
 template <class Group, class Palette>
@@ -46,123 +81,53 @@ STREAK_HOST_DEVICE void write_palette(BitSink<Group> preamble, const Outline& ou
   });
 }
 
+// After `measure_palette`: fills in the rest of the outline, and the lanes' starts. Returns the size of the preamble
+// and the lanes; 0 if a lane is too long.
+template <class Group>
+STREAK_HOST_DEVICE uint32_t lay_out_payload(Outline& outline, const TableWeights& tables, uint32_t runs, uint32_t width,
+                                            const LaneBytes& lanes) {
+  Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
+    uint32_t bits = 0;
+    for (uint32_t symbol = thread; symbol < tables[table].size; symbol += Group::warp_size)
+      bits += code_for(tables[table], symbol).count;
+    bits = Group::warp_sum(bits);
+    if (thread == 0) outline.table_bits[table] = bits;
+  });
+  uint32_t longest = 0;
+  Group::for_each(lane_count(runs),
+                  [&](uint32_t lane) { longest = max_of(longest, lanes.starts[lane] = lanes.sizes[lane]); });
+  longest = Group::max(longest);
+  if (longest > 4 * most_lane_words) return 0;
+  Group::once([&] {
+    outline.has_contexts = runs >= runs_for_contexts ? 1 : 0;
+    outline.lane_size_bits = bit_width(longest);
+    outline.lay_out(runs, width);
+  });
+  return outline.size + Group::exclusive_sum(lanes.starts, lane_count(runs));
+}
+
 template <class Group, class Palette>
-class PayloadEncoder {
- public:
-  STREAK_HOST_DEVICE PayloadEncoder(EncodeTables& tables, uint32_t runs, uint32_t width, const Palette& palette,
-                                    Scratch scratch)
-      : tables_{&tables},
-        runs_{runs},
-        width_{width},
-        palette_{palette},
-        lane_sizes_{scratch.take<uint32_t>(lane_count(runs))},
-        lane_starts_{scratch.take<uint32_t>(lane_count(runs))},
-        lane_words_{scratch.take<uint32_t>(size_t{lane_count(runs)} * lane_capacity)} {}
-
-  // Returns the size of the preamble and the lanes; 0 if a lane is too long.
-  // `encode_lanes` is given a LaneWriter, and does what its `encode` does for each lane.
-  template <class EncodeLanes>
-  STREAK_HOST_DEVICE uint32_t encode(const LaneSymbols& symbols, uint32_t label_count,
-                                     const EncodeLanes& encode_lanes) {
-    count_symbols(symbols);
-    make_tables();
-    encode_lanes(LaneWriter{symbols, &tables_->entries, runs_, lane_words_, lane_sizes_});
-    uint32_t longest = 0;
-    Group::for_each(lane_count(runs_),
-                    [&](uint32_t lane) { longest = max_of(longest, lane_starts_[lane] = lane_sizes_[lane]); });
-    longest = Group::max(longest);
-    if (longest > 4 * most_lane_words) return 0;
-    measure_palette<Group>(tables_->outline, label_count, width_, palette_);
-    Outline& outline = tables_->outline;
-    Group::once([&] {
-      outline.has_contexts = runs_ >= runs_for_contexts ? 1 : 0;
-      outline.lane_size_bits = bit_width(longest);
-      outline.last_label = label_count - 1;
-      outline.lay_out(runs_, width_);
-    });
-    return outline.size + Group::exclusive_sum(lane_starts_, lane_count(runs_));
-  }
-
-  // Writes them from byte `start` on, into words that are zeros.
-  STREAK_HOST_DEVICE void write(uint32_t* words, uint32_t start) const {
-    Outline& outline = tables_->outline;
-    const BitSink<Group> preamble{words, 8 * start};
-    Group::once([&] {
+STREAK_HOST_DEVICE void write_preamble(BitSink<Group> preamble, Outline& outline, const TableWeights& tables,
+                                       uint32_t runs, uint32_t width, const LaneBytes& lanes, const Palette& palette) {
+  // A warp beside those of the tables writes the outline.
+  Group::for_each_by_warp(table_count + 1, [&](uint32_t table, uint32_t thread) {
+    if (table == table_count) {
       BitSink sink = preamble;
-      outline.visit(runs_, width_, [&](uint32_t bits, uint32_t count) { sink.put(bits, count); });
-    });
-    Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
-      const Weights& weights = tables_->weights[table];
-      for (uint32_t symbol = thread, at = outline.table_at[table]; symbol - thread < weights.size;
-           symbol += Group::warp_size) {
-        const WeightCode code = symbol < weights.size ? code_for(weights, symbol) : WeightCode{0, 0};
-        preamble.after(at + Group::warp_exclusive_sum(code.count)).put(code.bits, code.count);
-        at += Group::warp_sum(code.count);
-      }
-    });
-    Group::for_each(lane_count(runs_), [&](uint32_t lane) {
-      preamble.after(outline.lane_size_at(lane)).put(lane_sizes_[lane], outline.lane_size_bits);
-    });
-    write_palette(preamble, outline, width_, palette_);
-    Group::for_each_by_warp(lane_count(runs_), [&](uint32_t lane, uint32_t thread) {
-      auto* to = reinterpret_cast<uint8_t*>(words) + start + outline.size + lane_starts_[lane];
-      const auto* from = reinterpret_cast<const uint8_t*>(lane_words_ + size_t{lane} * lane_capacity);
-      for (uint32_t at = thread, size = lane_sizes_[lane]; at < size; at += Group::warp_size) to[at] = from[at];
-    });
-  }
-
- private:
-  STREAK_HOST_DEVICE void count_symbols(const LaneSymbols symbols) {
-    auto& counts = tables_->counts;
-    Group::for_each(table_count * symbol_count, [&](uint32_t at) { counts[at / symbol_count][at % symbol_count] = 0; });
-    const auto count = [&](uint8_t context, uint8_t token) { Group::atomic_add(counts[context][token], 1); };
-    Group::for_each(runs_ / 8, [&](uint32_t word) {
-      const EightTokens eight{symbols, 8 * word};
-      unrolled<8>([&](uint32_t at) { count(eight.context(at), eight.token(at)); });
-    });
-    Group::for_each(
-        runs_ % 8, [&](uint32_t back) { count(symbols.contexts[runs_ - 1 - back], symbols.tokens[runs_ - 1 - back]); });
-    Group::for_each_by_warp(lane_count(runs_), [&](uint32_t lane, uint32_t thread) {
-      for (uint32_t table = context_count; table < table_count; ++table) {
-        for (uint32_t index = thread, size = symbols.counts[lane][table]; index < size; index += Group::warp_size) {
-          const uint32_t number = symbols.numbers_of(lane).at(table, index);
-          Group::atomic_add(counts[table][number_symbol(number, low_bits_of_number(number))], 1);
-        }
-      }
-    });
-  }
-
-  STREAK_HOST_DEVICE void make_tables() {
-    Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
-      Weights& weights = tables_->weights[table];
-      uint32_t size = 0;
-      for (uint32_t symbol = thread; symbol < symbol_count; symbol += Group::warp_size) {
-        weights.of[symbol] = static_cast<uint8_t>(weight_for(tables_->counts[table][symbol]));
-        size = weights.of[symbol] > 0 ? symbol + 1 : size;
-      }
-      size = Group::warp_max(size);
-      if (thread == 0) weights.size = size;
-    });
-    Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
-      const Weights& weights = tables_->weights[table];
-      uint32_t bits = 0;
-      for (uint32_t symbol = thread; symbol < weights.size; symbol += Group::warp_size)
-        bits += code_for(weights, symbol).count;
-      bits = Group::warp_sum(bits);
-      if (thread == 0) tables_->outline.table_bits[table] = bits;
-      share_slots<Group>(weights, thread, [&](uint32_t symbol, uint32_t first, uint32_t slots) {
-        if (slots > 0) tables_->entries[table][symbol] = {first, slots};
-      });
-    });
-  }
-
-  EncodeTables* tables_;
-  uint32_t runs_;
-  uint32_t width_;
-  Palette palette_;
-  uint32_t* lane_sizes_;
-  uint32_t* lane_starts_;
-  uint32_t* lane_words_;
-};
+      if (thread == 0) outline.visit(runs, width, [&](uint32_t bits, uint32_t count) { sink.put(bits, count); });
+      return;
+    }
+    const Weights& weights = tables[table];
+    for (uint32_t symbol = thread, at = outline.table_at[table]; symbol - thread < weights.size;
+         symbol += Group::warp_size) {
+      const WeightCode code = symbol < weights.size ? code_for(weights, symbol) : WeightCode{0, 0};
+      preamble.after(at + Group::warp_exclusive_sum(code.count)).put(code.bits, code.count);
+      at += Group::warp_sum(code.count);
+    }
+  });
+  Group::for_each(lane_count(runs), [&](uint32_t lane) {
+    preamble.after(outline.lane_size_at(lane)).put(lanes.sizes[lane], outline.lane_size_bits);
+  });
+  write_palette(preamble, outline, width, palette);
+}
 
 }  // namespace streak::codec::linked

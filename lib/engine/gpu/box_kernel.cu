@@ -185,8 +185,9 @@ auto kernel_for(const RunTable& runs) {
 }  // namespace
 
 cudaError_t launch_boxes(const BoxLaunch& launch, cudaStream_t stream) {
-  return launch_blocks(kernel_for(launch.runs),
-                       static_cast<unsigned>(divide_up(launch.thread_count, ThreadBlock::size)), stream, launch);
+  return Launches{stream}
+      .add(kernel_for(launch.runs), {divide_up(launch.thread_count, ThreadBlock::size)}, launch)
+      .status();
 }
 
 cudaError_t load_box_kernel(const RunTable& runs) { return load_kernels(kernel_for(runs)); }

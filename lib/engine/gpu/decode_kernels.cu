@@ -1,4 +1,5 @@
-#include "codec/linked/gpu_unpack.cuh"
+#include "codec/linked/gpu_read_lanes.cuh"
+#include "codec/linked/gpu_resolve.cuh"
 #include "engine/gpu/expand.cuh"
 #include "engine/gpu/launch.cuh"
 
@@ -6,86 +7,130 @@ namespace streak::engine::gpu {
 namespace {
 
 using codec::linked::TaggedRun;
+using codec::linked::UnpackMemory;
 
-// Takes a frame to runs and patterns, and tells each tile of its output where they are.
-class FrameUnpacker {
+// A frame as runs and patterns, in its job's scratch.
+class UnpackedFrame {
  public:
-  __device__ FrameUnpacker(const DecodeJob& job, std::byte* scratch)
-      : job_{&job}, scratch_{scratch + job.scratch}, width_{static_cast<uint32_t>(job.header.layout.width)} {
-    patterns_ = scratch_.take<uint32_t>(job.pattern_bytes() / sizeof(uint32_t));
+  __device__ UnpackedFrame(const DecodeJob& job, const DecodeLaunch& launch)
+      : job_{&job},
+        launch_{&launch},
+        scratch_{launch.scratch + job.scratch},
+        width_{static_cast<uint32_t>(job.header.layout.width)},
+        patterns_{scratch_.take<uint32_t>(job.pattern_bytes() / sizeof(uint32_t))} {}
+
+  // These two are for a payload.
+  __device__ UnpackMemory memory() const { return {scratch_, header().runs, job_->labels, width_}; }
+  __device__ codec::linked::BitSource source() const {
+    const uint32_t odd_size = head_size() + tail_size();
+    return {job_->data + odd_size, header().payload_size - odd_size};
   }
 
-  // False if it is damaged.
-  __device__ bool unpack(codec::linked::UnpackTables& tables) {
-    const codec::FrameHeader& header = job_->header;
+  // All that needs no lane. That is all there is to do, unless it is a payload.
+  __device__ void begin(DecodeStatus* status) const {
+    ThreadBlock::for_each(static_cast<uint32_t>(job_->tiles()), [&](uint32_t index) {
+      ExpandTile tile = describe_tile(index);
+      tile.status = index == 0 ? status : nullptr;
+      tiles()[index] = tile;
+    });
     if (job_->kind == DecodeJob::Kind::linked) {
-      const codec::linked::UnpackMemory memory{scratch_, header.runs, job_->labels, width_};
-      if (!unpack_on_gpu(header, job_->data, job_->labels, memory, tables)) return false;
-      runs_ = memory.runs - 1;
-      finish_runs(memory.palette, job_->data);
+      const UnpackMemory own = memory();
+      begin_frame(header(), job_->data, source(), job_->outline, own);
+      make_patterns(own.palette, job_->data);
     } else if (job_->kind == DecodeJob::Kind::runs) {
-      runs_ = scratch_.take<TaggedRun>(header.runs + 2);
       add_up_lengths(reinterpret_cast<const uint32_t*>(job_->data));
-      const std::byte* values = job_->data + header.runs * sizeof(uint32_t);
-      finish_runs(values, values + header.runs * width_);
+      const std::byte* values = job_->data + header().runs * sizeof(uint32_t);
+      make_patterns(values, values + header().runs * width_);
+      place_runs(0, header().runs, [all = runs()](uint32_t run) { return all[run].end; }, ThreadBlock::size);
     }
-    return true;
   }
 
-  __device__ ExpandTile describe_tile(uint32_t index, uintptr_t output) const {
-    const auto lead = static_cast<uint32_t>(output % vector_bytes);
+  // Tells the output's tiles which of `count` runs hold their ends. `start_of` takes 0 to `count`. The block's first
+  // `threads` call it.
+  template <class StartOf>
+  __device__ void place_runs(uint32_t first, uint32_t count, const StartOf& start_of, uint32_t threads) const {
+    const bool has_tail = first + count == header().runs;
+    if (has_tail && ThreadBlock::rank() == 0) runs()[1 + header().runs] = {start_of(count) + 1, job_->labels + 1};
+    // In bytes from the first tile's vectors.
+    const auto place_of = [&](uint32_t run) { return int64_t{start_of(run)} * width_ - origin(); };
+    const int64_t end = lead() + int64_t{job_->size};
+    const int64_t from = first == 0 ? 0 : max_of(place_of(0), 0);
+    const int64_t to = has_tail ? end : min_of(place_of(count), end);
+    if (from >= to) return;
+    const auto first_tile = static_cast<uint32_t>(from / expand_tile_bytes);
+    const auto tile_count = static_cast<uint32_t>((to - 1) / expand_tile_bytes) + 1 - first_tile;
+    for (uint32_t at = ThreadBlock::rank(); at < 2 * tile_count; at += threads) {
+      const uint32_t tile = first_tile + at / 2;
+      const int64_t start = int64_t{tile} * expand_tile_bytes;
+      const int64_t place = at % 2 == 0 ? max_of(start, lead()) : min_of(start + expand_tile_bytes, end) - 1;
+      if (place < from || place >= to) continue;
+      uint32_t started = 0;
+      for (uint32_t step = 1U << floor_log2(count + 1); step > 0; step /= 2)
+        started += started + step <= count + 1 && place_of(started + step - 1) <= place ? step : 0;
+      tiles()[tile].end_runs[at % 2] = first + started;
+    }
+  }
+
+ private:
+  __device__ const codec::FrameHeader& header() const { return job_->header; }
+  __device__ uint32_t head_size() const { return static_cast<uint32_t>(header().layout.phase); }
+  __device__ uint32_t tail_size() const { return (static_cast<uint32_t>(header().size) - head_size()) % width_; }
+
+  // From the head on. That is the end of an item before the first, and the tail is the start of one after the last.
+  __device__ TaggedRun* runs() const {
+    return job_->kind == DecodeJob::Kind::linked ? memory().runs - 1 : reinterpret_cast<TaggedRun*>(scratch_.next);
+  }
+
+  __device__ ExpandTile* tiles() const { return launch_->tiles + job_->first_tile; }
+  __device__ uintptr_t output() const { return launch_->output + job_->output; }
+  __device__ uint32_t lead() const { return static_cast<uint32_t>(output() % vector_bytes); }
+  // Of the first tile.
+  __device__ int32_t origin() const { return static_cast<int32_t>(job_->start - lead() - head_size()); }
+
+  __device__ ExpandTile describe_tile(uint32_t index) const {
     const uint32_t place = index * expand_tile_bytes;
     ExpandTile tile{};
-    tile.vectors = reinterpret_cast<std::byte*>(output - lead + place);  // NOLINT(performance-no-int-to-ptr)
-    tile.from = index == 0 ? lead : 0;
-    tile.to = min_of(max_of(lead + job_->size, place) - place, expand_tile_bytes);
-    if (tile.from >= tile.to) return tile;
-    if (runs_ == nullptr) {
-      tile.values = job_->data + (place + tile.from - lead);
+    tile.vectors = reinterpret_cast<std::byte*>(output() - lead() + place);  // NOLINT(performance-no-int-to-ptr)
+    tile.from = index == 0 ? lead() : 0;
+    tile.to = min_of(max_of(lead() + job_->size, place) - place, expand_tile_bytes);
+    if (job_->kind == DecodeJob::Kind::bytes) {
+      tile.values = job_->data + (place + tile.from - lead());
       return tile;
     }
     tile.values = patterns_;
     tile.width = width_;
-    tile.origin = static_cast<int32_t>(job_->start + place - lead - static_cast<uint32_t>(job_->header.layout.phase));
-    tile.runs = run_at(tile.origin + static_cast<int32_t>(tile.from));
-    tile.boundaries = static_cast<uint32_t>(run_at(tile.origin + static_cast<int32_t>(tile.to) - 1) - tile.runs);
+    tile.origin = origin() + static_cast<int32_t>(place);
+    tile.runs = runs();
+    if (job_->kind == DecodeJob::Kind::linked) tile.totals = memory().totals;
     return tile;
   }
 
- private:
   // Each run is its own label.
   __device__ void add_up_lengths(const uint32_t* lengths) const {
-    using codec::linked::runs_per_thread;
-    const uint32_t count = job_->header.runs;
+    constexpr uint32_t each = 8;
+    const uint32_t count = header().runs;
+    TaggedRun* all = runs() + 1;
     uint32_t total = 0;
-    for (uint32_t tile = 0; tile < count; tile += codec::linked::tile_runs) {
-      const uint32_t first = tile + ThreadBlock::rank() * runs_per_thread;
-      std::array<uint32_t, runs_per_thread + 1> ends{};
-      unrolled<runs_per_thread>(
-          [&](uint32_t at) { ends[at + 1] = ends[at] + (first + at < count ? lengths[first + at] : 0); });
+    for (uint32_t tile = 0; tile < count; tile += each * ThreadBlock::size) {
+      const uint32_t first = tile + ThreadBlock::rank() * each;
+      std::array<uint32_t, each + 1> ends{};
+      unrolled<each>([&](uint32_t at) { ends[at + 1] = ends[at] + (first + at < count ? lengths[first + at] : 0); });
       const auto sums = ThreadBlock::scan(ends.back());
-      unrolled<runs_per_thread>([&](uint32_t at) {
-        if (first + at < count) runs_[1 + first + at] = {total + sums.before + ends[at + 1], first + at};
+      unrolled<each>([&](uint32_t at) {
+        if (first + at < count) all[first + at] = {total + sums.before + ends[at + 1], first + at};
       });
       total += sums.total;
     }
   }
 
-  // The head is the end of an item before the first, and the tail is the start of one after the last.
-  __device__ void finish_runs(const std::byte* values, const std::byte* head) const {
-    const codec::FrameHeader& header = job_->header;
-    const auto head_size = static_cast<uint32_t>(header.layout.phase);
-    const auto tail_size = static_cast<uint32_t>(header.layout.tail_size(header.size));
+  __device__ void make_patterns(const std::byte* values, const std::byte* head) const {
     const uint32_t labels = job_->labels;
-    const auto byte_of = [&](uint32_t label, uint32_t at) {
+    const auto byte_of = [&, head_size = head_size(), tail_size = tail_size()](uint32_t label, uint32_t at) {
       if (label < labels) return values[label * width_ + at];
       if (label == labels) return at + head_size >= width_ ? head[at + head_size - width_] : std::byte{0};
       return at < tail_size ? head[head_size + at] : std::byte{0};
     };
-    if (ThreadBlock::rank() == 0) {
-      runs_[0] = {0, labels};
-      runs_[1 + header.runs] = {static_cast<uint32_t>(header.items()) + 1, labels + 1};
-    }
+    if (ThreadBlock::rank() == 0) runs()[0] = {0, labels};
     const uint32_t words = pattern_words(width_);
     ThreadBlock::for_each(labels + 2, [&](uint32_t label) {
       for (uint32_t word = 0, at = 0; word < words; ++word) {
@@ -99,52 +144,62 @@ class FrameUnpacker {
     });
   }
 
-  // `place` is in bytes from the first item, and so negative in the head.
-  __device__ const TaggedRun* run_at(int32_t place) const {
-    const uint32_t items_reached = (static_cast<uint32_t>(place) + width_) / width_;
-    const uint32_t count = job_->header.runs + 1;
-    uint32_t passed = 0;
-    for (uint32_t step = 1U << floor_log2(count); step > 0; step /= 2) {
-      if (passed + step <= count && runs_[passed + step - 1].end < items_reached) passed += step;
-    }
-    return runs_ + passed;
-  }
-
   const DecodeJob* job_;
-  Scratch scratch_;
+  const DecodeLaunch* launch_;
+  Scratch scratch_;  // After the patterns.
   uint32_t width_;
   uint32_t* patterns_;
-  TaggedRun* runs_ = nullptr;  // From the head on.
 };
 
-__global__ void __launch_bounds__(ThreadBlock::size, 2) unpack_kernel(DecodeLaunch launch) {
-  __shared__ codec::linked::UnpackTables tables;
+__global__ void __launch_bounds__(ThreadBlock::size, 2) read_kernel(const __grid_constant__ DecodeLaunch launch) {
+  __shared__ codec::linked::DecodeTables tables;
   __shared__ SharedCopy<DecodeJob> copy;
-  copy.load(launch.jobs[blockIdx.x]);
+  const DecodeSpan span = launch.spans.data()[blockIdx.x];
+  copy.load(launch.jobs[span.job]);
   const DecodeJob& job = copy.get();
-  FrameUnpacker unpacker{job, launch.scratch};
-  const bool is_whole = unpacker.unpack(tables);
-  ThreadBlock::for_each(static_cast<uint32_t>(job.tiles()), [&](uint32_t tile) {
-    launch.tiles[job.first_tile + tile] =
-        is_whole ? unpacker.describe_tile(tile, launch.output + job.output) : ExpandTile{};
-  });
-  if (ThreadBlock::rank() == 0) launch.statuses[blockIdx.x] = is_whole ? DecodeStatus::decoded : DecodeStatus::damaged;
+  const UnpackedFrame frame{job, launch};
+  if (span.lanes.last == 0) {
+    frame.begin(launch.statuses + span.job);
+  } else {
+    read_span(frame.source(), job.outline, job.header.runs, span.lanes, frame.memory(), tables);
+  }
 }
 
-__global__ void __launch_bounds__(ThreadBlock::size) expand_kernel(const ExpandTile* tiles) {
-  __shared__ TileExpander::HeadMap map;
-  TileExpander{tiles[blockIdx.x], map}.run();
+__global__ void __launch_bounds__(ThreadBlock::size, min_of(most_resident_blocks, 3))
+    resolve_kernel(const __grid_constant__ DecodeLaunch launch) {
+  __shared__ codec::linked::ResolveTile tile;
+  __shared__ SharedCopy<DecodeJob> copy;
+  __shared__ SharedCopy<UnpackMemory> memory;
+  __shared__ uint32_t index;
+  copy.load(launch.jobs[launch.tile_jobs.data()[blockIdx.x]]);
+  const DecodeJob& job = copy.get();
+  ThreadBlock::once([&] {
+    memory.get() = UnpackedFrame{job, launch}.memory();
+    // So the tiles start in their order, in whatever order the blocks do.
+    index = atomicAdd(&memory.get().totals->tiles_begun, 1);
+  });
+  const auto bounds = codec::linked::TileResolver{job.header, job.labels, memory.get(), index, tile}.resolve();
+  if (ThreadBlock::rank() >= ThreadBlock::warp_size) return;
+  UnpackedFrame{job, launch}.place_runs(
+      index * codec::linked::tile_runs, static_cast<uint32_t>(bounds.size() - 1),
+      [&](uint32_t run) { return bounds.data()[run]; }, ThreadBlock::warp_size);
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) expand_kernel(const ExpandTile* tiles) {
+  __shared__ TileExpander::Tables tables;
+  TileExpander{tiles[blockIdx.x], tables}.run();
 }
 
 }  // namespace
 
 cudaError_t launch_decode(const DecodeLaunch& launch, cudaStream_t stream) {
-  const cudaError_t status = launch_blocks(unpack_kernel, static_cast<unsigned>(launch.job_count), stream, launch);
-  return status != cudaSuccess
-             ? status
-             : launch_blocks(expand_kernel, static_cast<unsigned>(launch.tile_count), stream, launch.tiles);
+  return Launches{stream}
+      .add(read_kernel, {launch.spans.size()}, launch)
+      .add(resolve_kernel, {launch.tile_jobs.size()}, launch)
+      .add(expand_kernel, {launch.tile_count}, launch.tiles)
+      .status();
 }
 
-cudaError_t load_decode_kernels() { return load_kernels(unpack_kernel, expand_kernel); }
+cudaError_t load_decode_kernels() { return load_kernels(read_kernel, resolve_kernel, expand_kernel); }
 
 }  // namespace streak::engine::gpu

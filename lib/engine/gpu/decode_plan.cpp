@@ -9,9 +9,14 @@ void DecodePlan::clear() {
   job_scratch_ = tiles_ = 0;
 }
 
-size_t DecodePlan::add_linked(const codec::FrameHeader& header, uint32_t labels, const std::byte* payload_on_device,
-                              Target target) {
-  add_job({.kind = DecodeJob::Kind::linked, .labels = labels, .header = header, .data = payload_on_device}, target);
+size_t DecodePlan::add_linked(const codec::FrameHeader& header, const codec::linked::Outline& outline,
+                              const std::byte* payload_on_device, Target target) {
+  add_job({.kind = DecodeJob::Kind::linked,
+           .labels = outline.last_label + 1,
+           .header = header,
+           .outline = outline,
+           .data = payload_on_device},
+          target);
   return jobs_.size() - 1;
 }
 
@@ -24,14 +29,49 @@ void DecodePlan::add(const Frame& frame, Target target, Uploader& uploader) {
   }
 }
 
-void DecodePlan::upload(Uploader& uploader) {
-  jobs_on_device_ = reinterpret_cast<const DecodeJob*>(uploader.put({std::as_bytes(jobs())}));
+void DecodePlan::upload(Uploader& uploader, uint32_t multiprocessors) {
+  list_spans(multiprocessors);
+  list_tiles();
+  on_device_ =
+      uploader.put({std::as_bytes(jobs()), std::as_bytes(std::span{spans_}), std::as_bytes(std::span{tile_jobs_})});
+}
+
+void DecodePlan::list_spans(uint32_t multiprocessors) {
+  using codec::linked::lane_count;
+  uint64_t all_lanes = 0;
+  for (const DecodeJob& job : jobs_) all_lanes += lane_count(job.linked_runs());
+  const uint64_t span_lanes = std::clamp<uint64_t>(4 * all_lanes / multiprocessors, 8, codec::linked::most_span_lanes);
+  spans_.clear();
+  for (uint32_t job = 0; job < jobs_.size(); ++job) {
+    const uint64_t lanes = lane_count(jobs_[job].linked_runs());
+    const uint64_t spans = divide_up(lanes, span_lanes);
+    const auto start = [&](uint64_t span) { return static_cast<uint32_t>(span * lanes / spans); };
+    for (uint64_t span = 0; span < spans; ++span) spans_.push_back({job, {start(span), start(span + 1)}});
+  }
+  for (uint32_t job = 0; job < jobs_.size(); ++job) spans_.push_back({job, {}});
+}
+
+// The frames take turns, so that most tiles find the earlier ones of their frame resolved.
+void DecodePlan::list_tiles() {
+  const auto tiles_of = [&](uint32_t job) { return codec::linked::tile_count(jobs_[job].linked_runs()); };
+  tile_jobs_.clear();
+  for (uint32_t job = 0; job < jobs_.size(); ++job) {
+    if (tiles_of(job) > 0) tile_jobs_.push_back(job);
+  }
+  for (size_t at = 0, turn = 1; at < tile_jobs_.size(); ++turn) {
+    for (const size_t end = tile_jobs_.size(); at < end; ++at) {
+      if (const uint32_t job = tile_jobs_[at]; tiles_of(job) > turn) tile_jobs_.push_back(job);
+    }
+  }
 }
 
 cudaError_t DecodePlan::launch(std::byte* scratch, DecodeStatus* statuses, const std::byte* output,
                                cudaStream_t stream) const {
-  return launch_decode({.jobs = jobs_on_device_,
-                        .job_count = jobs_.size(),
+  const auto* jobs = reinterpret_cast<const DecodeJob*>(on_device_);
+  const auto* spans = reinterpret_cast<const DecodeSpan*>(jobs + jobs_.size());
+  return launch_decode({.jobs = jobs,
+                        .spans = {spans, spans_.size()},
+                        .tile_jobs = {reinterpret_cast<const uint32_t*>(spans + spans_.size()), tile_jobs_.size()},
                         .statuses = statuses,
                         .tiles = reinterpret_cast<ExpandTile*>(scratch + job_scratch_),
                         .tile_count = tiles_,

@@ -16,12 +16,12 @@ class DecodePlan {
 
   void clear();
   // For the GPU to unpack. Returns the number of its job.
-  size_t add_linked(const codec::FrameHeader& header, uint32_t labels, const std::byte* payload_on_device,
-                    Target target);
+  size_t add_linked(const codec::FrameHeader& header, const codec::linked::Outline& outline,
+                    const std::byte* payload_on_device, Target target);
   // The frame's memory is free on return.
   void add(const Frame& frame, Target target, Uploader& uploader);
-  // After the last frame.
-  void upload(Uploader& uploader);
+  // After the last frame. Short spans finish sooner, and long ones build fewer tables.
+  void upload(Uploader& uploader, uint32_t multiprocessors);
 
   std::span<const DecodeJob> jobs() const { return jobs_; }
   size_t scratch_bytes() const { return job_scratch_ + tiles_ * sizeof(ExpandTile); }
@@ -31,9 +31,13 @@ class DecodePlan {
   void add_job(DecodeJob job, Target target);
   void add_runs(const Runs& runs, Target target, Uploader& uploader);
   void add_fill(const Fill& fill, Target target, Uploader& uploader);
+  void list_spans(uint32_t multiprocessors);
+  void list_tiles();
 
   std::vector<DecodeJob> jobs_;
-  const DecodeJob* jobs_on_device_ = nullptr;
+  std::vector<DecodeSpan> spans_;
+  std::vector<uint32_t> tile_jobs_;
+  const std::byte* on_device_ = nullptr;  // These three lists.
   size_t job_scratch_ = 0;
   size_t tiles_ = 0;
 };

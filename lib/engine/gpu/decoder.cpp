@@ -49,7 +49,7 @@ void Decoder::start(const DecodeBatch& batch, ThreadState& thread) {
   if (sent_.empty()) return;
   if (plan_.jobs().size() > statuses_.size()) fail(ErrorCode::limit_exceeded, "the output is too large for a GPU");
   std::ranges::fill(statuses_.first(plan_.jobs().size()), DecodeStatus::none);
-  plan_.upload(uploader_);
+  plan_.upload(uploader_, queue_->card().multiprocessors);
   uploader_.flush();
   std::byte* scratch = queue_->scratch.reserve(plan_.scratch_bytes()).data();
   queue_->launch([&](cudaStream_t stream) {
@@ -61,9 +61,9 @@ void Decoder::start(const DecodeBatch& batch, ThreadState& thread) {
 void Decoder::add(DecodeTask& task, std::span<std::byte> on_device, ThreadState& thread) {
   const DecodePlan::Target target{task.start, on_device.size(), reinterpret_cast<uintptr_t>(on_device.data())};
   const auto* packed = std::get_if<codec::PackedFrame>(&task.frame);
-  if (const auto labels = packed ? codec::linked::count_labels(*packed) : std::nullopt) {
+  if (const auto outline = packed ? codec::linked::outline_of(*packed) : std::nullopt) {
     sent_.push_back(
-        {&task, on_device, plan_.add_linked(packed->header, *labels, uploader_.put({packed->payload}), target)});
+        {&task, on_device, plan_.add_linked(packed->header, *outline, uploader_.put({packed->payload}), target)});
   } else if (const auto frame = unpack(task, thread.runs, thread)) {
     plan_.add(*frame, target, uploader_);
     sent_.push_back({&task, on_device});

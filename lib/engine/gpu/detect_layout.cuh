@@ -1,4 +1,4 @@
-// codec/detect_layout.cpp for one block of threads, of which each counts the changes in one block of the samples.
+// codec/detect_layout.cpp for one block of threads, of which two count the changes in one block of the samples.
 #pragma once
 
 #include "engine/gpu/find_runs.cuh"
@@ -13,63 +13,100 @@ class Samples {
   // `start_of(block)` is its place in the frame.
   template <class StartOf>
   __device__ Samples(ByteView plain, uint32_t count, const StartOf& start_of, Blocks& blocks)
-      : count_{count}, own_{ThreadBlock::rank() < count ? blocks[ThreadBlock::rank()].data() : nullptr} {
+      : count_{count}, own_{block() < count ? blocks[block()].data() : nullptr} {
     constexpr uint32_t words = (max_width + block_bytes) / 4;
     // The spare word holds the place.
-    ThreadBlock::for_each(count,
-                          [&](uint32_t block) { blocks[block][words] = static_cast<uint32_t>(start_of(block)); });
-    ThreadBlock::for_each(count * words, [&](uint32_t word) {
-      auto& block = blocks[word / words];
-      memcpy(&block[word % words], plain.data() + block[words] - max_width + 4 * (word % words), 4);
+    ThreadBlock::for_each(count, [&](uint32_t at) { blocks[at][words] = static_cast<uint32_t>(start_of(at)); });
+    // All loads come first, so that they are under way together.
+    constexpr uint32_t each = words * codec::max_sampled_blocks / ThreadBlock::size;
+    std::array<uint32_t, each> loaded;
+    unrolled<each>([&](uint32_t at) {
+      const uint32_t word = min_of(at * ThreadBlock::size + ThreadBlock::rank(), count * words - 1);
+      memcpy(&loaded[at], plain.data() + blocks[word / words][words] - max_width + 4 * (word % words), 4);
     });
+    unrolled<each>([&](uint32_t at) {
+      const uint32_t word = at * ThreadBlock::size + ThreadBlock::rank();
+      blocks[word / words][word % words] = loaded[at];
+    });
+    __syncthreads();
     start_ = own_ != nullptr ? own_[words] : 0;
+    is_mixed_ = is_mixed();
   }
 
   __device__ size_t best_width(size_t unit) const {
-    const size_t best = codec::choose_width(unit, [&](size_t width, size_t /*enough*/) {
-      return ThreadBlock::sum<uint32_t>(__popcll(changes(static_cast<uint32_t>(width))));
-    });
+    const auto step = static_cast<uint32_t>(unit);
+    const Sums& changed = add_up(max_width / step, [&](uint32_t at) { return count_changes((at + 1) * step); });
+    const size_t best = codec::choose_width(
+        unit, [&](size_t width, size_t /*enough*/) { return changed[static_cast<uint32_t>(width) / step - 1]; });
     return best == 1 && codec::has_constant_alpha(count_changes_by_byte()) ? 4 : best;
   }
 
-  __device__ codec::SampleCounts best_phase(size_t width, uint64_t offset) const {
-    const uint64_t changed = changes(static_cast<uint32_t>(width));
-    std::array<uint32_t, max_width> boundaries;
-    for (uint32_t phase = 0; phase < width; ++phase) {
-      const uint32_t shift = (width - start_ % static_cast<uint32_t>(width) + phase) % static_cast<uint32_t>(width);
-      boundaries[phase] = ThreadBlock::sum<uint32_t>(
-          changed == 0 ? 0 : __popcll(changed_items(changed, codec::counted_ends(width, shift))));
-    }
-    codec::SampleCounts counts;
-    counts.layout = {width, codec::choose_phase(width, offset, boundaries.data())};
-    counts.boundaries = boundaries[counts.layout.phase];
-    counts.blocks = count_;
-    counts.mixed_blocks = ThreadBlock::sum<uint32_t>(is_mixed() ? 1 : 0);
-    return counts;
+  __device__ codec::SampleCounts best_phase(size_t item_width, uint64_t offset) const {
+    const auto width = static_cast<uint32_t>(item_width);
+    const uint64_t changed = changes(width);
+    const Sums& sums = add_up(width + 1, [&](uint32_t phase) -> uint32_t {
+      if (phase == width) return 1;
+      return __popcll(changed_items(changed, codec::counted_ends(width, (width - start_ % width + phase) % width)));
+    });
+    const size_t phase = codec::choose_phase(width, offset, sums.data());
+    return {.layout = {width, phase}, .boundaries = sums[phase], .blocks = count_, .mixed_blocks = sums[width]};
   }
 
  private:
-  __device__ uint64_t changes(uint32_t width) const {
-    if (own_ == nullptr) return 0;
+  using Sums = std::array<uint32_t, max_width + 1>;
+
+  __device__ static uint32_t block() { return ThreadBlock::rank() % codec::max_sampled_blocks; }
+
+  // For each of so many indices, the sum of `part(index)` over the blocks that are mixed. It lasts until the next call.
+  template <class Part>
+  __device__ const Sums& add_up(uint32_t count, const Part& part) const {
+    Sums& sums = shared_sums();
+    __syncthreads();
+    ThreadBlock::for_each(count, [&](uint32_t index) { sums[index] = 0; });
+    constexpr uint32_t threads = ThreadBlock::size / codec::max_sampled_blocks;
+#pragma unroll 1
+    for (uint32_t index = ThreadBlock::rank() / codec::max_sampled_blocks; index < count; index += threads) {
+      const uint32_t sum = ThreadBlock::warp_sum<uint32_t>(is_mixed_ ? part(index) : 0);
+      if (ThreadBlock::rank() % ThreadBlock::warp_size == 0) atomicAdd(&sums[index], sum);
+    }
+    __syncthreads();
+    return sums;
+  }
+
+  __device__ static Sums& shared_sums() {
+    __shared__ Sums sums;
+    return sums;
+  }
+
+  // Calls visit(word, difference) for each, where the difference is from the bytes `width` before.
+  template <class Visit>
+  __device__ void compare(uint32_t width, const Visit& visit) const {
     const uint32_t* before = own_ + (max_width - width) / 4;
-    uint64_t bits = 0;
     unrolled<block_bytes / 4>([&](uint32_t word) {
       const uint32_t earlier = __funnelshift_r(before[word], before[word + 1], 8 * ((max_width - width) % 4));
-      bits |= uint64_t{nonzero_bytes_of(own_[max_width / 4 + word] ^ earlier)} << 4 * word;
+      visit(word, own_[max_width / 4 + word] ^ earlier);
     });
+  }
+
+  __device__ uint32_t count_changes(uint32_t width) const {
+    uint32_t by_byte = 0;
+    compare(width,
+            [&](uint32_t /*word*/, uint32_t difference) { by_byte += top_bits_of_nonzero_bytes(difference) >> 7; });
+    return by_byte * 0x01010101 >> 24;
+  }
+
+  __device__ uint64_t changes(uint32_t width) const {
+    uint64_t bits = 0;
+    if (is_mixed_)
+      compare(width,
+              [&](uint32_t word, uint32_t difference) { bits |= uint64_t{nonzero_bytes_of(difference)} << 4 * word; });
     return bits;
   }
 
   __device__ std::array<uint32_t, 4> count_changes_by_byte() const {
     const uint64_t changed = changes(4);
-    uint64_t all = 0;  // For one sum.
-    unrolled<4>([&](uint32_t byte) {
-      all |= static_cast<uint64_t>(__popcll(changed & codec::every_fourth(start_, byte))) << 16 * byte;
-    });
-    all = ThreadBlock::sum(all);
-    std::array<uint32_t, 4> counts;
-    unrolled<4>([&](uint32_t byte) { counts[byte] = static_cast<uint16_t>(all >> 16 * byte); });
-    return counts;
+    const Sums& sums = add_up(4, [&](uint32_t byte) { return __popcll(changed & codec::every_fourth(start_, byte)); });
+    return {sums[0], sums[1], sums[2], sums[3]};
   }
 
   __device__ bool is_mixed() const {
@@ -83,6 +120,7 @@ class Samples {
   uint32_t count_;
   const uint32_t* own_;
   uint32_t start_;
+  bool is_mixed_;  // Else it has no changes at any width.
 };
 
 __device__ inline codec::Guess guess_layout(const EncodeJob& job, const codec::Level& level, Samples::Blocks& blocks) {

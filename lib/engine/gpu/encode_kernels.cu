@@ -1,206 +1,126 @@
-// What codec/frame_codec.cpp does to encode a frame, as far as a GPU can take it.
-#include "codec/stride_rules.hpp"
+// What codec/frame_codec.cpp does to encode a frame, as far as a GPU can take it. A kernel has a block, or a row of
+// blocks, for each frame.
+#include "codec/linked/gpu_label.cuh"
+#include "codec/linked/gpu_tokenise.cuh"
+#include "codec/linked/gpu_write_payload.cuh"
 #include "engine/gpu/detect_layout.cuh"
+#include "engine/gpu/frame_state.cuh"
 #include "engine/gpu/launch.cuh"
 
 namespace streak::engine::gpu {
 namespace {
 
-using codec::linked::WordRuns;
+using codec::linked::PayloadWriter;
+using codec::linked::Tokeniser;
+using Kind = EncodeResult::Kind;
 
-union SharedMemory {
-  Samples::Blocks samples;
-  codec::linked::PackTables pack;
-};
-
-// The tiles' counts, the runs, and then what is used in turn to detect the stride, to pack the runs, and to list them.
-constexpr size_t scratch_bytes(size_t plain_size, uint32_t runs, size_t width) {
-  const size_t run_bytes = (runs + size_t{WordRuns::margin} + 1) * (sizeof(int32_t) + round_up(width, 4));
-  const size_t list_bytes = runs * (sizeof(uint32_t) + width) + 2 * max_width;
-  const size_t in_turn =
-      max_of(max_of(codec::stride_scratch_bytes(runs), codec::linked::gpu_pack_bytes(runs)), list_bytes);
-  return RunFinder::tiles_for(plain_size) * sizeof(uint32_t) + run_bytes + in_turn + 5 * Scratch::alignment;
+__device__ FrameState& own_state(const EncodeLaunch& launch) {
+  return reinterpret_cast<FrameState*>(launch.states)[blockIdx.y];
 }
 
-// What the first kernel leaves for the others, in device memory.
-struct alignas(encode_state_bytes) FrameState {
-  __device__ FrameState(const EncodeJob& from, const codec::Guess& guess)
-      : job{from},
-        finder{job.plain, guess.layout},
-        tiles{guess.dense ? 0 : RunFinder::tiles_for(job.plain.size())},
-        rest{job.scratch.data()} {
-    job.result.layout = guess.layout;
-    job.result.is_layout_sure = guess.sure;
-    const size_t width = guess.layout.width;
-    for (uint32_t step = 1U << floor_log2(most_runs() | 1); step > 0; step /= 2) {
-      capacity += scratch_bytes(job.plain.size(), capacity + step, width) <= job.scratch.size() ? step : 0;
+// `state` is in shared memory. `job` may be its own.
+__device__ void begin_search(FrameState& state, const EncodeJob& job, const codec::Guess& guess) {
+  __syncthreads();
+  ThreadBlock::once([&] { state = FrameState{job, guess}; });
+  if (const uint32_t at = ThreadBlock::rank(); at < WordRuns::margin)
+    (state.runs.ends - WordRuns::margin)[at] = (state.runs.values - WordRuns::margin)[at] = 0;
+  ThreadBlock::for_each(state.tiles, [&](uint32_t tile) { state.tile_counts[tile] = 0; });
+}
+
+// Gives the result a kind, once the runs have been found.
+__device__ void confirm_runs(FrameState& state) {
+  ThreadBlock::once([&] {
+    EncodeResult& result = state.job.result;
+    const WordRuns& runs = state.runs;
+    const size_t size = state.job.plain.size();
+    result.runs = runs.count;
+    if (state.tiles == 0 || runs.count > run_capacity(size, runs.width)) {
+      result.kind = Kind::dense;
+    } else if (runs.count > state.capacity) {
+      result.kind = Kind::again;
+      result.size = scratch_bytes(size, runs.count, runs.width);
+    } else {
+      result.kind = Kind::runs;
+      runs.ends[runs.count - 1] = runs.ends[runs.count] =
+          static_cast<int32_t>(result.layout.items_size(size) / runs.width);
+      for (uint32_t word = 0; word < runs.words(); ++word) runs.values[runs.count * runs.words() + word] = 0;
     }
-    tile_counts = rest.take<uint32_t>(tiles);
-    runs.width = static_cast<uint32_t>(width);
-    const size_t with_margins = WordRuns::margin + capacity + 1;
-    runs.ends = rest.take<int32_t>(with_margins) + WordRuns::margin;
-    runs.values = rest.take<uint32_t>(with_margins * runs.words()) + WordRuns::margin;
-  }
+  });
+}
 
-  __device__ uint32_t most_runs() const {
-    return static_cast<uint32_t>(run_capacity(job.plain.size(), job.result.layout.width));
-  }
-
-  EncodeJob job;
-  RunFinder finder;
-  uint32_t tiles;  // None if the frame is dense.
-  uint32_t capacity = 0;
-  uint32_t* tile_counts;
-  WordRuns runs{};
-  Scratch rest;
-};
-
-static_assert(sizeof(FrameState) == encode_state_bytes);
-
-class FrameEncoder {
- public:
-  __device__ FrameEncoder(const FrameState& state, const codec::Level& level, SharedMemory& shared)
-      : state_{&state}, level_{&level}, shared_{&shared}, runs_{state.runs} {}
-
-  // `result` is in shared memory, and one thread writes it.
-  __device__ void encode(EncodeResult& result) const {
-    const Kind kind = confirm_runs(result);
-    ThreadBlock::once([&] {
-      result.kind = kind;
-      result.runs = runs_.count;
-      if (kind == Kind::again) result.size = scratch_bytes(job().plain.size(), runs_.count, result.layout.width);
-    });
-    if (kind != Kind::runs) return;
-    const bool is_packed = level_->links_only() && runs_.count > 1 && !has_short_runs() && try_linked(result);
-    if (!is_packed) list_runs(result);
-    if (result.size <= job().output.size()) copy_out(result);
-  }
-
- private:
-  using Kind = EncodeResult::Kind;
-
-  __device__ const EncodeJob& job() const { return state_->job; }
-  __device__ Layout layout() const { return job().result.layout; }
-
-  __device__ Kind confirm_runs(EncodeResult& result) const {
-    if (state_->tiles == 0 || runs_.count > state_->most_runs()) return Kind::dense;
-    if (runs_.count > state_->capacity) return Kind::again;
-    ThreadBlock::once([&] {
-      runs_.ends[runs_.count - 1] = runs_.ends[runs_.count] =
-          static_cast<int32_t>(layout().items_size(job().plain.size()) / runs_.width);
-      for (uint32_t word = 0; word < runs_.words(); ++word) runs_.values[runs_.count * runs_.words() + word] = 0;
-    });
-    if (job().result.is_layout_sure) return Kind::runs;
-    const Layout refined = refine_layout(job(), layout(), runs_, shared_->samples);
-    ThreadBlock::once([&] {
-      result.layout = refined;
-      result.is_layout_sure = true;
-    });
-    return refined == layout() ? Kind::runs : Kind::again;
-  }
-
-  __device__ bool has_short_runs() const {
-    using Counts = codec::linked::LengthCounts;
-    uint64_t both = 0;  // For one sum.
-    ThreadBlock::for_each(runs_.count, [&](uint32_t index) {
-      const auto run = static_cast<int32_t>(index);
-      const uint32_t length = runs_.length(run);
-      both += (length == 1 ? 1 : 0) + (Counts::is_regular(length, runs_.length(run - 2)) ? uint64_t{1} << 32 : 0);
-    });
-    both = ThreadBlock::sum(both);
-    const Counts counts{.runs = runs_.count, .single = static_cast<uint32_t>(both), .regular = both >> 32};
-    return counts.is_noise() || counts.is_enlarged_noise();
-  }
-
-  // 0 unless it is sure.
-  __device__ uint32_t find_stride() const {
-    const auto fill = [runs = runs_](uint32_t first, uint32_t count, codec::Boundary* window) {
-      const auto hash = [&](uint32_t run) { return value_hash(runs.value_half(run, 0), runs.value_half(run, 1)); };
-      ThreadBlock::for_each(count, [&](uint32_t at) {
+// 0 unless it is sure.
+__device__ uint32_t find_stride(const FrameState& state, size_t window_bytes) {
+  __shared__ codec::NearScratch::Tables tables;
+  extern __shared__ uint64_t windows[];
+  const auto fill = [runs = state.found_runs()](uint32_t first, uint32_t count, Share share, codec::Boundary* window) {
+    const int32_t start = (runs.ends - 1)[first];
+    const auto fill_with = [&](const auto& hash) {
+#pragma unroll 4
+      for (uint32_t at = share.index; at < count; at += share.count) {
         const uint32_t run = first + at;
-        window[at] = {static_cast<uint32_t>(runs.ends[run] - (runs.ends - 1)[first]),
+        window[at] = {static_cast<uint32_t>(__ldg(runs.ends + run) - start),
                       codec::hash_sides(hash(run), hash(run + 1))};
-      });
+      }
     };
-    const auto fit = codec::StrideFinder<ThreadBlock, decltype(fill)>{runs_.count, fill, state_->rest}.find();
-    return fit.is_sure ? fit.stride : 0;
-  }
-
-  __device__ ByteView head() const { return {job().plain.data(), layout().phase}; }
-  __device__ ByteView tail() const {
-    const size_t size = layout().tail_size(job().plain.size());
-    return {job().plain.data() + job().plain.size() - size, size};
-  }
-
-  __device__ bool try_linked(EncodeResult& result) const {
-    const uint32_t stride = job().options.finds_stride ? find_stride() : job().options.stride;
-    if (stride == 0) return false;
-    const auto payload = pack_on_gpu(runs_, stride, head(), tail(), state_->rest, shared_->pack);
-    if (payload.bytes == nullptr) return false;
-    ThreadBlock::once([&] {
-      result.kind = Kind::packed;
-      result.stride = stride;
-      result.content_check = payload.content_check;
-      result.data = payload.bytes;
-      result.size = payload.size;
-    });
-    return true;
-  }
-
-  __device__ void list_runs(EncodeResult& result) const {
-    auto* lengths = reinterpret_cast<uint32_t*>(state_->rest.next);
-    auto* values = reinterpret_cast<std::byte*>(lengths + runs_.count);
-    ThreadBlock::for_each(runs_.count, [&](uint32_t run) {
-      lengths[run] = runs_.length(static_cast<int32_t>(run));
-      for (uint32_t byte = 0; byte < runs_.width; ++byte)
-        values[run * runs_.width + byte] = static_cast<std::byte>(runs_.value_byte(run, byte));
-    });
-    std::byte* next = values + runs_.count * runs_.width;
-    for (const ByteView odd : {head(), tail()}) {
-      ThreadBlock::for_each(static_cast<uint32_t>(odd.size()), [&](uint32_t at) { next[at] = *(odd.data() + at); });
-      next += odd.size();
+    if (runs.words() == 1) {
+      fill_with([&](uint32_t run) { return value_hash(__ldg(runs.values + run), 0); });
+    } else {
+      fill_with([&](uint32_t run) { return value_hash(runs.value_half(run, 0), runs.value_half(run, 1)); });
     }
-    ThreadBlock::once([&] {
-      result.data = state_->rest.next;
-      result.size = static_cast<size_t>(next - result.data);
-    });
-    ThreadBlock::for_each(vector_bytes, [&](uint32_t at) { next[at] = std::byte{0}; });
-  }
+  };
+  const codec::NearScratch near{&tables, {reinterpret_cast<std::byte*>(windows), window_bytes}};
+  const auto fit = codec::StrideFinder<ThreadBlock, decltype(fill)>{state.runs.count, fill, state.rest, near}.find();
+  return fit.is_sure ? fit.stride : 0;
+}
 
-  // The stores cross the bus, so they are wide.
-  __device__ void copy_out(EncodeResult& result) const {
-    auto* to = reinterpret_cast<uint4*>(job().output.data());
-    const auto* from = reinterpret_cast<const uint4*>(result.data);
-    ThreadBlock::for_each(static_cast<uint32_t>(divide_up(result.size, vector_bytes)),
-                          [&](uint32_t at) { to[at] = from[at]; });
-    ThreadBlock::once([&] { result.data = nullptr; });
-  }
+// Of the lengths, the values, the head and the tail.
+__device__ uint32_t list_size(const FrameState& state) {
+  return static_cast<uint32_t>(state.runs.count * (sizeof(uint32_t) + state.runs.width) + state.head().size() +
+                               state.tail().size());
+}
 
-  const FrameState* state_;
-  const codec::Level* level_;
-  SharedMemory* shared_;
-  const WordRuns& runs_;
-};
+// With zeros after the last byte.
+__device__ uint32_t list_word_at(const FrameState& state, uint32_t index) {
+  const WordRuns& runs = state.runs;
+  if (index < runs.count) return runs.length(static_cast<int32_t>(index));
+  const auto byte_at = [&](uint32_t at) -> uint32_t {
+    if (at < runs.count * runs.width) return runs.value_byte(at / runs.width, at % runs.width);
+    at -= runs.count * runs.width;
+    for (const ByteView odd : {state.head(), state.tail()}) {
+      if (at < odd.size()) return std::to_integer<uint32_t>(*(odd.data() + at));
+      at -= static_cast<uint32_t>(odd.size());
+    }
+    return 0;
+  };
+  uint32_t word = 0;
+  unrolled<4>([&](uint32_t byte) { word |= byte_at(4 * (index - runs.count) + byte) << 8 * byte; });
+  return word;
+}
+
+__device__ Tokeniser tokeniser_for(const FrameState& state) {
+  return {state.found_runs(), state.job.result.stride, state.pack_memory()};
+}
+
+__device__ PayloadWriter writer_for(const FrameState& state) {
+  return {state.found_runs(), state.head(), state.tail(), state.pack_memory()};
+}
 
 __global__ void __launch_bounds__(ThreadBlock::size, 2) guess_kernel(const __grid_constant__ EncodeLaunch launch) {
   __shared__ Samples::Blocks samples;
   __shared__ SharedCopy<EncodeJob> copy;
-  copy.load(launch.jobs[blockIdx.x]);
+  __shared__ SharedCopy<FrameState> state;
+  wait_for_kernel_before();
+  copy.load(launch.jobs[blockIdx.y]);
   const EncodeJob& job = copy.get();
   const codec::Guess guess = job.result.is_layout_sure ? codec::Guess{.layout = job.result.layout, .sure = true}
                                                        : guess_layout(job, launch.level, samples);
-  FrameState* state = reinterpret_cast<FrameState*>(launch.states) + blockIdx.x;
-  // Its padding too, since it is loaded word by word.
-  ThreadBlock::for_each(sizeof(FrameState), [&](uint32_t at) { reinterpret_cast<std::byte*>(state)[at] = {}; });
-  ThreadBlock::once([&] { *state = {job, guess}; });
-  ThreadBlock::for_each(state->tiles, [&](uint32_t tile) { state->tile_counts[tile] = 0; });
-  ThreadBlock::for_each(WordRuns::margin, [&](uint32_t at) {
-    (state->runs.ends - WordRuns::margin)[at] = 0;
-    (state->runs.values - WordRuns::margin)[at] = 0;
-  });
+  begin_search(state.get(), job, guess);
+  state.store(own_state(launch));
 }
 
+// A block for each tile. As CUB's scan does, it counts on blocks starting in order: a ticket would delay their loads.
 __global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) find_kernel(FrameState* states) {
+  wait_for_kernel_before();
   FrameState& state = states[blockIdx.y];
   const RunFinder finder = state.finder;
   const uint32_t tiles = state.tiles;
@@ -209,14 +129,143 @@ __global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) find_
   if (blockIdx.x == tiles - 1 && ThreadBlock::rank() == 0) state.runs.count = count;
 }
 
-__global__ void __launch_bounds__(ThreadBlock::size, 2) pack_kernel(const __grid_constant__ EncodeLaunch launch) {
-  __shared__ SharedMemory shared;
-  __shared__ SharedCopy<FrameState> state;
-  __shared__ SharedCopy<EncodeResult> result;
-  state.load(reinterpret_cast<const FrameState*>(launch.states)[blockIdx.x]);
-  result.load(state.get().job.result);
-  FrameEncoder{state.get(), launch.level, shared}.encode(result.get());
-  result.store(launch.jobs[blockIdx.x].result);
+// If the runs show that the guess was wrong, it begins another search.
+__global__ void __launch_bounds__(ThreadBlock::size, 2) refine_kernel(const __grid_constant__ EncodeLaunch launch) {
+  __shared__ Samples::Blocks samples;
+  __shared__ SharedCopy<FrameState> copy;
+  wait_for_kernel_before();
+  copy.load(own_state(launch));
+  FrameState& state = copy.get();
+  confirm_runs(state);
+  if (const EncodeResult& result = state.job.result; result.kind == Kind::runs && !result.is_layout_sure) {
+    const Layout refined = refine_layout(state.job, result.layout, state.runs, samples);
+    if (refined != result.layout) begin_search(state, state.job, {.layout = refined});
+  }
+  copy.store(own_state(launch));
+}
+
+// Few frames need it, so it has few blocks, and they take tickets.
+__global__ void __launch_bounds__(ThreadBlock::size, 2) find_again_kernel(FrameState* states) {
+  __shared__ uint32_t ticket;
+  wait_for_kernel_before();
+  FrameState& state = states[blockIdx.y];
+  if (state.job.result.kind != Kind::none) return;
+  const RunFinder finder = state.finder;
+  for (;;) {
+    ThreadBlock::once([&] { ticket = atomicAdd(&state.tiles_begun, 1); });
+    const uint32_t tile = ticket;
+    if (tile >= state.tiles) return;
+    const uint32_t count = finder.find(tile, state.tile_counts, state.runs, state.capacity);
+    if (tile == state.tiles - 1 && ThreadBlock::rank() == 0) state.runs.count = count;
+  }
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, 2) stride_kernel(const __grid_constant__ EncodeLaunch launch) {
+  __shared__ SharedCopy<FrameState> copy;
+  wait_for_kernel_before();
+  copy.load(own_state(launch));
+  FrameState& state = copy.get();
+  EncodeJob& job = state.job;
+  if (ThreadBlock::any(job.result.kind == Kind::none)) confirm_runs(state);
+  if (job.result.kind == Kind::runs && launch.level.links_only() && state.runs.count > 1) {
+    const uint32_t stride =
+        job.options.finds_stride ? find_stride(state, launch.card.window_bytes) : job.options.stride;
+    ThreadBlock::once([&] { job.result.stride = stride; });
+    auto* totals = reinterpret_cast<uint64_t*>(state.pack_memory().totals);
+    ThreadBlock::for_each(sizeof(codec::linked::PackTotals) / sizeof(uint64_t), [&](uint32_t at) { totals[at] = 0; });
+  }
+  copy.store(own_state(launch));
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, min_of(most_resident_blocks, 3))
+    match_kernel(const FrameState* states) {
+  wait_for_kernel_before();
+  const FrameState& state = states[blockIdx.y];
+  if (state.is_to_be_linked() && blockIdx.x * ThreadBlock::size < state.runs.count)
+    tokeniser_for(state).match({blockIdx.x, gridDim.x});
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, 2) label_kernel(const FrameState* states) {
+  wait_for_kernel_before();
+  const FrameState& state = states[blockIdx.y];
+  if (!state.is_to_be_linked()) return;
+  if (blockIdx.x == 0) {
+    codec::linked::Labeller{state.found_runs(), state.pack_memory()}.run();
+  } else if ((blockIdx.x - 1) * 2 * ThreadBlock::size < state.runs.count) {
+    tokeniser_for(state).find_directions();
+  }
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) symbols_kernel(const FrameState* states) {
+  wait_for_kernel_before();
+  const FrameState& state = states[blockIdx.y];
+  if (state.is_to_be_linked() && state.pack_memory().totals->label_count > 0)
+    tokeniser_for(state).write_symbols({blockIdx.x, gridDim.x});
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, 2) lanes_kernel(const FrameState* states) {
+  wait_for_kernel_before();
+  const FrameState& state = states[blockIdx.y];
+  if (!state.is_to_be_linked() || state.pack_memory().totals->label_count == 0) return;
+  __shared__ PayloadWriter::LaneTables tables;
+  const uint32_t encoding_blocks = gridDim.x - PayloadWriter::measuring_blocks;
+  if (blockIdx.x < encoding_blocks) {
+    writer_for(state).encode_lanes({blockIdx.x, encoding_blocks}, tables);
+  } else {
+    writer_for(state).measure(blockIdx.x - encoding_blocks, tables);
+  }
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size, 2) result_kernel(const __grid_constant__ EncodeLaunch launch) {
+  __shared__ SharedCopy<FrameState> copy;
+  wait_for_kernel_before();
+  copy.load(own_state(launch));
+  FrameState& state = copy.get();
+  const uint32_t payload_size = state.is_to_be_linked() ? writer_for(state).write_start() : 0;
+  __syncthreads();
+  ThreadBlock::once([&] {
+    EncodeResult& result = state.job.result;
+    if (payload_size > 0) {
+      const PayloadWriter writer = writer_for(state);
+      result.kind = Kind::packed;
+      result.content_check = writer.content_check();
+      result.data = reinterpret_cast<const std::byte*>(writer.words());
+      result.size = payload_size;
+    } else if (result.kind == Kind::runs) {
+      result.data = state.rest.next;
+      result.size = list_size(state);
+    }
+    memcpy(result.start.data(), state.job.plain.data(), min_of(result.start.size(), state.job.plain.size()));
+    if (result.size <= state.job.output.size()) result.data = nullptr;
+  });
+  static_assert(sizeof(EncodeResult) % sizeof(uint64_t) == 0);
+  if (const uint32_t word = ThreadBlock::rank(); word < sizeof(EncodeResult) / sizeof(uint64_t)) {
+    reinterpret_cast<uint64_t*>(&launch.jobs[blockIdx.y].result)[word] =
+        reinterpret_cast<const uint64_t*>(&state.job.result)[word];
+  }
+  copy.store(own_state(launch));
+}
+
+// Neighbouring threads store neighbouring words, since they may cross the bus.
+__global__ void __launch_bounds__(ThreadBlock::size, 2) output_kernel(const FrameState* states) {
+  wait_for_kernel_before();
+  const FrameState& state = states[blockIdx.y];
+  const EncodeResult& result = state.job.result;
+  if (result.kind != Kind::packed && result.kind != Kind::runs) return;
+  const auto size = static_cast<uint32_t>(result.size);
+  const auto write = [&](const auto& word_at) {
+    auto* to = reinterpret_cast<uint32_t*>(result.data != nullptr ? const_cast<std::byte*>(result.data)
+                                                                  : state.job.output.data());
+    for (uint32_t index = blockIdx.x * ThreadBlock::size + ThreadBlock::rank(); 4 * index < size;
+         index += gridDim.x * ThreadBlock::size) {
+      to[index] = word_at(index);
+    }
+  };
+  if (result.kind == Kind::packed) {
+    write([size, writer = writer_for(state)](uint32_t index) { return writer.word_at(index, size); });
+  } else {
+    write([&](uint32_t index) { return list_word_at(state, index); });
+  }
 }
 
 __global__ void __launch_bounds__(ThreadBlock::size) gather_kernel(const GatherPiece* pieces) {
@@ -230,18 +279,46 @@ __global__ void __launch_bounds__(ThreadBlock::size) gather_kernel(const GatherP
 }  // namespace
 
 cudaError_t launch_gather(std::span<const GatherPiece> pieces, cudaStream_t stream) {
-  return launch_blocks(gather_kernel, static_cast<unsigned>(pieces.size()), stream, pieces.data());
+  return Launches{stream}.add(gather_kernel, {pieces.size()}, pieces.data()).status();
 }
 
 cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream) {
-  const auto frames = static_cast<unsigned>(launch.job_count);
-  const dim3 tiles{RunFinder::tiles_for(launch.largest_frame), frames};
-  cudaError_t status = launch_blocks(guess_kernel, frames, stream, launch);
-  if (status == cudaSuccess)
-    status = launch_blocks(find_kernel, tiles, stream, reinterpret_cast<FrameState*>(launch.states));
-  return status != cudaSuccess ? status : launch_blocks(pack_kernel, frames, stream, launch);
+  auto* states = reinterpret_cast<FrameState*>(launch.states);
+  const size_t frames = launch.job_count;
+  const size_t tiles = RunFinder::tiles_for(launch.largest_frame);
+  // The host does not know the runs. So a frame gets its part of the card, but no more blocks than it may have lanes.
+  const size_t most_blocks = divide_up(launch.largest_frame, 16 * codec::linked::lane_runs);
+  const auto blocks = [&](size_t each_multiprocessor) {
+    return std::clamp<size_t>(each_multiprocessor * launch.card.multiprocessors / frames, 1, most_blocks);
+  };
+  Launches launches{stream, launch.is_alone && launch.card.can_overlap};
+  launches.add(guess_kernel, {1, frames}, launch)
+      .add(find_kernel, {tiles, frames}, states)
+      .add(refine_kernel, {1, frames}, launch)
+      .add(find_again_kernel, {std::min(blocks(4), tiles), frames}, states)
+      .add(stride_kernel, {1, frames, launch.card.window_bytes}, launch);
+  if (launch.level.links_only()) {
+    launches.add(match_kernel, {blocks(6), frames}, states)
+        .add(label_kernel, {1 + blocks(2), frames}, states)
+        .add(symbols_kernel, {blocks(8), frames}, states)
+        .add(lanes_kernel, {PayloadWriter::measuring_blocks + blocks(1), frames}, states);
+  }
+  return launches.add(result_kernel, {1, frames}, launch).add(output_kernel, {blocks(2), frames}, states).status();
 }
 
-cudaError_t load_encode_kernels() { return load_kernels(guess_kernel, find_kernel, pack_kernel, gather_kernel); }
+cudaError_t fit_encode_kernels(const CardLimits& limits, EncodeCard& card) {
+  cudaFuncAttributes kernel{};
+  if (const cudaError_t status = cudaFuncGetAttributes(&kernel, stride_kernel); status != cudaSuccess) return status;
+  card = {.multiprocessors = limits.multiprocessors,
+          .window_bytes = std::min(limits.shared_bytes - kernel.sharedSizeBytes, codec::NearScratch::first_look_bytes),
+          .can_overlap = kernel.ptxVersion >= 90};
+  return cudaFuncSetAttribute(stride_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                              static_cast<int>(card.window_bytes));
+}
+
+cudaError_t load_encode_kernels() {
+  return load_kernels(guess_kernel, find_kernel, refine_kernel, find_again_kernel, stride_kernel, match_kernel,
+                      label_kernel, symbols_kernel, lanes_kernel, result_kernel, output_kernel, gather_kernel);
+}
 
 }  // namespace streak::engine::gpu

@@ -40,6 +40,22 @@ Runs listed_runs(const EncodeResult& result, size_t plain_size, ByteView data) {
           .tail = odd_bytes.subspan(phase)};
 }
 
+bool has_failed_trial(std::span<const EncodeJob> jobs) {
+  // In runs. The host packs so many while the GPU would do its part again.
+  constexpr size_t worth_threads = 16 * KiB;
+  size_t host_work = 0;
+  size_t largest_part = 0;
+  for (const auto& [plain, offset, options, scratch, output, result] : jobs) {
+    if (offset == 0 && header::may_have_header(result.start)) return true;
+    const bool has_runs = result.kind == EncodeResult::Kind::runs && result.runs > 1;
+    const size_t work =
+        result.kind == EncodeResult::Kind::dense ? plain.size() / 8 : (has_runs ? 256 + result.runs : 0);
+    host_work += work;
+    largest_part = std::max(largest_part, work);
+  }
+  return host_work - largest_part > worth_threads;
+}
+
 // The system reads faster into a piece that stays in the cache, and the GPU from memory that no cache holds.
 ByteView stage(const EncodeTask& task, std::span<std::byte> pinned, ThreadState& thread) {
   if (!task.plain.empty() || !task.is_cached) return copy_into(pinned, read_whole(task, pinned, thread));
@@ -53,11 +69,19 @@ ByteView stage(const EncodeTask& task, std::span<std::byte> pinned, ThreadState&
 
 }  // namespace
 
+Encoder::Encoder(Queue& queue, Buffer& staging) : queue_{&queue}, staging_{&staging} {
+  check(fit_encode_kernels(queue.card(), card_), "use the GPU");
+}
+
 bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread) {
   if (step == 0) {
     start(batch, thread);
   } else {
     thread.timer.time(Stage::wait, [&] { queue_->wait(); });
+    if (batch.is_trial && has_failed_trial(jobs_)) {
+      for (EncodeTask& task : batch.tasks) task.is_declined = true;
+      return false;
+    }
     for (size_t index = 0; index < jobs_.size(); ++index) {
       const EncodeResult& result = jobs_[index].result;
       Input& input = unfinished_[index];
@@ -72,7 +96,7 @@ bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread)
     std::erase_if(unfinished_, [](const Input& input) { return input.task == nullptr; });
   }
   if (unfinished_.empty()) return false;
-  thread.timer.time(Stage::engine, [&] { launch(batch.params); });
+  thread.timer.time(Stage::engine, [&] { launch(batch); });
   return true;
 }
 
@@ -126,7 +150,8 @@ void Encoder::upload(const EncodeBatch& batch, ThreadState& thread) {
   }
 }
 
-void Encoder::launch(const codec::EncodeParams& params) {
+void Encoder::launch(const EncodeBatch& batch) {
+  const codec::EncodeParams& params = batch.params;
   size_t wanted = 0;
   for (const Input& input : unfinished_) wanted += input.scratch_bytes;
   BumpAllocator scratch{queue_->scratch.reserve_between(state_bytes + unfinished_.front().scratch_bytes,
@@ -151,7 +176,8 @@ void Encoder::launch(const codec::EncodeParams& params) {
   }
   jobs_ = jobs.first(count);
   queue_->launch([&](cudaStream_t stream) {
-    return launch_encode({pinned.for_kernels(jobs.data()), count, largest, states, *params.level}, stream);
+    return launch_encode(
+        {pinned.for_kernels(jobs.data()), count, largest, states, *params.level, card_, batch.is_trial}, stream);
   });
 }
 

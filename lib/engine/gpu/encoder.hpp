@@ -7,11 +7,11 @@
 
 namespace streak::engine::gpu {
 
-// Gives a batch to the encode kernel, and packs on the host what that leaves unpacked. A frame takes a further turn if
-// its scratch was too small, or its first guess of a layout was wrong.
+// Gives a batch to the encode kernels, and packs on the host what those leave unpacked. A frame takes a further turn if
+// its scratch was too small.
 class Encoder {
  public:
-  Encoder(Queue& queue, Buffer& staging) : queue_{&queue}, staging_{&staging} {}
+  Encoder(Queue& queue, Buffer& staging);
 
   // As the Worker's.
   bool encode(const EncodeBatch& batch, size_t step, ThreadState& thread);
@@ -29,12 +29,13 @@ class Encoder {
 
   void start(const EncodeBatch& batch, ThreadState& thread);
   void upload(const EncodeBatch& batch, ThreadState& thread);
-  void launch(const codec::EncodeParams& params);
+  void launch(const EncodeBatch& batch);
   void finish(const EncodeBatch& batch, const Input& input, const EncodeResult& result, ThreadState& thread);
   ByteView download(ByteView from, std::span<std::byte> bounce_buffer, ThreadState& thread);
 
   Queue* queue_;
   Buffer* staging_;
+  EncodeCard card_{};
   std::vector<Input> unfinished_;
   std::span<EncodeJob> jobs_;  // For the first of those, which are on the GPU.
   std::deque<Buffer> downloads_;

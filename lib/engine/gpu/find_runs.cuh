@@ -4,20 +4,20 @@
 // item in which any is set starts a run.
 #pragma once
 
-#include <cuda/atomic>
-
 #include "codec/frame.hpp"
 #include "codec/items.hpp"
-#include "codec/linked/gpu_pack.cuh"
+#include "codec/linked/gpu_runs.cuh"
 #include "engine/gpu/kernels.hpp"
+#include "support/tile_order.cuh"
 
 namespace streak::engine::gpu {
 
-// A bit for each of a word's bytes that is not zero.
-__device__ inline uint32_t nonzero_bytes_of(uint32_t word) {
-  const uint32_t tops = (((word & 0x7F7F7F7F) + 0x7F7F7F7F) | word) & 0x80808080;
-  return tops * 0x00204081 >> 28;
+constexpr uint32_t top_bits_of_nonzero_bytes(uint32_t word) {
+  return (((word & 0x7F7F7F7F) + 0x7F7F7F7F) | word) & 0x80808080;
 }
+
+// A bit for each of a word's bytes that is not zero.
+constexpr uint32_t nonzero_bytes_of(uint32_t word) { return top_bits_of_nonzero_bytes(word) * 0x00204081 >> 28; }
 
 class RunFinder {
  public:
@@ -50,7 +50,7 @@ class RunFinder {
       heads += __popcll(own[at].heads);
     });
     const auto sums = ThreadBlock::scan(heads);
-    const uint32_t first = 1 + sum_of_earlier(index, sums.total, tile_counts);
+    const uint32_t first = 1 + sum_of_earlier_tiles(index, sums.total, tile_counts);
     const uint32_t last = first + sums.total;
     if (last > capacity) return last;
     // Each run that starts here ends the one before it.
@@ -61,8 +61,7 @@ class RunFinder {
       }
     });
     __syncthreads();
-    for (uint32_t run = (index == 0 ? 0 : first) + ThreadBlock::rank(); run < last; run += ThreadBlock::size)
-      store_value(runs, run);
+    store_values(runs, index == 0 ? 0 : first, last);
     return last;
   }
 
@@ -75,39 +74,16 @@ class RunFinder {
     return masks;
   }
 
-  // As CUB's scan does, it counts on blocks starting in order: a ticket would delay each block's loads. Those that it
-  // waits for are then running, and wait for nothing before they tell their counts.
-  __device__ static uint32_t sum_of_earlier(uint32_t index, uint32_t count, uint32_t* tile_counts) {
-    using Count = cuda::atomic_ref<uint32_t, cuda::thread_scope_device>;
-    __shared__ uint32_t total;
-    if (ThreadBlock::rank() == 0) Count{tile_counts[index]}.store(count + 1, cuda::memory_order_relaxed);
-    ThreadBlock::for_each_by_warp(1, [&](uint32_t /*only*/, uint32_t thread) {
-      uint32_t sum = 0;
-      for (uint32_t earlier = thread; earlier < index; earlier += ThreadBlock::warp_size) {
-        uint32_t told = 0;
-        while (told == 0) told = Count{tile_counts[earlier]}.load(cuda::memory_order_relaxed);
-        sum += told - 1;
-      }
-      sum = ThreadBlock::warp_sum(sum);
-      if (thread == 0) total = sum;
-    });
-    return total;
-  }
-
   // Places are in bytes from `base_`.
   __device__ void mark_changes(uint32_t tile) const {
     const uint32_t first = tile + ThreadBlock::rank() * vector_bytes;
     auto* marks = reinterpret_cast<uint16_t*>(masks().data() + 1) + ThreadBlock::rank();
-    constexpr uint32_t step = ThreadBlock::size * vector_bytes;
     if (ThreadBlock::rank() < ThreadBlock::warp_size) {
       const uint32_t before =
           ThreadBlock::ballot(tile > 0 && is_change(tile - ThreadBlock::warp_size + ThreadBlock::rank()));
       if (ThreadBlock::rank() == 0) masks().front() = uint64_t{before} << 32;
     }
-    if (first < lead_ + vector_bytes || first + (vectors_per_thread - 1) * step + vector_bytes > items_end_) {
-      for (uint32_t at = 0; at < vectors_per_thread; ++at)
-        marks[at * ThreadBlock::size] = changes_at_edge(first + at * step);
-    } else if (width_ <= 4) {
+    if (width_ <= 4) {
       mark_vectors<1>(first, marks);
     } else if (width_ <= 8) {
       mark_vectors<2>(first, marks);
@@ -115,6 +91,17 @@ class RunFinder {
       mark_vectors<3>(first, marks);
     } else {
       mark_vectors<4>(first, marks);
+    }
+    // A thread for each byte of the two vectors at the frame's start, and of the one that its end cuts.
+    if (const uint32_t last = items_end_ / vector_bytes * vector_bytes; tile == 0 || last - tile < tile_bytes) {
+      __syncthreads();
+      const uint32_t at = ThreadBlock::rank();
+      const uint32_t place = at < 2 * vector_bytes ? at : last + at % vector_bytes;
+      const bool is_own =
+          at < 3 * vector_bytes && place - tile < tile_bytes && (at < 2 * vector_bytes || last >= 2 * vector_bytes);
+      const uint32_t bits = ThreadBlock::ballot(is_own && is_change(place)) >> at % ThreadBlock::warp_size;
+      if (is_own && at % vector_bytes == 0)
+        reinterpret_cast<uint16_t*>(masks().data() + 1)[(place - tile) / vector_bytes] = static_cast<uint16_t>(bits);
     }
     __syncthreads();
   }
@@ -127,10 +114,13 @@ class RunFinder {
     for (uint32_t done = 0; done < vectors_per_thread; done += at_once) {
       std::array<std::array<uint32_t, Words + 4>, at_once> words;
       unrolled<at_once>([&](uint32_t at) {
-        const auto* vector = reinterpret_cast<const uint4*>(base_ + first) + (done + at) * ThreadBlock::size;
-        const uint4 own = __ldg(vector);
-        unrolled<Words>(
-            [&](uint32_t word) { words[at][word] = __ldg(reinterpret_cast<const uint32_t*>(vector) - Words + word); });
+        const uint32_t place = first + (done + at) * ThreadBlock::size * vector_bytes;
+        const bool is_inside = place >= 2 * vector_bytes && place + vector_bytes <= items_end_;
+        const auto* vector = reinterpret_cast<const uint4*>(base_ + place);
+        const uint4 own = is_inside ? __ldg(vector) : uint4{};
+        unrolled<Words>([&](uint32_t word) {
+          words[at][word] = is_inside ? __ldg(reinterpret_cast<const uint32_t*>(vector) - Words + word) : 0;
+        });
         words[at][Words] = own.x;
         words[at][Words + 1] = own.y;
         words[at][Words + 2] = own.z;
@@ -143,7 +133,11 @@ class RunFinder {
         });
         uint32_t bits = 0;
         if ((changed[0] | changed[1] | changed[2] | changed[3]) != 0) {
-          unrolled<4>([&](uint32_t word) { bits |= nonzero_bytes_of(changed[word]) << 4 * word; });
+          const auto eight = [&](uint32_t word) {
+            return __dp4a(top_bits_of_nonzero_bytes(changed[word]), 0x08040201U,
+                          __dp4a(top_bits_of_nonzero_bytes(changed[word + 1]), 0x80402010U, 0U));
+          };
+          bits = (eight(0) + eight(2) * 256) >> 7;
         }
         marks[(done + at) * ThreadBlock::size] = static_cast<uint16_t>(bits);
       });
@@ -153,13 +147,6 @@ class RunFinder {
   // Touches no byte outside the items, and marks none in the first.
   __device__ bool is_change(uint32_t place) const {
     return place >= items_start_ + width_ && place < items_end_ && base_[place] != base_[place - width_];
-  }
-
-  __device__ uint16_t changes_at_edge(uint32_t first) const {
-    uint32_t bits = 0;
-    if (first >= items_end_) return 0;
-    unrolled<vector_bytes>([&](uint32_t at) { bits |= is_change(first + at) ? 1U << at : 0; });
-    return static_cast<uint16_t>(bits);
   }
 
   // The items that end in a mask's bytes.
@@ -186,15 +173,27 @@ class RunFinder {
     return {item - earlier, ends, changed_items(changed, ends) & counted};
   }
 
-  __device__ void store_value(const codec::linked::WordRuns& runs, uint32_t run) const {
-    const std::byte* value =
-        base_ + items_start_ + static_cast<uint32_t>(runs.end(static_cast<int32_t>(run) - 1)) * width_;
-    for (uint32_t word = 0; word < runs.words(); ++word) {
-      uint32_t bytes = 0;
-      unrolled<4>([&](uint32_t at) {
-        bytes |= 4 * word + at < width_ ? static_cast<uint32_t>(value[4 * word + at]) << 8 * at : 0;
+  // Each value takes two loads, one after the other. So a thread has those of several runs under way.
+  __device__ void store_values(const codec::linked::WordRuns& runs, uint32_t first, uint32_t last) const {
+    constexpr uint32_t at_once = 4;
+    for (uint32_t own = first + ThreadBlock::rank(); own < last; own += at_once * ThreadBlock::size) {
+      const auto run_of = [&](uint32_t at) { return own + at * ThreadBlock::size; };
+      std::array<uint32_t, at_once> places;
+      unrolled<at_once>([&](uint32_t at) {
+        places[at] = run_of(at) < last ? items_start_ + static_cast<uint32_t>((runs.ends - 1)[run_of(at)]) * width_ : 0;
       });
-      runs.values[run * runs.words() + word] = bytes;
+      for (uint32_t word = 0; word < runs.words(); ++word) {
+        std::array<uint32_t, at_once> values{};
+#pragma unroll 1
+        for (uint32_t byte = 4 * word; byte < min_of(width_, 4 * word + 4); ++byte) {
+          unrolled<at_once>([&](uint32_t at) {
+            values[at] |= run_of(at) < last ? static_cast<uint32_t>(base_[places[at] + byte]) << byte % 4 * 8 : 0;
+          });
+        }
+        unrolled<at_once>([&](uint32_t at) {
+          if (run_of(at) < last) runs.values[run_of(at) * runs.words() + word] = values[at];
+        });
+      }
     }
   }
 

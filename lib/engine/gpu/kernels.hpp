@@ -5,11 +5,17 @@
 
 #include "codec/frame_codec.hpp"
 #include "codec/linked/gpu.hpp"
+#include "header/header.hpp"
 
 namespace streak::engine::gpu {
 
 // Of what the kernels load and store at once.
 inline constexpr uint32_t vector_bytes = 16;
+
+struct CardLimits {
+  uint32_t multiprocessors;
+  size_t shared_bytes;  // That a block can ask for.
+};
 
 struct EncodeOptions {
   uint32_t width;  // 0: any.
@@ -32,6 +38,7 @@ struct EncodeResult {
   bool is_layout_sure = false;
   uint32_t runs = 0;
   uint32_t stride = 0;
+  std::array<std::byte, header::magic_bytes> start{};  // Of the plain bytes.
   uint64_t content_check = 0;
   const std::byte* data = nullptr;  // In the scratch; or null, if it was copied to the output.
   size_t size = 0;
@@ -48,10 +55,19 @@ struct EncodeJob {
 };
 
 // Enough for runs of 32 bytes.
-constexpr size_t usual_encode_scratch(size_t plain_size) { return plain_size / 4 * 3 + 192 * KiB; }
+constexpr size_t usual_encode_scratch(size_t plain_size) { return plain_size / 8 * 7 + 192 * KiB; }
 
 // For what the kernels of one launch tell each other of a frame.
 inline constexpr size_t encode_state_bytes = 256;
+
+// How the kernels use the current device.
+struct EncodeCard {
+  uint32_t multiprocessors;
+  size_t window_bytes;  // Of shared memory, for detecting a stride.
+  bool can_overlap;     // Whether they were compiled to wait for the kernel before.
+};
+
+cudaError_t fit_encode_kernels(const CardLimits& limits, EncodeCard& card);
 
 struct EncodeLaunch {
   EncodeJob* jobs;
@@ -59,10 +75,11 @@ struct EncodeLaunch {
   size_t largest_frame;
   std::byte* states;
   codec::Level level;
+  EncodeCard card;
+  bool is_alone;  // No other launch shares the card, so blocks may start early, and wait.
 };
 
-// A block for each frame guesses its layout. A block for each tile finds the runs. Then a block for each frame confirms
-// the layout and, if the level allows, packs the runs.
+// Finds each frame's layout and runs and, if the level allows, packs them.
 cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream);
 
 struct GatherPiece {
@@ -75,20 +92,25 @@ cudaError_t launch_gather(std::span<const GatherPiece> pieces, cudaStream_t stre
 
 inline constexpr uint32_t expand_tile_bytes = 64 * KiB;
 
+// A word, since each store crosses the bus.
+enum class DecodeStatus : uint32_t { none, decoded, damaged };  // NOLINT(performance-enum-size)
+
 // What a block must know to write a tile of the output.
-struct ExpandTile {
+struct alignas(16) ExpandTile {
   std::byte* vectors;
   uint32_t from;  // The bytes of these that are written.
   uint32_t to;
-  const codec::linked::TaggedRun* runs;  // From the one that holds byte `from`.
+  const codec::linked::TaggedRun* runs;  // The frame's.
   const void* values;                    // The labels' patterns; or, without runs, the bytes from `from` on.
-  uint32_t boundaries;                   // Between the runs in the tile.
+  std::array<uint32_t, 2> end_runs;      // Those that hold the first byte and the last.
   uint32_t width;
-  int32_t origin;  // Of the vectors, in bytes from the frame's first item.
+  int32_t origin;                             // Of the vectors, in bytes from the frame's first item.
+  const codec::linked::UnpackTotals* totals;  // Of a payload.
+  DecodeStatus* status;                       // In a job's first tile.
 };
 
 // A value is kept as a pattern: its bytes over and over, so that any word of a run can be cut from two of these words.
-constexpr uint32_t pattern_words(size_t width) { return 4 % width == 0 ? 1 : static_cast<uint32_t>(width + 3) / 4 + 1; }
+constexpr uint32_t pattern_words(size_t width) { return static_cast<uint32_t>(width + 3) / 4 + 1; }
 
 struct DecodeJob {
   enum class Kind : uint8_t {
@@ -107,12 +129,14 @@ struct DecodeJob {
                                                   : (header.runs + size_t{2}) * sizeof(codec::linked::TaggedRun);
     return round_up(pattern_bytes(), Scratch::alignment) + round_up(run_bytes, Scratch::alignment);
   }
+  constexpr uint32_t linked_runs() const { return kind == Kind::linked ? header.runs : 0; }
   // Whatever the output's alignment.
   constexpr size_t tiles() const { return divide_up(size + vector_bytes - 1, expand_tile_bytes); }
 
   Kind kind;
   uint32_t labels;
   codec::FrameHeader header;
+  codec::linked::Outline outline;  // Of a payload.
   const std::byte* data;
   uint32_t start;  // In the frame, of the bytes that are wanted.
   uint32_t size;
@@ -121,20 +145,25 @@ struct DecodeJob {
   size_t first_tile;
 };
 
-// A word, since each store crosses the bus.
-enum class DecodeStatus : uint32_t { none, decoded, damaged };  // NOLINT(performance-enum-size)
+// Lanes of a job's payload. With none, it stands for the rest of the job's first step.
+struct DecodeSpan {
+  uint32_t job;
+  IndexRange lanes;
+};
 
 struct DecodeLaunch {
   const DecodeJob* jobs;
-  size_t job_count;
-  DecodeStatus* statuses;  // One for each job.
+  std::span<const DecodeSpan> spans;
+  std::span<const uint32_t> tile_jobs;  // A payload's job, once for each tile of its runs.
+  DecodeStatus* statuses;               // One for each job.
   ExpandTile* tiles;
   size_t tile_count;
   std::byte* scratch;
   uintptr_t output;
 };
 
-// A block for each frame unpacks and checks it. Then a block for each tile expands it, unless it is damaged.
+// A block for each span reads its lanes. A block for each tile of runs resolves and checks them.
+// Then a block for each tile of the output expands it, unless its frame is damaged.
 cudaError_t launch_decode(const DecodeLaunch& launch, cudaStream_t stream);
 
 // These fail if the current device cannot run this build's kernels.

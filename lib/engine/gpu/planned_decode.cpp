@@ -58,7 +58,7 @@ class GpuPlannedDecode final : public PlannedDecode {
       const size_t jobs = make_plans(frames, uploader);
       size_t scratch_bytes = 0;
       for (DecodePlan& plan : plans) {
-        plan.upload(uploader);
+        plan.upload(uploader, queue.card().multiprocessors);
         scratch_bytes = std::max(scratch_bytes, plan.scratch_bytes());
       }
       const std::vector<DecodeStatus> none(jobs);
@@ -82,9 +82,9 @@ class GpuPlannedDecode final : public PlannedDecode {
         }
         const DecodePlan::Target target{.start = 0, .size = frame.header.size, .output = offset};
         offset += target.size;
-        if (const auto labels = codec::linked::count_labels(frame)) {
+        if (const auto outline = codec::linked::outline_of(frame)) {
           const std::byte* payload = on_device != nullptr ? on_device : uploader.put({frame.payload});
-          linked.push_back({jobs_before + plans.back().add_linked(frame.header, *labels, payload, target),
+          linked.push_back({jobs_before + plans.back().add_linked(frame.header, *outline, payload, target),
                             {frame.header, {payload, frame.payload.size()}, frame.position}});
         } else {
           plans.back().add(unpack_frame(frame, thread.runs, thread.workspace), target, uploader);

@@ -1,5 +1,7 @@
 #include "engine/gpu/queue.hpp"
 
+#include "engine/device_memory.hpp"
+
 namespace streak::engine::gpu {
 namespace {
 
@@ -7,6 +9,15 @@ Seconds time_between(cudaEvent_t begin, cudaEvent_t end) {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, begin, end), "time the GPU");
   return std::chrono::duration<float, std::milli>{milliseconds};
+}
+
+CardLimits find_card_limits() {
+  const auto ask = [device = current_device()](cudaDeviceAttr attribute) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, attribute, device), "use the GPU");
+    return static_cast<uint32_t>(value);
+  };
+  return {ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
 }
 
 }  // namespace
@@ -37,7 +48,10 @@ StageTimes Timeline::take_times() {
 }
 
 Queue::Queue(size_t exchange_bytes, size_t staging_bytes, Timeline& timeline)
-    : exchange_bytes_{exchange_bytes}, pinned_{exchange_bytes + staging_bytes}, timeline_{&timeline} {}
+    : exchange_bytes_{exchange_bytes},
+      pinned_{exchange_bytes + staging_bytes},
+      card_{find_card_limits()},
+      timeline_{&timeline} {}
 
 cudaEvent_t Queue::begin_timing(Stage stage) {
   if (timed_count_ == timed_.size()) timed_.emplace_back();

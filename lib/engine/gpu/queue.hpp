@@ -40,6 +40,7 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
   ~Queue() { drain(); }
 
+  const CardLimits& card() const { return card_; }
   const PinnedMemory& pinned() const { return pinned_; }
   // For jobs, payloads and runs.
   std::span<std::byte> pinned_exchange() const { return pinned_.bytes().first(exchange_bytes_); }
@@ -83,6 +84,7 @@ class Queue {
   size_t exchange_bytes_;
   PinnedMemory pinned_;
   Stream stream_ = make_stream();
+  CardLimits card_;
   Timeline* timeline_;
   std::vector<TimedWork> timed_;
   size_t timed_count_ = 0;  // Since the last wait.

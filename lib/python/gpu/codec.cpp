@@ -1,9 +1,11 @@
 // Plain bytes and arrays in a GPU's memory. The views of one call are contiguous, and on one GPU.
+#include <nanobind/stl/optional.h>
+
 #include <mutex>
 
 #include "../array.hpp"
 #include "array/stored_array.hpp"
-#include "view.hpp"
+#include "batch.hpp"
 
 namespace streak::python {
 namespace {
@@ -80,13 +82,12 @@ std::vector<std::size_t> decompress_into(const std::vector<Input>& blobs, const 
   return sizes;
 }
 
-nb::list encode_views(const Views& views, const nb::dict& keywords, uintptr_t stream) {
+nb::list encode_batch(const Batch& batch, const nb::dict& keywords, uintptr_t stream) {
   const Options options = to_options(keywords);
-  std::vector<DeviceItems> arrays;
-  for (const View* view : views) arrays.push_back({view->data(), Dtype{view->dtype()}, view->shape(), view->order()});
   const Lease lease;
-  lease->blobs.resize(arrays.size());
-  on_gpu(views.at(0)->gpu(), [&] { encode_arrays(lease->context, arrays, lease->blobs, options, to_stream(stream)); });
+  lease->blobs.resize(batch.items().size());
+  on_gpu(batch.gpu().value(),
+         [&] { encode_arrays(lease->context, batch.items(), lease->blobs, options, to_stream(stream)); });
   nb::list blobs;
   for (const auto& blob : lease->blobs) blobs.append(to_bytes(blob));
   return blobs;
@@ -103,17 +104,44 @@ BoundArray encode_view(const View& view, const nb::dict& keywords, uintptr_t str
   })};
 }
 
-void decode_views(const std::vector<const BoundArray*>& bound, const Views& views, const nb::dict& keywords,
-                  uintptr_t stream) {
-  const Options options = to_options(keywords);
-  std::vector<Array> arrays;
+void decode_into(std::span<const Array> arrays, const Batch& batch, const Options& options, uintptr_t stream) {
   std::vector<void*> out;
-  for (std::size_t index = 0; const BoundArray* array : bound) {
-    arrays.push_back(array->array);
-    out.push_back(views.at(index++)->data());
-  }
+  for (const DeviceItems& items : batch.items()) out.push_back(const_cast<void*>(items.data));
   const Lease lease;
-  on_gpu(views.at(0)->gpu(), [&] { decode_arrays(lease->context, arrays, out, options, to_stream(stream)); });
+  on_gpu(batch.gpu().value(), [&] { decode_arrays(lease->context, arrays, out, options, to_stream(stream)); });
+}
+
+void decode_batch(const std::vector<const BoundArray*>& bound, const Batch& batch, const nb::dict& keywords,
+                  uintptr_t stream) {
+  std::vector<Array> arrays;
+  arrays.reserve(bound.size());
+  for (const BoundArray* array : bound) arrays.push_back(array->array);
+  decode_into(arrays, batch, to_options(keywords), stream);
+}
+
+// False, with nothing written, unless the blobs are arrays that the batch holds as they are.
+bool decode_blobs(const nb::tuple& blobs, const Batch& batch, const nb::dict& keywords, uintptr_t stream,
+                  const nb::callable& before_writing) {
+  const Options options = to_options(keywords);
+  std::vector<Input> buffers;
+  std::vector<ByteView> encoded;
+  for (const nb::handle blob : blobs) {
+    if (nb::bytes bytes; nb::try_cast(blob, bytes, false)) {
+      encoded.emplace_back(static_cast<const std::byte*>(bytes.data()), bytes.size());
+    } else {
+      encoded.push_back(span_of(buffers.emplace_back(nb::cast<Input>(blob, false))));
+    }
+  }
+  std::vector<Array> arrays;
+  try {
+    arrays = without_gil([&] { return array::open_arrays(encoded, options); });
+  } catch (const Error&) {
+    return false;
+  }
+  if (!batch.holds(arrays)) return false;
+  before_writing();
+  decode_into(arrays, batch, options, stream);
+  return true;
 }
 
 struct BoundCudaArray {
@@ -141,9 +169,14 @@ struct BoundCudaArray {
 void bind_gpu_codec(nb::module_& module) {
   module.def("compress_view", compress);
   module.def("decompress_into_views", decompress_into, "blobs"_a.noconvert(), "plain"_a, "stream"_a);
-  module.def("encode_views", encode_views);
+  module.def("encode_batch", encode_batch);
   module.def("encode_view", encode_view);
-  module.def("decode_views", decode_views);
+  module.def("decode_batch", decode_batch);
+  module.def("decode_blobs", decode_blobs);
+
+  nb::class_<Batch>(module, "Batch")
+      .def(nb::init<const nb::list&, bool, bool>(), "arrays"_a, "is_stacked"_a = false, "is_output"_a = false)
+      .def_prop_ro("gpu", &Batch::gpu);
 
   nb::class_<BoundCudaArray>(module, "CudaArray")
       .def(nb::init<const BoundArray&, int>())

@@ -42,10 +42,9 @@ constexpr auto dtypes = std::to_array<NamedDtype>({
 });
 
 View import_capsule(const nb::ndarray<nb::ro>& array, bool is_writable) {
-  if (array.size() > 0 && reinterpret_cast<uintptr_t>(array.data()) % std::max<size_t>(array.itemsize(), 1) != 0) {
-    refuse("the array's items are not aligned");
-  }
-  return {array, is_writable};
+  View view{array, is_writable};
+  if (!view.is_aligned()) refuse("the array's items are not aligned");
+  return view;
 }
 
 // Memory that consumers have let go of. Their work on it may still be queued, on streams that we were never told of:
@@ -149,10 +148,23 @@ std::string View::dtype() const {
   return std::string{found->name};
 }
 
-bool View::is_contiguous(Order order) const {
+std::optional<Dtype> View::numpy_dtype() const {
+  const auto* found = std::ranges::find(dtypes, array.dtype(), &NamedDtype::dlpack);
+  return found == dtypes.end() || found->name == "bfloat16" ? std::nullopt : std::optional{Dtype{found->name}};
+}
+
+bool View::is_on_gpu() const {
+  return array.device_type() == nb::device::cuda::value || array.device_type() == nb::device::cuda_managed::value;
+}
+
+bool View::is_aligned() const {
+  return array.size() == 0 || reinterpret_cast<uintptr_t>(array.data()) % std::max<size_t>(array.itemsize(), 1) == 0;
+}
+
+bool View::is_contiguous(Order order, size_t first_axis) const {
   int64_t expected = 1;
-  for (size_t rank = 0; rank < array.ndim() && array.size() > 0; ++rank) {
-    const size_t axis = order == Order::c ? array.ndim() - 1 - rank : rank;
+  for (size_t rank = first_axis; rank < array.ndim() && array.size() > 0; ++rank) {
+    const size_t axis = order == Order::c ? array.ndim() - 1 - (rank - first_axis) : rank;
     if (array.shape(axis) > 1 && array.stride(axis) != expected) return false;
     expected *= static_cast<int64_t>(array.shape(axis));
   }

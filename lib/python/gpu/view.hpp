@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "../call.hpp"
 #include "runtime.hpp"
@@ -19,7 +20,12 @@ struct View {
   std::vector<uint64_t> shape() const;
   // As NumPy or torch names it.
   std::string dtype() const;
-  bool is_contiguous(Order order) const;
+  // Nothing if NumPy has none such.
+  std::optional<Dtype> numpy_dtype() const;
+  bool is_on_gpu() const;
+  bool is_aligned() const;
+  // Over the sides from `first_axis` on.
+  bool is_contiguous(Order order, size_t first_axis = 0) const;
   // Of a contiguous one.
   Order order() const { return to_order(!is_contiguous(Order::c)); }
 

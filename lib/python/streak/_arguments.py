@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,7 @@ def host_output(
     _check_output(flags.writeable, (array.shape, array.dtype), (shape, dtype))
     if not (flags.c_contiguous or (any_order and flags.f_contiguous)):
         raise _strided(any_order)
-    framework.note_write(out)
+    framework.note_writes([out])
     return array
 
 
@@ -108,8 +109,21 @@ def gpu_output(framework: Framework, out: Any, shape: Shape, dtype: str, any_ord
     _check_output(view.is_writable, (view.shape, view.dtype), (shape, dtype))
     if not (view.is_contiguous(False) or (any_order and view.is_contiguous(True))):
         raise _strided(any_order)
-    framework.note_write(out)
+    framework.note_writes([out])
     return view
+
+
+def gpu_batch(arrays: Any, are_outputs: bool) -> tuple[Framework, _core.Batch, int] | None:
+    """A list of arrays or one that stacks them, and their GPU, if they can be taken with no work for each."""
+    is_stacked = not isinstance(arrays, Sequence)
+    parts = [arrays] if is_stacked else arrays
+    if len(set(map(type, parts))) != 1 or not _core.HAS_CUDA:
+        return None
+    framework = framework_of(parts[0])
+    if framework.gpu_of(parts[0]) is None:
+        return None
+    batch = _core.Batch(framework.capsules(parts, are_outputs), is_stacked, are_outputs)
+    return None if batch.gpu is None else (framework, batch, batch.gpu)
 
 
 def device_name(gpu: int | None) -> str:

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+import numpy as np
 from numpy.typing import NDArray
 
 from streak import _core, _stored
-from streak._arguments import blob_of, gpu_output, host_output, memory_of, to_own_byte_order
+from streak._arguments import blob_of, gpu_batch, gpu_output, host_output, memory_of, to_own_byte_order
 from streak._errors import ArgumentError, naming
 from streak._frameworks import framework_of, refuse_capture
 from streak._options import Options, Path, check_output
@@ -30,12 +31,18 @@ def encode(array: Any, level: int = 2, **options: Unpack[Options]) -> bytes:
     gpu = framework.gpu_of(array)
     if gpu is None:
         return _stored.encode_host(framework, array, keywords).encoded()
-    return _core.encode_views([_stored.encodable_view(framework, array)], keywords, framework.stream(gpu))[0]
+    return _core.encode_batch(_core.Batch([_stored.encodable_view(framework, array)]), keywords, framework.stream(gpu))[
+        0
+    ]
 
 
 def encode_batch(arrays: Iterable[Any], level: int = 2, **options: Unpack[Options]) -> list[bytes]:
     """As `encode` for each. Those on a GPU take one pass together."""
     keywords = {"level": level, **options}
+    arrays = arrays if hasattr(arrays, "__dlpack__") else list(arrays)
+    if whole := gpu_batch(arrays, False):
+        framework, batch, device = whole
+        return _core.encode_batch(batch, keywords, framework.stream(device))
     _core.check_options(keywords)
     blobs: dict[int, bytes] = {}
     queues: dict[Queue, dict[int, _core.View]] = defaultdict(dict)
@@ -47,7 +54,7 @@ def encode_batch(arrays: Iterable[Any], level: int = 2, **options: Unpack[Option
         else:
             queues[gpu, framework.stream(gpu)][index] = _stored.encodable_view(framework, array)
     for (_, stream), views in queues.items():
-        blobs.update(zip(views, _core.encode_views(list(views.values()), keywords, stream), strict=True))
+        blobs.update(zip(views, _core.encode_batch(_core.Batch(list(views.values())), keywords, stream), strict=True))
     return [blobs[index] for index in range(len(blobs))]
 
 
@@ -75,12 +82,24 @@ class _GpuBatch:
     def run(self, options: Options) -> None:
         for (_, stream), pairs in self._in_stored_order.items():
             arrays, views = zip(*((stored.for_gpu(True), view) for stored, view in pairs), strict=True)
-            _core.decode_views(arrays, views, options, stream)
+            _core.decode_batch(arrays, _core.Batch(list(views)), options, stream)
         for (gpu, stream), stored, view in self._reordered:
             refuse_capture()
             runs = _core.CudaArray(stored.for_gpu(True), gpu)
             runs.read([], view, stream)
             _core.wait_for(gpu, stream)
+
+
+def _decode_as_stored(blobs: tuple[Any, ...], out: Any, options: Options) -> bool:
+    """The usual case on a GPU, with no work for each array. False, with nothing written, for any other."""
+    whole = gpu_batch(out, True)
+    if whole is None:
+        return False
+    framework, batch, gpu = whole
+    if set(map(type, blobs)) != {bytes}:
+        blobs = tuple(map(blob_of, blobs))
+    parts = out if isinstance(out, Sequence) else [out]
+    return _core.decode_blobs(blobs, batch, options, framework.stream(gpu), lambda: framework.note_writes(parts))
 
 
 def _decode(stored: Stored, out: Any, batch: _GpuBatch | None = None) -> Any:
@@ -111,6 +130,8 @@ def decode(blob: Any, out: Any = None, **options: Unpack[Options]) -> Any:
 
     `out` lies on the host or a GPU, has the array's shape and dtype, and is contiguous in C or Fortran order.
     """
+    if out is not None and type(out) is not np.ndarray and _decode_as_stored((blob,), [out], options):
+        return out
     return _decode(Stored(_core.open_blob(blob_of(blob), options), options), out)
 
 
@@ -136,6 +157,9 @@ def decode_batch(blobs: Iterable[Any], out: Any = None, **options: Unpack[Option
     """
     if isinstance(blobs, bytes | bytearray | memoryview):
         raise TypeError("decode_batch takes a list of blobs, and decode takes one")
+    blobs = tuple(blobs)
+    if out is not None and _decode_as_stored(blobs, out, options):
+        return out
     arrays = []
     for index, blob in enumerate(blobs):
         with naming(f"array {index}"):

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from itertools import filterfalse
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -50,9 +52,6 @@ class Framework:
     def resolved(self, array: Any) -> Any:
         """An input whose memory holds its values."""
         return array
-
-    def note_write(self, array: Any) -> None:
-        """Before its items are overwritten."""
 
     def as_bits(self, array: Any) -> Any:
         """A host array, in a dtype that NumPy has."""
@@ -100,6 +99,15 @@ class Framework:
         except TypeError:  # DLPack's own rule for a producer from before its version 1.
             return array.__dlpack__(stream=LEGACY_STREAM)
 
+    def capsules(self, arrays: Sequence[Any], are_outputs: bool) -> list[object]:
+        """Of arrays of one type. It may give none, unless all are on GPUs, and can be written if they are outputs."""
+        if None in map(self.gpu_of, arrays) or (are_outputs and not all(map(self.can_write, arrays))):
+            return []
+        return [self.capsule(self.resolved(array)) for array in arrays]
+
+    def note_writes(self, arrays: Sequence[Any]) -> None:
+        """Before their items are overwritten."""
+
     def view(self, array: Any) -> _core.View:
         require_cuda()
         return _core.view(self.capsule(array))
@@ -138,10 +146,18 @@ class _Torch(Framework):
     def from_numpy(self, array: NDArray[Any]) -> Any:
         return sys.modules["torch"].from_numpy(_in_native_order(array))
 
-    def note_write(self, array: Any) -> None:
+    def note_writes(self, arrays: Sequence[Any]) -> None:
         # As after any in-place operation, a backward pass that needs the old items then raises.
-        if not array.is_inference():
-            sys.modules["torch"].autograd.graph.increment_version(array)
+        torch = sys.modules["torch"]
+        for array in filterfalse(torch.Tensor.is_inference, arrays):
+            torch.autograd.graph.increment_version(array)
+
+    def capsules(self, arrays: Sequence[Any], are_outputs: bool) -> list[object]:
+        torch = sys.modules["torch"]
+        needs_care = (attrgetter("requires_grad"), torch.Tensor.is_conj, torch.Tensor.is_neg)
+        if any(any(map(test, arrays)) for test in needs_care):
+            return super().capsules(arrays, are_outputs)
+        return list(map(torch.utils.dlpack.to_dlpack, arrays))
 
     def as_bits(self, array: Any) -> Any:
         torch = sys.modules["torch"]

@@ -1,16 +1,19 @@
 """Saving and loading a GPU's memory, beside a raw copy and nvCOMP."""
 
+import os
+import statistics
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
-from statistics import geometric_mean
+from pathlib import Path
+from typing import Any
 
 import chart
 from cpu import Row
 from harness import LABEL_FILES, MIB, Corpus, print_table
 
-BATCH = "-2, batch"
+DEFAULT, ARRAY, COPY = ("streak", "-2"), ("streak", "-2, array"), ("copy", "pinned")
 
 
 @dataclass(frozen=True)
@@ -20,74 +23,164 @@ class Result:
     load: float
 
 
-Results = dict[tuple[str, str], Result]  # By codec and settings.
+@dataclass(frozen=True)
+class File:
+    path: Path
+    width: int
+    size: int  # As it is repeated.
+    results: dict[tuple[str, str], Result]  # By codec and settings.
+
+    def best(self, *codecs: str) -> Result:
+        """In each column, though no one setting may give all three."""
+        return combined([each for (codec, _), each in self.results.items() if codec in codecs], max)
+
+    @property
+    def peers(self) -> list[str]:
+        return list(dict.fromkeys(codec for codec, _ in self.results if codec not in ("streak", "copy")))
+
+    def microseconds(self, result: Result) -> tuple[float, float]:
+        return self.size / result.save / 1e3, self.size / result.load / 1e3
 
 
-def measure(corpus: Corpus, name: str, width: int, mib: int, *codecs: str) -> Results:
-    command = ["device_memory_rates", str(corpus.input(name).plain), str(width), str(mib), *codecs]
-    rows = (line.split("\t") for line in subprocess.check_output(command, text=True).splitlines())
-    return {
-        (codec, settings): Result(mib * MIB / int(size), mib * MIB / float(save) / 1e9, mib * MIB / float(load) / 1e9)
-        for codec, settings, size, save, load in rows
-    }
-
-
-def summary(results: list[Result], combine: Callable[[list[float]], float]) -> Result:
+def combined(results: list[Result], combine: Callable[[list[float]], float]) -> Result:
     return Result(*(combine([getattr(each, field) for each in results]) for field in ("ratio", "save", "load")))
 
 
-def contenders(results: Results) -> dict[str, Result]:
-    """A peer gets its best in each column, though no one setting may give all three."""
-    own = {f"streak {settings}": each for (codec, settings), each in results.items() if codec == "streak"}
-    peers = dict.fromkeys(codec for codec, _ in results if codec != "streak")
-    return own | {peer: summary([each for key, each in results.items() if key[0] == peer], max) for peer in peers}
+def mean(results: list[Result]) -> Result:
+    return combined(results, statistics.geometric_mean)
 
 
-def print_size(corpus: Corpus, title: str, mib: int, *codecs: str) -> dict[str, Result]:
-    files = {name: contenders(measure(corpus, name, corpus.shapes[name][0], mib, *codecs)) for name in LABEL_FILES}
-    names = list(files[LABEL_FILES[0]])
-    means = {name: summary([file[name] for file in files.values()], geometric_mean) for name in names}
-    copy = means["copy"]
+def label_files(corpus: Corpus) -> Iterator[tuple[str, int]]:
+    """With their widths: the corpus's, and the items of the volumes in $STREAK_ARRAYS and $STREAK_PAIRS."""
+    import nibabel
+    import numpy as np
 
-    def mean_rows() -> Iterator[Row]:
-        for name, mean in means.items():
-            yield [name, mean.ratio, mean.save, mean.load, mean.save / copy.save, mean.load / copy.load]
+    yield from ((name, corpus.shapes[name][0]) for name in LABEL_FILES)
+    for variable in ("STREAK_ARRAYS", "STREAK_PAIRS"):
+        for path in sorted(Path(os.environ[variable]).glob("*.n*z")):
+            if path.suffix == ".npz":
+                (volume,) = np.load(path).values()
+            else:
+                volume = nibabel.Nifti1Image.from_filename(path).dataobj.get_unscaled()
+            corpus.add(path.name, None, [volume.tobytes("A")])
+            yield path.name, volume.itemsize
 
-    def file_rows() -> Iterator[Row]:
-        for name, file in files.items():
-            yield [name, *(f"{each.ratio:.0f}; {each.save:.0f} / {each.load:.0f}" for each in file.values())]
 
-    print_table(title, ["", "ratio", "save GB/s", "load GB/s", "save x copy", "load x copy"], mean_rows())
-    print_table("Each file: ratio; save / load GB/s", ["file", *names], file_rows())
+def measure(corpus: Corpus, mib: int) -> dict[str, File]:
+    files = {}
+    for name, width in label_files(corpus):
+        plain = corpus.input(name)
+        size = mib * MIB or plain.size
+        lines = subprocess.check_output(["device_memory_rates", plain.plain, str(width), str(mib)], text=True)
+        results = {
+            (codec, settings): Result(size / int(encoded), size / float(save) / 1e9, size / float(load) / 1e9)
+            for codec, settings, encoded, save, load in (line.split("\t") for line in lines.splitlines())
+        }
+        files[name] = File(plain.plain, width, size, results)
+    return files
+
+
+def print_means(title: str, files: list[File]) -> dict[str, Result]:
+    peers = files[0].peers
+    own = [key for key in files[0].results if key[0] == "streak"]
+    means = {" ".join(key): mean([file.results[key] for file in files]) for key in own}
+    means |= {f"nvCOMP {peer}": mean([file.best(peer) for file in files]) for peer in peers}
+    means["cudaMemcpy"] = mean([file.results[COPY] for file in files])
+    best = mean([file.best(*peers) for file in files])
+    rows: list[Row] = [
+        [name, each.ratio, each.save, each.load, each.save / best.save, each.load / best.load]
+        for name, each in (means | {"nvCOMP, a codec picked for each": best}).items()
+    ]
+    print_table(title, ["", "ratio", "save GB/s", "load GB/s", "save x peer", "load x peer"], rows)
     return means
 
 
-def chunks(volume: bytes, side: int, row: int, width: int) -> Iterator[bytes]:
-    """The cubes of a volume whose slices are square, row by row."""
-    slices = len(volume) // (row * row * width)
-    for z, y, x in product(range(0, slices, side), range(0, row, side), range(0, row, side)):
-        for plane, line in product(range(z, z + side), range(y, y + side)):
-            start = ((plane * row + line) * row + x) * width
-            yield volume[start : start + side * width]
+def pair(save: float, load: float) -> str:
+    return f"{save:.0f} / {load:.0f}"
 
 
-def print_batch(corpus: Corpus) -> None:
+def print_files(files: dict[str, File]) -> None:
+    def rows() -> Iterator[Row]:
+        for name, file in files.items():
+            results = (file.results[DEFAULT], file.best(*file.peers), file.results[COPY])
+            times = [pair(*file.microseconds(each)) for each in results]
+            yield [name, file.size / 1e6, *times, pair(results[0].ratio, results[1].ratio)]
+
+    print_table(
+        "Each file: us to save / load", ["file", "MB", "streak", "nvCOMP", "cudaMemcpy", "their ratios"], rows()
+    )
+
+
+def median_microseconds(call: Callable[..., object], *arguments: Any) -> float:
+    """Of a call that has ended on the GPU when it returns."""
+    times = []
+    for _ in range(31):
+        start = time.perf_counter()
+        call(*arguments)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1e6
+
+
+def on_gpu(path: Path, width: int, size: int) -> Any:
+    import numpy as np
+    import torch
+
+    items = torch.from_numpy(np.fromfile(path, np.uint8)).cuda()
+    return items.repeat(-(-size // len(items)))[:size].view(getattr(torch, f"uint{8 * width}"))
+
+
+def print_python(files: dict[str, File]) -> None:
+    import streak
+
+    def rows() -> Iterator[Row]:
+        for name, file in files.items():
+            items = on_gpu(file.path, file.width, file.size)
+            times = (
+                median_microseconds(streak.encode, items),
+                median_microseconds(streak.decode, streak.encode(items), items),
+            )
+            yield [name, pair(*times), pair(*file.microseconds(file.results[ARRAY]))]
+
+    print_table("us to save / load an array (target: 15% or 25 us more)", ["file", "Python", "C++"], rows())
+
+
+def print_batches(corpus: Corpus) -> None:
+    import torch
+
+    import streak
+
+    plain = corpus.input("connectome.u32")
     width, row = corpus.shapes["connectome.u32"]
-    corpus.add("chunks", None, chunks(corpus.input("connectome.u32").plain.read_bytes(), 64, row, width))
-    batch = measure(corpus, "chunks", width, 4096, BATCH)["streak", BATCH]
-    title = "4096 chunks of 64^3 from connectome.u32, each a buffer (targets: 250; 400)"
-    print_table(title, ["ratio", "save GB/s", "load GB/s"], [[batch.ratio, batch.save, batch.load]])
+    volume = on_gpu(plain.plain, width, plain.size).view(torch.int32).reshape(-1, row, row)
+    chunks = volume.unfold(0, 64, 64).unfold(1, 64, 64).unfold(2, 64, 64).reshape(-1, 64, 64, 64)
+
+    def rows() -> Iterator[Row]:
+        for name, stacked in (("64 slices", volume[:64]), ("128 chunks of 64^3", chunks)):
+            pinned = torch.empty_like(stacked, device="cpu", pin_memory=True)
+            copies = median_microseconds(pinned.copy_, stacked), median_microseconds(stacked.copy_, pinned)
+            for form, arrays in (("one tensor", stacked), ("a list", [each.clone() for each in stacked])):
+                save = median_microseconds(streak.encode_batch, arrays)
+                load = median_microseconds(streak.decode_batch, streak.encode_batch(arrays), arrays)
+                yield [name, form, pair(save, load), pair(*copies), save / copies[0], load / copies[1]]
+
+    title = "Batches of connectome.u32 from Python: us to save / load (targets: a third and a quarter of a copy)"
+    print_table(title, ["batch", "as", "streak", "a pinned copy", "save / copy", "load / copy"], rows())
 
 
-def device_memory(corpus: Corpus) -> None:
-    targets = "-2 saves 1.5 and loads 2 x nvCOMP's best, with 3 x its ratio; on two threads, 0.8 of that"
-    means = print_size(corpus, f"4 GiB (targets: {targets})", 4096)
+def own_size(corpus: Corpus) -> None:
+    files = measure(corpus, 0)
+    means = print_means("At their own size (targets, x peer: -2 saves 1.0 and loads 1.3)", list(files.values()))
     if corpus.charts:
-        shown = {name: mean for name, mean in means.items() if name == "streak -2" or not name.startswith("streak")}
-        labels = {"streak -2": "streak -2", "copy": "cudaMemcpy"}
-        points = {
-            labels.get(name, f"nvCOMP {name}"): chart.Point(mean.ratio, mean.load) for name, mean in shown.items()
-        }
+        shown = {name: each for name, each in means.items() if name == "streak -2" or not name.startswith("streak")}
+        points = {name: chart.Point(each.ratio, each.load) for name, each in shown.items()}
         (corpus.charts / "gpu.svg").write_text(chart.draw(points, "label", "GB/s into a GPU's memory, from the host"))
-    print_size(corpus, "64 MiB (targets, x copy: -2 saves 1.5 and loads 3)", 64, "copy", "streak")
-    print_batch(corpus)
+    print_files(files)
+    print_python(files)
+    print_batches(corpus)
+
+
+def repeated(corpus: Corpus) -> None:
+    files = measure(corpus, 4096)
+    print_means("Repeated to 4 GiB (targets: -2 saves 1000 GB/s, and loads 2 x peer)", list(files.values()))
+    print_files(files)
+    print_python(files)

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
 
-Needs streak, lz4, zstd and xz on the PATH. `bus`, `auto` and `device-memory` need a GPU, copy_rate and
-device_memory_rates. `small-calls` needs small_calls.
+Needs streak, lz4, zstd and xz on the PATH. `bus` and `auto` need a GPU and copy_rate. `device-memory` and
+`device-memory-large` need device_memory_rates, the Python package, torch and nibabel, and read volumes from
+$STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_calls.
 `arrays` needs array_times, NumPy, blosc2 and crackle; `crops` a GPU, crop_times and NumPy.
 `formats` needs pycocotools, pydicom, simg2img and GNU time, and `formats-memory` Pillow;
  `claims` needs xxhash.
@@ -55,7 +56,8 @@ SECTIONS = {
     "claims": hostile.claims,
     "bus": gpu.bus,
     "auto": gpu.auto,
-    "device-memory": device_memory.device_memory,
+    "device-memory": device_memory.own_size,
+    "device-memory-large": device_memory.repeated,
     "crops": arrays.crops,
     "binding": package.binding,
     "zarr": package.zarr_chunks,

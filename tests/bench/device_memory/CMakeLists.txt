@@ -1,5 +1,5 @@
 add_executable(device_memory_rates main.cpp)
-target_link_libraries(device_memory_rates PRIVATE streak_pipeline CUDA::cudart_static)
+target_link_libraries(device_memory_rates PRIVATE streak_array CUDA::cudart_static)
 set_target_properties(device_memory_rates PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_package(nvcomp 6 QUIET)

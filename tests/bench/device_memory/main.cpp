@@ -1,14 +1,15 @@
 // device_memory_rates FILE WIDTH MIB [NAME...]
 //
-// Repeats FILE to a size in device memory, and times saving that to host memory and loading it back, by each codec or
-// by those with one of the names as their codec or settings. Prints a line for each: codec, settings, bytes, seconds to
-// save, seconds to load.
+// Puts FILE into device memory, repeated to MIB unless that is 0, and times saving that to host memory and loading it
+// back, by each codec or by those with one of the names as their codec or settings. Prints a line for each: codec,
+// settings, bytes, seconds to save, seconds to load.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 #include <set>
 
+#include <streak/array.hpp>
 #include <streak/cuda.hpp>
 
 #include "../timing.hpp"
@@ -52,34 +53,29 @@ class Streak final : public Contender {
   size_t size_ = 0;
 };
 
-// Each MiB is a buffer of its own.
-class StreakBatch final : public Contender {
+// What Python's encode and decode do.
+class StreakArray final : public Contender {
  public:
-  StreakBatch(const Workload& workload, CudaContext& context) : context_{&context} {
-    for (size_t at = 0; at < workload.size; at += MiB) {
-      const auto encoded = workload.pinned->bytes().subspan(at);
-      saved_.push_back({workload.items + at, MiB, encoded.data(), MiB});
-      loaded_.push_back({encoded.data(), 0, workload.loaded + at, MiB});
-    }
-  }
+  StreakArray(const Workload& workload, CudaContext& context)
+      : context_{&context},
+        items_{workload.items, Dtype{fmt::format("u{}", workload.width)}, {workload.size / workload.width}},
+        loaded_{workload.loaded} {}
 
   size_t save() override {
-    context_->encode_batch(saved_);
-    size_t total = 0;
-    for (size_t index = 0; index < saved_.size(); ++index) total += loaded_[index].input_size = saved_[index].size;
-    return total;
+    encode_arrays(*context_, {&items_, 1}, {&encoded_, 1});
+    return encoded_.size();
   }
 
   void load() override {
-    context_->decode_batch(loaded_);
-    if (std::ranges::any_of(loaded_, [](const BatchItem& item) { return item.error.has_value(); }))
-      throw Error{"a buffer failed"};
+    const Array array{Reader{ByteView{encoded_}}};
+    decode_arrays(*context_, {&array, 1}, {&loaded_, 1});
   }
 
  private:
   CudaContext* context_;
-  std::vector<BatchItem> saved_;
-  std::vector<BatchItem> loaded_;
+  DeviceItems items_;
+  void* loaded_;
+  std::vector<std::byte> encoded_;
 };
 
 // The encoded bytes stay on the device, so saving includes their upload and the decoder's set-up.
@@ -118,17 +114,17 @@ std::vector<Entry> streak_entries(const Workload& workload, CudaContext& context
           entry("-2", {}, pinned),
           entry("-2, ordinary memory", {}, workload.ordinary),
           entry("-2, two threads", {.threads = 2}, pinned),
-          {"streak", "-2, batch", [&] { return std::make_unique<StreakBatch>(workload, context); }},
+          {"streak", "-2, array", [&] { return std::make_unique<StreakArray>(workload, context); }},
           {"streak", "-2, kept on the device", [&] { return std::make_unique<StreakResident>(workload, context); }}};
 }
 
 // The first copy of the file, one in the middle, and the last.
 void check_loaded(const Workload& workload, ByteView file) {
   const size_t last = (workload.size - 1) / file.size();
-  for (const size_t at : {size_t{0}, last / 2 * file.size(), last * file.size()}) {
-    std::vector<std::byte> loaded(std::min(file.size(), workload.size - at));
+  for (const size_t at : std::set{size_t{0}, last / 2 * file.size(), last * file.size()}) {
+    const auto loaded = workload.pinned->bytes().first(std::min(file.size(), workload.size - at));
     transfer(loaded.data(), workload.loaded + at, loaded.size());
-    if (!std::ranges::equal(loaded, file.first(loaded.size()))) throw Error{"the items did not come back"};
+    if (std::memcmp(loaded.data(), file.data(), loaded.size()) != 0) throw Error{"the items did not come back"};
   }
 }
 
@@ -152,7 +148,8 @@ void run(const std::vector<std::string>& arguments) {
   if (arguments.size() < 3) throw Error{"usage: device_memory_rates FILE WIDTH MIB [NAME...]"};
   io::FileSource source{arguments[0]};
   const std::vector<std::byte> file = io::read_all(source);
-  const size_t size = std::stoul(arguments[2]) * MiB;
+  const size_t mib = std::stoul(arguments[2]);
+  const size_t size = mib > 0 ? mib * MiB : file.size();
   const std::set<std::string> wanted{arguments.begin() + 3, arguments.end()};
 
   CudaContext context;

@@ -3,7 +3,6 @@
 #include <nvcomp.hpp>
 
 #include <bit>
-#include <future>
 #include <numeric>
 
 #include "contest.hpp"
@@ -27,27 +26,29 @@ class Channel {
         unpacking_{manager_->configure_decompression(packing_)},
         packed_{reinterpret_cast<uint8_t*>(buffer_.reserve(packing_.max_compressed_buffer_size).data())} {}
 
-  // Returns the slab's packed size.
-  size_t save(size_t at) {
-    manager_->compress(reinterpret_cast<const uint8_t*>(workload_.items + at), packed_, packing_);
-    const size_t size = manager_->get_compressed_output_size(packed_);
-    if (size > packing_.uncompressed_buffer_size) throw std::length_error{"nvCOMP made the items larger"};
-    queue_copy(&workload_.pinned->bytes()[at], packed_, size);
-    wait();
-    return size;
+  // These three only queue their work.
+  void compress(size_t at) {
+    manager_->compress(reinterpret_cast<const uint8_t*>(workload_.items + at), packed_, packing_,
+                       packed_size_.for_kernels(as_span_of<size_t>(packed_size_.bytes()).data()));
   }
-
+  void download(size_t at, size_t size) const { queue_copy(&workload_.pinned->bytes()[at], packed_, size); }
   void load(size_t at, size_t size) {
     queue_copy(packed_, &workload_.pinned->bytes()[at], size);
     manager_->decompress(reinterpret_cast<uint8_t*>(workload_.loaded + at), packed_, unpacking_);
-    wait();
   }
+
+  size_t wait_for_packed_size() const {
+    wait();
+    const size_t size = as_span_of<size_t>(packed_size_.bytes()).front();
+    if (size > packing_.uncompressed_buffer_size) throw std::length_error{"nvCOMP made the items larger"};
+    return size;
+  }
+  void wait() const { check(cudaStreamSynchronize(stream_.get()), "wait for nvCOMP"); }
 
  private:
   void queue_copy(void* to, const void* from, size_t size) const {
     check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream_.get()), "copy");
   }
-  void wait() const { check(cudaStreamSynchronize(stream_.get()), "wait for nvCOMP"); }
 
   Workload workload_;
   engine::gpu::Stream stream_ = engine::gpu::make_stream();
@@ -56,6 +57,7 @@ class Channel {
   nvcomp::DecompressionConfig unpacking_;
   engine::gpu::DeviceBuffer buffer_;
   uint8_t* packed_;
+  engine::gpu::PinnedMemory packed_size_{sizeof(size_t)};
 };
 
 class Nvcomp final : public Contender {
@@ -68,23 +70,25 @@ class Nvcomp final : public Contender {
   }
 
   size_t save() override {
-    for_each_slab([&](Channel& channel, size_t slab) { sizes_[slab] = channel.save(slab * slab_bytes); });
+    for (size_t slab = 0; slab < channels_.size(); ++slab) channel(slab).compress(slab * slab_bytes);
+    for (size_t slab = 0; slab < sizes_.size(); ++slab) {
+      sizes_[slab] = channel(slab).wait_for_packed_size();
+      channel(slab).download(slab * slab_bytes, sizes_[slab]);
+      if (const size_t next = slab + channels_.size(); next < sizes_.size()) channel(next).compress(next * slab_bytes);
+    }
+    wait();
     return std::accumulate(sizes_.begin(), sizes_.end(), size_t{0});
   }
 
   void load() override {
-    for_each_slab([&](Channel& channel, size_t slab) { channel.load(slab * slab_bytes, sizes_[slab]); });
+    for (size_t slab = 0; slab < sizes_.size(); ++slab) channel(slab).load(slab * slab_bytes, sizes_[slab]);
+    wait();
   }
 
  private:
-  void for_each_slab(const std::function<void(Channel&, size_t)>& move) {
-    std::vector<std::future<void>> threads(channels_.size());
-    for (size_t first = 0; first < channels_.size(); ++first) {
-      threads[first] = std::async(std::launch::async, [&, first] {
-        for (size_t slab = first; slab < sizes_.size(); slab += channels_.size()) move(*channels_[first], slab);
-      });
-    }
-    for (auto& thread : threads) thread.get();
+  Channel& channel(size_t slab) const { return *channels_[slab % channels_.size()]; }
+  void wait() const {
+    for (const auto& each : channels_) each->wait();
   }
 
   std::vector<size_t> sizes_;
@@ -102,8 +106,12 @@ class Entries {
 
   template <class Codec, class Packing, class Unpacking>
   void add(const char* codec, std::string_view settings, size_t chunk_kib, Packing packing, Unpacking unpacking) {
+    using nvcomp::ExecutionPolicy;
+    // One slab has the card to itself.
+    const auto policy = workload_.size > slab_bytes ? ExecutionPolicy::Concurrency : ExecutionPolicy::Latency;
     const MakeManager make = [=](cudaStream_t stream) {
-      return std::make_unique<Codec>(chunk_kib * KiB, packing, unpacking, stream);
+      return std::make_unique<Codec>(chunk_kib * KiB, packing, unpacking, stream,
+                                     nvcomp::ChecksumPolicy::NoComputeNoVerify, policy);
     };
     all.push_back({codec, fmt::format("{}, {} KiB", settings, chunk_kib),
                    [workload = workload_, make] { return std::make_unique<Nvcomp>(workload, make); }});
@@ -119,7 +127,8 @@ class Entries {
 
 std::vector<Entry> nvcomp_entries(const Workload& workload) {
   Entries entries{workload};
-  for (const size_t chunk_kib : {64U, 512U}) {
+  // Small chunks fill the card with a small file.
+  for (const size_t chunk_kib : {16U, 64U, 512U}) {
     for (const uint8_t level : {uint8_t{1}, uint8_t{3}}) {
       auto packing = nvcompBatchedCascadedCompressDefaultOpts;
       auto unpacking = nvcompBatchedCascadedDecompressDefaultOpts;
@@ -132,12 +141,24 @@ std::vector<Entry> nvcomp_entries(const Workload& workload) {
     }
     entries.add<nvcomp::ZstdManager>("Zstd", "default", chunk_kib, nvcompBatchedZstdCompressDefaultOpts,
                                      nvcompBatchedZstdDecompressDefaultOpts);
+    entries.add<nvcomp::LZ4Manager>("LZ4", "default", chunk_kib, nvcompBatchedLZ4CompressDefaultOpts,
+                                    nvcompBatchedLZ4DecompressDefaultOpts);
+    entries.add<nvcomp::ANSManager>("ANS", "default", chunk_kib, nvcompBatchedANSCompressDefaultOpts,
+                                    nvcompBatchedANSDecompressDefaultOpts);
+    for (const int algorithm : {0, 1}) {
+      auto bitcomp = nvcompBatchedBitcompCompressDefaultOpts;
+      bitcomp.algorithm = algorithm;
+      bitcomp.data_type = type_of(workload.width);
+      entries.add<nvcomp::BitcompManager>("Bitcomp", algorithm == 0 ? "default" : "sparse", chunk_kib, bitcomp,
+                                          nvcompBatchedBitcompDecompressDefaultOpts);
+    }
   }
-  entries.add<nvcomp::LZ4Manager>("LZ4", "default", 64, nvcompBatchedLZ4CompressDefaultOpts,
-                                  nvcompBatchedLZ4DecompressDefaultOpts);
-  auto typed = nvcompBatchedBitcompCompressDefaultOpts;
-  typed.data_type = type_of(workload.width);
-  entries.add<nvcomp::BitcompManager>("Bitcomp", "default", 64, typed, nvcompBatchedBitcompDecompressDefaultOpts);
+  for (const int algorithm : {0, 1}) {
+    auto gdeflate = nvcompBatchedGdeflateCompressDefaultOpts;
+    gdeflate.algorithm = algorithm;
+    entries.add<nvcomp::GdeflateManager>("GDeflate", algorithm == 0 ? "entropy only" : "default", 64, gdeflate,
+                                         nvcompBatchedGdeflateDecompressDefaultOpts);
+  }
   return std::move(entries.all);
 }
 

@@ -1,0 +1,104 @@
+#include "pipeline/batch.hpp"
+#include "pipeline/job.hpp"
+#include "pipeline/strk_io.hpp"
+#include "support/error.hpp"
+
+namespace streak::pipeline {
+namespace {
+
+class DecodeBatchJob final : public PipelineJob {
+ public:
+  DecodeBatchJob(Pipeline& job_pipeline, std::span<DecodeItem> items, const io::Request& job_request)
+      : PipelineJob{job_pipeline, job_request}, items_{items} {
+    for (const DecodeItem& item : items) total_ += item.error ? 0 : item.plain.size();
+    pipeline->choose_engine([] { return max_plain_bytes; });
+  }
+
+  Schedule make_schedule() override {
+    Schedule schedule = pipeline->make_schedule(divide_up(total_, 1 * MiB));
+    schedule.eager_helpers = schedule.threads - 1;
+    return schedule;
+  }
+
+  std::optional<Taken> take(Turn turn) override {
+    Slot& slot = pipeline->slot(turn);
+    slot.decode_tasks.clear();
+    slot.items.clear();
+    const uint64_t before = taken_;
+    DeviceBatch batch{total_, total_ - std::min(taken_, total_), pipeline->threads()};
+    while (next_ < items_.size() && !batch.is_full()) {
+      if (auto task = next_task(slot)) {
+        batch.add_to_decode(task->frame);
+        taken_ += task->output.size();
+        slot.decode_tasks.push_back(std::move(*task));
+        slot.items.push_back(next_);
+        if (!slot.decode_tasks.back().error) continue;
+      }
+      scanner_.reset();
+      ++next_;
+    }
+    return slot.items.empty() ? std::nullopt
+                              : std::optional{Taken{.size = taken_ - before, .is_last = next_ == items_.size()}};
+  }
+
+  bool process(Turn turn) override {
+    Slot& slot = pipeline->slot(turn);
+    if (turn.step == 0) {
+      load_payloads(slot.decode_tasks, slot.buffers.payloads,
+                    [&](size_t task) { return items_[slot.items[task]].encoded; });
+    }
+    return slot.worker->decode(
+        {.tasks = slot.decode_tasks, .memory = engine::Memory::device, .verify = pipeline->options().verify}, turn.step,
+        pipeline->thread(turn));
+  }
+
+  void emit(Turn turn) override {
+    const Slot& slot = pipeline->slot(turn);
+    for (size_t index = 0; index < slot.items.size(); ++index) {
+      const engine::DecodeTask& task = slot.decode_tasks[index];
+      DecodeItem& item = items_[slot.items[index]];
+      item.attempt([&] {
+        if (task.error) std::rethrow_exception(task.error);
+        item.size += task.output.size();
+      });
+    }
+  }
+
+ private:
+  // Nothing at the item's end. A fault gets a task too, and so waits for the frames before it.
+  std::optional<engine::DecodeTask> next_task(Slot& slot) try {
+    const DecodeItem& item = items_[next_];
+    if (!scanner_ && item.error) return std::nullopt;
+    container::Scanner& scanner = scanner_ ? *scanner_ : scanner_.emplace(*item.encoded);
+    while (const auto frame = scanner.next(slot.buffers.payloads)) {
+      const uint64_t offset = scanner.plain_size() - frame->header.size;
+      const uint64_t at = size_within(item.range, offset);
+      const uint64_t size = size_within(item.range, scanner.plain_size()) - at;
+      if (size == 0) continue;
+      io::check_fit(at, size, item.plain.size());
+      return {{.frame = *frame,
+               .offset = offset,
+               .start = std::max(item.range.start, offset) - offset,
+               .output = item.plain.subspan(at, size)}};
+    }
+    return std::nullopt;
+  } catch (const Error&) {
+    return {{.error = std::current_exception()}};
+  }
+
+  std::span<DecodeItem> items_;
+  uint64_t total_ = 0;
+  uint64_t taken_ = 0;
+  size_t next_ = 0;
+  std::optional<container::Scanner> scanner_;  // Of the next item, once that is begun.
+};
+
+}  // namespace
+
+void decode_batch(Pipeline& pipeline, std::span<DecodeItem> items) {
+  const io::Request request;
+  DecodeBatchJob job{pipeline, items, request};
+  pipeline.run(job, false);
+}
+
+}  // namespace streak::pipeline

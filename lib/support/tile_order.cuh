@@ -1,0 +1,43 @@
+// What the blocks of one kernel tell each other, when each has one of a sequence of tiles. A tile waits only for
+// earlier ones. So if tiles start in their order, nothing hangs, however few blocks run at a time.
+#pragma once
+
+#include <cuda/atomic>
+
+#include "support/thread_block.cuh"
+
+namespace streak {
+
+template <class T>
+using DeviceAtomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
+
+// Tells this tile's part, and returns the sum of the earlier tiles'. `told` starts as zeros, and no part is all ones.
+template <class T>
+__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told) {
+  __shared__ T total;
+  if (ThreadBlock::rank() == 0) DeviceAtomic<T>{told[tile]}.store(part + 1, cuda::memory_order_relaxed);
+  ThreadBlock::for_each_by_warp(1, [&](uint32_t /*only*/, uint32_t thread) {
+    T sum = 0;
+    for (uint32_t earlier = thread; earlier < tile; earlier += ThreadBlock::warp_size) {
+      T other = 0;
+      while (other == 0) other = DeviceAtomic<T>{told[earlier]}.load(cuda::memory_order_relaxed);
+      sum += other - 1;
+    }
+    sum = ThreadBlock::warp_sum(sum);
+    if (thread == 0) total = sum;
+  });
+  return total;
+}
+
+// Returns once the earlier tiles have reached this step too, and what they stored before it can be read. `steps` starts
+// as zeros.
+__device__ inline void wait_for_earlier_tiles(uint32_t tile, uint32_t step, uint32_t* steps) {
+  __syncthreads();
+  if (ThreadBlock::rank() == ThreadBlock::size - 1)
+    DeviceAtomic<uint32_t>{steps[tile]}.store(step, cuda::memory_order_release);
+  ThreadBlock::for_each(tile, [&](uint32_t earlier) {
+    while (DeviceAtomic<uint32_t>{steps[earlier]}.load(cuda::memory_order_acquire) < step) continue;
+  });
+}
+
+}  // namespace streak
