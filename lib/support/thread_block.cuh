@@ -49,16 +49,16 @@ class ThreadBlock {
   template <class T>
   __device__ static T warp_sum(T part) {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (std::is_same_v<T, uint32_t>) return __reduce_add_sync(whole_warp, part);
-    if constexpr (std::is_same_v<T, uint64_t>) {  // In pieces whose sums cannot overflow.
-      const auto piece = [&](int low) {
-        return uint64_t{warp_sum(static_cast<uint32_t>(part >> low) % (1U << 24))} << low;
-      };
+    if constexpr (sizeof(T) == sizeof(uint32_t)) {
+      return __reduce_add_sync(whole_warp, part);
+    } else {  // In pieces whose sums cannot overflow.
+      const auto piece = [&](int low) { return T{warp_sum(static_cast<uint32_t>(part >> low) % (1U << 24))} << low; };
       return piece(0) + piece(24) + piece(48);
     }
-#endif
+#else
     for (int step = warp_size / 2; step > 0; step /= 2) part += __shfl_xor_sync(whole_warp, part, step);
     return part;
+#endif
   }
 
   __device__ static uint32_t warp_max(uint32_t part) {

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "array/stored_array.hpp"
 #include "codec/frame_cutter.hpp"
 #include "header/nifti.hpp"
 #include "header/npy.hpp"
@@ -141,6 +142,19 @@ TEST_CASE("it gets a frame of its own, from memory, a pipe or convert alike; opt
     context.encode(source, sink);
     CHECK(piped == encode(start, options));
   }
+}
+
+TEST_CASE("arrays that are opened together each get their own header, and their own checks") {
+  const Data items(24, std::byte{7});
+  const std::vector<std::vector<uint64_t>> shapes{{4, 6}, {4, 6}, {6, 4}, {24}, {24}};
+  std::vector<Data> files(shapes.size());
+  std::ranges::transform(shapes, files.begin(),
+                         [&](const auto& shape) { return Array{items, Dtype{"u1"}, shape}.encoded(); });
+  std::vector<ByteView> views{files.begin(), files.end()};
+  CHECK(std::ranges::equal(array::open_arrays(views, {}), shapes, {}, &Array::shape));
+  const Data longer = joined({files[0], encode(items)});
+  views[1] = longer;
+  CHECK_THROWS_AS(array::open_arrays(views, {}), Error);
 }
 
 }  // namespace streak::test
