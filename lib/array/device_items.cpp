@@ -59,7 +59,7 @@ void array::decode_arrays(pipeline::Pipeline& pipeline, std::span<const Array> a
     const StoredArray& stored =
         given.header.scaling ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
     const io::Range range{stored.header.size, stored.header.items_size()};
-    items.push_back({{}, &stored.input->source(), range, output_for(array, out[index++])});
+    items.push_back({{}, &stored.input->source(), range, output_for(array, out[index++]), &stored.input->streams()});
   }
   decode_batch(pipeline, items);
   for (pipeline::DecodeItem& item : items) {

@@ -28,6 +28,9 @@ struct StrideFit {
   bool is_sure = false;
 };
 
+// Of the distances that get the most votes.
+using CandidateFits = std::array<StrideFit, 4>;
+
 // Scratch that a GPU has in shared memory.
 struct NearScratch {
   using Tables = std::array<uint32_t, 10 * KiB + 8>;
@@ -44,24 +47,24 @@ class StrideFinder {
   STREAK_HOST_DEVICE StrideFinder(uint32_t runs, const FillWindow& fill, Scratch scratch, NearScratch near)
       : runs_{runs}, fill_{fill}, scratch_{scratch}, near_{near} {}
 
+  // Several groups can share the first look: each does this for one candidate, and then any one of them `find`s.
+  STREAK_HOST_DEVICE StrideFit fit_candidate(uint32_t index) {
+    if (runs_ < fewest_runs) return {};
+    look_first();
+    return leaders_[index] > 0 ? fit_near(leaders_[index]) : StrideFit{};
+  }
+
   // Items per row: the distance at which run boundaries come again. 0 if there is none.
-  STREAK_HOST_DEVICE StrideFit find() {
-    constexpr uint32_t fewest_runs = 16;
+  STREAK_HOST_DEVICE StrideFit find(const CandidateFits* fitted = nullptr) {
     constexpr uint32_t convincing = whole * 30 / 100;
     constexpr uint32_t useful = whole * 12 / 100;
     if (runs_ < fewest_runs) return {};
-    // The first look is in proportion to the frame, or it would take longer than packing a small one.
-    windows_ = min_of(max_of(runs_ / (16 * window_size), 1), most_windows);
-    size_ = window_size;
-    most_probes_ = max_of(runs_ / 256, 128);
-    StrideFit best;
-    for (bool is_wide = false;; is_wide = true) {
-      if (const StrideFit fit = best_fit(); fit.share > best.share) best = fit;
-      if (is_wide || best.share >= convincing || runs_ <= most_probes_) break;
+    if (fitted == nullptr) look_first();
+    StrideFit best = best_fit(fitted);
+    if (best.share < convincing && runs_ > most_probes_) {
       // A row may hold more runs than a window.
-      windows_ = 1;
-      size_ = static_cast<uint32_t>(widest_window(runs_));
-      most_probes_ = most_windows * window_size;
+      look(1, static_cast<uint32_t>(widest_window(runs_)), most_windows * window_size);
+      if (const StrideFit fit = best_fit(nullptr); fit.share > best.share) best = fit;
     }
     if (best.share < useful) return {};
     // Black letters on white also come again at short distances, though less well than rows do; and slices at long
@@ -72,18 +75,24 @@ class StrideFinder {
   }
 
  private:
+  static constexpr uint32_t fewest_runs = 16;
   static constexpr uint32_t window_size = 512;
   static constexpr uint32_t most_windows = 8;
   static constexpr uint32_t whole = StrideFit::whole;
   // A counter holds a distance less one, and below it the votes. So there are fewer votes than this.
   static constexpr uint32_t vote_limit = 4096;
 
-  STREAK_HOST_DEVICE StrideFit best_fit() {
+  // It is in proportion to the frame, or it would take longer than packing a small one.
+  STREAK_HOST_DEVICE void look_first() {
+    look(min_of(max_of(runs_ / (16 * window_size), 1), most_windows), window_size, max_of(runs_ / 256, 128));
+  }
+
+  // Finds the candidates.
+  STREAK_HOST_DEVICE void look(uint32_t windows, uint32_t size, uint32_t most_probes) {
     const uint32_t all = runs_ - 1;
-    if (all <= windows_ * size_) {
-      windows_ = 1;
-      size_ = all;
-    }
+    windows_ = all <= windows * size ? 1 : windows;
+    size_ = all <= windows * size ? all : size;
+    most_probes_ = most_probes;
     Scratch scratch = scratch_;
     const uint32_t count = windows_ * size_;
     const bool is_near = count * (sizeof(Boundary) + sizeof(uint32_t)) <= near_.windows.size();
@@ -94,12 +103,18 @@ class StrideFinder {
       fill_(first, size_, share, boundaries_ + size_t{window} * size_);
     });
     count_votes(earlier, scratch);
+    leaders_ = {};
+    for (uint32_t at = 0, last = 0; at < leaders_.size() && (last = next_leader(last)) > 0; ++at) leaders_[at] = last;
+  }
+
+  STREAK_HOST_DEVICE StrideFit best_fit(const CandidateFits* fitted) const {
     StrideFit best;
-    for (uint32_t tried = 0, rough = 0; tried < 4 && (rough = next_leader(rough)) > 0; ++tried) {
+    STREAK_UNROLL(1)
+    for (uint32_t at = 0; at < leaders_.size() && leaders_[at] > 0; ++at) {
       // A longer distance is some multiple of a row, unless it is clearly better.
-      const bool longer = rough > best.stride;
+      const bool longer = leaders_[at] > best.stride;
       if (longer && 5 * best.share > 3 * whole) continue;
-      const StrideFit fit = fit_near(rough);
+      const StrideFit fit = fitted != nullptr ? (*fitted)[at] : fit_near(leaders_[at]);
       if (longer ? 5 * fit.share > 7 * best.share : 7 * fit.share > 5 * best.share) best = fit;
     }
     return best;
@@ -225,6 +240,7 @@ class StrideFinder {
   Boundary* boundaries_ = nullptr;
   uint32_t* counters_ = nullptr;
   uint32_t* candidates_ = nullptr;
+  std::array<uint32_t, std::tuple_size_v<CandidateFits>> leaders_{};
 };
 
 }  // namespace streak::codec

@@ -1,8 +1,6 @@
 // The batches of the public interface, as the pipeline's.
 #include "pipeline/batch.hpp"
 
-#include "pipeline/strk_io.hpp"
-
 namespace streak::pipeline {
 namespace {
 
@@ -17,13 +15,22 @@ void copy_results(const std::vector<Item>& from, std::span<BatchItem> to) {
   }
 }
 
+uint64_t size_or_throw(const ItemResult& result) {
+  if (result.error) throw Error{*result.error};
+  return result.size;
+}
+
 }  // namespace
 
 uint64_t encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer) {
   EncodeItem item{{}, {}, plain, &writer};
   encode_batch(pipeline, {&item, 1});
-  if (item.error) throw Error{*item.error};
-  return item.size;
+  return size_or_throw(item);
+}
+
+uint64_t decode_to_device(Pipeline& pipeline, DecodeItem item) {
+  decode_batch(pipeline, {&item, 1});
+  return size_or_throw(item);
 }
 
 void encode_batch(Pipeline& pipeline, std::span<BatchItem> items) {

@@ -4,6 +4,7 @@
 #include <streak/cuda.hpp>
 
 #include "pipeline/pipeline.hpp"
+#include "pipeline/strk_io.hpp"
 
 namespace streak::pipeline {
 
@@ -30,12 +31,14 @@ struct DecodeItem : ItemResult {
   io::Source* encoded = nullptr;  // It has a size.
   io::Range range;
   std::span<std::byte> plain;  // On the device.
+  const KnownStreams* streams = nullptr;
 };
 
 void encode_batch(Pipeline& pipeline, std::span<EncodeItem> items);
 void decode_batch(Pipeline& pipeline, std::span<DecodeItem> items);
-// A batch of one. Returns the encoded size, or throws its error.
+// Batches of one. They return the output's size, or throw its error.
 uint64_t encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer);
+uint64_t decode_to_device(Pipeline& pipeline, DecodeItem item);
 
 void encode_batch(Pipeline& pipeline, std::span<BatchItem> items);
 void decode_batch(Pipeline& pipeline, std::span<BatchItem> items);

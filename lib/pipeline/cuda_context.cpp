@@ -24,11 +24,8 @@ size_t decode_range(DevicePipelines& pipelines, const Reader& encoded, io::Range
                     CUstream_st* stream) {
   const pipeline::SeekableInput& input = *pipeline::SeekableInput::of(encoded);
   const auto lease = pipelines.lease(std::array{bytes_at(plain, size)}, input.options(), stream);
-  pipeline::StrkReader reader = input.frames();
-  const std::span memory{static_cast<std::byte*>(plain), size};
-  return pipeline::decode(*lease.pipeline, reader, {.memory = memory, .where = engine::Memory::device},
-                          {.range = range})
-      .plain_size;
+  const std::span memory{static_cast<std::byte*>(plain), std::min<uint64_t>(size, input.plain_size())};
+  return pipeline::decode_to_device(*lease.pipeline, {{}, &input.source(), range, memory, &input.streams()});
 }
 
 // Gives an error to each item whose buffers lie in the wrong memory, and clears the others' results.

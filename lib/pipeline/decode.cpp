@@ -2,6 +2,7 @@
 #include "engine/host.hpp"
 #include "io/sink.hpp"
 #include "pipeline/job.hpp"
+#include "pipeline/range_reader.hpp"
 #include "support/error.hpp"
 
 namespace streak::pipeline {
@@ -32,44 +33,35 @@ uint64_t payload_size(const codec::AnyFrame& frame) {
 class DecodeJob final : public PipelineJob {
  public:
   DecodeJob(Pipeline& job_pipeline, FrameReader& reader, const PlainOutput& output, const io::Request& job_request)
-      : PipelineJob{job_pipeline, job_request}, reader_{&reader}, output_{output}, range_{job_request.range} {
+      : PipelineJob{job_pipeline, job_request}, reader_{&reader}, output_{output}, frames_{reader, job_request.range} {
     // The checks cover the runs, so only to verify is it worth expanding them for nothing.
     if (only_checks() && pipeline->options().verify) output_.sink = &nowhere_;
     pipeline->choose_engine([this] {
       const auto hint = only_checks() ? std::nullopt : reader_->size_hint();
-      return hint ? std::min(hint->work, size_within(range_, hint->plain_size)) : 0;
+      return hint ? std::min(hint->work, size_within(request->range, hint->plain_size)) : 0;
     });
     if (const auto hint = pipeline->uses_gpu() ? reader.size_hint() : std::nullopt) {
-      expected_size_ = size_within(range_, hint->plain_size);
+      expected_size_ = size_within(request->range, hint->plain_size);
     }
-    offset_ = reader.seek(range_);
   }
 
   io::Report run() {
     io::Report report = pipeline->run(*this, request->profile);
-    report.plain_size = bytes_taken();
+    report.plain_size = frames_.bytes_taken();
     report.encoded_size = reader_->bytes_read();
     return report;
   }
 
-  Schedule make_schedule() override {
-    Schedule schedule = pipeline->make_schedule(divide_up(expected_size_, 1 * MiB));
-    if (on_device()) schedule.eager_helpers = divide_up(expected_size_, default_frame_size) - 1;
-    return schedule;
-  }
+  Schedule make_schedule() override { return pipeline->make_schedule(divide_up(expected_size_, 1 * MiB)); }
 
   std::optional<Taken> take(Turn turn) override {
     Slot& slot = pipeline->slot(turn);
-    const uint64_t left = expected_size_ - std::min(bytes_taken(), expected_size_);
-    DeviceBatch device_batch{expected_size_, left, on_device() ? pipeline->threads() : 1};
     Taken taken;
     for (slot.decode_tasks.clear(); !has_ended_;) {
       time(turn, Stage::read, [&] { taken.size += add_task(slot); });
-      taken.is_last = has_ended_ || reader_->is_at_end() || offset_ >= end_of(range_);
+      taken.is_last = has_ended_ || frames_.is_at_end();
       if (taken.is_last || !reader_->can_batch()) break;
-      device_batch.add_to_decode(slot.decode_tasks.back().frame);
-      const bool is_full_for_host = taken.size >= host_batch_bytes || slot.decode_tasks.size() == most_batch_frames;
-      if (on_device() ? device_batch.is_full() : is_full_for_host) break;
+      if (taken.size >= host_batch_bytes || slot.decode_tasks.size() == most_batch_frames) break;
     }
     return slot.decode_tasks.empty() ? std::nullopt : std::optional{taken};
   }
@@ -85,11 +77,9 @@ class DecodeJob final : public PipelineJob {
       for (DecodeTask& task : slot.decode_tasks) unpack(task, thread.runs, thread);
       return false;
     }
-    return slot.worker->decode({.tasks = slot.decode_tasks,
-                                .memory = output_.where,
-                                .may_move_last = output_.sink != nullptr,
-                                .verify = pipeline->options().verify},
-                               turn.step, thread);
+    return slot.worker->decode(
+        {.tasks = slot.decode_tasks, .may_move_last = output_.sink != nullptr, .verify = pipeline->options().verify},
+        turn.step, thread);
   }
 
   void emit(Turn turn) override {
@@ -98,7 +88,7 @@ class DecodeJob final : public PipelineJob {
       if (output_.sink) {
         time(turn, Stage::write, [&] { write(task); });
       } else {
-        advance(wanted_size(task));
+        advance(frames_.size_of(task));
       }
     }
   }
@@ -107,20 +97,14 @@ class DecodeJob final : public PipelineJob {
 
  private:
   bool only_checks() const { return output_.sink == nullptr && !output_.memory; }
-  bool on_device() const { return output_.where == engine::Memory::device; }
-  uint64_t bytes_taken() const { return size_within(range_, offset_); }
-
-  uint64_t wanted_size(const DecodeTask& task) const {
-    return size_within(range_, task.offset + plain_size(task.frame)) - size_within(range_, task.offset);
-  }
 
   // Returns a measure of its work. A fault gets a task too, and so waits for the frames before it.
   uint64_t add_task(Slot& slot) try {
-    auto task = next_in_range(slot.buffers);
+    auto task = frames_.next(slot.buffers);
     has_ended_ = !task;
     if (!task) return 0;
-    const uint64_t at = size_within(range_, task->offset);
-    const uint64_t size = wanted_size(*task);
+    const uint64_t at = frames_.place_of(*task);
+    const uint64_t size = frames_.size_of(*task);
     if (output_.memory) {
       io::check_fit(at, size, output_.memory->size());
       task->output = output_.memory->subspan(at, size);
@@ -137,26 +121,9 @@ class DecodeJob final : public PipelineJob {
     return 0;
   }
 
-  // Passes over the frames outside the range without unpacking them.
-  std::optional<DecodeTask> next_in_range(FrameBuffers& buffers) {
-    // Even for no bytes one frame is read, so that a file of another kind is refused.
-    while (offset_ == 0 || offset_ < end_of(range_)) {
-      const auto frame = reader_->next(buffers);
-      if (!frame) {
-        check_range(range_, offset_);
-        return std::nullopt;
-      }
-      DecodeTask task{.frame = *frame, .offset = offset_, .start = std::max(range_.start, offset_) - offset_};
-      offset_ += plain_size(*frame);
-      if (wanted_size(task) > 0) return task;
-    }
-    reader_->stop_early();
-    return std::nullopt;
-  }
-
   size_t staged_size(const DecodeTask& task) const {
     const size_t period = pattern_size(task.frame);
-    return std::min<uint64_t>(wanted_size(task), period > 0 ? fill_block_bytes / period * period : max_frame_size);
+    return std::min<uint64_t>(frames_.size_of(task), period > 0 ? fill_block_bytes / period * period : max_frame_size);
   }
 
   void give_out_staging(Slot& slot) const {
@@ -167,7 +134,7 @@ class DecodeJob final : public PipelineJob {
   }
 
   void write(const DecodeTask& task) {
-    const uint64_t size = wanted_size(task);
+    const uint64_t size = frames_.size_of(task);
     if (task.plain.size() < size && output_.sink->write_repeated(task.plain.first(pattern_size(task.frame)), size)) {
       advance(size);
       return;
@@ -182,9 +149,8 @@ class DecodeJob final : public PipelineJob {
   FrameReader* reader_;
   PlainOutput output_;
   io::NullSink nowhere_;
-  io::Range range_;
+  RangeReader frames_;
   uint64_t expected_size_ = max_plain_bytes;  // Read ahead only for a GPU, whose workers are costly.
-  uint64_t offset_ = 0;                       // Of the next frame.
   bool has_ended_ = false;
 };
 

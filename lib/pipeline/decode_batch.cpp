@@ -1,5 +1,7 @@
 #include "pipeline/batch.hpp"
+#include "pipeline/device_batch.hpp"
 #include "pipeline/job.hpp"
+#include "pipeline/range_reader.hpp"
 #include "pipeline/strk_io.hpp"
 #include "support/error.hpp"
 
@@ -34,7 +36,7 @@ class DecodeBatchJob final : public PipelineJob {
         slot.items.push_back(next_);
         if (!slot.decode_tasks.back().error) continue;
       }
-      scanner_.reset();
+      frames_.reset();
       ++next_;
     }
     return slot.items.empty() ? std::nullopt
@@ -68,20 +70,13 @@ class DecodeBatchJob final : public PipelineJob {
   // Nothing at the item's end. A fault gets a task too, and so waits for the frames before it.
   std::optional<engine::DecodeTask> next_task(Slot& slot) try {
     const DecodeItem& item = items_[next_];
-    if (!scanner_ && item.error) return std::nullopt;
-    container::Scanner& scanner = scanner_ ? *scanner_ : scanner_.emplace(*item.encoded);
-    while (const auto frame = scanner.next(slot.buffers.payloads)) {
-      const uint64_t offset = scanner.plain_size() - frame->header.size;
-      const uint64_t at = size_within(item.range, offset);
-      const uint64_t size = size_within(item.range, scanner.plain_size()) - at;
-      if (size == 0) continue;
-      io::check_fit(at, size, item.plain.size());
-      return {{.frame = *frame,
-               .offset = offset,
-               .start = std::max(item.range.start, offset) - offset,
-               .output = item.plain.subspan(at, size)}};
-    }
-    return std::nullopt;
+    if (!frames_ && item.error) return std::nullopt;
+    if (!frames_) frames_.emplace(reader_.emplace(*item.encoded, item.streams), item.range);
+    auto task = frames_->next(slot.buffers);
+    if (!task) return std::nullopt;
+    io::check_fit(frames_->place_of(*task), frames_->size_of(*task), item.plain.size());
+    task->output = item.plain.subspan(frames_->place_of(*task), frames_->size_of(*task));
+    return task;
   } catch (const Error&) {
     return {{.error = std::current_exception()}};
   }
@@ -90,7 +85,8 @@ class DecodeBatchJob final : public PipelineJob {
   uint64_t total_ = 0;
   uint64_t taken_ = 0;
   size_t next_ = 0;
-  std::optional<container::Scanner> scanner_;  // Of the next item, once that is begun.
+  std::optional<StrkReader> reader_;  // These two are the next item's, once that is begun.
+  std::optional<RangeReader> frames_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "header/header.hpp"
 #include "io/source.hpp"
 #include "pipeline/batch.hpp"
+#include "pipeline/device_batch.hpp"
 #include "pipeline/job.hpp"
 
 namespace streak::pipeline {

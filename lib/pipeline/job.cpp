@@ -28,32 +28,6 @@ void mask_and_verify(engine::EncodeTask& task, engine::ThreadState& thread) {
 
 }  // namespace
 
-DeviceBatch::DeviceBatch(uint64_t total, uint64_t left, size_t threads)
-    : total_{total}, for_a_thread_{std::min<uint64_t>(left / (2 * threads), engine::max_thread_batch_bytes)} {}
-
-void DeviceBatch::add_to_encode(size_t size, const codec::Level& level) {
-  add(size, level.links_only() ? std::min<uint64_t>(total_ / encode_launches, engine::max_encode_batch_bytes)
-                               : for_a_thread_);
-}
-
-void DeviceBatch::add_to_decode(const codec::AnyFrame& frame) {
-  const auto* packed = std::get_if<codec::PackedFrame>(&frame);
-  const codec::FrameHeader header = packed ? packed->header : codec::FrameHeader{.size = plain_size(frame)};
-  const bool has_few_runs = header.runs > 0 && header.runs <= 256;  // As has a fill.
-  if (header.coding != codec::Coding::linked && !has_few_runs) {
-    add(std::max<uint64_t>(header.size, header.payload_size), for_a_thread_);
-    return;
-  }
-  // So that its payloads fit the pinned memory, and its runs take little of the device's.
-  const uint64_t size = std::max({header.size, uint64_t{40} * header.payload_size, uint64_t{32} * header.runs});
-  add(size, engine::max_decode_batch_bytes);
-}
-
-void DeviceBatch::add(uint64_t size, uint64_t full_size) {
-  filled_ += static_cast<double>(size) / static_cast<double>(std::max<uint64_t>(full_size, 1 * MiB));
-  ++frames_;
-}
-
 engine::EncodeBatch make_encode_batch(const Options& options, bool packs) {
   const codec::Level& level = codec::levels.at(packs ? static_cast<size_t>(options.level) : 0);
   return {.params = {.level = &level, .width = options.width, .stride = options.stride},

@@ -8,29 +8,6 @@ namespace streak::pipeline {
 
 using engine::Stage;
 
-// Tells when a batch of device memory is full. Work that threads must do comes in small batches, which shrink towards
-// the end so that all finish together. What a GPU does alone comes in few, since only so many launches overlap.
-class DeviceBatch {
- public:
-  // In plain bytes: of the whole job, and of what has not been taken.
-  DeviceBatch(uint64_t total, uint64_t left, size_t threads);
-
-  void add_to_encode(size_t size, const codec::Level& level);
-  void add_to_decode(const codec::AnyFrame& frame);
-  bool is_full() const { return filled_ >= 1 || frames_ == engine::max_batch_frames; }
-
-  // How many batches may be under way, and be worth their memory.
-  static constexpr size_t encode_launches = 16;
-
- private:
-  void add(uint64_t size, uint64_t full_size);
-
-  uint64_t total_;
-  uint64_t for_a_thread_;
-  double filled_ = 0;
-  size_t frames_ = 0;
-};
-
 // Without its tasks.
 engine::EncodeBatch make_encode_batch(const Options& options, bool packs);
 // As Worker::encode, for a slot's tasks. They end with their masks, and verified if the batch says so.

@@ -89,7 +89,6 @@ class Pipeline {
 struct PlainOutput {
   io::Sink* sink = nullptr;
   std::optional<std::span<std::byte>> memory;
-  engine::Memory where = engine::Memory::host;
 };
 
 // The routes, for any engine and any format.

@@ -14,6 +14,7 @@ class SeekableInput {
   SeekableInput(std::shared_ptr<io::Source> encoded, const Options& options);
 
   io::Source& source() const { return *source_; }
+  const KnownStreams& streams() const { return streams_; }
   StrkReader frames() const { return StrkReader{*source_, &streams_}; }
   const Options& options() const { return options_; }
   uint64_t plain_size() const { return plain_size_; }

@@ -242,9 +242,8 @@ __device__ T* in_global_memory(T* pointer) {
 // An object in shared memory. On Hopper the compiler would else work out its address in each turn of a loop.
 template <class T>
 __device__ T& with_address_kept(T& shared) {
-  auto address = static_cast<uint32_t>(__cvta_generic_to_shared(&shared));
-  address = __shfl_sync(__activemask(), address, static_cast<int>(threadIdx.x));
-  return *static_cast<T*>(__cvta_shared_to_generic(address));
+  const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(&shared));
+  return *static_cast<T*>(__cvta_shared_to_generic(ThreadBlock::shuffle(address, 0)));
 }
 
 // For output that is not read again, and would push the runs out of the cache.

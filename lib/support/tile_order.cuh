@@ -40,4 +40,12 @@ __device__ inline void wait_for_earlier_tiles(uint32_t tile, uint32_t step, uint
   });
 }
 
+// True for the last of so many blocks to call it, which can then read what they all have stored. `finished` starts as
+// 0.
+__device__ inline bool is_last_to_finish(uint32_t blocks, uint32_t& finished) {
+  __syncthreads();
+  return ThreadBlock::any(ThreadBlock::rank() == 0 &&
+                          DeviceAtomic<uint32_t>{finished}.fetch_add(1, cuda::memory_order_acq_rel) == blocks - 1);
+}
+
 }  // namespace streak

@@ -61,9 +61,8 @@ size_t save(pipeline::Pipeline& pipeline, ByteView plain, std::span<std::byte> e
 size_t load(pipeline::Pipeline& pipeline, ByteView encoded, std::span<std::byte> plain, const Options& options,
             io::Range range) {
   io::MemorySource source{encoded};
-  pipeline::StrkReader reader{source};
   pipeline.set_options(options);
-  return decode(pipeline, reader, {.memory = plain, .where = engine::Memory::device}, {.range = range}).plain_size;
+  return decode_to_device(pipeline, {{}, &source, range, plain});
 }
 
 void require_device_matches_host(pipeline::Pipeline& pipeline, const DeviceMemory& memory, ByteView plain,

@@ -130,7 +130,7 @@ __device__ inline void read_span(BitSource source, const Outline& outline, uint3
   bool is_whole =
       has_tables && is_lane(source, bounds[own], bounds[own + 1]) && (!is_last || bounds[own + 1] == source.size);
   if (is_whole) {
-    LaneReader<DeviceRansReader> reader{with_address_kept(tables), source.bytes, bounds[own + 1]};
+    LaneReader<DeviceRansReader> reader{tables, source.bytes, bounds[own + 1]};
     const NumberCounts counts = reader.read_tokens(min_of(runs - lane * lane_runs, lane_runs), memory.tokens_of(lane));
     reader.read_numbers(counts, memory.numbers_of(lane));
     is_whole = reader.ends_well(bounds[own]);

@@ -29,8 +29,7 @@ class PayloadWriter {
     if (share.index * span >= lanes) return;
     weigh_symbols<ThreadBlock>(memory_.totals->counts, weights);
     make_entries<ThreadBlock>(weights, entries);
-    const LaneWriter writer{memory_.symbols, &with_address_kept(entries), runs_.count, memory_.lanes.words,
-                            memory_.lanes.sizes};
+    const LaneWriter writer{memory_.symbols, &entries, runs_.count, memory_.lanes.words, memory_.lanes.sizes};
     if (own_lane_in_span() >= span) return;
     for (uint32_t lane = share.index * span + own_lane_in_span(); lane < lanes; lane += share.count * span)
       writer.encode(lane);

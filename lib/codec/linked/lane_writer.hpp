@@ -106,24 +106,36 @@ struct LaneWriter {
         writer.put_symbol(entry);
         writer.flush();
       };
-      // Likewise, some at a time. Those before the first are passed over.
-      auto left = static_cast<int32_t>(symbols.counts[lane][table]);
-      const auto load = [&] {
-        std::array<uint32_t, numbers_at_once> some;
-        unrolled<numbers_at_once>([&](uint32_t at) {
-          const int32_t index = left - 1 - static_cast<int32_t>(at);
-          some[at] = index >= 0 ? lists.at(table, static_cast<uint32_t>(index)) : 0;
-        });
-        return some;
+      const auto has_room = [&] { return writer.stored_bytes() <= 4 * most_lane_words; };
+      // Likewise, some at a time. The first turn takes those that are left over.
+      const int32_t back = -NumberLists::direction(table);
+      uint32_t left = symbols.counts[lane][table];
+      if (left == 0) continue;
+      const uint32_t* next = &lists.at(table, left - 1);
+      std::array<uint32_t, numbers_at_once> ahead;
+      uint32_t count = (left - 1) % numbers_at_once + 1;
+      unrolled<numbers_at_once>(
+          [&](uint32_t at) { ahead[at] = next[back * static_cast<int32_t>(min_of(at, count - 1))]; });
+      const auto take_ahead = [&] {
+        const auto numbers = ahead;
+        left -= count;
+        if (left > 0) {
+          next += back * static_cast<int32_t>(count);
+          unrolled<numbers_at_once>([&](uint32_t at) { ahead[at] = next[back * static_cast<int32_t>(at)]; });
+        }
+        return numbers;
       };
-      for (auto next = load(); left > 0 && writer.stored_bytes() <= 4 * most_lane_words;) {
-        const auto numbers = next;
+      if (count < numbers_at_once && has_room()) {
+        const auto numbers = take_ahead();
+        unrolled<numbers_at_once>([&](uint32_t at) {
+          if (at < count) put(numbers[at], own_entries[number_symbol(numbers[at])]);
+        });
+      }
+      for (count = numbers_at_once; left > 0 && has_room();) {
+        const auto numbers = take_ahead();
         std::array<EncodeEntry, numbers_at_once> own;
         unrolled<numbers_at_once>([&](uint32_t at) { own[at] = own_entries[number_symbol(numbers[at])]; });
-        const auto count = static_cast<uint32_t>(std::exchange(left, left - int32_t{numbers_at_once}));
-        next = load();
-        unrolled<numbers_at_once>(
-            [&](uint32_t at) { put(numbers[at], at < count ? own[at] : EncodeEntry::nothing()); });
+        unrolled<numbers_at_once>([&](uint32_t at) { put(numbers[at], own[at]); });
       }
     }
     return writer;

@@ -55,9 +55,6 @@ struct EncodeEntry {
         first_slot{first},
         other_slots{slot_count - slots} {}
 
-  // It leaves the state as it is, and takes no bits.
-  static constexpr EncodeEntry nothing() { return EncodeEntry{}; }
-
   // A symbol takes this many bits, or one fewer.
   STREAK_HOST_DEVICE static uint32_t most_bits(uint32_t slots) { return slot_bits - floor_log2(slots); }
   STREAK_HOST_DEVICE static uint32_t least_kept(uint32_t slots) {

@@ -32,8 +32,12 @@ STREAK_HOST_DEVICE void weigh_symbols(const ByTableAndSymbol<uint32_t>& counts, 
   Group::for_each_by_warp(table_count, [&](uint32_t table, uint32_t thread) {
     Weights& weights = tables[table];
     uint32_t size = 0;
-    for (uint32_t symbol = thread; symbol < symbol_count; symbol += Group::warp_size) {
-      weights.of[symbol] = static_cast<uint8_t>(weight_for(counts[table][symbol]));
+    // The loads come first, so that a GPU has them under way together.
+    std::array<uint32_t, (symbol_count - 1) / Group::warp_size + 1> own;
+    for (uint32_t at = 0; at < own.size(); ++at)
+      own[at] = counts[table][min_of(at * Group::warp_size + thread, symbol_count - 1)];
+    for (uint32_t at = 0, symbol = thread; at < own.size() && symbol < symbol_count; ++at, symbol += Group::warp_size) {
+      weights.of[symbol] = static_cast<uint8_t>(weight_for(own[at]));
       size = weights.of[symbol] > 0 ? symbol + 1 : size;
     }
     size = Group::warp_max(size);

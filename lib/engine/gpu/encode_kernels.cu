@@ -48,8 +48,7 @@ __device__ void confirm_runs(FrameState& state) {
   });
 }
 
-// 0 unless it is sure.
-__device__ uint32_t find_stride(const FrameState& state, size_t window_bytes) {
+__device__ auto make_stride_finder(const FrameState& state, size_t window_bytes) {
   __shared__ codec::NearScratch::Tables tables;
   extern __shared__ uint64_t windows[];
   const auto fill = [runs = state.found_runs()](uint32_t first, uint32_t count, Share share, codec::Boundary* window) {
@@ -69,8 +68,7 @@ __device__ uint32_t find_stride(const FrameState& state, size_t window_bytes) {
     }
   };
   const codec::NearScratch near{&tables, {reinterpret_cast<std::byte*>(windows), window_bytes}};
-  const auto fit = codec::StrideFinder<ThreadBlock, decltype(fill)>{state.runs.count, fill, state.rest, near}.find();
-  return fit.is_sure ? fit.stride : 0;
+  return codec::StrideFinder<ThreadBlock, decltype(fill)>{state.runs.count, fill, state.rest, near};
 }
 
 // Of the lengths, the values, the head and the tail.
@@ -160,21 +158,32 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) find_again_kernel(FrameS
   }
 }
 
+// A frame has one block, or one for each candidate. The last of those to finish goes on alone.
 __global__ void __launch_bounds__(ThreadBlock::size, 2) stride_kernel(const __grid_constant__ EncodeLaunch launch) {
   __shared__ SharedCopy<FrameState> copy;
   wait_for_kernel_before();
-  copy.load(own_state(launch));
+  FrameState& common = own_state(launch);
+  copy.load(common);
   FrameState& state = copy.get();
   EncodeJob& job = state.job;
   if (ThreadBlock::any(job.result.kind == Kind::none)) confirm_runs(state);
-  if (job.result.kind == Kind::runs && launch.level.links_only() && state.runs.count > 1) {
-    const uint32_t stride =
-        job.options.finds_stride ? find_stride(state, launch.card.window_bytes) : job.options.stride;
+  const bool links = job.result.kind == Kind::runs && state.runs.count > 1;
+  auto finder = make_stride_finder(state, launch.card.window_bytes);
+  const bool is_shared = gridDim.x > 1;
+  if (is_shared && links && job.options.finds_stride) {
+    const codec::StrideFit fit = finder.fit_candidate(blockIdx.x);
+    if (ThreadBlock::rank() == 0) common.fits[blockIdx.x] = fit;
+  }
+  if (is_shared && !is_last_to_finish(gridDim.x, common.fits_finished)) return;
+  if (links) {
+    const codec::StrideFit fit = job.options.finds_stride ? finder.find(is_shared ? &common.fits : nullptr)
+                                                          : codec::StrideFit{job.options.stride, 0, true};
+    const uint32_t stride = fit.is_sure ? fit.stride : 0;
     ThreadBlock::once([&] { job.result.stride = stride; });
     auto* totals = reinterpret_cast<uint64_t*>(state.pack_memory().totals);
     ThreadBlock::for_each(sizeof(codec::linked::PackTotals) / sizeof(uint64_t), [&](uint32_t at) { totals[at] = 0; });
   }
-  copy.store(own_state(launch));
+  copy.store(common);
 }
 
 __global__ void __launch_bounds__(ThreadBlock::size, min_of(most_resident_blocks, 3))
@@ -234,6 +243,8 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) result_kernel(const __gr
     } else if (result.kind == Kind::runs) {
       result.data = state.rest.next;
       result.size = list_size(state);
+    } else if (result.kind == Kind::none) {
+      result.kind = Kind::again;  // At the other levels the host has much to do anyway, and fewer launches matter more.
     }
     memcpy(result.start.data(), state.job.plain.data(), min_of(result.start.size(), state.job.plain.size()));
     if (result.size <= state.job.output.size()) result.data = nullptr;
@@ -291,14 +302,17 @@ cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream) {
   const auto blocks = [&](size_t each_multiprocessor) {
     return std::clamp<size_t>(each_multiprocessor * launch.card.multiprocessors / frames, 1, most_blocks);
   };
+  constexpr size_t candidates = std::tuple_size_v<codec::CandidateFits>;
+  const bool shares_stride = launch.is_alone && candidates * frames <= launch.card.multiprocessors &&
+                             launch.card.window_bytes == codec::NearScratch::first_look_bytes;
   Launches launches{stream, launch.is_alone && launch.card.can_overlap};
   launches.add(guess_kernel, {1, frames}, launch)
       .add(find_kernel, {tiles, frames}, states)
-      .add(refine_kernel, {1, frames}, launch)
-      .add(find_again_kernel, {std::min(blocks(4), tiles), frames}, states)
-      .add(stride_kernel, {1, frames, launch.card.window_bytes}, launch);
+      .add(refine_kernel, {1, frames}, launch);
   if (launch.level.links_only()) {
-    launches.add(match_kernel, {blocks(6), frames}, states)
+    launches.add(find_again_kernel, {std::min(blocks(4), tiles), frames}, states)
+        .add(stride_kernel, {shares_stride ? candidates : 1, frames, launch.card.window_bytes}, launch)
+        .add(match_kernel, {blocks(6), frames}, states)
         .add(label_kernel, {1 + blocks(2), frames}, states)
         .add(symbols_kernel, {blocks(8), frames}, states)
         .add(lanes_kernel, {PayloadWriter::measuring_blocks + blocks(1), frames}, states);

@@ -8,7 +8,7 @@
 namespace streak::engine::gpu {
 
 // Gives a batch to the encode kernels, and packs on the host what those leave unpacked. A frame takes a further turn if
-// its scratch was too small.
+// its scratch was too small, or at some levels if the guess of its layout was wrong.
 class Encoder {
  public:
   Encoder(Queue& queue, Buffer& staging);

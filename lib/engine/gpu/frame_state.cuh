@@ -63,6 +63,8 @@ struct alignas(encode_state_bytes) FrameState {
   uint32_t* tile_counts;
   WordRuns runs{};
   Scratch rest;
+  codec::CandidateFits fits{};
+  uint32_t fits_finished = 0;
 };
 
 static_assert(sizeof(FrameState) == encode_state_bytes);

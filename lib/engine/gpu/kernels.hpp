@@ -58,7 +58,7 @@ struct EncodeJob {
 constexpr size_t usual_encode_scratch(size_t plain_size) { return plain_size / 8 * 7 + 192 * KiB; }
 
 // For what the kernels of one launch tell each other of a frame.
-inline constexpr size_t encode_state_bytes = 256;
+inline constexpr size_t encode_state_bytes = 512;
 
 // How the kernels use the current device.
 struct EncodeCard {
