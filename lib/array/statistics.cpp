@@ -185,8 +185,8 @@ std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statist
   const header::Header& header = array.header;
   Scalar value = header::as_stored(value_dtype(header), label).value_or(label);
   if (header.scaling) {
-    const auto named =
-        std::ranges::find_if(statistics.labels, [&](Scalar each) { return is_named_by(header, each, value); });
+    const auto named = std::ranges::find_if(statistics.labels,
+                                            [&, name = value](Scalar each) { return is_named_by(header, each, name); });
     if (named != statistics.labels.end()) value = *named;
   }
   const auto [first, last] = std::ranges::equal_range(statistics.labels, value, ScalarLess{});

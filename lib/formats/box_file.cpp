@@ -74,7 +74,7 @@ void BoxFile::keep_nifti() {
     place.step.at(side) = box_.slices[side].step;
   }
   // Each side has a meaning of its own, so a number drops one only if no other follows.
-  const auto last_slice = std::find(box_.are_numbers.rbegin(), box_.are_numbers.rend(), false);
+  const auto last_slice = std::ranges::find(box_.are_numbers.rbegin(), box_.are_numbers.rend(), false);
   const size_t kept_sides = std::max(Nifti::spatial_sides, static_cast<size_t>(box_.are_numbers.rend() - last_slice));
   nifti_header_ = whole->cropped(box_.shape(kept_sides), place).bytes(std::move(start));
 

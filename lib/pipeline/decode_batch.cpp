@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "pipeline/batch.hpp"
 #include "pipeline/device_batch.hpp"
 #include "pipeline/job.hpp"
@@ -63,6 +65,7 @@ class DecodeBatchJob final : public PipelineJob {
         if (task.error) std::rethrow_exception(task.error);
         item.size += task.output.size();
       });
+      if (item.error) last_failed_ = slot.items[index];
     }
   }
 
@@ -70,7 +73,7 @@ class DecodeBatchJob final : public PipelineJob {
   // Nothing at the item's end. A fault gets a task too, and so waits for the frames before it.
   std::optional<engine::DecodeTask> next_task(Slot& slot) try {
     const DecodeItem& item = items_[next_];
-    if (!frames_ && item.error) return std::nullopt;
+    if (frames_ ? last_failed_ == next_ : item.error.has_value()) return std::nullopt;
     if (!frames_) frames_.emplace(reader_.emplace(*item.encoded, item.streams), item.range);
     auto task = frames_->next(slot.buffers);
     if (!task) return std::nullopt;
@@ -85,7 +88,8 @@ class DecodeBatchJob final : public PipelineJob {
   uint64_t total_ = 0;
   uint64_t taken_ = 0;
   size_t next_ = 0;
-  std::optional<StrkReader> reader_;  // These two are the next item's, once that is begun.
+  std::atomic<size_t> last_failed_ = SIZE_MAX;  // The rest of that item is passed over.
+  std::optional<StrkReader> reader_;            // These two are the next item's, once that is begun.
   std::optional<RangeReader> frames_;
 };
 

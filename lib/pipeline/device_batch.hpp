@@ -24,7 +24,8 @@ class DeviceBatch {
   void add_to_decode(const codec::AnyFrame& frame) {
     const auto* packed = std::get_if<codec::PackedFrame>(&frame);
     const codec::FrameHeader header = packed ? packed->header : codec::FrameHeader{.size = plain_size(frame)};
-    const bool has_few_runs = header.runs > 0 && header.runs <= 256;  // As has a fill.
+    const bool has_few_runs = packed != nullptr && (header.coding == codec::Coding::fill ||
+                                                    (lists_runs(header.coding) && header.runs <= 256));
     if (header.coding != codec::Coding::linked && !has_few_runs) {
       add(std::max<uint64_t>(header.size, header.payload_size), for_a_thread_);
       return;

@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "container/scanner.hpp"
 #include "header/header.hpp"
 #include "io/source.hpp"
@@ -80,6 +82,7 @@ class EncodeBatchJob final : public PipelineJob {
 
   std::optional<Taken> take(Turn turn) override {
     Slot& slot = pipeline->slot(turn);
+    if (offset_ > 0 && last_failed_ == next_) taken_ += items_[next_++].plain.size() - std::exchange(offset_, 0);
     const uint64_t before = taken_;
     slot.items.clear();
     slot.encode_tasks = {};
@@ -116,6 +119,7 @@ class EncodeBatchJob final : public PipelineJob {
     Slot& slot = pipeline->slot(turn);
     if (!slot.encode_tasks.front().is_declined) {
       write_tasks(slot, false);
+      if (items_[slot.items.back()].error) last_failed_ = slot.items.back();
       return;
     }
     batch_.is_trial = false;
@@ -189,7 +193,8 @@ class EncodeBatchJob final : public PipelineJob {
   uint64_t total_ = 0;
   uint64_t taken_ = 0;
   size_t next_ = 0;
-  size_t offset_ = 0;  // In the next item's `plain`.
+  size_t offset_ = 0;                           // In the next item's `plain`.
+  std::atomic<size_t> last_failed_ = SIZE_MAX;  // The rest of that item is passed over.
 };
 
 }  // namespace

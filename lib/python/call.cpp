@@ -87,19 +87,18 @@ NewBytes::NewBytes(std::size_t size) : object{nb::steal<nb::bytes>(nb::handle{})
   }
 }
 
-nb::bytes to_bytes(std::span<const std::byte> bytes) {
-  if (bytes.size() < 2 * huge_page_bytes) return nb::bytes{bytes.data(), bytes.size()};
+nb::bytes to_bytes(std::span<const std::byte> bytes, std::size_t threads) {
+  if (bytes.size() < huge_page_bytes) return nb::bytes{bytes.data(), bytes.size()};
   const NewBytes copy{bytes.size()};
-  // Clearing the new pages and filling them takes one thread longer than a GPU takes to encode.
   without_gil([&] {
-    constexpr std::size_t most_threads = 8;
-    const std::size_t part = std::max(bytes.size() / most_threads + 1, huge_page_bytes);
-    std::vector<std::future<void>> parts;
-    for (std::size_t at = 0; at < bytes.size(); at += part) {
-      parts.push_back(
-          std::async([&, at] { std::memcpy(&copy.memory[at], &bytes[at], std::min(part, bytes.size() - at)); }));
-    }
-    for (auto& each : parts) each.get();
+    const std::size_t part = std::max(bytes.size() / threads + 1, huge_page_bytes);
+    const auto fill = [&](std::size_t at) {
+      std::memcpy(&copy.memory[at], &bytes[at], std::min(part, bytes.size() - at));
+    };
+    std::vector<std::future<void>> others;
+    for (std::size_t at = part; at < bytes.size(); at += part) others.push_back(std::async(fill, at));
+    fill(0);
+    for (auto& other : others) other.get();
   });
   return copy.object;
 }

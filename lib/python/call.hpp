@@ -50,7 +50,8 @@ struct NewBytes {
   std::span<std::byte> memory;
 };
 
-nb::bytes to_bytes(std::span<const std::byte> bytes);
+// Clearing the new pages and filling them takes one thread longer than a GPU takes to encode.
+nb::bytes to_bytes(std::span<const std::byte> bytes, std::size_t threads = 1);
 
 // Each file of the module adds its functions.
 void bind_array(nb::module_& module);

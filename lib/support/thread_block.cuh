@@ -92,20 +92,15 @@ class ThreadBlock {
     T total;
   };
 
-  // `op` must leave a value as it is when it is joined with 0. It ends with a barrier.
-  template <class T, class Op>
-  __device__ static Scanned<T> scan(T part, const Op& op) {
+  // It ends with a barrier.
+  template <class T>
+  __device__ static Scanned<T> scan(T part) {
     using Scan = cub::BlockScan<T, size, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ typename Scan::TempStorage storage;
     Scanned<T> result{};
-    Scan{storage}.ExclusiveScan(part, result.before, T{0}, op, result.total);
+    Scan{storage}.ExclusiveSum(part, result.before, result.total);
     __syncthreads();
     return result;
-  }
-
-  template <class T>
-  __device__ static Scanned<T> scan(T part) {
-    return scan(part, [](T a, T b) { return a + b; });
   }
 
   template <class T>

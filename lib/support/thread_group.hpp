@@ -80,12 +80,6 @@ struct IndexRange {
 
 // One of several threads or blocks that divide some work.
 struct Share {
-  // Its part of so many indices.
-  constexpr IndexRange of(uint32_t size) const {
-    const uint32_t each = (size + count - 1) / count;
-    return {min_of(index * each, size), min_of((index + 1) * each, size)};
-  }
-
   uint32_t index;
   uint32_t count;
 };

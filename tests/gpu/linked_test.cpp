@@ -102,7 +102,7 @@ TEST_CASE("a frame may have more labels, lanes and tiles than a block has room o
   constexpr size_t stride = 4096;
   std::vector<uint32_t> items(3000 * stride);
   for (size_t row = 0, at = 0; at < items.size(); ++row) {
-    for (uint32_t brick = 1; at < (row + 1) * stride; ++brick) {
+    for (size_t brick = 1; at < (row + 1) * stride; ++brick) {
       const size_t end = std::min(row * stride + brick * 10 + random.between(0, 2), (row + 1) * stride);
       for (; at < end; ++at) items[at] = static_cast<uint32_t>(row / 12 * 1000 + brick);
     }

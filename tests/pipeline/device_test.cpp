@@ -3,20 +3,32 @@
 
 #include <doctest/doctest.h>
 
+#include <atomic>
+
 #include "array/device_items.hpp"
+#include "header/header.hpp"
 #include "helpers/codec.hpp"
 #include "pipeline/batch.hpp"
 
 namespace streak::test {
 namespace {
 
-// Takes a further step for each batch, as a GPU does.
+std::atomic<size_t> frames_begun = 0;
+
+// Takes a further step for each batch, as a GPU does, and declines some trials.
 class SlowWorker final : public engine::Worker {
  public:
   bool encode(const engine::EncodeBatch& batch, size_t step, engine::ThreadState& thread) override {
+    frames_begun += step == 0 ? batch.tasks.size() : 0;
+    const auto has_header = [](const engine::EncodeTask& task) { return header::may_have_header(task.plain); };
+    if (batch.is_trial && (batch.tasks.size() % 2 == 0 || std::ranges::any_of(batch.tasks, has_header))) {
+      for (engine::EncodeTask& task : batch.tasks) task.is_declined = true;
+      return step == 0;
+    }
     return step == 0 || inner_->encode(batch, 0, thread);
   }
   bool decode(const engine::DecodeBatch& batch, size_t step, engine::ThreadState& thread) override {
+    frames_begun += step == 0 ? batch.tasks.size() : 0;
     return step == 0 || inner_->decode(batch, 0, thread);
   }
 
@@ -89,6 +101,21 @@ TEST_CASE("a batch reports the first fault in the file, and a buffer that is too
   damaged[100] ^= std::byte{1};
   CHECK(contains(failure_to_decode(pipeline, damaged, plain.size(), {.threads = 1}), "checksum"));
   CHECK(failure_to_decode(pipeline, encoded, plain.size(), {.threads = 3}).empty());
+}
+
+TEST_CASE("a buffer's first error ends its work") {
+  pipeline::Pipeline pipeline{std::make_unique<SlowEngine>()};
+  const Options options{.level = 0, .threads = 1, .frame_size = 4 * KiB};
+  Data plain = Random{1}.bytes(8 * MiB);
+  Data encoded = encode(plain, options);
+  const size_t frames = plain.size() / options.frame_size;
+  frames_begun = 0;
+  CHECK_THROWS_AS(save(pipeline, plain, std::span{encoded}.first(10), options), Error);
+  CHECK(frames_begun.exchange(0) < frames / 2);
+  encoded = encode(plain, options);
+  encoded[1000] ^= std::byte{1};
+  CHECK_THROWS_AS(load(pipeline, encoded, plain, options), Error);
+  CHECK(frames_begun < frames / 2);
 }
 
 }  // namespace streak::test

@@ -19,7 +19,7 @@ bool read_tables(BitSource preamble, const Outline& outline, DecodeTables& table
   for (uint32_t table = 0; table < table_count; ++table) {
     for (uint32_t symbol = 0; outline.has_table(table) && symbol < max_of(tables.weights[table].size, 1); ++symbol) {
       const DecodeEntry& entry = tables.entries[table][symbol];
-      std::fill_n(tables.symbols.data() + table * slot_count + entry.first_slot, entry.slots,
+      std::fill_n(tables.symbols.data() + size_t{table} * slot_count + entry.first_slot, entry.slots,
                   static_cast<uint8_t>(symbol));
     }
   }

@@ -84,7 +84,7 @@ struct LaneWriter {
       unrolled<8>([&](uint32_t at) { eight[at] = tables[next.context(7 - at)][next.token(7 - at)]; });
       left -= 8;
       next = load();
-      unrolled<4>([&](uint32_t pair) {
+      unrolled<4>([&](size_t pair) {
         writer.put_symbol(eight[2 * pair]);
         writer.put_symbol(eight[2 * pair + 1]);
         writer.flush();
@@ -108,20 +108,19 @@ struct LaneWriter {
       };
       const auto has_room = [&] { return writer.stored_bytes() <= 4 * most_lane_words; };
       // Likewise, some at a time. The first turn takes those that are left over.
-      const int32_t back = -NumberLists::direction(table);
+      const ptrdiff_t back = -NumberLists::direction(table);
       uint32_t left = symbols.counts[lane][table];
       if (left == 0) continue;
       const uint32_t* next = &lists.at(table, left - 1);
       std::array<uint32_t, numbers_at_once> ahead;
       uint32_t count = (left - 1) % numbers_at_once + 1;
-      unrolled<numbers_at_once>(
-          [&](uint32_t at) { ahead[at] = next[back * static_cast<int32_t>(min_of(at, count - 1))]; });
+      unrolled<numbers_at_once>([&](uint32_t at) { ahead[at] = next[back * min_of(at, count - 1)]; });
       const auto take_ahead = [&] {
         const auto numbers = ahead;
         left -= count;
         if (left > 0) {
-          next += back * static_cast<int32_t>(count);
-          unrolled<numbers_at_once>([&](uint32_t at) { ahead[at] = next[back * static_cast<int32_t>(at)]; });
+          next += back * count;
+          unrolled<numbers_at_once>([&](uint32_t at) { ahead[at] = next[back * at]; });
         }
         return numbers;
       };

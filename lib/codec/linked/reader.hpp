@@ -80,7 +80,7 @@ class LaneReader {
       counts.word += entry.numbers_taken().word;
       return token;
     };
-    for (const uint32_t* end = tokens + runs / 8 * 2; tokens != end; tokens += 2) {
+    for (const uint32_t* end = tokens + size_t{runs} / 8 * 2; tokens != end; tokens += 2) {
       unrolled<2>([&](uint32_t half) {
         uint32_t word = 0;
         unrolled<4>([&](uint32_t at) { word |= read(at % tokens_per_refill == 0) << 8 * at; });

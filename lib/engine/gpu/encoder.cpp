@@ -47,9 +47,8 @@ bool has_failed_trial(std::span<const EncodeJob> jobs) {
   size_t largest_part = 0;
   for (const auto& [plain, offset, options, scratch, output, result] : jobs) {
     if (offset == 0 && header::may_have_header(result.start)) return true;
-    const bool has_runs = result.kind == EncodeResult::Kind::runs && result.runs > 1;
-    const size_t work =
-        result.kind == EncodeResult::Kind::dense ? plain.size() / 8 : (has_runs ? 256 + result.runs : 0);
+    size_t work = result.kind == EncodeResult::Kind::runs && result.runs > 1 ? 256 + result.runs : 0;
+    if (result.kind == EncodeResult::Kind::dense) work = plain.size() / 8;
     host_work += work;
     largest_part = std::max(largest_part, work);
   }

@@ -104,7 +104,7 @@ class GpuEngine final : public Engine {
       const size_t workers = std::clamp<size_t>(2 * threads, 16, 64);
       return {.workers = workers, .background = workers};
     }
-    // A frame is one block's work, which takes as long as several frames take to cross the bus.
+    // A frame's kernels take as long as several frames take to cross the bus.
     constexpr size_t background = 8;
     return {.workers = std::min<size_t>(threads + threads / 2 + background, 25), .background = background};
   }

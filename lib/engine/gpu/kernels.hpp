@@ -76,7 +76,7 @@ struct EncodeLaunch {
   std::byte* states;
   codec::Level level;
   EncodeCard card;
-  bool is_alone;  // No other launch shares the card, so blocks may start early, and wait.
+  bool is_alone;  // It is its job's only launch, so it may hold blocks that only save time.
 };
 
 // Finds each frame's layout and runs and, if the level allows, packs them.

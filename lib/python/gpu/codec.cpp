@@ -6,6 +6,7 @@
 #include "../array.hpp"
 #include "array/stored_array.hpp"
 #include "batch.hpp"
+#include "support/thread_pool.hpp"
 
 namespace streak::python {
 namespace {
@@ -57,12 +58,18 @@ class Lease {
   Workspace* workspace_;
 };
 
+nb::bytes result_of(ByteView encoded, const Options& options) {
+  if (encoded.size() < 4 * MiB) return to_bytes(encoded);  // Asking the system for its processors would take too long.
+  return to_bytes(encoded, std::min<size_t>(options.threads != 0 ? options.threads : usable_processors(), 8));
+}
+
 nb::bytes compress(const View& plain, const nb::dict& keywords, uintptr_t stream) {
   const Options options = to_options(keywords);
   const Lease lease;
-  return to_bytes(on_gpu(plain.gpu(), [&] {
+  const auto encoded = on_gpu(plain.gpu(), [&] {
     return lease->context.encode(plain.data(), plain.array.nbytes(), options, to_stream(stream));
-  }));
+  });
+  return result_of(encoded, options);
 }
 
 // Returns each one's size.
@@ -89,7 +96,7 @@ nb::list encode_batch(const Batch& batch, const nb::dict& keywords, uintptr_t st
   on_gpu(batch.gpu().value(),
          [&] { encode_arrays(lease->context, batch.items(), lease->blobs, options, to_stream(stream)); });
   nb::list blobs;
-  for (const auto& blob : lease->blobs) blobs.append(to_bytes(blob));
+  for (const auto& blob : lease->blobs) blobs.append(result_of(blob, options));
   return blobs;
 }
 

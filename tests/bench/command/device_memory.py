@@ -61,7 +61,7 @@ def label_files(corpus: Corpus) -> Iterator[tuple[str, int]]:
             if path.suffix == ".npz":
                 (volume,) = np.load(path).values()
             else:
-                volume = nibabel.Nifti1Image.from_filename(path).dataobj.get_unscaled()
+                volume = np.asarray(nibabel.nifti1.Nifti1Image.from_filename(path).dataobj)
             corpus.add(path.name, None, [volume.tobytes("A")])
             yield path.name, volume.itemsize
 
