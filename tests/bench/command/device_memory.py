@@ -66,12 +66,15 @@ def label_files(corpus: Corpus) -> Iterator[tuple[str, int]]:
             yield path.name, volume.itemsize
 
 
-def measure(corpus: Corpus, mib: int) -> dict[str, File]:
+def measure(corpus: Corpus, mib: int, *names: str) -> dict[str, File]:
+    """By the codecs or settings that are named, or else by all."""
     files = {}
     for name, width in label_files(corpus):
         plain = corpus.input(name)
+        if mib > 0 and plain.size < 4 * MIB:  # It would come again within a frame, which makes data of another kind.
+            continue
         size = mib * MIB or plain.size
-        lines = subprocess.check_output(["device_memory_rates", plain.plain, str(width), str(mib)], text=True)
+        lines = subprocess.check_output(["device_memory_rates", plain.plain, str(width), str(mib), *names], text=True)
         results = {
             (codec, settings): Result(size / int(encoded), size / float(save) / 1e9, size / float(load) / 1e9)
             for codec, settings, encoded, save, load in (line.split("\t") for line in lines.splitlines())
@@ -172,15 +175,17 @@ def own_size(corpus: Corpus) -> None:
     means = print_means("At their own size (targets, x peer: -2 saves 1.0 and loads 1.3)", list(files.values()))
     if corpus.charts:
         shown = {name: each for name, each in means.items() if name == "streak -2" or not name.startswith("streak")}
-        points = {name: chart.Point(each.ratio, each.load) for name, each in shown.items()}
-        (corpus.charts / "gpu.svg").write_text(chart.draw(points, "label", "GB/s into a GPU's memory, from the host"))
+        points = {name.removeprefix("nvCOMP "): chart.Point(each.ratio, each.load) for name, each in shown.items()}
+        title = "GB/s into a GPU's memory, from the host, beside nvCOMP's codecs"
+        (corpus.charts / "gpu.svg").write_text(chart.draw(points, "label", title))
     print_files(files)
     print_python(files)
     print_batches(corpus)
 
 
 def repeated(corpus: Corpus) -> None:
-    files = measure(corpus, 4096)
+    # The others are several times slower.
+    files = measure(corpus, 4096, "copy", DEFAULT[1], ARRAY[1], "Cascaded", "Bitcomp", "ANS")
     print_means("Repeated to 4 GiB (targets: -2 saves 1000 GB/s, and loads 2 x peer)", list(files.values()))
     print_files(files)
     print_python(files)

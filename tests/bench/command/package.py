@@ -10,7 +10,7 @@ from typing import Any
 
 import arrays
 from cpu import Row
-from harness import GIB, LABEL_FILES, Corpus, print_table
+from harness import Corpus, print_table
 
 Call = Callable[[], object]
 ITEMS = 1 << 27
@@ -128,28 +128,6 @@ def tensor_crops(corpus: Corpus) -> None:
     print_with_means("64 crops of 96^3, ms", ["into", "slicing", "streak", "ratio"], rows)
 
 
-def tensor_rates(corpus: Corpus) -> None:
-    streak, torch = import_module("streak"), import_module("torch")
-    pinned = torch.empty(GIB, dtype=torch.uint8, pin_memory=True)
-    memory = torch.empty(4 * GIB, dtype=torch.uint8, device="cuda")
-    up = 4 * gpu_milliseconds(partial(memory[:GIB].copy_, pinned), 3)
-    down = 4 * gpu_milliseconds(partial(pinned.copy_, memory[:GIB]), 3)
-    rows: list[Row] = []
-    for name in LABEL_FILES:
-        width, stride = corpus.shapes[name]
-        piece = torch.frombuffer(bytearray(corpus.input(name).plain.read_bytes()), dtype=torch.uint8).cuda()
-        items = piece.repeat(-(-4 * GIB // len(piece))).view(getattr(torch, f"int{8 * width}"))
-        items = items[: 4 * GIB // width // stride * stride].view(-1, stride)
-        out, blob = memory.view(items.dtype)[: items.numel()].view(items.shape), streak.encode(items)
-        load = gpu_milliseconds(partial(streak.decode, blob, out), 5)
-        save = gpu_milliseconds(partial(streak.encode, items), 5)
-        if not torch.equal(out, items):
-            raise SystemExit(f"{name} is wrong")
-        rows.append((name, load, save, up / load, down / save))
-    title = f"4 GiB between bytes and a tensor, ms; a pinned copy takes {up:.0f} and {down:.0f}"
-    print_with_means(title, ["file", "load", "save", "load ratio", "save ratio"], rows, 2)
-
-
 def tensors(corpus: Corpus) -> None:
-    for section in (repeat_and_runs, tensor_crops, tensor_rates):
+    for section in (repeat_and_runs, tensor_crops):
         section(corpus)
