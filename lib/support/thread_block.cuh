@@ -140,39 +140,15 @@ class ThreadBlock {
   // All warps first settle what they can within groups of 32. Only the first and the last of a group's equal buckets
   // are then left for the one warp that goes through the sequence.
   __device__ static void exchange_in_order(uint32_t* buckets, uint32_t sequences, uint32_t length, uint32_t* last) {
-    constexpr uint32_t bucket_bits = 24;
-    constexpr uint32_t is_last = 1U << 31;
     const uint32_t groups = (length + warp_size - 1) / warp_size;
     for_each_by_warp(sequences * groups, [&](uint32_t group, uint32_t thread) {
       const uint32_t at = group % groups * warp_size + thread;
-      uint32_t* own = at < length ? buckets + group / groups * length + at : nullptr;
-      const uint32_t bucket = own != nullptr ? *own : UINT32_MAX;
-      const uint32_t peers = __match_any_sync(whole_warp, bucket);
-      const uint32_t earlier = peers & ((1U << thread) - 1);
-      const uint32_t back = earlier != 0 ? thread - floor_log2(earlier) : 0;
-      if (own != nullptr) *own = bucket | back << bucket_bits | (floor_log2(peers) == thread ? is_last : 0);
+      mark_equal_buckets(at < length ? buckets + group / groups * length + at : nullptr, thread);
     });
     for_each_by_warp(sequences, [&](uint32_t sequence, uint32_t thread) {
-      constexpr uint32_t at_once = 8;
       const uint32_t end = (sequence + 1) * length;
-      for (uint32_t first = sequence * length + thread; first - thread < end; first += at_once * warp_size) {
-        std::array<uint32_t, at_once> words;
-        unrolled<at_once>([&](uint32_t at) {
-          words[at] = first + at * warp_size < end ? buckets[first + at * warp_size] : 1U << bucket_bits;
-        });
-        unrolled<at_once>([&](uint32_t at) {
-          const uint32_t word = words[at];
-          const uint32_t back = word % is_last >> bucket_bits;
-          uint32_t& seen = last[word % (1U << bucket_bits)];
-          words[at] = back == 0 ? seen : first + at * warp_size - back;
-          __syncwarp();
-          if (word >= is_last) seen = first + at * warp_size;
-          __syncwarp();
-        });
-        unrolled<at_once>([&](uint32_t at) {
-          if (first + at * warp_size < end) buckets[first + at * warp_size] = words[at];
-        });
-      }
+      for (uint32_t first = sequence * length + thread; first - thread < end; first += groups_at_once * warp_size)
+        exchange_groups(buckets, first, end, last);
     });
   }
 
@@ -185,6 +161,38 @@ class ThreadBlock {
   }
 
  private:
+  // Above a marked bucket: how far back an equal one is in its group, and whether it is the last of those.
+  static constexpr uint32_t bucket_bits = 24;
+  static constexpr uint32_t is_last_bucket = 1U << 31;
+  static constexpr uint32_t groups_at_once = 8;
+
+  __device__ static void mark_equal_buckets(uint32_t* own, uint32_t thread) {
+    const uint32_t bucket = own != nullptr ? *own : UINT32_MAX;
+    const uint32_t peers = __match_any_sync(whole_warp, bucket);
+    const uint32_t earlier = peers & ((1U << thread) - 1);
+    const uint32_t back = earlier != 0 ? thread - floor_log2(earlier) : 0;
+    if (own != nullptr) *own = bucket | back << bucket_bits | (floor_log2(peers) == thread ? is_last_bucket : 0);
+  }
+
+  __device__ static void exchange_groups(uint32_t* buckets, uint32_t first, uint32_t end, uint32_t* last) {
+    const auto index_of = [&](uint32_t group) { return first + group * warp_size; };
+    std::array<uint32_t, groups_at_once> words;
+    unrolled<groups_at_once>(
+        [&](uint32_t at) { words[at] = index_of(at) < end ? buckets[index_of(at)] : 1U << bucket_bits; });
+    unrolled<groups_at_once>([&](uint32_t at) {
+      const uint32_t word = words[at];
+      const uint32_t back = word % is_last_bucket >> bucket_bits;
+      uint32_t& seen = last[word % (1U << bucket_bits)];
+      words[at] = back == 0 ? seen : index_of(at) - back;
+      __syncwarp();
+      if (word >= is_last_bucket) seen = index_of(at);
+      __syncwarp();
+    });
+    unrolled<groups_at_once>([&](uint32_t at) {
+      if (index_of(at) < end) buckets[index_of(at)] = words[at];
+    });
+  }
+
   template <class T, class OverWarp>
   __device__ static T reduce(T part, const OverWarp& over_warp) {
     __shared__ std::array<T, size / warp_size> parts;

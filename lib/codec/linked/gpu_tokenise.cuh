@@ -75,6 +75,20 @@ class Tokeniser {
     return run;
   }
 
+  // A warp lists its group's roots, and tells its last parent.
+  __device__ void note_group(uint32_t index, const Match& match) const {
+    const uint32_t thread = index % warp_size;
+    if (const uint32_t roots = ThreadBlock::ballot(is_root(match.kind)); roots != 0) {
+      const uint32_t first =
+          ThreadBlock::shuffle(thread == 0 ? atomicAdd(&memory_.totals->roots, __popc(roots)) : 0, 0);
+      if (is_root(match.kind))
+        memory_.roots()[first + __popc(below(roots, thread))] = {index, runs_.values[index * runs_.words()]};
+    }
+    const uint32_t with_parents = ThreadBlock::ballot(has_parent(match.kind));
+    if (thread == floor_log2(with_parents | 1))
+      memory_.expected_after[index / warp_size] = with_parents != 0 ? match.parent + 1 : 0;
+  }
+
   template <class Runs>
   __device__ void match_runs(const Runs runs, Share share) const {
     PackTotals& totals = *memory_.totals;
@@ -97,14 +111,7 @@ class Tokeniser {
         memory_.directions[run] =
             match.move != 0 || is_root(match.kind) ? TagLink{match.move < 0 ? 1U : 0U} : TagLink::to(parent, false);
       }
-      if (const uint32_t roots = ThreadBlock::ballot(is_root(match.kind)); roots != 0) {
-        const uint32_t first = ThreadBlock::shuffle(thread == 0 ? atomicAdd(&totals.roots, __popc(roots)) : 0, 0);
-        if (is_root(match.kind))
-          memory_.roots()[first + __popc(below(roots, thread))] = {index, runs_.values[index * runs_.words()]};
-      }
-      const uint32_t with_parents = ThreadBlock::ballot(has_parent(match.kind));
-      if (thread == floor_log2(with_parents | 1))
-        memory_.expected_after[index / warp_size] = with_parents != 0 ? match.parent + 1 : 0;
+      note_group(index, match);
     }
     check = ThreadBlock::sum(check);
     const uint64_t both = ThreadBlock::sum(uint64_t{regular} << 32 | single);

@@ -12,8 +12,6 @@ inline constexpr uint32_t is_link = 1U << 30;
 
 // A run's tag; or another run, and whether the edge has turned since.
 struct TagLink {
-  using Word = uint32_t;
-
   static constexpr TagLink to(uint32_t run, bool turns) { return {is_link | run | (turns ? TaggedRun::goes_left : 0)}; }
   constexpr uint32_t target() const { return word % TaggedRun::goes_left; }
   __device__ TagLink shuffled(uint32_t thread) const { return {ThreadBlock::shuffle(word, thread)}; }
@@ -24,8 +22,6 @@ struct TagLink {
 
 // A TaggedRun; or another run, and how much later this one ends.
 struct alignas(8) EndLink {
-  using Word = uint64_t;
-
   static constexpr EndLink to(uint32_t run, uint32_t distance) { return {distance, is_link | run}; }
   constexpr uint32_t target() const { return other; }
   __device__ EndLink shuffled(uint32_t thread) const {
@@ -48,22 +44,23 @@ constexpr bool leads_into(Link link, uint32_t first) {
   return ((link.target() ^ (is_link | first)) & ~(Count - 1)) == 0;
 }
 
-// A link in device memory, which other blocks load and store meanwhile. Each value that it ever has is right.
 template <class Link>
+using WordFor = std::conditional_t<sizeof(Link) == sizeof(uint32_t), uint32_t, uint64_t>;
+
+// A link in device memory, which other blocks load and store meanwhile. Each value that it ever has is right.
+template <class Link, class Word = WordFor<Link>>
 __device__ Link load_link(Link& place) {
-  const auto word =
-      DeviceAtomic<typename Link::Word>{reinterpret_cast<typename Link::Word&>(place)}.load(cuda::memory_order_relaxed);
+  const auto word = DeviceAtomic<Word>{reinterpret_cast<Word&>(place)}.load(cuda::memory_order_relaxed);
   Link link;
   memcpy(&link, &word, sizeof link);
   return link;
 }
 
-template <class Link>
+template <class Link, class Word = WordFor<Link>>
 __device__ void store_link(Link& place, Link link) {
-  typename Link::Word word;
+  Word word;
   memcpy(&word, &link, sizeof link);
-  DeviceAtomic<typename Link::Word>{reinterpret_cast<typename Link::Word&>(place)}.store(word,
-                                                                                         cuda::memory_order_relaxed);
+  DeviceAtomic<Word>{reinterpret_cast<Word&>(place)}.store(word, cuda::memory_order_relaxed);
 }
 
 // Follows a thread's links through device memory to their ends, and calls store(at) for each that has changed. It waits

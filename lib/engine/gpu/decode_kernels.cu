@@ -154,7 +154,7 @@ class UnpackedFrame {
 __global__ void __launch_bounds__(ThreadBlock::size, 2) read_kernel(const __grid_constant__ DecodeLaunch launch) {
   __shared__ codec::linked::DecodeTables tables;
   __shared__ SharedCopy<DecodeJob> copy;
-  const DecodeSpan span = launch.spans.data()[blockIdx.x];
+  const DecodeSpan span = *(launch.spans.data() + blockIdx.x);
   copy.load(launch.jobs[span.job]);
   const DecodeJob& job = copy.get();
   const UnpackedFrame frame{job, launch};
@@ -171,7 +171,7 @@ __global__ void __launch_bounds__(ThreadBlock::size, min_of(most_resident_blocks
   __shared__ SharedCopy<DecodeJob> copy;
   __shared__ SharedCopy<UnpackMemory> memory;
   __shared__ uint32_t index;
-  copy.load(launch.jobs[launch.tile_jobs.data()[blockIdx.x]]);
+  copy.load(launch.jobs[*(launch.tile_jobs.data() + blockIdx.x)]);
   const DecodeJob& job = copy.get();
   ThreadBlock::once([&] {
     memory.get() = UnpackedFrame{job, launch}.memory();
@@ -182,7 +182,7 @@ __global__ void __launch_bounds__(ThreadBlock::size, min_of(most_resident_blocks
   if (ThreadBlock::rank() >= ThreadBlock::warp_size) return;
   UnpackedFrame{job, launch}.place_runs(
       index * codec::linked::tile_runs, static_cast<uint32_t>(bounds.size() - 1),
-      [&](uint32_t run) { return bounds.data()[run]; }, ThreadBlock::warp_size);
+      [&](uint32_t run) { return *(bounds.data() + run); }, ThreadBlock::warp_size);
 }
 
 __global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) expand_kernel(const ExpandTile* tiles) {

@@ -66,7 +66,7 @@ class Samples {
     constexpr uint32_t threads = ThreadBlock::size / codec::max_sampled_blocks;
 #pragma unroll 1
     for (uint32_t index = ThreadBlock::rank() / codec::max_sampled_blocks; index < count; index += threads) {
-      const uint32_t sum = ThreadBlock::warp_sum<uint32_t>(is_mixed_ ? part(index) : 0);
+      const auto sum = ThreadBlock::warp_sum<uint32_t>(is_mixed_ ? part(index) : 0);
       if (ThreadBlock::rank() % ThreadBlock::warp_size == 0) atomicAdd(&sums[index], sum);
     }
     __syncthreads();

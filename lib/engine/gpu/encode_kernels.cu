@@ -22,8 +22,10 @@ __device__ FrameState& own_state(const EncodeLaunch& launch) {
 __device__ void begin_search(FrameState& state, const EncodeJob& job, const codec::Guess& guess) {
   __syncthreads();
   ThreadBlock::once([&] { state = FrameState{job, guess}; });
-  if (const uint32_t at = ThreadBlock::rank(); at < WordRuns::margin)
-    (state.runs.ends - WordRuns::margin)[at] = (state.runs.values - WordRuns::margin)[at] = 0;
+  if (const uint32_t at = ThreadBlock::rank(); at < WordRuns::margin) {
+    (state.runs.ends - WordRuns::margin)[at] = 0;
+    (state.runs.values - WordRuns::margin)[at] = 0;
+  }
   ThreadBlock::for_each(state.tiles, [&](uint32_t tile) { state.tile_counts[tile] = 0; });
 }
 

@@ -46,6 +46,11 @@ bool Batch::add(const View& view, bool is_stacked) {
   return true;
 }
 
+int Batch::usable_gpu() const {
+  if (!is_usable_ || !gpu_) refuse("the arrays are not contiguous arrays of NumPy's dtypes on one GPU");
+  return *gpu_;
+}
+
 bool Batch::holds(std::span<const Array> arrays) const {
   return std::ranges::equal(items_, arrays, [](const DeviceItems& out, const Array& array) {
     return out.dtype == array.dtype() && out.shape == array.shape() &&

@@ -17,6 +17,8 @@ class Batch {
   // Nothing unless there are some, and all are on one GPU, aligned, contiguous, of NumPy's dtypes, and writable if they
   // are outputs. Python then takes them one by one, and tells what is wrong.
   std::optional<int> gpu() const { return is_usable_ ? gpu_ : std::nullopt; }
+  // Or throws.
+  int usable_gpu() const;
   std::span<const DeviceItems> items() const { return items_; }
   // Whether each has the dtype, the shape and the order of its array.
   bool holds(std::span<const Array> arrays) const;

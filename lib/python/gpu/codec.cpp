@@ -93,7 +93,7 @@ nb::list encode_batch(const Batch& batch, const nb::dict& keywords, uintptr_t st
   const Options options = to_options(keywords);
   const Lease lease;
   lease->blobs.resize(batch.items().size());
-  on_gpu(batch.gpu().value(),
+  on_gpu(batch.usable_gpu(),
          [&] { encode_arrays(lease->context, batch.items(), lease->blobs, options, to_stream(stream)); });
   nb::list blobs;
   for (const auto& blob : lease->blobs) blobs.append(result_of(blob, options));
@@ -115,7 +115,7 @@ void decode_into(std::span<const Array> arrays, const Batch& batch, const Option
   std::vector<void*> out;
   for (const DeviceItems& items : batch.items()) out.push_back(const_cast<void*>(items.data));
   const Lease lease;
-  on_gpu(batch.gpu().value(), [&] { decode_arrays(lease->context, arrays, out, options, to_stream(stream)); });
+  on_gpu(batch.usable_gpu(), [&] { decode_arrays(lease->context, arrays, out, options, to_stream(stream)); });
 }
 
 void decode_batch(const std::vector<const BoundArray*>& bound, const Batch& batch, const nb::dict& keywords,

@@ -112,7 +112,7 @@ cudaError_t encode_masks(void* temp, size_t& temp_bytes, const void* pixels, Pix
 }
 
 cudaError_t find_value_range(const void* pixels, PixelType type, size_t count, ValueRange* range, cudaStream_t stream) {
-  constexpr size_t pixels_per_block = 64 * mask_threads;
+  constexpr size_t pixels_per_block = size_t{64} * mask_threads;
   if (const cudaError_t status = cudaMemsetAsync(range, 0, sizeof *range, stream); status != cudaSuccess) return status;
   const auto find = [&]<class Pixel>(Pixel /*type*/) {
     return device::detail::launch_blocks(value_range_kernel<Pixel>, static_cast<int64_t>(count / pixels_per_block + 1),

@@ -94,7 +94,7 @@ class OwnMemory {
   void* get() const { return memory_->get(); }
 
   // Makes the stream wait for our work so far.
-  void share_with(uintptr_t consumer) {
+  void share_with(uintptr_t consumer) const {
     if (to_stream(consumer) == cudaStreamLegacy) return;
     on_gpu(gpu_, [&] {
       engine::refuse_capture(to_stream(consumer));
