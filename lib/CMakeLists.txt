@@ -59,6 +59,7 @@ set_source_files_properties(header/values.cpp PROPERTIES COMPILE_OPTIONS -ffp-co
 target_link_libraries(streak_header PUBLIC streak_support)
 
 add_layer(codec
+  bitpacked/cpu.cpp bitpacked/cpu_tile.cpp
   checksum.cpp detect_layout.cpp detect_stride.cpp frame.cpp frame_codec.cpp frame_cutter.cpp
   linked/cpu_decode_lanes.cpp linked/cpu_encode_lanes.cpp linked/cpu_pack.cpp linked/cpu_palette.cpp
   linked/cpu_resolve.cpp linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/mixer.cpp
@@ -74,8 +75,8 @@ add_layer(engine cpu.cpp device_memory.cpp host.cpp reference.cpp verifier.cpp)
 target_link_libraries(streak_engine PUBLIC streak_codec PRIVATE streak_highway)
 if(STREAK_HAS_CUDA)
   set(gpu_sources
-    box_kernel.cu decode_kernels.cu decode_plan.cpp decoder.cpp device_runs.cpp encode_kernels.cu encoder.cpp engine.cpp
-    graph_resources.cpp planned_decode.cpp queue.cpp runtime.cpp uploader.cpp)
+    box_kernel.cu decode_kernels.cu decode_plan.cpp decoder.cpp device_runs.cpp downloads.cpp encode_kernels.cu
+    encoder.cpp engine.cpp graph_resources.cpp planned_decode.cpp queue.cpp runtime.cpp uploader.cpp)
   # The rules that the host and the kernels share are constexpr functions.
   target_compile_options(streak_engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # The static runtime looks for the driver only when it is first called, so the command starts without one.
@@ -120,7 +121,7 @@ endif()
 # No code for instruction sets that are never chosen.
 set_source_files_properties(
   codec/linked/cpu_decode_lanes.cpp codec/linked/cpu_encode_lanes.cpp codec/linked/cpu_resolve.cpp
-  codec/linked/cpu_tokenise.cpp codec/mixed/mixer.cpp codec/mixed/neighbourhood.cpp
+  codec/linked/cpu_tokenise.cpp codec/mixed/mixer.cpp codec/mixed/neighbourhood.cpp codec/bitpacked/cpu_tile.cpp
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 set_source_files_properties(engine/cpu.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 set_source_files_properties(support/simd.cpp PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3)")

@@ -16,7 +16,7 @@ class VisitingWriter final : public pipeline::FrameWriter {
   VisitingWriter(const StoredArray& array, const VisitRuns& visit) : finder_{array}, visit_{&visit} {}
 
   bool takes_packed_frames() const override { return false; }
-  void write(const codec::AnyFrame& frame, std::vector<pipeline::DeferredCopy>& /*deferred*/) override {
+  void write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& /*deferred*/) override {
     finder_.add(std::get<Frame>(frame), std::exchange(offset_, offset_ + plain_size(frame)), *visit_);
   }
   uint64_t finish() override {

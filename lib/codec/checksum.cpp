@@ -17,6 +17,12 @@ uint64_t checksum(ByteView bytes, uint64_t seed) {
   return hash(bytes.data(), bytes.size(), seed);
 }
 
+uint64_t CheckedPieces::checksum() const {
+  uint64_t sum = 0;
+  for (uint32_t index = 0; index < count_; ++index) sum += weight(index) * codec::checksum((*this)[index]);
+  return sum;
+}
+
 void Hasher::Free::operator()(XXH3_state_t* state) const noexcept { XXH3_freeState(state); }
 
 uint64_t Hasher::checksum(std::initializer_list<ByteView> parts) {

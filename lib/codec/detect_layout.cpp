@@ -38,7 +38,7 @@ class Samples {
     for (size_t block = 0; block < count_; ++block) {
       shifts[block] = static_cast<uint32_t>(width) - starts_[block] % static_cast<uint32_t>(width);
     }
-    find_changes(width);
+    const size_t changed_bytes = find_changes(width);
     std::array<uint32_t, max_width> boundaries{};
     for (size_t phase = 0; phase < width; ++phase) {
       std::array<uint64_t, max_sampled_blocks> heads;
@@ -50,6 +50,7 @@ class Samples {
     const size_t phase = choose_phase(width, source_->offset, boundaries.data());
     return {.layout = {.width = width, .phase = phase},
             .boundaries = boundaries[phase],
+            .changed_bytes = changed_bytes,
             .blocks = blocks_seen_,
             .mixed_blocks = count_};
   }

@@ -1,5 +1,6 @@
 #include "codec/frame_codec.hpp"
 
+#include "codec/bitpacked/cpu.hpp"
 #include "codec/detect_stride.hpp"
 #include "codec/linked/cpu.hpp"
 #include "codec/mixed/mixed.hpp"
@@ -19,11 +20,17 @@ Unpacked unpack_fill(const FrameHeader& header, Cursor& payload) {
 }
 
 Unpacked unpack_list(const FrameHeader& header, Cursor& payload, Buffer& buffer, Workspace& workspace) {
+  const Cursor whole = payload;
   const RunStorage list{buffer, header.layout.width, header.runs};
   const Runs runs{.size = header.size,
                   .head = payload.bytes(header.layout.phase, "the head"),
                   .list = list.first(header.runs),
                   .tail = payload.bytes(header.layout.tail_size(header.size), "the tail")};
+  if (header.coding == Coding::bitpacked) {
+    bitpacked::unpack(header, whole, list, workspace);
+    payload.bytes(payload.rest().size(), "the tiles");
+    return {runs, CheckedPieces{header.coding, whole.rest()}.checksum()};
+  }
   if (header.coding == Coding::linked) return {runs, linked::unpack(header, payload, runs, list, workspace)};
   if (header.coding == Coding::mixed) unpack_mixed(header, payload, list, workspace);
   if (header.coding == Coding::rows) unpack_rows(header, payload, list, workspace);
@@ -48,6 +55,7 @@ Unpacked unpack(const FrameHeader& header, Cursor& payload, Buffer& buffer, Work
     case Coding::rows:
     case Coding::mixed:
     case Coding::linked:
+    case Coding::bitpacked:
       return unpack_list(header, payload, buffer, workspace);
   }
   throw std::logic_error{"a header with an unknown coding was accepted"};
@@ -58,9 +66,10 @@ Unpacked unpack(const FrameHeader& header, Cursor& payload, Buffer& buffer, Work
 Frame find_frame(FrameInput& input, const EncodeParams& params, OddBytes& odd_bytes, Workspace& workspace) {
   const Guess guess = guess_layout(input, params.width, *params.level);
   Layout layout = guess.layout;
-  auto list = guess.dense ? std::nullopt : input.find_runs(layout);
+  const auto find_runs = [&] { return input.find_runs(layout, params.level->most_runs(input.size, layout.width)); };
+  auto list = guess.dense ? std::nullopt : find_runs();
   if (list && !guess.sure) layout = refine_layout(input, params.width, layout, *list);
-  if (layout != guess.layout) list = input.find_runs(layout);
+  if (layout != guess.layout) list = find_runs();
   if (!list) return Bytes{input.read_all()};
   const auto tail = std::span{odd_bytes}.last(layout.tail_size(input.size));
   return frame_of({.size = input.size,

@@ -31,8 +31,8 @@ class FrameInput : public SampleSource {
   using SampleSource::SampleSource;
 
   virtual ByteView read_all() = 0;
-  // Nothing if there are more than `run_capacity`. They last until the next call.
-  virtual std::optional<RunList> find_runs(Layout layout) = 0;
+  // Nothing if there are too many. They last until the next call.
+  virtual std::optional<RunList> find_runs(Layout layout, size_t most_runs) = 0;
 };
 
 // For the head and the tail of a frame's runs.

@@ -103,6 +103,7 @@ constexpr size_t choose_phase(size_t width, uint64_t offset, const uint32_t* bou
 struct SampleCounts {
   Layout layout;
   size_t boundaries = 0;
+  size_t changed_bytes = 0;  // From the byte an item before.
   size_t blocks = 0;
   size_t mixed_blocks = 0;  // Those that are not one byte over and over.
 };
@@ -117,8 +118,11 @@ constexpr Guess guess_from(const SampleCounts& counts, const Level& level) {
   const size_t mixed_items = counts.mixed_blocks * block_bytes / counts.layout.width;
   // At the fast levels, much noise between long runs goes to the sparse coding without a search.
   const bool noisy = 3 * counts.boundaries > capacity && 3 * counts.boundaries > 2 * mixed_items;
+  const bool has_many_runs = 2 * counts.boundaries > 3 * capacity || (noisy && level.zstd > 0 && !level.exhaustive());
+  // Where nearly every byte changes, so does nearly every bit.
+  const bool has_many_planes = 8 * counts.changed_bytes > 7 * counts.blocks * block_bytes;
   return {.layout = counts.layout,
-          .dense = 2 * counts.boundaries > 3 * capacity || (noisy && level.zstd > 0 && !level.exhaustive()),
+          .dense = level.bitpack ? has_many_planes : has_many_runs,
           .sure = counts.boundaries >= boundaries_to_be_sure};
 }
 

@@ -19,6 +19,7 @@ bool fields_suit_coding(const FrameHeader& frame) {
     case Coding::rows:
     case Coding::mixed:
     case Coding::linked:
+    case Coding::bitpacked:
       return frame.runs > 0 && frame.layout.phase + uint64_t{frame.runs} * frame.layout.width <= frame.size;
   }
   return false;
@@ -27,7 +28,7 @@ bool fields_suit_coding(const FrameHeader& frame) {
 }  // namespace
 
 std::string_view name_of(Coding coding) {
-  constexpr std::array names{"fill", "stored", "sparse", "runs", "differences", "rows", "mixed", "linked"};
+  constexpr std::array names{"fill", "stored", "sparse", "runs", "differences", "rows", "mixed", "linked", "bitpacked"};
   return names.at(static_cast<size_t>(coding) - static_cast<size_t>(Coding::fill));
 }
 

@@ -11,16 +11,20 @@ namespace streak::codec {
 inline constexpr size_t header_bytes = 48;
 inline constexpr size_t max_payload_bytes = max_frame_size + 1 * MiB;
 
+// Each header starts with it.
+inline constexpr uint32_t sync_word = 0x4B5254D3;
+
 using Payload = std::vector<std::byte>;
 
 // Record types 0 and 1 are the end and the index.
-enum class Coding : uint8_t { fill = 2, stored, sparse, runs, differences, rows, mixed, linked };
+enum class Coding : uint8_t { fill = 2, stored, sparse, runs, differences, rows, mixed, linked, bitpacked };
 
 constexpr bool lists_runs(Coding coding) { return coding >= Coding::runs; }
 // Whether it works from the row above, and so has a stride.
-constexpr bool predicts(Coding coding) { return coding >= Coding::rows; }
+constexpr bool predicts(Coding coding) { return coding >= Coding::rows && coding <= Coding::linked; }
+constexpr bool unpacks_on_gpu(Coding coding) { return coding == Coding::stored || coding >= Coding::linked; }
 
-inline constexpr Coding last_coding = Coding::linked;
+inline constexpr Coding last_coding = Coding::bitpacked;
 std::string_view name_of(Coding coding);
 
 struct FrameHeader {

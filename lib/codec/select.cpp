@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "codec/bitpacked/cpu.hpp"
 #include "codec/checksum.hpp"
 #include "codec/detect_stride.hpp"
 #include "codec/linked/choice.hpp"
@@ -177,31 +178,50 @@ void try_codings(const Runs& runs, Trials& trials) {
   }
 }
 
+// Its check is of the payload.
+PackedFrame plain_frame(FrameHeader header, ByteView payload) {
+  header.payload_size = static_cast<uint32_t>(payload.size());
+  header.content_check = CheckedPieces{header.coding, payload}.checksum();
+  return {header, payload};
+}
+
+PackedFrame stored(ByteView plain) { return plain_frame({.coding = Coding::stored, .size = plain.size()}, plain); }
+
+PackedFrame bitpack_or_store(const Runs& runs, Payload& payload, Workspace& workspace) {
+  if (bitpacked::pack(runs, workspace, payload)) {
+    const auto count = static_cast<uint32_t>(runs.list.count());
+    return plain_frame({.coding = Coding::bitpacked, .layout = runs.layout(), .size = runs.size, .runs = count},
+                       payload);
+  }
+  payload.resize(runs.size);
+  std::byte* out = std::ranges::copy(runs.head, payload.data()).out;
+  by_width(runs.list.width, [&](auto width) {
+    for (size_t run = 0; run < runs.list.count(); ++run) {
+      for (uint32_t left = runs.list.lengths[run]; left > 0; --left, out += width)
+        std::memcpy(out, &runs.list.values[run * width], width);
+    }
+  });
+  std::ranges::copy(runs.tail, out);
+  return stored(payload);
+}
+
 }  // namespace
 
 PackedFrame pack(const Fill& fill) {
   const ByteView pattern = fill.pattern();
-  return {{.coding = Coding::fill,
-           .layout = {.width = pattern.size()},
-           .size = fill.size(),
-           .payload_size = static_cast<uint32_t>(pattern.size()),
-           .runs = 1,
-           .content_check = checksum(pattern)},
-          pattern};
+  return plain_frame({.coding = Coding::fill, .layout = {.width = pattern.size()}, .size = fill.size(), .runs = 1},
+                     pattern);
 }
 
 PackedFrame pack(const Bytes& bytes, const Level& level, Payload& payload, Workspace& workspace) {
   Trials trials{level, payload, workspace};
   if (level.zstd > 0) trials.try_sparse(bytes);
   if (!payload.empty() && payload.size() < bytes.plain.size()) return trials.best(bytes.plain.size());
-  return {{.coding = Coding::stored,
-           .size = bytes.plain.size(),
-           .payload_size = static_cast<uint32_t>(bytes.plain.size()),
-           .content_check = checksum(bytes.plain)},
-          bytes.plain};
+  return stored(bytes.plain);
 }
 
 PackedFrame pack(const Runs& runs, const Level& level, Payload& payload, Workspace& workspace) {
+  if (level.bitpack) return bitpack_or_store(runs, payload, workspace);
   Trials trials{level, payload, workspace};
   try_codings(runs, trials);
   PackedFrame packed = trials.best(runs.size);

@@ -10,7 +10,7 @@ namespace {
 using codec::checksum;
 using codec::Coding;
 
-constexpr std::array sync_word{std::byte{0xD3}, std::byte{'T'}, std::byte{'R'}, std::byte{'K'}};
+constexpr auto sync_word = std::bit_cast<std::array<std::byte, 4>>(codec::sync_word);
 constexpr uint8_t version = 1;
 constexpr uint8_t end_type = 0;
 constexpr uint8_t index_type = 1;

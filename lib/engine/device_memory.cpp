@@ -35,6 +35,11 @@ void DeviceMemoryChecker::check_host(ByteView memory) {
   known_host_ = found;
 }
 
+bool PinnedMemoryFinder::is_pinned(uintptr_t start, size_t size) {
+  if (start - known_.start >= known_.size) known_ = find_allocation(start);
+  return known_.is_pinned && size <= known_.size - (start - known_.start);
+}
+
 void refuse_capture(CUstream_st* stream) {
   if (is_capturing(stream))
     fail(ErrorCode::invalid_argument, "this call cannot be captured in a CUDA graph, since it needs the host");

@@ -38,6 +38,7 @@ struct Allocation {
   size_t size = 0;
   std::optional<int> device;  // Nothing for host memory.
   bool is_managed = false;
+  bool is_pinned = false;  // And kernels can read and write it at the same address.
 };
 
 Allocation find_allocation(uintptr_t address);
@@ -56,6 +57,15 @@ class DeviceMemoryChecker {
   int device_;
   Allocation known_;
   Allocation known_host_;
+};
+
+// Buffers of one allocation share one look-up, so it must not outlive them.
+class PinnedMemoryFinder {
+ public:
+  bool is_pinned(uintptr_t start, size_t size);
+
+ private:
+  Allocation known_;
 };
 
 // Throws unless the device is current, as for the stream, and a kernel there can write the output.

@@ -29,13 +29,16 @@ struct EncodeTask {
   std::function<ByteView(uint64_t offset, std::span<std::byte> buffer)> read;
   bool is_cached = true;  // Whether it is as quick to read small parts.
   codec::Hint hint;
+  bool goes_to_pinned_memory = false;  // Then a GPU can send its payload there, once the place is known.
 
   // The result. It lies in the rest of the task, in the worker or in `plain`.
   codec::AnyFrame frame;
   codec::Payload payload;
   codec::OddBytes odd_bytes{};
-  ByteView host_copy;        // Of the plain bytes, if the batch is verified.
-  bool is_declined = false;  // Then so are all of the batch, and there is no result.
+  ByteView host_copy;                 // Of the plain bytes, if the batch is verified.
+  bool is_payload_on_device = false;  // For `start_downloads`.
+  bool may_hold_header = true;        // If not, the payload needs no mask.
+  bool is_declined = false;           // Then so are all of the batch, and there is no result.
 };
 
 struct EncodeBatch {
@@ -87,6 +90,9 @@ class Worker {
   virtual void gather(std::span<const ByteView> pieces, std::byte* out) {
     for (const ByteView piece : pieces) out = std::ranges::copy(piece, out).out;
   }
+  // After a batch: sends payloads from the device to pinned memory, while the next batch may begin.
+  virtual void start_downloads(std::span<const DeferredCopy> /*copies*/) {}
+  virtual void finish_downloads() {}
   // Waits out a batch that will never be finished.
   virtual void cancel() noexcept {}
 

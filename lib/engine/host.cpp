@@ -14,10 +14,10 @@ class VerifiedInput final : public codec::FrameInput {
   ByteView read(size_t at, std::span<std::byte> buffer) override { return input_->read(at, buffer); }
   ByteView read_all() override { return input_->read_all(); }
 
-  std::optional<RunList> find_runs(Layout layout) override {
+  std::optional<RunList> find_runs(Layout layout, size_t most_runs) override {
     const ByteView plain = read_all();
-    const auto runs = input_->find_runs(layout);
-    thread_->timer.time(Stage::verify, [&] { thread_->verifier.check_found(runs, plain, layout, offset); });
+    const auto runs = input_->find_runs(layout, most_runs);
+    thread_->timer.time(Stage::verify, [&] { thread_->verifier.check_found(runs, most_runs, plain, layout, offset); });
     return runs;
   }
 
@@ -48,8 +48,8 @@ class HostInput final : public codec::FrameInput {
     return whole_.empty() ? whole_ = read_whole(*task_, buffers_.whole, *thread_) : whole_;
   }
 
-  std::optional<RunList> find_runs(Layout layout) override {
-    const RunStorage storage{*buffers_.runs, layout.width, run_capacity(size, layout.width)};
+  std::optional<RunList> find_runs(Layout layout, size_t most_runs) override {
+    const RunStorage storage{*buffers_.runs, layout.width, most_runs};
     const auto count = thread_->timer.time(Stage::engine, [&] {
       return whole_.empty() ? find_in_pieces(layout, storage) : kernels_->find(layout.items(whole_), storage);
     });

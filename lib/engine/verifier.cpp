@@ -13,9 +13,10 @@ namespace {
 
 }  // namespace
 
-void Verifier::check_found(const std::optional<RunList>& found, ByteView plain, Layout layout, uint64_t offset) {
+void Verifier::check_found(const std::optional<RunList>& found, size_t most_runs, ByteView plain, Layout layout,
+                           uint64_t offset) {
   const size_t width = layout.width;
-  const RunStorage storage{expected_, width, run_capacity(plain.size(), width)};
+  const RunStorage storage{expected_, width, most_runs};
   const auto count = reference_kernels.find(layout.items(plain), storage);
   offset += layout.phase;
   if (!found && !count) return;

@@ -10,7 +10,8 @@ namespace streak::engine {
 // wrong offset in the plain data; `offset` is the frame's.
 class Verifier {
  public:
-  void check_found(const std::optional<RunList>& found, ByteView plain, Layout layout, uint64_t offset);
+  void check_found(const std::optional<RunList>& found, size_t most_runs, ByteView plain, Layout layout,
+                   uint64_t offset);
   // For some of the frame's bytes, from `start` on.
   void check_plain(ByteView plain, const Frame& frame, uint64_t offset, uint64_t start);
 

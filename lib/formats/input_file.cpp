@@ -19,7 +19,7 @@ class EncoderWriter final : public pipeline::FrameWriter {
 
   bool takes_packed_frames() const override { return false; }
 
-  void write(const codec::AnyFrame& frame, std::vector<pipeline::DeferredCopy>& /*deferred*/) override {
+  void write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& /*deferred*/) override {
     std::visit([&](const auto& content) { add(content); }, std::get<Frame>(frame));
   }
 

@@ -32,6 +32,7 @@ class SpanSink final : public Sink {
   explicit SpanSink(std::span<std::byte> buffer) : buffer_{buffer} {}
 
   void write(ByteView bytes) override { copy_into(reserve(bytes.size()), bytes); }
+  ByteView buffer() const { return buffer_; }
   // Counts the next `size` bytes as written, for any thread to fill later.
   std::span<std::byte> reserve(size_t size);
 

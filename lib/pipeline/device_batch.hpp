@@ -17,8 +17,8 @@ class DeviceBatch {
       : total_{total}, for_a_thread_{std::min<uint64_t>(left / (2 * threads), engine::max_thread_batch_bytes)} {}
 
   void add_to_encode(size_t size, const codec::Level& level) {
-    add(size, level.links_only() ? std::min<uint64_t>(total_ / encode_launches, engine::max_encode_batch_bytes)
-                                 : for_a_thread_);
+    add(size, level.finishes_on_gpu() ? std::min<uint64_t>(total_ / encode_launches, engine::max_encode_batch_bytes)
+                                      : for_a_thread_);
   }
 
   void add_to_decode(const codec::AnyFrame& frame) {
@@ -26,12 +26,13 @@ class DeviceBatch {
     const codec::FrameHeader header = packed ? packed->header : codec::FrameHeader{.size = plain_size(frame)};
     const bool has_few_runs = packed != nullptr && (header.coding == codec::Coding::fill ||
                                                     (lists_runs(header.coding) && header.runs <= 256));
-    if (header.coding != codec::Coding::linked && !has_few_runs) {
+    if (!has_few_runs && (packed == nullptr || !unpacks_on_gpu(header.coding))) {
       add(std::max<uint64_t>(header.size, header.payload_size), for_a_thread_);
       return;
     }
     // So that its payloads fit the pinned memory, and its runs take little of the device's.
-    add(std::max({header.size, uint64_t{40} * header.payload_size, uint64_t{32} * header.runs}),
+    const uint64_t run_weight = 32 * (1 + header.layout.width / 8);
+    add(std::max({header.size, uint64_t{40} * header.payload_size, run_weight * header.runs}),
         engine::max_decode_batch_bytes);
   }
 

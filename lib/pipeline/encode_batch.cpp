@@ -1,6 +1,8 @@
 #include <atomic>
+#include <set>
 
 #include "container/scanner.hpp"
+#include "engine/device_memory.hpp"
 #include "header/header.hpp"
 #include "io/source.hpp"
 #include "pipeline/batch.hpp"
@@ -66,7 +68,7 @@ class EncodeBatchJob final : public PipelineJob {
       total_ += item.error ? 0 : item.plain.size();
       frames += divide_up(item.plain.size(), frame_size());
     }
-    batch_.is_trial = pipeline->uses_gpu() && level().links_only() && total_ > 0 &&
+    batch_.is_trial = pipeline->uses_gpu() && level().finishes_on_gpu() && total_ > 0 &&
                       total_ <= 2 * engine::max_encode_batch_bytes && frames <= engine::max_batch_frames;
     if (!batch_.is_trial) find_headers_on_device();
     if (!batch_.is_trial) encode_headers();
@@ -75,7 +77,7 @@ class EncodeBatchJob final : public PipelineJob {
   Schedule make_schedule() override {
     const uint64_t batches = divide_up(total_, 1 * MiB);
     Schedule schedule = pipeline->make_schedule(
-        level().links_only() ? std::min<uint64_t>(batches, DeviceBatch::encode_launches) : batches);
+        level().finishes_on_gpu() ? std::min<uint64_t>(batches, DeviceBatch::encode_launches) : batches);
     schedule.eager_helpers = schedule.threads - 1;
     return schedule;
   }
@@ -87,6 +89,7 @@ class EncodeBatchJob final : public PipelineJob {
     slot.items.clear();
     slot.encode_tasks = {};
     slot.deferred.clear();
+    slot.downloads.clear();
     for (DeviceBatch batch{total_, total_ - taken_, pipeline->threads()};
          taken_ < total_ && (batch_.is_trial || !batch.is_full());) {
       while (offset_ == 0 && (items_[next_].error || items_[next_].plain.empty())) ++next_;
@@ -98,6 +101,7 @@ class EncodeBatchJob final : public PipelineJob {
       task.size = std::min(cutter.size_at(task.offset), item.plain.size() - offset_);
       task.plain = item.plain.subspan(offset_, task.size);
       task.hint = cutter.hint_at(task.offset);
+      task.goes_to_pinned_memory = is_pinned(item.encoded->buffer());
       batch.add_to_encode(task.size, level());
       taken_ += task.size;
       offset_ = (offset_ + task.size) % item.plain.size();
@@ -119,6 +123,10 @@ class EncodeBatchJob final : public PipelineJob {
     Slot& slot = pipeline->slot(turn);
     if (!slot.encode_tasks.front().is_declined) {
       write_tasks(slot, false);
+      if (!slot.downloads.empty()) {
+        slot.worker->start_downloads(slot.downloads);
+        downloading_.insert(slot.worker.get());
+      }
       if (items_[slot.items.back()].error) last_failed_ = slot.items.back();
       return;
     }
@@ -128,6 +136,18 @@ class EncodeBatchJob final : public PipelineJob {
   }
 
   void after_emit(Turn turn) noexcept override { pipeline->slot(turn).copy_deferred(); }
+
+  void finish_downloads() const {
+    std::exception_ptr failure;  // No copy may outlast the call.
+    for (engine::Worker* worker : downloading_) {
+      try {
+        worker->finish_downloads();
+      } catch (const Error&) {
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
 
  private:
   // How an item's stream begins.
@@ -139,6 +159,11 @@ class EncodeBatchJob final : public PipelineJob {
 
   const codec::Level& level() const { return *batch_.params.level; }
   size_t frame_size() const { return streak::frame_size(pipeline->options()); }
+
+  bool is_pinned(ByteView buffer) {
+    return !buffer.empty() && pipeline->uses_gpu() &&
+           pinned_.is_pinned(reinterpret_cast<uintptr_t>(buffer.data()), buffer.size());
+  }
 
   void find_headers_on_device() {
     std::vector<ByteView> buffers;
@@ -180,7 +205,12 @@ class EncodeBatchJob final : public PipelineJob {
       if (header != nullptr && (task == nullptr || task->offset == item.header.size())) {
         for (const codec::AnyFrame& frame : header->frames()) item.encoded->write(frame, slot.deferred);
       }
-      if (task != nullptr) item.encoded->write(task->frame, slot.deferred);
+      if (task != nullptr && task->is_payload_on_device) {
+        const auto& packed = std::get<codec::PackedFrame>(task->frame);
+        slot.downloads.push_back({packed.payload, item.encoded->write_header(packed.header)});
+      } else if (task != nullptr) {
+        item.encoded->write(task->frame, slot.deferred);
+      }
       if (task == nullptr || task->offset + task->size == item.header.size() + item.plain.size())
         item.size = item.encoded->finish();
     });
@@ -190,6 +220,8 @@ class EncodeBatchJob final : public PipelineJob {
   std::vector<Start> starts_;  // For each.
   std::deque<EncodedHeader> headers_;
   engine::EncodeBatch batch_;
+  engine::PinnedMemoryFinder pinned_;
+  std::set<engine::Worker*> downloading_;
   uint64_t total_ = 0;
   uint64_t taken_ = 0;
   size_t next_ = 0;
@@ -203,6 +235,7 @@ void encode_batch(Pipeline& pipeline, std::span<EncodeItem> items) {
   const io::Request request;
   EncodeBatchJob job{pipeline, items, request};
   pipeline.run(job, false);
+  job.finish_downloads();
 }
 
 }  // namespace streak::pipeline

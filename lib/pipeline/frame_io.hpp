@@ -41,19 +41,17 @@ class FrameReader {
   virtual void interrupt() noexcept {}
 };
 
-struct DeferredCopy {
-  ByteView from;
-  std::byte* to;
-};
-
 class FrameWriter {
  public:
   virtual ~FrameWriter() = default;
 
-  // If not, it gets frames unpacked, as level 0 would find them.
+  // If not, it gets frames unpacked.
   virtual bool takes_packed_frames() const = 0;
   // In order. It may leave copies in `deferred`, to be made in parallel.
   virtual void write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& deferred) = 0;
+  // If it writes packed frames into a buffer. In place of `write`, it can then give a payload's place there.
+  virtual ByteView buffer() const { return {}; }
+  virtual std::byte* write_header(const codec::FrameHeader& /*header*/) { return nullptr; }
   // After the last frame. Returns the size of all that was written.
   virtual uint64_t finish() = 0;
 };

@@ -16,7 +16,7 @@ Frame read_back(codec::AnyFrame frame, uint64_t offset, Buffer& unmasked, engine
 }
 
 void mask_and_verify(engine::EncodeTask& task, engine::ThreadState& thread) {
-  if (auto* packed = std::get_if<codec::PackedFrame>(&task.frame)) {
+  if (auto* packed = std::get_if<codec::PackedFrame>(&task.frame); packed != nullptr && task.may_hold_header) {
     thread.timer.time(Stage::pack, [&] { container::mask_payload(*packed, task.payload); });
   }
   if (task.host_copy.empty()) return;
@@ -29,7 +29,7 @@ void mask_and_verify(engine::EncodeTask& task, engine::ThreadState& thread) {
 }  // namespace
 
 engine::EncodeBatch make_encode_batch(const Options& options, bool packs) {
-  const codec::Level& level = codec::levels.at(packs ? static_cast<size_t>(options.level) : 0);
+  const codec::Level& level = packs ? codec::levels.at(static_cast<size_t>(options.level)) : codec::unpacked_level;
   return {.params = {.level = &level, .width = options.width, .stride = options.stride},
           .packs = packs,
           .verify = options.verify};

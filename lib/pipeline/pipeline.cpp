@@ -30,7 +30,8 @@ engine::EncodeTask& Slot::add_encode_task() {
   encode_tasks = std::span{encode_pool}.first(count);
   engine::EncodeTask& task = encode_tasks.back();
   task.host_copy = {};
-  task.is_declined = false;
+  task.goes_to_pinned_memory = task.is_payload_on_device = task.is_declined = false;
+  task.may_hold_header = true;
   return task;
 }
 

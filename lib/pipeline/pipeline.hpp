@@ -29,7 +29,8 @@ struct Slot {
   std::vector<engine::EncodeTask> encode_pool;  // Never shrinks, so that the payloads keep their memory.
   std::span<engine::EncodeTask> encode_tasks;
   std::vector<DeferredCopy> deferred;
-  std::vector<size_t> items;  // Each task's, in a call for many buffers.
+  std::vector<DeferredCopy> downloads;  // For the worker.
+  std::vector<size_t> items;            // Each task's, in a call for many buffers.
 };
 
 class Pipeline {

@@ -101,13 +101,18 @@ void StrkWriter::write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& 
     writer_.write(std::get<Fill>(std::get<Frame>(frame)));
     return;
   }
-  writer_.write_header(packed->header);
-  // At level 0, one thread could not copy the output as fast as a GPU makes it.
+  // At level 0, one thread could not copy the output as fast as the others make it.
   if (span_ != nullptr && packed->header.size >= default_frame_size) {
-    deferred.push_back({packed->payload, span_->reserve(packed->payload.size()).data()});
+    deferred.push_back({packed->payload, write_header(packed->header)});
   } else {
+    writer_.write_header(packed->header);
     sink_->write(packed->payload);
   }
+}
+
+std::byte* StrkWriter::write_header(const codec::FrameHeader& header) {
+  writer_.write_header(header);
+  return span_->reserve(header.payload_size).data();
 }
 
 }  // namespace streak::pipeline

@@ -80,6 +80,8 @@ class StrkWriter final : public FrameWriter {
 
   bool takes_packed_frames() const override { return true; }
   void write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& deferred) override;
+  ByteView buffer() const override { return span_ != nullptr ? span_->buffer() : ByteView{}; }
+  std::byte* write_header(const codec::FrameHeader& header) override;
   uint64_t finish() override { return writer_.finish(); }
 
  private:

@@ -20,6 +20,11 @@ inline constexpr size_t MiB = size_t{1} << 20;
 constexpr size_t divide_up(size_t size, size_t unit) { return size / unit + (size % unit != 0 ? 1 : 0); }
 constexpr size_t round_up(size_t size, size_t unit) { return divide_up(size, unit) * unit; }
 
+struct DeferredCopy {
+  ByteView from;
+  std::byte* to;
+};
+
 template <class T>
 std::span<T> as_span_of(std::span<std::byte> bytes) {
   return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};

@@ -103,6 +103,16 @@ class ThreadBlock {
     return result;
   }
 
+  // Of `first` and the parts of the threads before this one. It ends with a barrier.
+  template <class Combine>
+  __device__ static uint32_t scan(uint32_t part, uint32_t first, const Combine& combine) {
+    using Scan = cub::BlockScan<uint32_t, size, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ Scan::TempStorage storage;
+    Scan{storage}.ExclusiveScan(part, part, first, combine);
+    __syncthreads();
+    return part;
+  }
+
   template <class T>
   __device__ static T sum(T part) {
     return reduce(part, [](T own) { return warp_sum(own); });

@@ -12,21 +12,36 @@ template <class T>
 using DeviceAtomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
 
 // Tells this tile's part, and returns the sum of the earlier tiles'. `told` starts as zeros, and no part is all ones.
-template <class T>
-__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told) {
+// All threads call `meanwhile` before the wait, and there is a barrier after it.
+template <class T, class Work>
+__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told, const Work& meanwhile) {
   __shared__ T total;
   if (ThreadBlock::rank() == 0) DeviceAtomic<T>{told[tile]}.store(part + 1, cuda::memory_order_relaxed);
+  meanwhile();
   ThreadBlock::for_each_by_warp(1, [&](uint32_t /*only*/, uint32_t thread) {
     T sum = 0;
-    for (uint32_t earlier = thread; earlier < tile; earlier += ThreadBlock::warp_size) {
-      T other = 0;
-      while (other == 0) other = DeviceAtomic<T>{told[earlier]}.load(cuda::memory_order_relaxed);
-      sum += other - 1;
+    // A few loads are under way together.
+    constexpr uint32_t at_once = sizeof(T) == sizeof(uint32_t) ? 4 : 2;
+    for (uint32_t first = thread; first < tile; first += at_once * ThreadBlock::warp_size) {
+      std::array<T, at_once> others;
+      for (bool is_missing = true; std::exchange(is_missing, false);) {
+        unrolled<at_once>([&](uint32_t at) {
+          const uint32_t earlier = first + at * ThreadBlock::warp_size;
+          others[at] = earlier < tile ? DeviceAtomic<T>{told[earlier]}.load(cuda::memory_order_relaxed) : 1;
+        });
+        unrolled<at_once>([&](uint32_t at) { is_missing |= others[at] == 0; });
+      }
+      unrolled<at_once>([&](uint32_t at) { sum += others[at] - 1; });
     }
     sum = ThreadBlock::warp_sum(sum);
     if (thread == 0) total = sum;
   });
   return total;
+}
+
+template <class T>
+__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told) {
+  return sum_of_earlier_tiles(tile, part, told, [] {});
 }
 
 // Returns once the earlier tiles have reached this step too, and what they stored before it can be read. `steps` starts

@@ -54,7 +54,7 @@ Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number
   pipeline::StrkWriter writer{sink};
   codec::Workspace workspace;
   codec::Payload payload;
-  std::vector<pipeline::DeferredCopy> none;
+  std::vector<DeferredCopy> none;
   for (size_t i = 0; i < count; ++i) {
     auto frame =
         pack_frame(frame_number(i), {.level = &codec::levels.at(static_cast<size_t>(level))}, payload, workspace);

@@ -4,17 +4,12 @@
 // is needed to read a symbol depends on another lane of runs, and all else is a sum along links. So a GPU can do both.
 #pragma once
 
-#include "support/thread_group.hpp"
+#include "codec/bits.hpp"
 
 namespace streak::codec::linked {
 
 inline constexpr uint32_t lane_runs = 512;
 constexpr uint32_t lane_count(uint32_t runs) { return (runs + lane_runs - 1) / lane_runs; }
-
-constexpr uint32_t zigzag(int32_t number) {
-  return static_cast<uint32_t>(number) << 1 ^ static_cast<uint32_t>(number >> 31);
-}
-constexpr int32_t unzigzag(uint32_t code) { return static_cast<int32_t>(code >> 1 ^ -(code & 1)); }
 
 // Where a run has its value from. All but the first state their length.
 enum class Kind : uint8_t { follows_parent, like_parent, like_run_before_last, new_label, listed_label };

@@ -1,8 +1,8 @@
 // The step of packing on a GPU that gives the roots their labels. One block does it, after the runs have been matched.
 #pragma once
 
+#include "codec/gpu_runs.cuh"
 #include "codec/linked/gpu_pack_memory.cuh"
-#include "codec/linked/gpu_runs.cuh"
 
 namespace streak::codec::linked {
 

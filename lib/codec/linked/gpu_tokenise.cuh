@@ -1,8 +1,8 @@
 // The first steps of packing on a GPU, from runs to tokens and numbers. They give what cpu_tokenise.cpp gives.
 #pragma once
 
+#include "codec/gpu_runs.cuh"
 #include "codec/linked/gpu_pack_memory.cuh"
-#include "codec/linked/gpu_runs.cuh"
 
 namespace streak::codec::linked {
 

@@ -1,9 +1,9 @@
 // The last steps of packing on a GPU, from tokens and numbers to the bytes that cpu_pack.cpp writes.
 #pragma once
 
+#include "codec/gpu_runs.cuh"
 #include "codec/linked/gpu_lanes.cuh"
 #include "codec/linked/gpu_pack_memory.cuh"
-#include "codec/linked/gpu_runs.cuh"
 
 namespace streak::codec::linked {
 

@@ -1,3 +1,5 @@
+#include "codec/bitpacked/gpu_unpack.cuh"
+#include "codec/gpu_checksum.cuh"
 #include "codec/linked/gpu_read_lanes.cuh"
 #include "codec/linked/gpu_resolve.cuh"
 #include "engine/gpu/expand.cuh"
@@ -8,6 +10,7 @@ namespace {
 
 using codec::linked::TaggedRun;
 using codec::linked::UnpackMemory;
+using codec::linked::UnpackTotals;
 
 // A frame as runs and patterns, in its job's scratch.
 class UnpackedFrame {
@@ -19,14 +22,18 @@ class UnpackedFrame {
         width_{static_cast<uint32_t>(job.header.layout.width)},
         patterns_{scratch_.take<uint32_t>(job.pattern_bytes() / sizeof(uint32_t))} {}
 
-  // These two are for a payload.
+  // These two are for `linked`.
   __device__ UnpackMemory memory() const { return {scratch_, header().runs, job_->labels, width_}; }
-  __device__ codec::linked::BitSource source() const {
+  __device__ codec::BitSource source() const {
     const uint32_t odd_size = head_size() + tail_size();
     return {job_->data + odd_size, header().payload_size - odd_size};
   }
 
-  // All that needs no lane. That is all there is to do, unless it is a payload.
+  __device__ UnpackTotals* totals() const {
+    return job_->kind == DecodeJob::Kind::linked ? memory().totals : reinterpret_cast<UnpackTotals*>(scratch_.next);
+  }
+
+  // All that needs no lane and no tile. That is all there is to do, unless it is a payload.
   __device__ void begin(DecodeStatus* status) const {
     ThreadBlock::for_each(static_cast<uint32_t>(job_->tiles()), [&](uint32_t index) {
       ExpandTile tile = describe_tile(index);
@@ -37,6 +44,11 @@ class UnpackedFrame {
       const UnpackMemory own = memory();
       begin_frame(header(), job_->data, source(), job_->outline, own);
       make_patterns(own.palette, job_->data);
+      return;
+    }
+    if (ThreadBlock::rank() == 0) *totals() = {.check = job_->is_hashed ? -header().content_check : 0};
+    if (job_->kind == DecodeJob::Kind::bitpacked) {
+      make_patterns(nullptr, job_->data);
     } else if (job_->kind == DecodeJob::Kind::runs) {
       add_up_lengths(reinterpret_cast<const uint32_t*>(job_->data));
       const std::byte* values = job_->data + header().runs * sizeof(uint32_t);
@@ -45,12 +57,39 @@ class UnpackedFrame {
     }
   }
 
+  // Of a `bitpacked` payload. False if it is damaged.
+  __device__ bool unpack_tile(uint32_t index) const {
+    using namespace codec::bitpacked;
+    __shared__ std::array<uint32_t, 4 + tile_runs> bounds;  // From 3 on, so that the threads store aligned vectors.
+    TileReader reader{header(), job_->data, index};
+    if (!reader.is_whole()) return false;
+    const Numbers ends = reader.read_ends();
+    if (!reader.is_whole()) return false;
+    const uint32_t own = ThreadBlock::rank() * runs_per_thread;
+    if (own == 0) bounds[3] = reader.first_item();
+    unrolled<runs_per_thread>([&](uint32_t at) { bounds[4 + own + at] = ends[at]; });
+    const IndexRange own_runs{index * tile_runs + own, index * tile_runs + reader.runs()};
+    const Numbers tags = read_tags(reader, own_runs);
+    unrolled<runs_per_thread / 2>([&](uint32_t pair) {
+      const uint32_t at = 2 * pair;
+      TaggedRun* to = in_global_memory(runs()) + 1 + own_runs.first + at;
+      if (own_runs.first + at + 1 < own_runs.last) {
+        *reinterpret_cast<uint4*>(to) = {ends[at], tags[at], ends[at + 1], tags[at + 1]};
+      } else if (own_runs.first + at < own_runs.last) {
+        *to = {ends[at], tags[at]};
+      }
+    });
+    place_runs(index * tile_runs, reader.runs(), [&](uint32_t run) { return bounds[3 + run]; }, ThreadBlock::size);
+    return true;
+  }
+
   // Tells the output's tiles which of `count` runs hold their ends. `start_of` takes 0 to `count`. The block's first
   // `threads` call it.
   template <class StartOf>
   __device__ void place_runs(uint32_t first, uint32_t count, const StartOf& start_of, uint32_t threads) const {
     const bool has_tail = first + count == header().runs;
-    if (has_tail && ThreadBlock::rank() == 0) runs()[1 + header().runs] = {start_of(count) + 1, job_->labels + 1};
+    if (has_tail && ThreadBlock::rank() == 0)
+      runs()[1 + header().runs] = {start_of(count) + 1, tag_of(job_->labels + 1)};
     // In bytes from the first tile's vectors.
     const auto place_of = [&](uint32_t run) { return int64_t{start_of(run)} * width_ - origin(); };
     const int64_t end = lead() + int64_t{job_->size};
@@ -78,7 +117,13 @@ class UnpackedFrame {
 
   // From the head on. That is the end of an item before the first, and the tail is the start of one after the last.
   __device__ TaggedRun* runs() const {
-    return job_->kind == DecodeJob::Kind::linked ? memory().runs - 1 : reinterpret_cast<TaggedRun*>(scratch_.next);
+    return job_->kind == DecodeJob::Kind::linked
+               ? memory().runs - 1
+               : reinterpret_cast<TaggedRun*>(scratch_.next + 2 * Scratch::alignment) - 1;
+  }
+
+  __device__ uint32_t tag_of(uint32_t label) const {
+    return job_->has_values_in_tags() ? patterns_[label * pattern_words(1)] : label;
   }
 
   __device__ ExpandTile* tiles() const { return launch_->tiles + job_->first_tile; }
@@ -93,15 +138,15 @@ class UnpackedFrame {
     tile.vectors = reinterpret_cast<std::byte*>(output() - lead() + place);  // NOLINT(performance-no-int-to-ptr)
     tile.from = index == 0 ? lead() : 0;
     tile.to = min_of(max_of(lead() + job_->size, place) - place, expand_tile_bytes);
+    tile.totals = totals();
     if (job_->kind == DecodeJob::Kind::bytes) {
-      tile.values = job_->data + (place + tile.from - lead());
+      tile.values = job_->data + (job_->start + place + tile.from - lead());
       return tile;
     }
-    tile.values = patterns_;
+    tile.values = job_->has_values_in_tags() ? nullptr : patterns_;
     tile.width = width_;
     tile.origin = origin() + static_cast<int32_t>(place);
     tile.runs = runs();
-    if (job_->kind == DecodeJob::Kind::linked) tile.totals = memory().totals;
     return tile;
   }
 
@@ -123,6 +168,32 @@ class UnpackedFrame {
     }
   }
 
+  // Unless the values fit the tags, each run is its own label, and its pattern is stored. It has a barrier.
+  __device__ codec::bitpacked::Numbers read_tags(codec::bitpacked::TileReader& reader, IndexRange own_runs) const {
+    using namespace codec::bitpacked;
+    const Numbers first_words = reader.read_column(0);
+    Numbers tags;
+    unrolled<runs_per_thread>([&](uint32_t at) {
+      tags[at] = first_words[at] * (width_ == 1 ? 0x01010101 : width_ == 2 ? 0x00010001 : 1);
+    });
+    if (job_->has_values_in_tags()) return tags;
+    const uint32_t columns = column_count(width_);
+    for (uint32_t column = 0; column < columns; ++column) {
+      const Numbers words = column == 0 ? first_words : reader.read_column(column);
+      unrolled<runs_per_thread>([&](uint32_t at) {
+        tags[at] = own_runs.first + at;
+        if (tags[at] >= own_runs.last) return;
+        uint32_t* pattern = in_global_memory(patterns_) + tags[at] * (columns + 1);
+        // No word that is cut from a pattern needs more than three bytes of the item's second copy.
+        const uint64_t with_next = uint64_t{first_words[at]} << 8 * column_bytes(width_, column) | words[at];
+        pattern[column] = static_cast<uint32_t>(with_next);
+        if (column == columns - 1) pattern[columns] = static_cast<uint32_t>(with_next >> 32);
+      });
+    }
+    return tags;
+  }
+
+  // Without `values`, only the head's and the tail's.
   __device__ void make_patterns(const std::byte* values, const std::byte* head) const {
     const uint32_t labels = job_->labels;
     const auto byte_of = [&, head_size = head_size(), tail_size = tail_size()](uint32_t label, uint32_t at) {
@@ -130,9 +201,10 @@ class UnpackedFrame {
       if (label == labels) return at + head_size >= width_ ? head[at + head_size - width_] : std::byte{0};
       return at < tail_size ? head[head_size + at] : std::byte{0};
     };
-    if (ThreadBlock::rank() == 0) runs()[0] = {0, labels};
     const uint32_t words = pattern_words(width_);
-    ThreadBlock::for_each(labels + 2, [&](uint32_t label) {
+    const uint32_t first = values != nullptr ? 0 : labels;
+    ThreadBlock::for_each(labels + 2 - first, [&](uint32_t index) {
+      const uint32_t label = first + index;
       for (uint32_t word = 0, at = 0; word < words; ++word) {
         uint32_t bytes = 0;
         unrolled<4>([&](uint32_t byte) {
@@ -141,6 +213,7 @@ class UnpackedFrame {
         });
         patterns_[label * words + word] = bytes;
       }
+      if (label == labels) runs()[0] = {0, tag_of(label)};
     });
   }
 
@@ -185,6 +258,19 @@ __global__ void __launch_bounds__(ThreadBlock::size, min_of(most_resident_blocks
       [&](uint32_t run) { return *(bounds.data() + run); }, ThreadBlock::warp_size);
 }
 
+__global__ void __launch_bounds__(ThreadBlock::size, 2) unpack_kernel(const __grid_constant__ DecodeLaunch launch) {
+  __shared__ SharedCopy<DecodeJob> copy;
+  const UnpackTask task = *(launch.tasks.data() + blockIdx.x);
+  copy.load(launch.jobs[task.job]);
+  const DecodeJob& job = copy.get();
+  const UnpackedFrame frame{job, launch};
+  if (task.is_piece != 0) {
+    codec::add_checksum(job.pieces(), task.index, frame.totals()->check);
+  } else if (!frame.unpack_tile(task.index) && ThreadBlock::rank() == 0) {
+    atomicOr(&frame.totals()->faults, 1);
+  }
+}
+
 __global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) expand_kernel(const ExpandTile* tiles) {
   __shared__ TileExpander::Tables tables;
   TileExpander{tiles[blockIdx.x], tables}.run();
@@ -196,10 +282,11 @@ cudaError_t launch_decode(const DecodeLaunch& launch, cudaStream_t stream) {
   return Launches{stream}
       .add(read_kernel, {launch.spans.size()}, launch)
       .add(resolve_kernel, {launch.tile_jobs.size()}, launch)
+      .add(unpack_kernel, {launch.tasks.size()}, launch)
       .add(expand_kernel, {launch.tile_count}, launch.tiles)
       .status();
 }
 
-cudaError_t load_decode_kernels() { return load_kernels(read_kernel, resolve_kernel, expand_kernel); }
+cudaError_t load_decode_kernels() { return load_kernels(read_kernel, resolve_kernel, unpack_kernel, expand_kernel); }
 
 }  // namespace streak::engine::gpu

@@ -1,22 +1,36 @@
 #include "engine/gpu/decode_plan.hpp"
 
+#include "codec/bitpacked/format.hpp"
 #include "support/error.hpp"
 
 namespace streak::engine::gpu {
+
+std::optional<DecodeJob> job_for(const codec::PackedFrame& frame) {
+  const codec::FrameHeader& header = frame.header;
+  if (const auto outline = codec::linked::outline_of(frame)) {
+    return {
+        {.kind = DecodeJob::Kind::linked, .labels = outline->last_label + 1, .header = header, .outline = *outline}};
+  }
+  const bool has_table =
+      header.coding == codec::Coding::bitpacked &&
+      codec::bitpacked::PayloadLayout{header.layout, header.size, header.runs}.tiles_at() <= header.payload_size;
+  if (!has_table && header.coding != codec::Coding::stored) return std::nullopt;
+  DecodeJob job{.kind = has_table ? DecodeJob::Kind::bitpacked : DecodeJob::Kind::bytes,
+                .is_hashed = header.payload_size >= codec::least_gpu_checksum_bytes,
+                .header = header};
+  if (!job.is_hashed && codec::checksum(frame.payload) != header.content_check) return std::nullopt;
+  job.labels = job.has_values_in_tags() ? 0 : header.runs;
+  return job;
+}
 
 void DecodePlan::clear() {
   jobs_.clear();
   job_scratch_ = tiles_ = 0;
 }
 
-size_t DecodePlan::add_linked(const codec::FrameHeader& header, const codec::linked::Outline& outline,
-                              const std::byte* payload_on_device, Target target) {
-  add_job({.kind = DecodeJob::Kind::linked,
-           .labels = outline.last_label + 1,
-           .header = header,
-           .outline = outline,
-           .data = payload_on_device},
-          target);
+size_t DecodePlan::add_packed(DecodeJob job, const std::byte* payload_on_device, Target target) {
+  job.data = payload_on_device;
+  add_job(job, target);
   return jobs_.size() - 1;
 }
 
@@ -25,15 +39,16 @@ void DecodePlan::add(const Frame& frame, Target target, Uploader& uploader) {
   if (const auto* runs = std::get_if<Runs>(&frame)) add_runs(*runs, target, uploader);
   if (const auto* bytes = std::get_if<Bytes>(&frame)) {
     add_job({.kind = DecodeJob::Kind::bytes, .data = uploader.put({bytes->plain.subspan(target.start, target.size)})},
-            target);
+            {.start = 0, .size = target.size, .output = target.output});
   }
 }
 
 void DecodePlan::upload(Uploader& uploader, uint32_t multiprocessors) {
   list_spans(multiprocessors);
   list_tiles();
-  on_device_ =
-      uploader.put({std::as_bytes(jobs()), std::as_bytes(std::span{spans_}), std::as_bytes(std::span{tile_jobs_})});
+  list_tasks();
+  on_device_ = uploader.put({std::as_bytes(jobs()), std::as_bytes(std::span{spans_}),
+                             std::as_bytes(std::span{tile_jobs_}), std::as_bytes(std::span{tasks_})});
 }
 
 void DecodePlan::list_spans(uint32_t multiprocessors) {
@@ -65,13 +80,28 @@ void DecodePlan::list_tiles() {
   }
 }
 
+// A stored frame's hash takes longest, and so the hashes go first.
+void DecodePlan::list_tasks() {
+  tasks_.clear();
+  for (uint32_t job = 0; job < jobs_.size(); ++job) {
+    const uint32_t pieces = jobs_[job].is_hashed ? jobs_[job].pieces().count() : 0;
+    for (uint32_t piece = 0; piece < pieces; ++piece) tasks_.push_back({job, piece, 1});
+  }
+  for (uint32_t job = 0; job < jobs_.size(); ++job) {
+    const uint32_t runs = jobs_[job].kind == DecodeJob::Kind::bitpacked ? jobs_[job].header.runs : 0;
+    for (uint32_t tile = 0; tile < codec::bitpacked::tile_count(runs); ++tile) tasks_.push_back({job, tile, 0});
+  }
+}
+
 cudaError_t DecodePlan::launch(std::byte* scratch, DecodeStatus* statuses, const std::byte* output,
                                cudaStream_t stream) const {
   const auto* jobs = reinterpret_cast<const DecodeJob*>(on_device_);
   const auto* spans = reinterpret_cast<const DecodeSpan*>(jobs + jobs_.size());
+  const auto* tile_jobs = reinterpret_cast<const uint32_t*>(spans + spans_.size());
   return launch_decode({.jobs = jobs,
                         .spans = {spans, spans_.size()},
-                        .tile_jobs = {reinterpret_cast<const uint32_t*>(spans + spans_.size()), tile_jobs_.size()},
+                        .tile_jobs = {tile_jobs, tile_jobs_.size()},
+                        .tasks = {reinterpret_cast<const UnpackTask*>(tile_jobs + tile_jobs_.size()), tasks_.size()},
                         .statuses = statuses,
                         .tiles = reinterpret_cast<ExpandTile*>(scratch + job_scratch_),
                         .tile_count = tiles_,

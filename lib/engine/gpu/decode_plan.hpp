@@ -5,6 +5,9 @@
 
 namespace streak::engine::gpu {
 
+// Nothing if the host must unpack the frame, which it also does for some damage.
+std::optional<DecodeJob> job_for(const codec::PackedFrame& frame);
+
 // Frames that one launch of the decode kernels takes.
 class DecodePlan {
  public:
@@ -16,8 +19,7 @@ class DecodePlan {
 
   void clear();
   // For the GPU to unpack. Returns the number of its job.
-  size_t add_linked(const codec::FrameHeader& header, const codec::linked::Outline& outline,
-                    const std::byte* payload_on_device, Target target);
+  size_t add_packed(DecodeJob job, const std::byte* payload_on_device, Target target);
   // The frame's memory is free on return.
   void add(const Frame& frame, Target target, Uploader& uploader);
   // After the last frame. Short spans finish sooner, and long ones build fewer tables.
@@ -33,11 +35,13 @@ class DecodePlan {
   void add_fill(const Fill& fill, Target target, Uploader& uploader);
   void list_spans(uint32_t multiprocessors);
   void list_tiles();
+  void list_tasks();
 
   std::vector<DecodeJob> jobs_;
   std::vector<DecodeSpan> spans_;
   std::vector<uint32_t> tile_jobs_;
-  const std::byte* on_device_ = nullptr;  // These three lists.
+  std::vector<UnpackTask> tasks_;
+  const std::byte* on_device_ = nullptr;  // These four lists.
   size_t job_scratch_ = 0;
   size_t tiles_ = 0;
 };

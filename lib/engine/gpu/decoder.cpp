@@ -61,9 +61,8 @@ void Decoder::start(const DecodeBatch& batch, ThreadState& thread) {
 void Decoder::add(DecodeTask& task, std::span<std::byte> on_device, ThreadState& thread) {
   const DecodePlan::Target target{task.start, on_device.size(), reinterpret_cast<uintptr_t>(on_device.data())};
   const auto* packed = std::get_if<codec::PackedFrame>(&task.frame);
-  if (const auto outline = packed ? codec::linked::outline_of(*packed) : std::nullopt) {
-    sent_.push_back(
-        {&task, on_device, plan_.add_linked(packed->header, *outline, uploader_.put({packed->payload}), target)});
+  if (const auto job = packed ? job_for(*packed) : std::nullopt) {
+    sent_.push_back({&task, on_device, plan_.add_packed(*job, uploader_.put_lasting(packed->payload), target)});
   } else if (const auto frame = unpack(task, thread.runs, thread)) {
     plan_.add(*frame, target, uploader_);
     sent_.push_back({&task, on_device});
@@ -84,7 +83,7 @@ void Decoder::start_downloads() {
 
 void Decoder::finish(const Sent& sent, ThreadState& thread) try {
   DecodeTask& task = *sent.task;
-  if (sent.linked_job && statuses_[*sent.linked_job] != DecodeStatus::decoded) {
+  if (sent.packed_job && statuses_[*sent.packed_job] != DecodeStatus::decoded) {
     // The download did not wait for the status, and has brought an earlier batch's bytes.
     if (sent.on_device.data() != task.output.data()) std::ranges::fill(task.output, std::byte{0});
     explain_failure(std::get<codec::PackedFrame>(task.frame), thread);

@@ -4,7 +4,7 @@
 
 namespace streak::engine::gpu {
 
-// Sends a batch's `linked` payloads to the GPU as they are, and unpacks any others on the host first. For host memory,
+// Sends the payloads that a GPU can unpack as they are, and unpacks any others on the host first. For host memory,
 // only frames of runs go to the GPU, and are then downloaded.
 class Decoder {
  public:
@@ -18,7 +18,7 @@ class Decoder {
   struct Sent {
     DecodeTask* task;
     std::span<std::byte> on_device;
-    std::optional<size_t> linked_job;
+    std::optional<size_t> packed_job;
     ByteView bounced;  // Where its download goes, if not to the task.
   };
 

@@ -44,16 +44,20 @@ class Samples {
   __device__ codec::SampleCounts best_phase(size_t item_width, uint64_t offset) const {
     const auto width = static_cast<uint32_t>(item_width);
     const uint64_t changed = changes(width);
-    const Sums& sums = add_up(width + 1, [&](uint32_t phase) -> uint32_t {
-      if (phase == width) return 1;
+    const Sums& sums = add_up(width + 2, [&](uint32_t phase) -> uint32_t {
+      if (phase >= width) return phase == width ? 1 : __popcll(changed);
       return __popcll(changed_items(changed, codec::counted_ends(width, (width - start_ % width + phase) % width)));
     });
     const size_t phase = codec::choose_phase(width, offset, sums.data());
-    return {.layout = {width, phase}, .boundaries = sums[phase], .blocks = count_, .mixed_blocks = sums[width]};
+    return {.layout = {width, phase},
+            .boundaries = sums[phase],
+            .changed_bytes = sums[width + 1],
+            .blocks = count_,
+            .mixed_blocks = sums[width]};
   }
 
  private:
-  using Sums = std::array<uint32_t, max_width + 1>;
+  using Sums = std::array<uint32_t, max_width + 2>;
 
   __device__ static uint32_t block() { return ThreadBlock::rank() % codec::max_sampled_blocks; }
 
@@ -133,7 +137,7 @@ __device__ inline codec::Guess guess_layout(const EncodeJob& job, const codec::L
                     level);
 }
 
-__device__ inline Layout refine_layout(const EncodeJob& job, Layout first, const codec::linked::WordRuns& found,
+__device__ inline Layout refine_layout(const EncodeJob& job, Layout first, const codec::WordRuns& found,
                                        Samples::Blocks& blocks) {
   if (found.count < codec::fewest_runs_to_refine) return first;
   const auto step = static_cast<uint32_t>(codec::runs_per_boundary_sample(found.count));

@@ -1,5 +1,7 @@
 // What codec/frame_codec.cpp does to encode a frame, as far as a GPU can take it. A kernel has a block, or a row of
 // blocks, for each frame.
+#include "codec/bitpacked/gpu_pack.cuh"
+#include "codec/gpu_checksum.cuh"
 #include "codec/linked/gpu_label.cuh"
 #include "codec/linked/gpu_tokenise.cuh"
 #include "codec/linked/gpu_write_payload.cuh"
@@ -18,29 +20,44 @@ __device__ FrameState& own_state(const EncodeLaunch& launch) {
   return reinterpret_cast<FrameState*>(launch.states)[blockIdx.y];
 }
 
+// What the frames of a launch share.
+struct LaunchState {
+  uint64_t spare_bytes_taken;
+  uint32_t packed_tiles_begun;
+};
+
+__device__ LaunchState& launch_state(const EncodeLaunch& launch) {
+  return *reinterpret_cast<LaunchState*>(launch.states + launch.job_count * encode_state_bytes);
+}
+
 // `state` is in shared memory. `job` may be its own.
-__device__ void begin_search(FrameState& state, const EncodeJob& job, const codec::Guess& guess) {
+__device__ void begin_search(FrameState& state, const EncodeJob& job, const codec::Guess& guess,
+                             const codec::Level& level) {
   __syncthreads();
-  ThreadBlock::once([&] { state = FrameState{job, guess}; });
+  ThreadBlock::once([&] { state = FrameState{job, guess, level}; });
   if (const uint32_t at = ThreadBlock::rank(); at < WordRuns::margin) {
     (state.runs.ends - WordRuns::margin)[at] = 0;
     (state.runs.values - WordRuns::margin)[at] = 0;
   }
+  ThreadBlock::for_each(level.bitpack ? codec::bitpacked::tile_count(state.capacity) : 0,
+                        [&](uint32_t tile) { state.packed_tile_sizes[tile] = 0; });
   ThreadBlock::for_each(state.tiles, [&](uint32_t tile) { state.tile_counts[tile] = 0; });
 }
 
 // Gives the result a kind, once the runs have been found.
-__device__ void confirm_runs(FrameState& state) {
+__device__ void confirm_runs(FrameState& state, const codec::Level& level) {
   ThreadBlock::once([&] {
     EncodeResult& result = state.job.result;
     const WordRuns& runs = state.runs;
     const size_t size = state.job.plain.size();
     result.runs = runs.count;
-    if (state.tiles == 0 || runs.count > run_capacity(size, runs.width)) {
+    if (state.tiles == 0 || runs.count > level.most_runs(size, runs.width)) {
       result.kind = Kind::dense;
     } else if (runs.count > state.capacity) {
       result.kind = Kind::again;
-      result.size = scratch_bytes(size, runs.count, runs.width);
+      result.size =
+          round_up(fixed_scratch_bytes(size) + size_t{runs.count} * scratch_bytes_per_run(level.bitpack, runs.width),
+                   Scratch::alignment);
     } else {
       result.kind = Kind::runs;
       runs.ends[runs.count - 1] = runs.ends[runs.count] =
@@ -48,6 +65,19 @@ __device__ void confirm_runs(FrameState& state) {
       for (uint32_t word = 0; word < runs.words(); ++word) runs.values[runs.count * runs.words() + word] = 0;
     }
   });
+}
+
+// As much as its result asks for. False if too little is left.
+__device__ bool take_spare_scratch(const EncodeLaunch& launch, EncodeJob& job) {
+  bool is_taken = false;
+  if (ThreadBlock::rank() == 0) {
+    const size_t size = job.result.size;
+    const uint64_t start =
+        DeviceAtomic<uint64_t>{launch_state(launch).spare_bytes_taken}.fetch_add(size, cuda::memory_order_relaxed);
+    is_taken = start + size <= launch.spare_scratch.size();
+    if (is_taken) job.scratch = {launch.spare_scratch.data() + start, size};
+  }
+  return ThreadBlock::any(is_taken);
 }
 
 __device__ auto make_stride_finder(const FrameState& state, size_t window_bytes) {
@@ -85,16 +115,26 @@ __device__ uint32_t list_word_at(const FrameState& state, uint32_t index) {
   if (index < runs.count) return runs.length(static_cast<int32_t>(index));
   const auto byte_at = [&](uint32_t at) -> uint32_t {
     if (at < runs.count * runs.width) return runs.value_byte(at / runs.width, at % runs.width);
-    at -= runs.count * runs.width;
-    for (const ByteView odd : {state.head(), state.tail()}) {
-      if (at < odd.size()) return std::to_integer<uint32_t>(*(odd.data() + at));
-      at -= static_cast<uint32_t>(odd.size());
-    }
-    return 0;
+    return std::to_integer<uint32_t>(state.odd_byte(at - runs.count * runs.width));
   };
   uint32_t word = 0;
   unrolled<4>([&](uint32_t byte) { word |= byte_at(4 * (index - runs.count) + byte) << 8 * byte; });
   return word;
+}
+
+// Whether any of its bytes does. `next_word()` is seldom called.
+template <class NextWord>
+__device__ bool starts_sync_word(uint32_t word, const NextWord& next_word) {
+  const auto matches = [word](uint32_t byte, uint32_t next, uint32_t mask) {
+    return ((__funnelshift_r(word, next, 8 * byte) ^ codec::sync_word) & mask) == 0;
+  };
+  bool is_begun = false;
+  unrolled<4>([&](uint32_t byte) { is_begun |= matches(byte, 0, UINT32_MAX >> 8 * byte); });
+  if (!is_begun) return false;
+  const uint32_t next = next_word();
+  bool is_whole = false;
+  unrolled<4>([&](uint32_t byte) { is_whole |= matches(byte, next, UINT32_MAX); });
+  return is_whole;
 }
 
 __device__ Tokeniser tokeniser_for(const FrameState& state) {
@@ -103,6 +143,45 @@ __device__ Tokeniser tokeniser_for(const FrameState& state) {
 
 __device__ PayloadWriter writer_for(const FrameState& state) {
   return {state.found_runs(), state.head(), state.tail(), state.pack_memory()};
+}
+
+// It waits for the earlier tiles' sizes. The last tile tells the payload's.
+__device__ void bitpack_tile(FrameState& state, uint32_t index) {
+  using namespace codec::bitpacked;
+  const WordRuns runs = state.found_runs();
+  const PayloadLayout layout{state.job.result.layout, state.job.plain.size(), runs.count};
+  const TileWriter writer{runs, index};
+  // It is written byte by byte, which is far quicker in shared memory.
+  __shared__ std::array<uint32_t, 8 * KiB> staged;
+  const bool is_staged = writer.size() <= sizeof staged;
+  const uint32_t start = layout.tiles_at() + sum_of_earlier_tiles(index, writer.size(), state.packed_tile_sizes, [&] {
+                           if (is_staged) writer.write(reinterpret_cast<std::byte*>(staged.data()));
+                         });
+  std::byte* payload = in_global_memory(state.rest.next);
+  if (is_staged) {
+    ThreadBlock::for_each(writer.size() / 4,
+                          [&](uint32_t word) { reinterpret_cast<uint32_t*>(payload + start)[word] = staged[word]; });
+  } else {
+    writer.write(payload + start);
+  }
+  if (index == 0 && ThreadBlock::rank() < layout.table_at)
+    payload[ThreadBlock::rank()] = state.odd_byte(ThreadBlock::rank());
+  if (ThreadBlock::rank() != 0) return;
+  if (index > 0)
+    *reinterpret_cast<TileStart*>(payload + layout.entry_at(index)) = {
+        start, static_cast<uint32_t>(runs.ends[index * tile_runs - 1])};
+  if (index == tile_count(runs.count) - 1) state.payload_size = start + writer.size();
+}
+
+// For a frame that is not a fill, and needs no further turn. One thread calls it.
+__device__ void bitpack_or_store(FrameState& state) {
+  EncodeResult& result = state.job.result;
+  const ByteView plain = state.job.plain;
+  const bool is_packed = state.has_several_runs() && state.payload_size < plain.size();
+  result.kind = Kind::packed;
+  result.coding = is_packed ? codec::Coding::bitpacked : codec::Coding::stored;
+  result.data = is_packed ? state.rest.next : plain.data();
+  result.size = is_packed ? state.payload_size : plain.size();
 }
 
 __global__ void __launch_bounds__(ThreadBlock::size, 2) guess_kernel(const __grid_constant__ EncodeLaunch launch) {
@@ -114,7 +193,8 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) guess_kernel(const __gri
   const EncodeJob& job = copy.get();
   const codec::Guess guess = job.result.is_layout_sure ? codec::Guess{.layout = job.result.layout, .sure = true}
                                                        : guess_layout(job, launch.level, samples);
-  begin_search(state.get(), job, guess);
+  begin_search(state.get(), job, guess, launch.level);
+  if (blockIdx.y == 0 && ThreadBlock::rank() == 0) launch_state(launch) = {};
   state.store(own_state(launch));
 }
 
@@ -129,34 +209,63 @@ __global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) find_
   if (blockIdx.x == tiles - 1 && ThreadBlock::rank() == 0) state.runs.count = count;
 }
 
-// If the runs show that the guess was wrong, it begins another search.
+// If the runs show that the guess was wrong, or need more scratch, it begins another search.
 __global__ void __launch_bounds__(ThreadBlock::size, 2) refine_kernel(const __grid_constant__ EncodeLaunch launch) {
   __shared__ Samples::Blocks samples;
   __shared__ SharedCopy<FrameState> copy;
   wait_for_kernel_before();
   copy.load(own_state(launch));
   FrameState& state = copy.get();
-  confirm_runs(state);
-  if (const EncodeResult& result = state.job.result; result.kind == Kind::runs && !result.is_layout_sure) {
+  confirm_runs(state, launch.level);
+  const EncodeResult result = state.job.result;
+  if (result.kind == Kind::runs && !result.is_layout_sure) {
     const Layout refined = refine_layout(state.job, result.layout, state.runs, samples);
-    if (refined != result.layout) begin_search(state, state.job, {.layout = refined});
+    if (refined != result.layout) begin_search(state, state.job, {.layout = refined}, launch.level);
+  } else if (result.kind == Kind::again && result.is_layout_sure && take_spare_scratch(launch, state.job)) {
+    begin_search(state, state.job, {.layout = result.layout}, launch.level);
   }
+  ThreadBlock::once([&] { state.searches_again = state.job.result.kind == Kind::none; });
   copy.store(own_state(launch));
 }
 
 // Few frames need it, so it has few blocks, and they take tickets.
-__global__ void __launch_bounds__(ThreadBlock::size, 2) find_again_kernel(FrameState* states) {
+__global__ void __launch_bounds__(ThreadBlock::size, 2) find_again_kernel(const __grid_constant__ EncodeLaunch launch) {
   __shared__ uint32_t ticket;
   wait_for_kernel_before();
-  FrameState& state = states[blockIdx.y];
-  if (state.job.result.kind != Kind::none) return;
+  FrameState& state = own_state(launch);
+  if (!state.searches_again) return;
   const RunFinder finder = state.finder;
   for (;;) {
     ThreadBlock::once([&] { ticket = atomicAdd(&state.tiles_begun, 1); });
     const uint32_t tile = ticket;
     if (tile >= state.tiles) return;
     const uint32_t count = finder.find(tile, state.tile_counts, state.runs, state.capacity);
-    if (tile == state.tiles - 1 && ThreadBlock::rank() == 0) state.runs.count = count;
+    if (tile < state.tiles - 1) continue;
+    if (ThreadBlock::rank() == 0) state.runs.count = count;
+    confirm_runs(state, launch.level);
+  }
+}
+
+// The blocks take tickets for the tiles of all frames, since a few may have most of the runs.
+__global__ void __launch_bounds__(ThreadBlock::size, 2) bitpack_kernel(const __grid_constant__ EncodeLaunch launch) {
+  __shared__ uint32_t ticket;
+  __shared__ uint32_t frame;
+  __shared__ uint32_t tile;
+  wait_for_kernel_before();
+  auto* states = reinterpret_cast<FrameState*>(launch.states);
+  const uint32_t own_tiles =
+      ThreadBlock::rank() < launch.job_count ? states[ThreadBlock::rank()].tiles_to_bitpack() : 0;
+  const auto [tiles_before, tiles] = ThreadBlock::scan(own_tiles);
+  while (blockIdx.x < tiles) {
+    ThreadBlock::once([&] { ticket = atomicAdd(&launch_state(launch).packed_tiles_begun, 1); });
+    if (ticket >= tiles) return;
+    if (ticket - tiles_before < own_tiles) {
+      frame = ThreadBlock::rank();
+      tile = ticket - tiles_before;
+    }
+    __syncthreads();
+    bitpack_tile(states[frame], tile);
+    if (tiles <= gridDim.x) return;
   }
 }
 
@@ -168,8 +277,7 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) stride_kernel(const __gr
   copy.load(common);
   FrameState& state = copy.get();
   EncodeJob& job = state.job;
-  if (ThreadBlock::any(job.result.kind == Kind::none)) confirm_runs(state);
-  const bool links = job.result.kind == Kind::runs && state.runs.count > 1;
+  const bool links = state.has_several_runs();
   auto finder = make_stride_finder(state, launch.card.window_bytes);
   const bool is_shared = gridDim.x > 1;
   if (is_shared && links && job.options.finds_stride) {
@@ -239,17 +347,17 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) result_kernel(const __gr
     if (payload_size > 0) {
       const PayloadWriter writer = writer_for(state);
       result.kind = Kind::packed;
-      result.content_check = writer.content_check();
+      result.coding = codec::Coding::linked;
+      launch.jobs[blockIdx.y].content_check = writer.content_check();
       result.data = reinterpret_cast<const std::byte*>(writer.words());
       result.size = payload_size;
+    } else if (launch.level.bitpack && (result.kind == Kind::dense || state.has_several_runs())) {
+      bitpack_or_store(state);
     } else if (result.kind == Kind::runs) {
       result.data = state.rest.next;
       result.size = list_size(state);
-    } else if (result.kind == Kind::none) {
-      result.kind = Kind::again;  // At the other levels the host has much to do anyway, and fewer launches matter more.
     }
     memcpy(result.start.data(), state.job.plain.data(), min_of(result.start.size(), state.job.plain.size()));
-    if (result.size <= state.job.output.size()) result.data = nullptr;
   });
   static_assert(sizeof(EncodeResult) % sizeof(uint64_t) == 0);
   if (const uint32_t word = ThreadBlock::rank(); word < sizeof(EncodeResult) / sizeof(uint64_t)) {
@@ -259,40 +367,63 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) result_kernel(const __gr
   copy.store(own_state(launch));
 }
 
-// Neighbouring threads store neighbouring words, since they may cross the bus.
-__global__ void __launch_bounds__(ThreadBlock::size, 2) output_kernel(const FrameState* states) {
+// The last of the blocks to finish tells the host.
+__device__ void hash_payload(FrameState& state, Share blocks, EncodeJob& reply) {
+  const EncodeResult& result = state.job.result;
+  const codec::CheckedPieces pieces{result.coding, {result.data, result.size}};
+  if (blocks.index >= pieces.count()) return;
+  for (uint32_t piece = blocks.index; piece < pieces.count(); piece += blocks.count)
+    codec::add_checksum(pieces, piece, state.payload_check);
+  if (is_last_to_finish(min_of(blocks.count, pieces.count()), state.hashes_finished) && ThreadBlock::rank() == 0)
+    reply.content_check = DeviceAtomic<uint64_t>{state.payload_check}.load(cuda::memory_order_relaxed);
+}
+
+// Sends the data to the output if it fits, and searches a payload for the sync word.
+__global__ void __launch_bounds__(ThreadBlock::size, 2) output_kernel(const __grid_constant__ EncodeLaunch launch) {
   wait_for_kernel_before();
-  const FrameState& state = states[blockIdx.y];
+  FrameState& state = own_state(launch);
   const EncodeResult& result = state.job.result;
   if (result.kind != Kind::packed && result.kind != Kind::runs) return;
+  const ByteView data{result.data, result.size};
   const auto size = static_cast<uint32_t>(result.size);
+  const bool lies_whole = result.kind == Kind::packed && result.coding != codec::Coding::linked;
+  EncodeJob& reply = launch.jobs[blockIdx.y];
+  // Half of the blocks hash, if there is a payload for it.
+  const uint32_t hashing_blocks = launch.level.bitpack ? gridDim.x / 2 : 0;
+  if (blockIdx.x < hashing_blocks) {
+    if (lies_whole && size >= codec::least_gpu_checksum_bytes) hash_payload(state, {blockIdx.x, hashing_blocks}, reply);
+    return;
+  }
+  std::byte* in_place = lies_whole ? nullptr : const_cast<std::byte*>(result.data);
+  auto* to = reinterpret_cast<uint32_t*>(size <= state.job.output.size() ? state.job.output.data() : in_place);
+  // Neighbouring threads store neighbouring words, since they may cross the bus.
   const auto write = [&](const auto& word_at) {
-    auto* to = reinterpret_cast<uint32_t*>(result.data != nullptr ? const_cast<std::byte*>(result.data)
-                                                                  : state.job.output.data());
-    for (uint32_t index = blockIdx.x * ThreadBlock::size + ThreadBlock::rank(); 4 * index < size;
-         index += gridDim.x * ThreadBlock::size) {
-      to[index] = word_at(index);
+    for (uint32_t index = (blockIdx.x - hashing_blocks) * ThreadBlock::size + ThreadBlock::rank(); 4 * index < size;
+         index += (gridDim.x - hashing_blocks) * ThreadBlock::size) {
+      const uint32_t word = word_at(index);
+      if (to != nullptr) to[index] = word;
+      if (starts_sync_word(word, [&] { return word_at(index + 1); })) reply.has_sync_word = 1;
     }
   };
-  if (result.kind == Kind::packed) {
+  if (lies_whole) {
+    write([data](uint32_t index) { return load_four(data, 4 * index); });
+  } else if (result.kind == Kind::packed) {
     write([size, writer = writer_for(state)](uint32_t index) { return writer.word_at(index, size); });
   } else {
     write([&](uint32_t index) { return list_word_at(state, index); });
   }
 }
 
-__global__ void __launch_bounds__(ThreadBlock::size) gather_kernel(const GatherPiece* pieces) {
-  __shared__ SharedCopy<GatherPiece> copy;
-  copy.load(pieces[blockIdx.x]);
-  const GatherPiece& piece = copy.get();
-  ThreadBlock::for_each(static_cast<uint32_t>(piece.from.size()),
-                        [&](uint32_t at) { piece.to[at] = *(piece.from.data() + at); });
+__global__ void __launch_bounds__(ThreadBlock::size) copy_kernel(const DeferredCopy* copies) {
+  __shared__ SharedCopy<DeferredCopy> copy;
+  copy.load(copies[blockIdx.y]);
+  copy_bytes(copy.get().from, copy.get().to, {blockIdx.x, gridDim.x});
 }
 
 }  // namespace
 
-cudaError_t launch_gather(std::span<const GatherPiece> pieces, cudaStream_t stream) {
-  return Launches{stream}.add(gather_kernel, {pieces.size()}, pieces.data()).status();
+cudaError_t launch_copies(std::span<const DeferredCopy> copies, size_t blocks, cudaStream_t stream) {
+  return Launches{stream}.add(copy_kernel, {blocks, copies.size()}, copies.data()).status();
 }
 
 cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream) {
@@ -310,16 +441,21 @@ cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream) {
   Launches launches{stream, launch.is_alone && launch.card.can_overlap};
   launches.add(guess_kernel, {1, frames}, launch)
       .add(find_kernel, {tiles, frames}, states)
-      .add(refine_kernel, {1, frames}, launch);
-  if (launch.level.links_only()) {
-    launches.add(find_again_kernel, {std::min(blocks(4), tiles), frames}, states)
-        .add(stride_kernel, {shares_stride ? candidates : 1, frames, launch.card.window_bytes}, launch)
+      .add(refine_kernel, {1, frames}, launch)
+      .add(find_again_kernel, {std::min(blocks(4), tiles), frames}, launch);
+  if (launch.level.bitpack) {
+    const size_t most_tiles = frames * divide_up(launch.largest_frame, codec::bitpacked::tile_runs);
+    launches.add(bitpack_kernel, {std::min<size_t>(2 * launch.card.multiprocessors, most_tiles)}, launch);
+  } else if (launch.level.links_only()) {
+    launches.add(stride_kernel, {shares_stride ? candidates : 1, frames, launch.card.window_bytes}, launch)
         .add(match_kernel, {blocks(6), frames}, states)
         .add(label_kernel, {1 + blocks(2), frames}, states)
         .add(symbols_kernel, {blocks(8), frames}, states)
         .add(lanes_kernel, {PayloadWriter::measuring_blocks + blocks(1), frames}, states);
   }
-  return launches.add(result_kernel, {1, frames}, launch).add(output_kernel, {blocks(2), frames}, states).status();
+  return launches.add(result_kernel, {1, frames}, launch)
+      .add(output_kernel, {launch.level.bitpack ? 2 * blocks(2) : blocks(2), frames}, launch)
+      .status();
 }
 
 cudaError_t fit_encode_kernels(const CardLimits& limits, EncodeCard& card) {
@@ -334,7 +470,8 @@ cudaError_t fit_encode_kernels(const CardLimits& limits, EncodeCard& card) {
 
 cudaError_t load_encode_kernels() {
   return load_kernels(guess_kernel, find_kernel, refine_kernel, find_again_kernel, stride_kernel, match_kernel,
-                      label_kernel, symbols_kernel, lanes_kernel, result_kernel, output_kernel, gather_kernel);
+                      label_kernel, symbols_kernel, lanes_kernel, result_kernel, bitpack_kernel, output_kernel,
+                      copy_kernel);
 }
 
 }  // namespace streak::engine::gpu

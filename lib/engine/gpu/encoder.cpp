@@ -10,8 +10,10 @@ namespace {
 // Unless one frame needs more. A usual batch fits.
 constexpr size_t most_scratch_bytes =
     usual_encode_scratch(max_encode_batch_bytes / max_batch_frames) * max_batch_frames;
-constexpr size_t state_bytes = max_batch_frames * encode_state_bytes;
+constexpr size_t state_bytes = (max_batch_frames + 1) * encode_state_bytes;
 constexpr size_t job_bytes = round_up(max_batch_frames * sizeof(EncodeJob), device_alignment);
+// The host copies so many bytes while a GPU is told to send them.
+constexpr size_t least_download_bytes = 256 * KiB;
 
 EncodeOptions options_from(const codec::EncodeParams& params) {
   return {.width = static_cast<uint32_t>(params.width),
@@ -19,14 +21,17 @@ EncodeOptions options_from(const codec::EncodeParams& params) {
           .stride = static_cast<uint32_t>(params.stride.value_or(0))};
 }
 
-codec::PackedFrame packed_frame(const EncodeResult& result, size_t plain_size, ByteView payload) {
-  return {{.coding = codec::Coding::linked,
-           .layout = result.layout,
-           .size = plain_size,
+codec::PackedFrame packed_frame(const EncodeJob& job, ByteView payload) {
+  const EncodeResult& result = job.result;
+  const bool is_stored = result.coding == codec::Coding::stored;
+  const bool has_check = result.coding == codec::Coding::linked || payload.size() >= codec::least_gpu_checksum_bytes;
+  return {{.coding = result.coding,
+           .layout = is_stored ? Layout{} : result.layout,
+           .size = job.plain.size(),
            .payload_size = static_cast<uint32_t>(payload.size()),
-           .runs = result.runs,
+           .runs = is_stored ? 0 : result.runs,
            .stride = result.stride,
-           .content_check = result.content_check},
+           .content_check = has_check ? job.content_check : codec::checksum(payload)},
           payload};
 }
 
@@ -45,10 +50,11 @@ bool has_failed_trial(std::span<const EncodeJob> jobs) {
   constexpr size_t worth_threads = 16 * KiB;
   size_t host_work = 0;
   size_t largest_part = 0;
-  for (const auto& [plain, offset, options, scratch, output, result] : jobs) {
-    if (offset == 0 && header::may_have_header(result.start)) return true;
+  for (const EncodeJob& job : jobs) {
+    const EncodeResult& result = job.result;
+    if (job.offset == 0 && header::may_have_header(result.start)) return true;
     size_t work = result.kind == EncodeResult::Kind::runs && result.runs > 1 ? 256 + result.runs : 0;
-    if (result.kind == EncodeResult::Kind::dense) work = plain.size() / 8;
+    if (result.kind == EncodeResult::Kind::dense) work = job.plain.size() / 8;
     host_work += work;
     largest_part = std::max(largest_part, work);
   }
@@ -88,7 +94,7 @@ bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread)
         input.scratch_bytes = std::max(input.scratch_bytes, round_up(result.size, device_alignment));
         input.earlier = {.layout = result.layout, .is_layout_sure = result.is_layout_sure};
       } else {
-        finish(batch, input, result, thread);
+        finish(batch, input, jobs_[index], thread);
         input.task = nullptr;
       }
     }
@@ -99,36 +105,22 @@ bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread)
   return true;
 }
 
-// One launch takes as long as one small copy.
-void Encoder::gather(std::span<const ByteView> pieces, std::byte* out) {
-  const PinnedMemory& pinned = queue_->pinned();
-  const auto jobs = as_span_of<GatherPiece>(queue_->pinned_exchange());
-  const auto staging = queue_->pinned_staging();
-  while (!pieces.empty()) {
-    size_t count = 0;
-    size_t size = 0;
-    for (; count < std::min(pieces.size(), jobs.size()) && size + pieces[count].size() <= staging.size(); ++count) {
-      jobs[count] = {pieces[count], pinned.for_kernels(staging.data() + size)};
-      size += pieces[count].size();
-    }
-    queue_->launch(
-        [&](cudaStream_t stream) { return launch_gather({pinned.for_kernels(jobs.data()), count}, stream); });
-    queue_->wait();
-    out = std::ranges::copy(staging.first(size), out).out;
-    pieces = pieces.subspan(count);
-  }
-}
-
 void Encoder::start(const EncodeBatch& batch, ThreadState& thread) {
   unfinished_.clear();
-  downloads_used_ = 0;
+  payloads_in_scratch_.clear();
+  downloads_used_ = turns_moved_ = 0;
   BumpAllocator outputs{queue_->pinned_exchange().subspan(job_bytes)};
-  const size_t share = outputs.rest().size() / batch.tasks.size() / device_alignment * device_alignment;
+  const auto share_of = [count = batch.tasks.size()](size_t size) {
+    return size / count / device_alignment * device_alignment;
+  };
+  const size_t share = share_of(outputs.rest().size());
   for (EncodeTask& task : batch.tasks) {
-    unfinished_.push_back({.task = &task,
-                           .on_device = task.plain,
-                           .output = outputs.allocate(share),
-                           .scratch_bytes = round_up(usual_encode_scratch(task.size), device_alignment)});
+    const bool can_wait = task.goes_to_pinned_memory && batch.params.level->finishes_on_gpu();
+    unfinished_.push_back(
+        {.task = &task,
+         .on_device = task.plain,
+         .output = outputs.allocate(can_wait ? std::min(share, share_of(least_download_bytes)) : share),
+         .scratch_bytes = round_up(usual_encode_scratch(task.size), device_alignment)});
   }
   if (batch.memory == Memory::host) thread.timer.time(Stage::engine, [&] { upload(batch, thread); });
 }
@@ -153,11 +145,14 @@ void Encoder::launch(const EncodeBatch& batch) {
   const codec::EncodeParams& params = batch.params;
   size_t wanted = 0;
   for (const Input& input : unfinished_) wanted += input.scratch_bytes;
+  // A further turn would double a small job's time.
+  const size_t with_spare = batch.is_trial && params.level->bitpack ? 16 * wanted : wanted;
+  move_payloads_out_of_scratch();
   BumpAllocator scratch{queue_->scratch.reserve_between(state_bytes + unfinished_.front().scratch_bytes,
-                                                        state_bytes + std::min(wanted, most_scratch_bytes))};
+                                                        state_bytes + std::min(with_spare, most_scratch_bytes))};
   std::byte* states = scratch.allocate(state_bytes).data();
-  // What is left over may spare a frame its further turn.
-  const size_t spare = (scratch.rest().size() - std::min(wanted, scratch.rest().size())) / unfinished_.size() /
+  // Of what is left over, each frame gets a share of one half. The other is for those that need still more.
+  const size_t spare = (scratch.rest().size() - std::min(wanted, scratch.rest().size())) / 2 / unfinished_.size() /
                        device_alignment * device_alignment;
   const PinnedMemory& pinned = queue_->pinned();
   const auto jobs = as_span_of<EncodeJob>(queue_->pinned_exchange().first(job_bytes));
@@ -176,32 +171,63 @@ void Encoder::launch(const EncodeBatch& batch) {
   jobs_ = jobs.first(count);
   queue_->launch([&](cudaStream_t stream) {
     return launch_encode(
-        {pinned.for_kernels(jobs.data()), count, largest, states, *params.level, card_, batch.is_trial}, stream);
+        {pinned.for_kernels(jobs.data()), count, largest, states, scratch.rest(), *params.level, card_, batch.is_trial},
+        stream);
   });
 }
 
-void Encoder::finish(const EncodeBatch& batch, const Input& input, const EncodeResult& result, ThreadState& thread) {
+// Before the next turn uses that.
+void Encoder::move_payloads_out_of_scratch() {
+  size_t size = 0;
+  for (const ByteView* payload : payloads_in_scratch_) size += payload->size();
+  if (size == 0) return;
+  if (turns_moved_ == moved_payloads_.size()) moved_payloads_.emplace_back();
+  BumpAllocator memory{moved_payloads_[turns_moved_++].reserve(size)};
+  for (ByteView* payload : std::exchange(payloads_in_scratch_, {})) {
+    const auto place = memory.allocate(payload->size());
+    queue_->copy(Stage::kernels, place.data(), std::exchange(*payload, place));
+  }
+}
+
+// It stays on the device if the host has nothing to do with it.
+ByteView Encoder::fetch_data(const EncodeBatch& batch, const Input& input, const EncodeJob& job, ThreadState& thread) {
+  const EncodeResult& result = job.result;
+  const ByteView on_device{result.data, result.size};
+  const bool is_packed = result.kind == EncodeResult::Kind::packed;
+  if (is_packed && result.coding == codec::Coding::stored && !input.on_host.empty()) return input.on_host;
+  if (result.size <= input.output.size()) return input.output.first(result.size);
+  EncodeTask& task = *input.task;
+  task.is_payload_on_device = is_packed && task.goes_to_pinned_memory && !batch.verify && job.has_sync_word == 0;
+  return task.is_payload_on_device
+             ? on_device
+             : download(on_device, batch.memory == Memory::host ? input.output : queue_->pinned_staging(), thread);
+}
+
+void Encoder::finish(const EncodeBatch& batch, const Input& input, const EncodeJob& job, ThreadState& thread) {
   using Kind = EncodeResult::Kind;
+  const EncodeResult& result = job.result;
   if (result.kind == Kind::none) fail(ErrorCode::gpu, "the GPU gave no result for a frame");
   EncodeTask& task = *input.task;
   const size_t downloads_before = downloads_used_;
-  const ByteView data = result.data != nullptr ? download({result.data, result.size}, input.output, thread)
-                                               : input.output.first(result.size);
+  const ByteView data = fetch_data(batch, input, job, thread);
   ByteView plain = input.on_host;
-  if (plain.empty() && (batch.verify || result.kind == Kind::dense)) {
+  if (plain.empty() && (batch.verify || result.kind == Kind::dense))
     plain = download(input.on_device, queue_->pinned_staging(), thread);
-  }
   if (batch.verify) task.host_copy = plain;
   if (result.kind == Kind::packed) {
-    task.frame = packed_frame(result, task.size, data);
+    auto& packed = task.frame.emplace<codec::PackedFrame>(packed_frame(job, data));
+    task.may_hold_header = job.has_sync_word != 0;
+    if (task.is_payload_on_device && result.coding != codec::Coding::stored)
+      payloads_in_scratch_.push_back(&packed.payload);
     return;
   }
   Frame frame = Bytes{plain};
   if (result.kind == Kind::runs) {
     const Runs runs = listed_runs(result, task.size, data);
     if (batch.verify) {
-      thread.timer.time(Stage::verify,
-                        [&] { thread.verifier.check_found(runs.list, plain, result.layout, task.offset); });
+      thread.timer.time(Stage::verify, [&] {
+        thread.verifier.check_found(runs.list, result.runs, plain, result.layout, task.offset);
+      });
     }
     frame = thread.timer.time(Stage::detect,
                               [&] { return frame_of(runs, batch.params.with(task.hint), thread.workspace); });

@@ -1,6 +1,7 @@
 // The gpu engine. Each worker has a stream and pinned memory of its own, and batches go round the workers as round a
 // ring: while one is copied, another is in the kernels and a third is with a thread.
 #include "engine/gpu/decoder.hpp"
+#include "engine/gpu/downloads.hpp"
 #include "engine/gpu/encoder.hpp"
 #include "support/error.hpp"
 
@@ -35,17 +36,23 @@ class GpuWorker final : public Worker {
   }
 
   bool encode(const EncodeBatch& batch, size_t step, ThreadState& thread) override {
-    return on_device(thread, [&] { return state_->encoder.encode(batch, step, thread); });
+    return on_device(thread.timer.is_on, [&] { return state_->encoder.encode(batch, step, thread); });
   }
 
   bool decode(const DecodeBatch& batch, size_t step, ThreadState& thread) override {
-    return on_device(thread, [&] { return state_->decoder.decode(batch, step, thread); });
+    return on_device(thread.timer.is_on, [&] { return state_->decoder.decode(batch, step, thread); });
   }
 
   void gather(std::span<const ByteView> pieces, std::byte* out) override {
-    const PrimaryContext::Scope scope{*context_};
-    scope.check();
-    state_->encoder.gather(pieces, out);
+    on_device(false, [&] { gather_pieces(state_->queue, pieces, out); });
+  }
+
+  void start_downloads(std::span<const DeferredCopy> copies) override {
+    on_device(false, [&] { queue_downloads(state_->queue, copies); });
+  }
+
+  void finish_downloads() override {
+    on_device(false, [&] { state_->queue.wait(); });
   }
 
   void cancel() noexcept override {
@@ -68,10 +75,10 @@ class GpuWorker final : public Worker {
   };
 
   template <class Step>
-  bool on_device(const ThreadState& thread, const Step& step) {
+  std::invoke_result_t<Step> on_device(bool is_timed, const Step& step) {
     const PrimaryContext::Scope scope{*context_};
     scope.check();
-    state_->queue.is_timed = thread.timer.is_on;
+    state_->queue.is_timed = is_timed;
     return step();
   }
 

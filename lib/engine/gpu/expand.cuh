@@ -5,22 +5,46 @@
 #pragma once
 
 #include "engine/gpu/kernels.hpp"
-#include "support/thread_block.cuh"
+#include "support/device_bytes.cuh"
 
 namespace streak::engine::gpu {
 
 using Vector = std::array<uint32_t, vector_bytes / 4>;
 
-// Gives a vector full of the items of one of a tile's runs. For widths that divide a word, in which all vectors are
-// alike, and whose words have been put into shared memory.
+// Gives a vector full of the items of one of a tile's runs. For widths that divide `Words` words, so that all vectors
+// are alike, and whose words have been put into shared memory.
+template <uint32_t Words>
 struct StagedPatterns {
   __device__ void move_to(uint32_t /*vector*/) {}
-  __device__ Vector of(uint32_t run) const { return {words[run], words[run], words[run], words[run]}; }
+  __device__ Vector of(uint32_t run) const {
+    if constexpr (Words == 1) return {words[run], words[run], words[run], words[run]};
+    const uint2 pair = reinterpret_cast<const uint2*>(words)[run];
+    return {pair.x, pair.y, pair.x, pair.y};
+  }
 
   const uint32_t* words;
 };
 
-// The same for any tile.
+// The same for widths that divide a word, from device memory.
+struct WordPatterns {
+  __device__ uint32_t word_for(uint32_t tag) const {
+    const uint32_t word =
+        patterns != nullptr ? __ldg(patterns + codec::linked::TaggedRun{0, tag}.label() * pattern_words(1)) : tag;
+    return __funnelshift_r(word, word, shift);
+  }
+
+  __device__ void move_to(uint32_t /*vector*/) {}
+  __device__ Vector of(uint32_t run) const {
+    const uint32_t word = word_for(__ldg(&runs[run].tag));
+    return {word, word, word, word};
+  }
+
+  const codec::linked::TaggedRun* runs;
+  const uint32_t* patterns;  // Or else the tags are the words.
+  uint32_t shift;
+};
+
+// The same for any tile with labels.
 class AnyPatterns {
  public:
   __device__ AnyPatterns(const ExpandTile& tile, const codec::linked::TaggedRun* runs)
@@ -72,7 +96,7 @@ class TileExpander {
 
     alignas(sizeof(Vector)) std::array<Vector, vector_bytes> first_bytes;  // Masks, by their number of bytes.
     std::array<Heads, expand_tile_bytes / 32> map;
-    std::array<uint32_t, 7 * KiB> words;
+    alignas(sizeof(Vector)) std::array<uint32_t, 7 * KiB> words;
   };
 
   __device__ TileExpander(const ExpandTile& tile, Tables& tables)
@@ -82,30 +106,39 @@ class TileExpander {
         boundaries_{tile.end_runs[1] - tile.end_runs[0]} {}
 
   __device__ void run() const {
-    const bool is_whole = tile_.totals == nullptr || codec::linked::UnpackTotals{*tile_.totals}.is_whole();
+    const bool is_whole = codec::linked::UnpackTotals{*tile_.totals}.is_whole();
     if (tile_.status != nullptr && ThreadBlock::rank() == 0)
       *tile_.status = is_whole ? DecodeStatus::decoded : DecodeStatus::damaged;
     if (!is_whole || tile_.from >= tile_.to) return;
     if (tile_.runs == nullptr) {
-      copy();
+      copy_bytes({static_cast<const std::byte*>(tile_.values), tile_.to - tile_.from}, tile_.vectors + tile_.from,
+                 {0, 1});
       return;
     }
-    const bool is_staged = (tile_.width <= 2 || tile_.width == 4) && boundaries_ < tables_->words.size();
-    mark_heads(is_staged);
-    if (is_staged) {
-      expand(StagedPatterns{tables_->words.data()});
+    const bool has_short_items = 4 % tile_.width == 0;
+    const uint32_t staged_words = has_short_items ? 1 : 2;
+    const bool is_staged = 8 % tile_.width == 0 && boundaries_ < tables_->words.size() / staged_words;
+    mark_heads(is_staged ? staged_words : 0);
+    if (is_staged && has_short_items) {
+      expand(StagedPatterns<1>{tables_->words.data()});
+    } else if (is_staged) {
+      expand(StagedPatterns<2>{tables_->words.data()});
+    } else if (tile_.width == 1) {
+      expand_by_byte();
+    } else if (has_short_items) {
+      expand(word_patterns());
     } else {
       expand(AnyPatterns{tile_, runs_});
     }
   }
 
  private:
-  __device__ void copy() const {
-    const auto* bytes = static_cast<const std::byte*>(tile_.values);
-    ThreadBlock::for_each(tile_.to - tile_.from, [&](uint32_t at) { tile_.vectors[tile_.from + at] = bytes[at]; });
+  __device__ WordPatterns word_patterns() const {
+    return {runs_, static_cast<const uint32_t*>(tile_.values), 8 * static_cast<uint32_t>(tile_.origin)};
   }
 
-  __device__ void mark_heads(bool stages_words) const {
+  // And stages so many words of each run.
+  __device__ void mark_heads(uint32_t staged_words) const {
     constexpr uint32_t words_per_thread = expand_tile_bytes / 32 / ThreadBlock::size;
     auto* own = tables_->map.data() + ThreadBlock::rank() * words_per_thread;
     unrolled<words_per_thread>([&](uint32_t at) { tables_->map[at * ThreadBlock::size + ThreadBlock::rank()] = {}; });
@@ -114,22 +147,34 @@ class TileExpander {
       tables_->first_bytes[at / 4][at % 4] = __funnelshift_lc(UINT32_MAX, 0, max(bits, 0));
     });
     const auto origin = static_cast<uint32_t>(tile_.origin);
-    // A word takes two loads, one after the other. So a thread has those of several runs under way.
+    // A thread has neighbouring runs, whose bits it joins: atomics on one word take turns.
     constexpr uint32_t at_once = 4;
-    for (uint32_t first = ThreadBlock::rank(); first <= boundaries_; first += at_once * ThreadBlock::size) {
-      const auto index_of = [&](uint32_t at) { return first + at * ThreadBlock::size; };
-      std::array<codec::linked::TaggedRun, at_once> runs;
-      std::array<uint32_t, at_once> words;
-      unrolled<at_once>([&](uint32_t at) { runs[at] = runs_[min_of(index_of(at), boundaries_)]; });
+    for (uint32_t first = ThreadBlock::rank() * at_once; first <= boundaries_; first += at_once * ThreadBlock::size) {
+      std::array<uint32_t, at_once> heads;
+      std::array<uint32_t, at_once> tags;
       unrolled<at_once>([&](uint32_t at) {
-        words[at] = __ldg(static_cast<const uint32_t*>(tile_.values) + runs[at].label() * pattern_words(1));
+        const codec::linked::TaggedRun run = runs_[min_of(first + at, boundaries_)];
+        heads[at] = first + at < boundaries_ ? run.end * tile_.width - origin : UINT32_MAX;
+        tags[at] = run.tag;
       });
+      if (staged_words == 1) {
+        unrolled<at_once>([&](uint32_t at) { tags[at] = word_patterns().word_for(tags[at]); });
+        *reinterpret_cast<uint4*>(&tables_->words[first]) = {tags[0], tags[1], tags[2], tags[3]};
+      }
+      uint32_t bits = 0;
       unrolled<at_once>([&](uint32_t at) {
-        const uint32_t head = runs[at].end * tile_.width - origin;
-        if (index_of(at) < boundaries_) atomicOr(&tables_->map[head / 32].bits, 1U << head % 32);
-        if (stages_words && index_of(at) <= boundaries_)
-          tables_->words[index_of(at)] = __funnelshift_r(words[at], words[at], 8 * origin);
+        bits |= 1U << heads[at] % 32;
+        if (heads[at] == UINT32_MAX || (at + 1 < at_once && heads[(at + 1) % at_once] / 32 == heads[at] / 32)) return;
+        atomicOr(&tables_->map[heads[at] / 32].bits, std::exchange(bits, 0));
       });
+    }
+    if (staged_words == 2) {
+      AnyPatterns patterns{tile_, runs_};
+      patterns.move_to(0);
+      for (uint32_t run = ThreadBlock::rank(); run <= boundaries_; run += ThreadBlock::size) {
+        const Vector vector = patterns.of(run);
+        reinterpret_cast<uint2*>(tables_->words.data())[run] = {vector[0], vector[1]};
+      }
     }
     __syncthreads();
     if (boundaries_ == 0) return;
@@ -171,6 +216,25 @@ class TileExpander {
     // A vector at either end may be cut.
     if (ThreadBlock::rank() < first) store_part(0, vector_at(0, patterns));
     if (index == last && index * vector_bytes < tile_.to) store_part(index * vector_bytes, vector_at(index, patterns));
+  }
+
+  // For a tile full of runs. Neighbouring threads then load neighbouring ones.
+  __device__ void expand_by_byte() const {
+    constexpr uint32_t at_once = 8;
+    const WordPatterns patterns = word_patterns();
+    std::byte* bytes = in_global_memory(tile_.vectors);
+    for (uint32_t first = ThreadBlock::rank(); first < tile_.to; first += at_once * ThreadBlock::size) {
+      std::array<uint32_t, at_once> tags;
+      unrolled<at_once>([&](uint32_t at) {
+        const Tables::Heads heads = tables_->map[first / 32 + at * ThreadBlock::size / 32];
+        tags[at] = __ldg(&runs_[heads.before + __popc(heads.bits << (31 - first % 32))].tag);
+      });
+      unrolled<at_once>([&](uint32_t at) { tags[at] = patterns.word_for(tags[at]); });
+      unrolled<at_once>([&](uint32_t at) {
+        const uint32_t place = first + at * ThreadBlock::size;
+        if (place >= tile_.from && place < tile_.to) bytes[place] = static_cast<std::byte>(tags[at]);
+      });
+    }
   }
 
   __device__ void store_part(uint32_t place, const Vector& vector) const {

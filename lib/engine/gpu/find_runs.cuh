@@ -5,8 +5,8 @@
 #pragma once
 
 #include "codec/frame.hpp"
+#include "codec/gpu_runs.cuh"
 #include "codec/items.hpp"
-#include "codec/linked/gpu_runs.cuh"
 #include "engine/gpu/kernels.hpp"
 #include "support/tile_order.cuh"
 
@@ -39,34 +39,67 @@ class RunFinder {
   }
 
   // `tile_counts` starts as zeros. Returns the number of runs up to the tile's end, and stores them if there is room.
-  __device__ uint32_t find(uint32_t index, uint32_t* tile_counts, const codec::linked::WordRuns& runs,
+  __device__ uint32_t find(uint32_t index, uint32_t* tile_counts, const codec::WordRuns& runs,
                            uint32_t capacity) const {
     const uint32_t tile = index * tile_bytes;
     mark_changes(tile);
-    std::array<Items, masks_per_thread> own;
-    uint32_t heads = 0;
+    Heads heads;
+    uint32_t count = 0;
     unrolled<masks_per_thread>([&](uint32_t at) {
-      own[at] = items_of(tile, ThreadBlock::rank() * masks_per_thread + at);
-      heads += __popcll(own[at].heads);
+      heads[at] = heads_in(tile, ThreadBlock::rank() * masks_per_thread + at);
+      count += __popcll(heads[at]);
     });
-    const auto sums = ThreadBlock::scan(heads);
-    const uint32_t first = 1 + sum_of_earlier_tiles(index, sums.total, tile_counts);
+    const auto sums = ThreadBlock::scan(count);
+    const bool are_listed = sums.total <= most_listed;
+    const uint32_t first = 1 + sum_of_earlier_tiles(index, sums.total, tile_counts, [&] {
+                             are_listed ? list_heads(heads, sums.before) : map_heads(heads, sums.before);
+                           });
     const uint32_t last = first + sums.total;
     if (last > capacity) return last;
-    // Each run that starts here ends the one before it.
-    int32_t* next = runs.ends + first - 1 + sums.before;
-    unrolled<masks_per_thread>([&](uint32_t at) {
-      for (uint64_t left = own[at].heads; left != 0; left &= left - 1) {
-        *next++ = static_cast<int32_t>(own[at].first + __popcll(own[at].ends & ~left & (left - 1)));
-      }
+    if (index == 0 && ThreadBlock::rank() < runs.words())
+      runs.values[ThreadBlock::rank()] = value_word(items_start_, ThreadBlock::rank());
+    if (are_listed) {
+      store_runs(runs, sums.total, [&](uint32_t at) { return Head{first + at, tile + index_of_heads().list[at]}; });
+      return last;
+    }
+    const uint32_t first_end = (items_start_ + width_ - 1 + width_ - tile % width_) % width_;
+    store_runs(runs, (tile_bytes - first_end + width_ - 1) / width_, [&](uint32_t item) {
+      const uint32_t place = first_end + item * width_;
+      const auto [bits, before] = index_of_heads().map[place / 32];
+      const uint32_t up_to_own = bits << (31 - place % 32);
+      return Head{up_to_own > INT32_MAX ? first - 1 + before + __popc(up_to_own) : 0, tile + place};
     });
-    __syncthreads();
-    store_values(runs, index == 0 ? 0 : first, last);
     return last;
   }
 
  private:
   static constexpr uint32_t vectors_per_thread = tile_bytes / vector_bytes / ThreadBlock::size;
+
+  static constexpr uint32_t most_listed = tile_bytes / 8;
+
+  // A *head* is the last byte of an item that starts a run.
+  using Heads = std::array<uint64_t, masks_per_thread>;
+
+  struct Head {
+    uint32_t run;  // 0 if it is no head after all.
+    uint32_t place;
+  };
+
+  // So that neighbouring threads can store neighbouring runs. A few heads are listed, and many are looked up by item.
+  union HeadIndex {
+    struct alignas(8) Word {
+      uint32_t bits;
+      uint32_t before;
+    };
+
+    std::array<uint16_t, most_listed> list;
+    std::array<Word, tile_bytes / 32> map;
+  };
+
+  __device__ static HeadIndex& index_of_heads() {
+    __shared__ HeadIndex index;
+    return index;
+  }
 
   // The first is the end of the tile before.
   __device__ static auto& masks() {
@@ -149,52 +182,78 @@ class RunFinder {
     return place >= items_start_ + width_ && place < items_end_ && base_[place] != base_[place - width_];
   }
 
-  // The items that end in a mask's bytes.
-  struct Items {
-    uint32_t first = 0;
-    uint64_t ends = 0;
-    uint64_t heads = 0;  // The ends of those that start a run.
-  };
+  __device__ uint32_t items_in(uint32_t bytes) const { return width_ == 1 ? bytes : __umulhi(bytes, reciprocal_); }
 
-  __device__ Items items_of(uint32_t tile, uint32_t mask) const {
+  __device__ uint64_t heads_in(uint32_t tile, uint32_t mask) const {
     uint64_t changed = masks()[1 + mask];
     const uint64_t before = masks()[mask];
-    if ((changed | before >> (block_bytes - max_width)) == 0) return {};
+    if ((changed | before >> (block_bytes - max_width)) == 0) return 0;
     // Counted from some items earlier, so that nothing is negative.
     constexpr uint32_t earlier = 2 * max_width;
     const uint32_t place = tile + mask * block_bytes + earlier * width_ - items_start_;
-    const uint32_t item = width_ == 1 ? place : __umulhi(place, reciprocal_);
-    const uint32_t carried = place - item * width_;  // Bytes of the first item that lie in the mask before.
+    const uint32_t carried = place - items_in(place) * width_;  // Bytes of the first item that lie in the mask before.
     changed |= before >> 1 >> (block_bytes - 1 - carried) != 0 ? 1 : 0;
     const uint64_t ends = item_starts_ << (width_ - 1 - carried);
     // Before the second item, vectors mark bytes that belong to no run.
     const uint32_t second_item = items_start_ + width_;
     const uint64_t counted = tile == 0 && mask == 0 ? ~uint64_t{0} << second_item : ~uint64_t{0};
-    return {item - earlier, ends, changed_items(changed, ends) & counted};
+    return changed_items(changed, ends) & counted;
   }
 
-  // Each value takes two loads, one after the other. So a thread has those of several runs under way.
-  __device__ void store_values(const codec::linked::WordRuns& runs, uint32_t first, uint32_t last) const {
-    constexpr uint32_t at_once = 4;
-    for (uint32_t own = first + ThreadBlock::rank(); own < last; own += at_once * ThreadBlock::size) {
-      const auto run_of = [&](uint32_t at) { return own + at * ThreadBlock::size; };
-      std::array<uint32_t, at_once> places;
-      unrolled<at_once>([&](uint32_t at) {
-        places[at] = run_of(at) < last ? items_start_ + static_cast<uint32_t>((runs.ends - 1)[run_of(at)]) * width_ : 0;
-      });
-      for (uint32_t word = 0; word < runs.words(); ++word) {
-        std::array<uint32_t, at_once> values{};
-#pragma unroll 1
-        for (uint32_t byte = 4 * word; byte < min_of(width_, 4 * word + 4); ++byte) {
-          unrolled<at_once>([&](uint32_t at) {
-            values[at] |= run_of(at) < last ? static_cast<uint32_t>(base_[places[at] + byte]) << byte % 4 * 8 : 0;
-          });
-        }
+  __device__ static void list_heads(const Heads& heads, uint32_t before) {
+    unrolled<2 * masks_per_thread>([&](uint32_t half) {
+      const uint32_t place = (2 * masks_per_thread * ThreadBlock::rank() + half) * 32;
+      for (auto left = static_cast<uint32_t>(heads[half / 2] >> half % 2 * 32); left != 0; left &= left - 1)
+        index_of_heads().list[before++] = static_cast<uint16_t>(place + floor_log2(left ^ (left - 1)));
+    });
+  }
+
+  __device__ static void map_heads(const Heads& heads, uint32_t before) {
+    unrolled<2 * masks_per_thread>([&](uint32_t half) {
+      const auto bits = static_cast<uint32_t>(heads[half / 2] >> half % 2 * 32);
+      index_of_heads().map[2 * masks_per_thread * ThreadBlock::rank() + half] = {bits, before};
+      before += __popc(bits);
+    });
+  }
+
+  __device__ uint32_t value_word(uint32_t item_start, uint32_t word) const {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(base_) + item_start + 4 * word;
+    if ((items_start_ | width_) % 4 == 0) return __ldg(reinterpret_cast<const uint32_t*>(bytes));
+    uint32_t value = 0;
+    unrolled<4>(
+        [&](uint32_t byte) { value |= 4 * word + byte < width_ ? uint32_t{__ldg(bytes + byte)} << 8 * byte : 0; });
+    return value;
+  }
+
+  // `head_at` takes 0 to `count` less one. Each run that starts here ends the one before it.
+  template <class HeadAt>
+  __device__ void store_runs(const codec::WordRuns& runs, uint32_t count, const HeadAt& head_at) const {
+    int32_t* ends = in_global_memory(runs.ends) - 1;
+    uint32_t* values = in_global_memory(runs.values);
+    const uint32_t words = (width_ + 3) / 4;
+    const auto store_all = [&](const auto& word_at, uint32_t word) {
+      constexpr uint32_t at_once = 4;  // So that their loads are under way together.
+      for (uint32_t first = ThreadBlock::rank(); first < count; first += at_once * ThreadBlock::size) {
+        std::array<uint32_t, at_once> own_runs;
+        std::array<uint32_t, at_once> own_values;
         unrolled<at_once>([&](uint32_t at) {
-          if (run_of(at) < last) runs.values[run_of(at) * runs.words() + word] = values[at];
+          const Head head = first + at * ThreadBlock::size < count ? head_at(first + at * ThreadBlock::size) : Head{};
+          own_runs[at] = head.run;
+          if (head.run == 0) return;
+          own_values[at] = word_at(head.place + 1 - width_);
+          if (word == 0) ends[head.run] = static_cast<int32_t>(items_in(head.place - items_start_));
+        });
+        unrolled<at_once>([&](uint32_t at) {
+          if (own_runs[at] != 0) values[own_runs[at] * words + word] = own_values[at];
         });
       }
+    };
+    if (width_ == 1) {  // The width with the most runs.
+      store_all([&](uint32_t place) -> uint32_t { return __ldg(reinterpret_cast<const uint8_t*>(base_) + place); }, 0);
+      return;
     }
+    for (uint32_t word = 0; word < words; ++word)
+      store_all([&](uint32_t place) { return value_word(place, word); }, word);
   }
 
   uint32_t lead_;  // Bytes from `base_`, which is aligned, to the frame.

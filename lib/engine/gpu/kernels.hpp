@@ -34,13 +34,13 @@ struct EncodeResult {
   };
 
   Kind kind = Kind::none;
+  codec::Coding coding = codec::Coding::stored;  // Of a payload.
   Layout layout;
   bool is_layout_sure = false;
   uint32_t runs = 0;
   uint32_t stride = 0;
   std::array<std::byte, header::magic_bytes> start{};  // Of the plain bytes.
-  uint64_t content_check = 0;
-  const std::byte* data = nullptr;  // In the scratch; or null, if it was copied to the output.
+  const std::byte* data = nullptr;                     // In the scratch or the plain bytes, unless it fits the output.
   size_t size = 0;
 };
 
@@ -52,6 +52,9 @@ struct EncodeJob {
   std::span<std::byte> scratch;
   std::span<std::byte> output;  // Pinned, and in whole vectors.
   EncodeResult result;          // It starts with the layout of an earlier turn, if that was sure.
+  // These two are of a payload, and start as zeros. Only `linked` ones get a check if they are short.
+  uint64_t content_check;
+  uint32_t has_sync_word;
 };
 
 // Enough for runs of 32 bytes.
@@ -73,7 +76,8 @@ struct EncodeLaunch {
   EncodeJob* jobs;
   size_t job_count;
   size_t largest_frame;
-  std::byte* states;
+  std::byte* states;                   // One for each job, and one more.
+  std::span<std::byte> spare_scratch;  // For the frames that turn out to need more.
   codec::Level level;
   EncodeCard card;
   bool is_alone;  // It is its job's only launch, so it may hold blocks that only save time.
@@ -82,13 +86,8 @@ struct EncodeLaunch {
 // Finds each frame's layout and runs and, if the level allows, packs them.
 cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream);
 
-struct GatherPiece {
-  ByteView from;
-  std::byte* to;
-};
-
-// A block for each piece copies it.
-cudaError_t launch_gather(std::span<const GatherPiece> pieces, cudaStream_t stream);
+// By so many blocks each.
+cudaError_t launch_copies(std::span<const DeferredCopy> copies, size_t blocks, cudaStream_t stream);
 
 inline constexpr uint32_t expand_tile_bytes = 64 * KiB;
 
@@ -101,12 +100,12 @@ struct alignas(16) ExpandTile {
   uint32_t from;  // The bytes of these that are written.
   uint32_t to;
   const codec::linked::TaggedRun* runs;  // The frame's.
-  const void* values;                    // The labels' patterns; or, without runs, the bytes from `from` on.
+  const void* values;                    // The labels' patterns, if any; or, without runs, the bytes from `from` on.
   std::array<uint32_t, 2> end_runs;      // Those that hold the first byte and the last.
   uint32_t width;
-  int32_t origin;                             // Of the vectors, in bytes from the frame's first item.
-  const codec::linked::UnpackTotals* totals;  // Of a payload.
-  DecodeStatus* status;                       // In a job's first tile.
+  int32_t origin;  // Of the vectors, in bytes from the frame's first item.
+  const codec::linked::UnpackTotals* totals;
+  DecodeStatus* status;  // In a job's first tile.
 };
 
 // A value is kept as a pattern: its bytes over and over, so that any word of a run can be cut from two of these words.
@@ -114,10 +113,14 @@ constexpr uint32_t pattern_words(size_t width) { return static_cast<uint32_t>(wi
 
 struct DecodeJob {
   enum class Kind : uint8_t {
-    linked,  // The data is a payload.
-    runs,    // As for an EncodeResult.
-    bytes,   // The data is the output.
+    linked,  // For these two, the data is a payload.
+    bitpacked,
+    runs,   // As for an EncodeResult.
+    bytes,  // The data is the plain bytes.
   };
+
+  // Then there are no labels, and a run's tag is its pattern's word.
+  constexpr bool has_values_in_tags() const { return kind == Kind::bitpacked && 4 % header.layout.width == 0; }
 
   // The head and the tail count as runs, and have labels.
   constexpr size_t pattern_bytes() const {
@@ -125,18 +128,21 @@ struct DecodeJob {
   }
   constexpr size_t scratch_bytes() const {
     using codec::linked::UnpackMemory;
-    const size_t run_bytes = kind == Kind::linked ? UnpackMemory::bytes_for(header.runs, labels, header.layout.width)
-                                                  : (header.runs + size_t{2}) * sizeof(codec::linked::TaggedRun);
+    const size_t run_bytes =
+        kind == Kind::linked ? UnpackMemory::bytes_for(header.runs, labels, header.layout.width)
+                             : 2 * Scratch::alignment + (header.runs + size_t{8}) * sizeof(codec::linked::TaggedRun);
     return round_up(pattern_bytes(), Scratch::alignment) + round_up(run_bytes, Scratch::alignment);
   }
+  constexpr codec::CheckedPieces pieces() const { return {header.coding, {data, header.payload_size}}; }
   constexpr uint32_t linked_runs() const { return kind == Kind::linked ? header.runs : 0; }
   // Whatever the output's alignment.
   constexpr size_t tiles() const { return divide_up(size + vector_bytes - 1, expand_tile_bytes); }
 
   Kind kind;
+  bool is_hashed;  // Whether the GPU compares the payload's XXH3 with the header's.
   uint32_t labels;
   codec::FrameHeader header;
-  codec::linked::Outline outline;  // Of a payload.
+  codec::linked::Outline outline;
   const std::byte* data;
   uint32_t start;  // In the frame, of the bytes that are wanted.
   uint32_t size;
@@ -151,19 +157,27 @@ struct DecodeSpan {
   IndexRange lanes;
 };
 
+// A tile of a `bitpacked` job, or a piece of any job's payload to hash.
+struct UnpackTask {
+  uint32_t job;
+  uint32_t index;
+  uint32_t is_piece;
+};
+
 struct DecodeLaunch {
   const DecodeJob* jobs;
   std::span<const DecodeSpan> spans;
-  std::span<const uint32_t> tile_jobs;  // A payload's job, once for each tile of its runs.
-  DecodeStatus* statuses;               // One for each job.
+  std::span<const uint32_t> tile_jobs;  // A `linked` job, once for each tile of its runs.
+  std::span<const UnpackTask> tasks;
+  DecodeStatus* statuses;  // One for each job.
   ExpandTile* tiles;
   size_t tile_count;
   std::byte* scratch;
   uintptr_t output;
 };
 
-// A block for each span reads its lanes. A block for each tile of runs resolves and checks them.
-// Then a block for each tile of the output expands it, unless its frame is damaged.
+// A block for each span reads its lanes. A block for each tile of runs resolves and checks them. A block does each
+// task. Then a block for each tile of the output expands it, unless its frame is damaged.
 cudaError_t launch_decode(const DecodeLaunch& launch, cudaStream_t stream);
 
 // These fail if the current device cannot run this build's kernels.

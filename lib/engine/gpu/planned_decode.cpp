@@ -40,7 +40,7 @@ class GpuPlannedDecode final : public PlannedDecode {
   void check(cudaStream_t stream) const override {
     std::vector<DecodeStatus> statuses(state_->statuses.size());
     download(std::as_bytes(state_->statuses), std::as_writable_bytes(std::span{statuses}), stream);
-    for (const auto& [job, frame] : state_->linked) {
+    for (const auto& [job, frame] : state_->packed) {
       if (statuses[job] != DecodeStatus::damaged) continue;
       std::vector<std::byte> payload(frame.payload.size());
       download(frame.payload, payload, stream);
@@ -82,9 +82,9 @@ class GpuPlannedDecode final : public PlannedDecode {
         }
         const DecodePlan::Target target{.start = 0, .size = frame.header.size, .output = offset};
         offset += target.size;
-        if (const auto outline = codec::linked::outline_of(frame)) {
+        if (const auto job = job_for(frame)) {
           const std::byte* payload = on_device != nullptr ? on_device : uploader.put({frame.payload});
-          linked.push_back({jobs_before + plans.back().add_linked(frame.header, *outline, payload, target),
+          packed.push_back({jobs_before + plans.back().add_packed(*job, payload, target),
                             {frame.header, {payload, frame.payload.size()}, frame.position}});
         } else {
           plans.back().add(unpack_frame(frame, thread.runs, thread.workspace), target, uploader);
@@ -94,7 +94,7 @@ class GpuPlannedDecode final : public PlannedDecode {
     }
 
     std::vector<DecodePlan> plans;
-    std::vector<std::pair<size_t, codec::PackedFrame>> linked;  // By job. Their payloads are on the device.
+    std::vector<std::pair<size_t, codec::PackedFrame>> packed;  // By job. Their payloads are on the device.
     std::deque<DeviceBuffer> memory;
     std::span<DecodeStatus> statuses;
     std::byte* scratch = nullptr;

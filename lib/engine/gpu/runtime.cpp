@@ -196,14 +196,19 @@ Allocation find_allocation(uintptr_t address) {
   unsigned type = 0;
   unsigned is_managed = 0;
   int device = 0;
+  uintptr_t for_kernels = 0;
+  unsigned access = 0;
   std::array names{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-                   CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  std::array<void*, names.size()> values{&found.start, &found.size, &type, &is_managed, &device};
+                   CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                   CU_POINTER_ATTRIBUTE_ACCESS_FLAGS};
+  std::array<void*, names.size()> values{&found.start, &found.size, &type, &is_managed, &device, &for_kernels, &access};
   gpu::check_driver(get_attributes(names.size(), names.data(), values.data(), address), "look up a device address");
   if (address - found.start >= found.size) return {};
   if (type == CU_MEMORYTYPE_DEVICE) found.device = device;
   found.is_managed = is_managed != 0;
+  found.is_pinned = type == CU_MEMORYTYPE_HOST && !found.is_managed && for_kernels == address &&
+                    access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
   return found;
 }
 

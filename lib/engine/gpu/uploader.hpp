@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "engine/device_memory.hpp"
 #include "engine/gpu/queue.hpp"
 
 namespace streak::engine::gpu {
@@ -17,13 +18,18 @@ class Uploader {
   void clear();
   // Returns where the parts will lie, joined: aligned for vectors, and with one that can be read on either side.
   const std::byte* put(std::initializer_list<ByteView> parts);
+  // The same, but at any alignment, for bytes that last until the queue is idle. Pinned ones go from where they lie.
+  const std::byte* put_lasting(ByteView bytes);
   // Queues the copy of what is still held back.
   void flush();
 
   std::deque<DeviceBuffer> take_memory() { return std::move(blocks_); }
 
  private:
+  void make_room(size_t size);
   void append(ByteView bytes);
+  void end_stretch();
+  void send_appended();
 
   Queue* queue_;
   std::span<std::byte> pinned_;
@@ -33,6 +39,9 @@ class Uploader {
   std::span<std::byte> block_rest_;  // After what was put.
   size_t pinned_sent_ = 0;
   size_t pinned_used_ = 0;
+  PinnedMemoryFinder finder_;
+  ByteView stretch_;                  // Of the caller's pinned memory. It goes to `block_rest_`, and may still grow.
+  std::vector<DeferredCopy> direct_;  // The stretches before it that are long.
 };
 
 }  // namespace streak::engine::gpu

@@ -112,6 +112,7 @@ class Nvcomp final : public Contender {
 
 nvcompType_t type_of(size_t width) {
   constexpr std::array types{NVCOMP_TYPE_UCHAR, NVCOMP_TYPE_USHORT, NVCOMP_TYPE_UINT, NVCOMP_TYPE_ULONGLONG};
+  if (!std::has_single_bit(width)) return NVCOMP_TYPE_UCHAR;
   return types.at(static_cast<size_t>(std::countr_zero(width)));
 }
 

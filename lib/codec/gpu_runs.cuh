@@ -3,7 +3,7 @@
 
 #include "codec/linked/format.hpp"
 
-namespace streak::codec::linked {
+namespace streak::codec {
 
 struct WordRuns {
   static constexpr uint32_t margin = 8;
@@ -19,7 +19,7 @@ struct WordRuns {
     const auto word = [&](uint32_t at) { return at < words() ? values[run * words() + at] : 0; };
     return uint64_t{word(2 * half + 1)} << 32 | word(2 * half);
   }
-  __device__ uint64_t key(uint32_t run) const { return value_key(value_half(run, 0), value_half(run, 1)); }
+  __device__ uint64_t key(uint32_t run) const { return linked::value_key(value_half(run, 0), value_half(run, 1)); }
   __device__ bool alike(int32_t other, int32_t run) const {
     if (other < 0) return false;
     uint32_t differences = 0;
@@ -36,7 +36,7 @@ struct WordRuns {
 // The same for values of one word, without branches.
 struct NarrowRuns {
   __device__ int32_t end(int32_t run) const { return ends[run]; }
-  __device__ uint64_t key(uint32_t run) const { return value_key(values[run], 0); }
+  __device__ uint64_t key(uint32_t run) const { return linked::value_key(values[run], 0); }
   __device__ bool alike(int32_t other, int32_t run) const {
     const bool is_same = values[other] == values[run];
     return is_same && other >= 0;
@@ -46,4 +46,4 @@ struct NarrowRuns {
   const uint32_t* values;
 };
 
-}  // namespace streak::codec::linked
+}  // namespace streak::codec
