@@ -25,7 +25,12 @@ class Samples {
 
   size_t best_width(size_t unit) {
     const size_t best = choose_width(unit, [this](size_t width, size_t enough) { return find_changes(width, enough); });
-    return best == 1 && has_constant_alpha(count_changes_by_byte()) ? 4 : best;
+    if (best > 1) return best;
+    const auto by_byte = [](uint32_t byte, uint32_t start, uint64_t changed) {
+      return changed & every_fourth(start, byte);
+    };
+    if (has_constant_alpha(count_changes(4, by_byte))) return 4;
+    return are_black_and_white() && PixelCounts{count_changes(1, PixelCounts::counted)}.suit_pixels() ? 3 : 1;
   }
 
   // NOLINTBEGIN(clang-analyzer-core.DivideZero): no width is 0.
@@ -61,13 +66,23 @@ class Samples {
     return difference_masks(std::span{blocks_}.first(count_), width, changes_, enough);
   }
 
-  std::array<uint32_t, 4> count_changes_by_byte() {
-    find_changes(4);
+  bool are_black_and_white() const {
+    return std::ranges::all_of(std::span{blocks_}.first(count_), [](const std::byte* block) {
+      bool holds = true;
+      for (size_t at = 0; at < block_bytes; at += sizeof(uint64_t)) holds &= is_black_and_white(load_word(block + at));
+      return holds;
+    });
+  }
+
+  // Of four kinds, each of which `counted(kind, start, changed)` picks from a block's.
+  template <class Counted>
+  std::array<uint32_t, 4> count_changes(size_t width, const Counted& counted) {
+    find_changes(width);
     std::array<uint32_t, 4> counts{};
-    for (uint32_t byte = 0; byte < counts.size(); ++byte) {
+    for (uint32_t kind = 0; kind < counts.size(); ++kind) {
       std::array<uint64_t, max_sampled_blocks> own;
-      for (size_t block = 0; block < count_; ++block) own[block] = changes_[block] & every_fourth(starts_[block], byte);
-      counts[byte] = static_cast<uint32_t>(count_bits(std::span{own}.first(count_)));
+      for (size_t block = 0; block < count_; ++block) own[block] = counted(kind, starts_[block], changes_[block]);
+      counts[kind] = static_cast<uint32_t>(count_bits(std::span{own}.first(count_)));
     }
     return counts;
   }

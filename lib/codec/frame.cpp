@@ -1,5 +1,7 @@
 #include "codec/frame.hpp"
 
+#include <numeric>
+
 namespace streak {
 namespace {
 
@@ -58,6 +60,11 @@ RunStorage RunStorage::from(size_t run) const {
   rest.values = values.subspan(run * width);
   rest.lengths = lengths.subspan(run);
   return rest;
+}
+
+Runs Runs::middle(size_t count) const {
+  const RunList part = list.middle(count);
+  return {.size = std::accumulate(part.lengths.begin(), part.lengths.end(), size_t{0}) * part.width, .list = part};
 }
 
 uint64_t plain_size(const Frame& frame) {

@@ -70,6 +70,8 @@ struct Runs {
   Certainty stride_certainty = Certainty::given;
 
   Layout layout() const { return {.width = list.width, .phase = head.size()}; }
+  // So many of them, without a stride.
+  Runs middle(size_t count) const;
 };
 
 // A pattern of up to `max_width` bytes, repeated, and cut off after `size` bytes.

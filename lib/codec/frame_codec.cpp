@@ -81,11 +81,12 @@ Frame find_frame(FrameInput& input, const EncodeParams& params, OddBytes& odd_by
 
 Frame frame_of(const Runs& runs, const EncodeParams& params, Workspace& workspace) {
   Frame frame = simplified(runs);
-  if (auto* shaped = std::get_if<Runs>(&frame); shaped != nullptr && params.level->predict) {
+  if (auto* shaped = std::get_if<Runs>(&frame); shaped != nullptr && params.level->predicts()) {
     const Stride stride = params.stride ? Stride{*params.stride} : find_stride(runs.list, workspace.scratch);
     shaped->stride = stride.items;
     shaped->stride_certainty = stride.certainty;
-    if (params.level->mix && shaped->stride > 0) shaped->slice_rows = find_slice_rows(runs.list, shaped->stride);
+    if (params.level->codings.has(Coding::mixed) && shaped->stride > 0)
+      shaped->slice_rows = find_slice_rows(runs.list, shaped->stride);
   }
   return frame;
 }

@@ -82,6 +82,27 @@ constexpr bool has_constant_alpha(const std::array<uint32_t, 4>& changes_by_byte
   return constant == 1 && changing == 3;
 }
 
+// Whether each byte is 0 or 255.
+constexpr bool is_black_and_white(uint64_t bytes) { return ((bytes ^ bytes >> 1) & 0x7F7F7F7F7F7F7F7F) == 0; }
+
+// Black and white RGB pixels have the same runs as their bytes, which change only at every third. As pixels their
+// edges move in smaller steps. That pays unless many runs are one pixel long.
+struct PixelCounts {
+  // Of a block that starts at `start` in the frame, whose bytes differ from the one before where `changed` is set.
+  static constexpr uint32_t kinds = 4;
+  static constexpr uint64_t counted(uint32_t kind, uint32_t start, uint64_t changed) {
+    return changed & (kind < 3 ? uint64_t{0x9249249249249249} << (kind + 3 - start % 3) % 3 : changed >> 3);
+  }
+
+  constexpr bool suit_pixels() const {
+    constexpr uint32_t telling = 24;
+    const uint32_t changes = of[0] + of[1] + of[2];
+    return changes >= telling && max_of(max_of(of[0], of[1]), of[2]) >= changes - changes / 16 && 3 * of[3] < changes;
+  }
+
+  std::array<uint32_t, kinds> of;  // The changes at each byte of three; and the runs of three bytes.
+};
+
 // Of a block that starts at `start` in the frame: one byte of every four.
 constexpr uint64_t every_fourth(uint32_t start, uint32_t byte) {
   return uint64_t{0x1111111111111111} << (byte - start) % 4;
@@ -118,11 +139,12 @@ constexpr Guess guess_from(const SampleCounts& counts, const Level& level) {
   const size_t mixed_items = counts.mixed_blocks * block_bytes / counts.layout.width;
   // At the fast levels, much noise between long runs goes to the sparse coding without a search.
   const bool noisy = 3 * counts.boundaries > capacity && 3 * counts.boundaries > 2 * mixed_items;
-  const bool has_many_runs = 2 * counts.boundaries > 3 * capacity || (noisy && level.zstd > 0 && !level.exhaustive());
+  const bool has_many_runs =
+      2 * counts.boundaries > 3 * capacity || (noisy && level.codings.has(Coding::sparse) && !level.is_thorough);
   // Where nearly every byte changes, so does nearly every bit.
   const bool has_many_planes = 8 * counts.changed_bytes > 7 * counts.blocks * block_bytes;
   return {.layout = counts.layout,
-          .dense = level.bitpack ? has_many_planes : has_many_runs,
+          .dense = level.bitpacks() ? has_many_planes : has_many_runs,
           .sure = counts.boundaries >= boundaries_to_be_sure};
 }
 

@@ -3,50 +3,71 @@
 
 #include <array>
 
-#include "codec/frame.hpp"
+#include "codec/packed_frame.hpp"
 #include "support/thread_group.hpp"
 
 namespace streak::codec {
 
+// A set of codings.
+class Codings {
+ public:
+  constexpr Codings(std::initializer_list<Coding> codings) { add(codings); }
+
+  constexpr bool has(Coding coding) const { return (bits_ >> static_cast<uint32_t>(coding) & 1) != 0; }
+  constexpr Codings with(std::initializer_list<Coding> more) const {
+    Codings all = *this;
+    all.add(more);
+    return all;
+  }
+
+ private:
+  constexpr void add(std::initializer_list<Coding> codings) {
+    for (const Coding coding : codings) bits_ |= 1U << static_cast<uint32_t>(coding);
+  }
+
+  uint32_t bits_ = 0;
+};
+
 struct Level {
   size_t frame_size;
-  int zstd;              // 0: none.
-  bool predict = false;  // Rows, and differences.
-  bool mix = false;
-  bool bitpack = false;
-  size_t sample_runs = 8 * KiB;  // How many runs are packed on trial, to choose a coding for far more.
+  Codings codings;  // Beside `fill` and `stored`.
+  int zstd = 0;
+  // Whether it looks for a better coding even after a good `linked` payload, and for runs even in much noise.
+  bool is_thorough = false;
+  size_t sample_runs = 8 * KiB;  // How many runs are packed on trial, to choose a coding for all.
 
+  constexpr bool bitpacks() const { return codings.has(Coding::bitpacked); }
+  constexpr bool predicts() const { return codings.has(Coding::linked); }
+  // Whether a GPU can pack frames, and does not only find their runs.
+  constexpr bool packs_on_gpu() const { return bitpacks() || (predicts() && !is_thorough); }
   // A frame with more is dense. Bit-packing still gains where each item is a run.
   constexpr size_t most_runs(size_t plain_size, size_t width) const {
-    return bitpack ? min_of(plain_size / width + 1, run_capacity(max_frame_size, width))
-                   : run_capacity(plain_size, width);
+    return bitpacks() ? min_of(plain_size / width + 1, run_capacity(max_frame_size, width))
+                      : run_capacity(plain_size, width);
   }
-  // Whether there is time to pack a frame twice, where the faster levels go by signs.
-  constexpr bool exhaustive() const { return zstd > 1; }
-  // For data without runs. People compare the default level with plain zstd there.
-  constexpr int zstd_for_noise() const { return predict && zstd < 3 ? 3 : zstd; }
-  // The levels that mix leave `linked` out, so that every release can read them.
-  constexpr bool links() const { return predict && !mix; }
-  // Whether a good `linked` payload is all that is tried, so that a GPU can finish the frame.
-  constexpr bool links_only() const { return links() && !exhaustive(); }
-  constexpr bool finishes_on_gpu() const { return bitpack || links_only(); }
 };
 
-inline constexpr std::array levels{
-    Level{.frame_size = 4 * MiB, .zstd = 0, .bitpack = true},
-    Level{.frame_size = 4 * MiB, .zstd = 1},
-    Level{.frame_size = 4 * MiB, .zstd = 1, .predict = true},
-    Level{.frame_size = 8 * MiB, .zstd = 3, .predict = true, .sample_runs = 64 * KiB},
-    Level{.frame_size = 16 * MiB, .zstd = 7, .predict = true, .sample_runs = 64 * KiB},
-    Level{.frame_size = 16 * MiB, .zstd = 12, .predict = true, .sample_runs = 64 * KiB},
-    Level{.frame_size = 8 * MiB, .zstd = 12, .predict = true, .mix = true, .sample_runs = 128 * KiB},
-    Level{.frame_size = 16 * MiB, .zstd = 15, .predict = true, .mix = true, .sample_runs = 128 * KiB},
-    Level{.frame_size = 32 * MiB, .zstd = 17, .predict = true, .mix = true, .sample_runs = 128 * KiB},
-    Level{.frame_size = 64 * MiB, .zstd = 19, .predict = true, .mix = true, .sample_runs = 128 * KiB},
-};
+inline constexpr auto levels = [] {
+  using enum Coding;
+  constexpr Codings plain{sparse, runs};
+  constexpr Codings predicted = plain.with({differences, rows, linked});
+  constexpr Codings all = predicted.with({mixed});
+  return std::array{
+      Level{4 * MiB, {bitpacked}},
+      Level{4 * MiB, plain, 1},
+      Level{4 * MiB, predicted, 3},
+      Level{8 * MiB, predicted, 3, true, 64 * KiB},
+      Level{16 * MiB, predicted, 7, true, 64 * KiB},
+      Level{16 * MiB, predicted, 12, true, 64 * KiB},
+      Level{8 * MiB, all, 12, true, 64 * KiB},
+      Level{16 * MiB, all, 15, true, 64 * KiB},
+      Level{32 * MiB, all, 17, true, 64 * KiB},
+      Level{64 * MiB, all, 19, true, 64 * KiB},
+  };
+}();
 
 // For frames that go to another format as runs, and are not packed.
-inline constexpr Level unpacked_level{.frame_size = default_frame_size, .zstd = 0};
+inline constexpr Level unpacked_level{default_frame_size, {}};
 
 static_assert(levels.size() == max_level + 1 && levels[2].frame_size == default_frame_size);
 

@@ -256,8 +256,7 @@ class TokenReader {
 
 }  // namespace
 
-size_t pack_rows(const Runs& runs, const Labelling& labelled, Repeats token_repeats, Workspace& workspace,
-                 Payload& payload) {
+size_t pack_rows(const Runs& runs, const Labelling& labelled, Workspace& workspace, Payload& payload) {
   const size_t count = runs.list.count();
   const SectionBuffers buffers{workspace.scratch, count, 0};
   Escapes escapes{
@@ -267,6 +266,7 @@ size_t pack_rows(const Runs& runs, const Labelling& labelled, Repeats token_repe
   PayloadWriter out{payload, workspace};
   out.odd_bytes(runs);
   out.section(labelled.palette);
+  const Repeats token_repeats = workspace.level.is_thorough ? Repeats::either : Repeats::likely;
   for (size_t context = 0; context < context_count; ++context) {
     out.section({buffers.tokens[context].data(), token_ends[context]}, token_repeats);
   }

@@ -8,8 +8,7 @@
 namespace streak::codec {
 
 // Returns the number of runs whose value was not found nearby.
-size_t pack_rows(const Runs& runs, const Labelling& labelled, Repeats token_repeats, Workspace& workspace,
-                 Payload& payload);
+size_t pack_rows(const Runs& runs, const Labelling& labelled, Workspace& workspace, Payload& payload);
 
 // `payload` starts after the head and the tail.
 void unpack_rows(const FrameHeader& header, Cursor& payload, const RunStorage& list, Workspace& workspace);

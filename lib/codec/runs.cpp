@@ -89,7 +89,7 @@ void take_differences(Cursor& payload, const RunStorage& list, Workspace& worksp
 }  // namespace
 
 bool differences_pay(const RunList& list, Workspace& workspace) {
-  const size_t count = std::min(list.count(), workspace.level->sample_runs / 8);
+  const size_t count = std::min(list.count(), workspace.level.sample_runs / 8);
   const RunList sample = list.middle(count);
   const auto size_as = [&](Coding coding) {
     PayloadWriter out{workspace.trial, workspace};
@@ -108,7 +108,7 @@ void pack_runs(const Runs& runs, Coding coding, Workspace& workspace, Payload& p
   const auto scratch = workspace.scratch.reserve(scratch_bytes(list.count(), runs.size / list.width));
   const auto length_bytes = scratch.first(list.count());
   decrement_to_bytes(list.lengths, length_bytes);
-  out.section(length_bytes, workspace.level->predict ? Repeats::either : Repeats::likely);
+  out.section(length_bytes, workspace.level.predicts() ? Repeats::either : Repeats::likely);
   out.section(put_excesses(list.lengths, length_bytes, scratch.subspan(list.count())));
 }
 

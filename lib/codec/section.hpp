@@ -17,7 +17,7 @@ class PayloadWriter {
   void varint(uint32_t value);
   void odd_bytes(const Runs& runs);
   void section(ByteView content, Repeats repeats = Repeats::likely) {
-    section(content, workspace_->compressor.shrink(content, workspace_->level->zstd, repeats));
+    section(content, workspace_->compressor.shrink(content, workspace_->level.zstd, repeats));
   }
   void section(ByteView content, std::optional<ByteView> packed);
 

@@ -1,182 +1,180 @@
 #include "codec/select.hpp"
 
-#include <numeric>
-#include <utility>
-
 #include "codec/bitpacked/cpu.hpp"
 #include "codec/checksum.hpp"
 #include "codec/detect_stride.hpp"
-#include "codec/linked/choice.hpp"
+#include "codec/frame_class.hpp"
+#include "codec/items.hpp"
+#include "codec/sparse.hpp"
 #include "codec/trials.hpp"
 
 namespace streak::codec {
 namespace {
 
-linked::LengthCounts count_lengths(std::span<const uint32_t> lengths) {
+// How an estimate counts, in percent, for each coding that is a candidate. One that takes more time to pack or to load
+// must be clearly smaller.
+struct Weights {
+  size_t sparse = 0;
+  size_t runs = 0;
+  size_t linked = 0;
+  size_t rows = 0;
+  size_t mixed = 0;
+};
+
+// A frame is packed by the best candidate of the first weights, and then by the best of the second if that promises a
+// gain. But labels are first packed from their rows, unless that is given up.
+struct Plan {
+  Weights first;
+  Weights second;
+};
+
+// A thorough level has time to spare, and so has a frame of few runs.
+constexpr Plan plan_for(FrameClass frame_class, bool has_time) {
+  constexpr Weights without_rows{.sparse = 100, .runs = 100};
+  // The sparse coding is close to zstd alone, and so the safe choice for noise.
+  if (frame_class == FrameClass::noise)
+    return {{.sparse = has_time ? 96U : 88U, .runs = 100, .rows = 100}, {.mixed = 115}};
+  if (has_time) return {without_rows, {.runs = 100, .linked = 102, .rows = 100, .mixed = 100}};
+  if (frame_class == FrameClass::enlarged) return {without_rows, {}};
+  return {without_rows, {.runs = 100, .linked = 108, .rows = 114}};
+}
+
+LengthCounts count_lengths(std::span<const uint32_t> lengths) {
   uint32_t single = 0;
   uint32_t regular = 0;
   for (const uint32_t length : lengths) single += length == 1 ? 1U : 0U;
-  for (size_t run = 2; run < lengths.size(); ++run) {
-    regular += linked::LengthCounts::is_regular(lengths[run], lengths[run - 2]) ? 1U : 0U;
-  }
+  for (size_t run = 2; run < lengths.size(); ++run)
+    regular += LengthCounts::is_regular(lengths[run], lengths[run - 2]) ? 1U : 0U;
   return {.runs = lengths.size(), .single = single, .regular = regular};
 }
 
-Runs with_stride(Runs runs, size_t stride) {
-  if (std::exchange(runs.stride, stride) != stride) runs.slice_rows = 0;
-  return runs;
-}
+class Selector {
+ public:
+  Selector(const Runs& runs, const Level& level, Trials& trials) : runs_{&runs}, level_{&level}, trials_{&trials} {}
 
-// The stride that was found may be that of letters, or of slices.
-Runs with_stride_by_margins(const Runs& runs) {
-  const size_t stride = runs.stride_certainty == Certainty::sure ? find_stride_by_margins(runs.list) : 0;
-  return stride != 0 ? with_stride(runs, stride) : runs;
-}
-
-// A slice can be more like the one before than a row is. Else 0.
-size_t find_slice_stride(const Runs& runs) {
-  return runs.stride_certainty == Certainty::given ? 0 : find_far_repeats(runs.list, runs.stride).slice;
-}
-
-Runs middle_of(const Runs& runs, size_t count) {
-  const RunList part = runs.list.middle(count);
-  return {.size = std::accumulate(part.lengths.begin(), part.lengths.end(), size_t{0}) * part.width,
-          .list = part,
-          .stride = runs.stride};
-}
-
-// Too large to be packed in several ways.
-bool is_large(const Runs& runs, const Level& level) { return runs.list.count() > 4 * level.sample_runs; }
-
-void try_for_noise(const Runs& runs, Trials& trials) {
-  const Level& level = trials.level();
-  if (!is_large(runs, level)) {
-    trials.try_sparse(runs);
-    trials.try_plain_runs(runs);
-    if (runs.stride > 0) trials.try_rows(runs, Repeats::either, level.mix);
-    return;
+  void run() {
+    const bool has_sure_stride = runs_->stride > 0 && runs_->stride_certainty != Certainty::doubtful;
+    const FrameClass frame_class = classify(count_lengths(runs_->list.lengths), has_sure_stride);
+    if (frame_class == FrameClass::labels && level_->predicts()) {
+      const Candidate mixed{Coding::mixed, runs_->stride};
+      const bool mixes = level_->codings.has(Coding::mixed) && estimate(mixed) < unsuited;
+      pack(mixes ? mixed : Candidate{Coding::linked, runs_->stride});
+      // A GPU comes as far as this. See engine/gpu/encode_kernels.cu.
+      if (trials_->is_final() && !level_->is_thorough) return;
+    }
+    if (level_->predicts()) look_further();
+    const Plan plan = plan_for(frame_class, has_time());
+    if (!packed_) pack_first(plan.first);
+    pack_second(plan.second);
   }
-  const Runs sample = middle_of(runs, level.sample_runs);
-  trials.try_sparse(sample);
-  const size_t as_sparse = trials.size();
-  trials.try_plain_runs(sample);
-  if (sample.stride > 0) trials.try_rows(sample, Repeats::chance);
-  // The sparse coding is close to zstd alone, and so the safe choice: another has to be clearly better.
-  const bool clearly_better = trials.size() < as_sparse - as_sparse / 8;
-  trials.forget();
-  if (!clearly_better) {
-    trials.try_sparse(runs);
-  } else if (predicts(trials.header().coding)) {
-    trials.try_rows(runs, Repeats::either, level.mix);
-  } else {
-    trials.try_plain_runs(runs);
+
+ private:
+  struct Rated {
+    Candidate candidate;
+    size_t rating;
+  };
+
+  // In place of an estimate. It is above any, even at the highest weight.
+  static constexpr size_t unsuited = size_t{1} << 40;
+
+  size_t count() const { return runs_->list.count(); }
+  bool has_time() const { return level_->is_thorough || count() <= 4 * level_->sample_runs; }
+  size_t sample_runs() const { return std::min(count(), level_->sample_runs); }
+
+  // The stride that was found may be that of letters; and a slice can be more like the one before than a row is.
+  void look_further() {
+    far_ = find_far_repeats(runs_->list, runs_->stride);
+    if (runs_->stride_certainty == Certainty::given) return;
+    strides_ = {runs_->stride, runs_->stride_certainty == Certainty::sure ? find_stride_by_margins(runs_->list) : 0,
+                far_.slice};
   }
-}
 
-// From level 3.
-void try_every_prediction(const Runs& runs, Trials& trials) {
-  const Level& level = trials.level();
-  if (level.links()) trials.try_linked(runs);
-  const size_t unpredicted = trials.try_rows(runs, Repeats::either, level.mix);
-  const bool mostly_labels = 4 * unpredicted > runs.list.count() || 3 * unpredicted > trials.size();
-  const bool periodic = 16 * trials.size() < runs.list.count();
-  const bool has_mixed_well = trials.header().coding == Coding::mixed && !mostly_labels && !periodic;
-  if (has_mixed_well && !find_far_repeats(runs.list, runs.stride).are_many) return;
-  trials.try_plain_runs(runs);
-  for (const size_t stride : {find_slice_stride(runs), with_stride_by_margins(runs).stride}) {
-    if (stride == 0 || stride == runs.stride) continue;
-    if (level.links()) trials.try_linked(with_stride(runs, stride));
-    trials.try_rows(with_stride(runs, stride), Repeats::either);
+  size_t estimate(Candidate candidate) {
+    const auto known = std::ranges::find(estimates_, candidate, &Rated::candidate);
+    if (known != estimates_.end()) return known->rating;
+    size_t size = 0;
+    if (sample_runs() == count() || 3 * candidate.stride <= runs_->size / runs_->list.width * sample_runs() / count()) {
+      size = trials_->estimate(candidate, sample_runs()).value_or(unsuited);
+    } else {  // The sample has too few rows. A stride that was found by what comes again at it is then trusted.
+      size = candidate.stride == runs_->stride || candidate.stride == far_.slice ? 1 : unsuited;
+    }
+    estimates_.push_back({candidate, size});
+    return estimates_.back().rating;
   }
-}
 
-// The rest is the default level's, for a frame that `linked` has not settled. It has about as much time as plain zstd
-// takes. This first step keeps the frame no larger than that, or level 1, would make it.
-void try_without_rows(const Runs& runs, Trials& trials) {
-  const Runs sample = middle_of(runs, std::min(runs.list.count(), trials.level().sample_runs));
-  const auto is_short = [](uint32_t length) { return length <= 4; };
-  if (2 * std::ranges::count_if(sample.list.lengths, is_short) <= std::ssize(sample.list.lengths)) {
-    trials.try_plain_runs(runs);
-    return;
+  bool pack(Candidate candidate) {
+    tried_.push_back(candidate);
+    const bool suits = trials_->pack(candidate);
+    if (suits) packed_ = candidate;
+    return suits;
   }
-  const size_t plain = trials.size_as_plain_runs(sample);
-  const size_t sparse = trials.size_as_sparse(sample);
-  // A sample does not show far repeats, which zstd finds better where values and lengths stay together.
-  const bool is_close = sparse < plain + plain / 5 && find_far_repeats(runs.list, runs.stride).are_many;
-  if (sparse < plain || is_close) trials.try_sparse(runs);
-  if (sparse >= plain || !is_large(runs, trials.level())) trials.try_plain_runs(runs);
-}
 
-// Whether a sample of some rows takes under `percent` of its size as plain runs. True if it would be much of the frame.
-bool rows_promise(size_t percent, const Runs& runs, Trials& trials) {
-  constexpr size_t fewest_rows = 4;
-  const size_t row_runs = runs.list.count() * runs.stride * runs.list.width / runs.size;
-  const size_t sample_runs = std::max(trials.level().sample_runs, fewest_rows * row_runs);
-  if (2 * sample_runs > runs.list.count()) return true;
-  const Runs sample = middle_of(runs, sample_runs);
-  const size_t plain = trials.size_as_plain_runs(sample);
-  return 100 * trials.size_as_rows(sample) < percent * plain;
-}
-
-bool linked_settles_at(size_t stride, const Runs& runs, Trials& trials) {
-  return trials.try_linked(with_stride(runs, stride)) && trials.header().stride == stride;
-}
-
-// True if no other stride need be tried.
-bool try_slices(const Runs& runs, Trials& trials) {
-  // So little is left that following the slice before would not repay its time.
-  if (is_large(runs, trials.level()) && 12 * trials.size() < runs.list.count()) return false;
-  const size_t slice = find_slice_stride(runs);
-  if (slice == 0) return false;
-  const size_t size_before = trials.size();
-  if (linked_settles_at(slice, runs, trials)) return true;
-  const Runs by_slices = with_stride(runs, slice);
-  if (rows_promise(88, by_slices, trials)) trials.try_rows(by_slices, Repeats::likely);
-  return 4 * trials.size() < 3 * size_before;
-}
-
-void try_likely_predictions(const Runs& runs, Trials& trials) {
-  if (runs.stride == 0 || try_slices(runs, trials)) return;
-  // Where zstd has found nearly all again, it is very fast too. So the gain must be greater.
-  if (is_large(runs, trials.level()) && 8 * trials.size() < runs.list.count()) {
-    if (rows_promise(66, runs, trials)) trials.try_rows(runs, Repeats::likely);
-    return;
+  // Each with its weight. None has been tried.
+  std::vector<Rated> candidates_of(Weights weights) const {
+    const auto is_short = [](uint32_t length) { return length <= 4; };
+    const auto sample = runs_->list.middle(sample_runs()).lengths;
+    if (2 * std::ranges::count_if(sample, is_short) <= std::ssize(sample)) weights.sparse = 0;
+    // zstd finds far repeats better where values and lengths stay together.
+    if (far_.are_many) weights.sparse = std::min<size_t>(weights.sparse, 88);
+    std::vector<Rated> all;
+    const auto add = [&](Candidate candidate, size_t weight) {
+      const bool is_new =
+          std::ranges::count(tried_, candidate) + std::ranges::count(all, candidate, &Rated::candidate) == 0;
+      if (weight > 0 && level_->codings.has(candidate.coding) && is_new) all.push_back({candidate, weight});
+    };
+    add({Coding::sparse}, weights.sparse);
+    add({Coding::runs}, weights.runs);
+    for (const size_t stride : strides_) {
+      if (stride == 0) continue;
+      add({Coding::linked, stride}, weights.linked);
+      add({Coding::rows, stride}, weights.rows);
+      if (stride != far_.slice && (!packed_ || packed_->coding != Coding::mixed))
+        add({Coding::mixed, stride}, weights.mixed);
+    }
+    return all;
   }
-  Runs likeliest = with_stride_by_margins(runs);
-  if (likeliest.stride != runs.stride && linked_settles_at(likeliest.stride, runs, trials)) return;
-  if (trials.header().coding == Coding::linked) likeliest = with_stride(runs, trials.header().stride);
-  if (rows_promise(88, likeliest, trials)) trials.try_rows(likeliest, Repeats::likely);
-}
 
-// Very few runs leave time for a higher level of zstd.
-void search_further(const Runs& runs, Trials& trials) {
-  static constexpr Level further{.frame_size = default_frame_size, .zstd = 9};
-  if (96 * runs.list.count() * (runs.list.width + 1) > runs.size) return;
-  trials.use_zstd_of(further);
-  const Coding coding = trials.header().coding;
-  if (coding == Coding::rows) trials.try_rows(with_stride(runs, trials.header().stride), Repeats::likely);
-  if (coding == Coding::runs || coding == Coding::differences) trials.try_plain_runs(runs, coding);
-}
-
-// A GPU finishes only the frames that `linked` settles here. See engine/gpu/encode_kernels.cu.
-void try_codings(const Runs& runs, Trials& trials) {
-  const Level& level = trials.level();
-  const auto counts = level.zstd > 0 ? count_lengths(runs.list.lengths) : linked::LengthCounts{};
-  if (counts.is_noise()) {
-    try_for_noise(with_stride_by_margins(runs), trials);
-  } else if (level.exhaustive() && runs.stride > 0) {
-    try_every_prediction(runs, trials);
-  } else if (!level.links_only()) {
-    trials.try_plain_runs(runs);
-  } else if (counts.is_enlarged_noise() && 16 * counts.single < counts.runs) {  // With more, it is a smooth slope.
-    try_without_rows(runs, trials);
-    if (!is_large(runs, level)) try_likely_predictions(runs, trials);
-  } else if (runs.stride == 0 || !trials.try_linked(runs) || runs.stride_certainty == Certainty::doubtful) {
-    try_without_rows(runs, trials);
-    try_likely_predictions(runs, trials);
-    search_further(runs, trials);
+  // What a second candidate's weighted estimate must be below.
+  size_t size_to_beat() {
+    const Coding coding = packed_->coding;
+    // `mixed` and `linked` do not use repeats, and a sample does not show how much that loses.
+    if (coding == Coding::mixed) return far_.are_many ? unsuited : 100 * estimate(*packed_);
+    if (coding == Coding::linked) return unsuited;
+    if (has_time()) return 105 * estimate(*packed_);
+    // Where zstd has found nearly all again, it has been very fast too, and little is left to gain.
+    return 8 * trials_->size() < count() ? 0 : 100 * estimate(*packed_);
   }
-}
+
+  void pack_first(const Weights& weights) {
+    const auto candidates = candidates_of(weights);
+    pack(candidates.size() == 1 ? candidates.front().candidate : by_estimate(candidates).front().candidate);
+  }
+
+  void pack_second(const Weights& weights) {
+    const auto candidates = candidates_of(weights);
+    const size_t to_beat = candidates.empty() ? 0 : size_to_beat();
+    if (to_beat == 0) return;
+    for (const auto& [candidate, size] : by_estimate(candidates)) {
+      if (size >= to_beat || pack(candidate)) return;
+    }
+  }
+
+  // From their weights to their weighted estimates, the least first.
+  std::vector<Rated> by_estimate(std::vector<Rated> candidates) {
+    for (auto& [candidate, rating] : candidates) rating *= estimate(candidate);
+    std::ranges::stable_sort(candidates, {}, &Rated::rating);
+    return candidates;
+  }
+
+  const Runs* runs_;
+  const Level* level_;
+  Trials* trials_;
+  FarRepeats far_;
+  std::array<size_t, 3> strides_{runs_->stride};  // 0 for none.
+  std::vector<Rated> estimates_;
+  std::vector<Candidate> tried_;
+  std::optional<Candidate> packed_;  // The last.
+};
 
 // Its check is of the payload.
 PackedFrame plain_frame(FrameHeader header, ByteView payload) {
@@ -214,20 +212,21 @@ PackedFrame pack(const Fill& fill) {
 }
 
 PackedFrame pack(const Bytes& bytes, const Level& level, Payload& payload, Workspace& workspace) {
-  Trials trials{level, payload, workspace};
-  if (level.zstd > 0) trials.try_sparse(bytes);
-  if (!payload.empty() && payload.size() < bytes.plain.size()) return trials.best(bytes.plain.size());
+  workspace.level = level;
+  auto header = level.codings.has(Coding::sparse) ? pack_sparse(bytes, workspace, payload) : std::nullopt;
+  if (header && payload.size() < bytes.plain.size()) {
+    header->size = bytes.plain.size();
+    header->payload_size = static_cast<uint32_t>(payload.size());
+    return {*header, payload};
+  }
   return stored(bytes.plain);
 }
 
 PackedFrame pack(const Runs& runs, const Level& level, Payload& payload, Workspace& workspace) {
-  if (level.bitpack) return bitpack_or_store(runs, payload, workspace);
-  Trials trials{level, payload, workspace};
-  try_codings(runs, trials);
-  PackedFrame packed = trials.best(runs.size);
-  const bool has_check = packed.header.coding == Coding::sparse || packed.header.coding == Coding::linked;
-  if (!has_check) packed.header.content_check = workspace.hasher.checksum(runs);
-  return packed;
+  if (level.bitpacks()) return bitpack_or_store(runs, payload, workspace);
+  Trials trials{runs, level, payload, workspace};
+  Selector{runs, level, trials}.run();
+  return trials.best();
 }
 
 }  // namespace streak::codec

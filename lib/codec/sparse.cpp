@@ -33,7 +33,7 @@ struct SectionBuffers {
 };
 
 std::optional<ByteView> shrink_noise(ByteView noise, Workspace& workspace) {
-  return workspace.compressor.shrink(noise, workspace.level->zstd_for_noise(), Repeats::likely);
+  return workspace.compressor.shrink(noise, workspace.level.zstd, Repeats::likely);
 }
 
 class Cutter {
@@ -50,12 +50,13 @@ class Cutter {
     values_.bytes(value);
   }
 
-  PackedSparse finish(ByteView noise, Workspace& workspace, Payload& payload) const {
+  FrameHeader finish(ByteView noise, Workspace& workspace, Payload& payload) const {
     const Content content{gaps_.written(), sizes_.written(), values_.written(), noise};
     PayloadWriter out{payload, workspace};
     for (const ByteView part : {content.gaps, content.sizes, content.values}) out.section(part);
     out.section(noise, shrink_noise(noise, workspace));
-    return {.width = width_,
+    return {.coding = Coding::sparse,
+            .layout = {.width = width_},
             .runs = static_cast<uint32_t>(content.values.size() / width_),
             .content_check = content.check(workspace.hasher)};
   }
@@ -108,18 +109,17 @@ Extent next_long_run(ByteView plain, size_t from, size_t least_run) {
 }
 
 // Without a copy. Nothing if zstd gains nothing.
-std::optional<PackedSparse> pack_noise_alone(ByteView noise, Workspace& workspace, Payload& payload) {
+std::optional<FrameHeader> pack_noise_alone(ByteView noise, Workspace& workspace, Payload& payload) {
   const auto packed = shrink_noise(noise, workspace);
   if (!packed) return std::nullopt;
   PayloadWriter out{payload, workspace};
   for (int empty_section = 0; empty_section < 3; ++empty_section) out.section({});
   out.section(noise, packed);
-  return PackedSparse{.content_check = checksum(noise)};
+  return FrameHeader{.coding = Coding::sparse, .content_check = checksum(noise)};
 }
 
-}  // namespace
-
-PackedSparse pack_sparse(const Runs& runs, size_t least_run, Workspace& workspace, Payload& payload) {
+// Runs of `least_run` bytes or more are cut out; that is at least 32.
+FrameHeader cut_and_pack(const Runs& runs, size_t least_run, Workspace& workspace, Payload& payload) {
   Cutter cutter{workspace.scratch, runs.size, runs.list.width, least_run};
   std::byte* noise = std::ranges::copy(runs.head, cutter.noise_start()).out;
   noise = by_width(runs.list.width, [&](auto width) { return cut_runs<width()>(runs.list, least_run, noise, cutter); });
@@ -127,7 +127,7 @@ PackedSparse pack_sparse(const Runs& runs, size_t least_run, Workspace& workspac
   return cutter.finish({cutter.noise_start(), noise}, workspace, payload);
 }
 
-std::optional<PackedSparse> pack_sparse(const Bytes& bytes, size_t least_run, Workspace& workspace, Payload& payload) {
+std::optional<FrameHeader> cut_and_pack(const Bytes& bytes, size_t least_run, Workspace& workspace, Payload& payload) {
   const ByteView plain = bytes.plain;
   Extent run = next_long_run(plain, 0, least_run);
   if (run.begin == plain.size()) return pack_noise_alone(plain, workspace, payload);
@@ -138,6 +138,42 @@ std::optional<PackedSparse> pack_sparse(const Bytes& bytes, size_t least_run, Wo
     if (run.end > run.begin) cutter.cut(noise, plain.subspan(run.begin, 1), run.end - run.begin);
   }
   return cutter.finish({cutter.noise_start(), noise}, workspace, payload);
+}
+
+Runs sample_of(const Runs& runs, const Level& level) {
+  return runs.middle(std::min(runs.list.count(), 4 * level.sample_runs));
+}
+
+Bytes sample_of(const Bytes& bytes, const Level& level) {
+  const size_t size = std::min(bytes.plain.size(), 32 * level.sample_runs);
+  return {bytes.plain.subspan((bytes.plain.size() - size) / 2, size)};
+}
+
+// Cutting out shorter runs helps with scans. It hurts with padded records, where zstd has them inside its matches.
+template <class Input>
+size_t choose_least_run(const Input& input, Workspace& workspace, Payload& payload) {
+  constexpr size_t surely_long = 1 * KiB;
+  constexpr size_t maybe_long = 48;
+  if (!workspace.level.is_thorough) return surely_long;
+  const Input sample = sample_of(input, workspace.level);
+  const int zstd = std::exchange(workspace.level.zstd, 1);
+  const auto size_with = [&](size_t least_run) {
+    const std::optional<FrameHeader> packed = cut_and_pack(sample, least_run, workspace, payload);
+    return packed ? payload.size() : max_payload_bytes;
+  };
+  const bool more_cuts_pay = size_with(maybe_long) < size_with(surely_long);
+  workspace.level.zstd = zstd;
+  return more_cuts_pay ? maybe_long : surely_long;
+}
+
+}  // namespace
+
+FrameHeader pack_sparse(const Runs& runs, Workspace& workspace, Payload& payload) {
+  return cut_and_pack(runs, choose_least_run(runs, workspace, payload), workspace, payload);
+}
+
+std::optional<FrameHeader> pack_sparse(const Bytes& bytes, Workspace& workspace, Payload& payload) {
+  return cut_and_pack(bytes, choose_least_run(bytes, workspace, payload), workspace, payload);
 }
 
 UnpackedSparse unpack_sparse(const FrameHeader& header, Cursor& payload, Buffer& buffer, Workspace& workspace) {

@@ -7,16 +7,10 @@
 
 namespace streak::codec {
 
-struct PackedSparse {
-  size_t width = 1;
-  uint32_t runs = 0;
-  uint64_t content_check = 0;
-};
-
-// Runs of `least_run` bytes or more are cut out; that is at least 32.
-PackedSparse pack_sparse(const Runs& runs, size_t least_run, Workspace& workspace, Payload& payload);
+// The headers lack the sizes.
+FrameHeader pack_sparse(const Runs& runs, Workspace& workspace, Payload& payload);
 // Cuts out only runs of one byte. Nothing if the bytes are better stored.
-std::optional<PackedSparse> pack_sparse(const Bytes& bytes, size_t least_run, Workspace& workspace, Payload& payload);
+std::optional<FrameHeader> pack_sparse(const Bytes& bytes, Workspace& workspace, Payload& payload);
 
 struct UnpackedSparse {
   ByteView plain;

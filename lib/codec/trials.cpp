@@ -1,7 +1,5 @@
 #include "codec/trials.hpp"
 
-#include <utility>
-
 #include "codec/linked/cpu.hpp"
 #include "codec/mixed/mixed.hpp"
 #include "codec/rows.hpp"
@@ -11,112 +9,95 @@
 namespace streak::codec {
 namespace {
 
-// Cutting out shorter runs helps with scans. It hurts with padded records, where zstd has them inside its matches.
-constexpr size_t surely_long = 1 * KiB;
-constexpr size_t maybe_long = 48;
+Runs with_stride(Runs runs, size_t stride) {
+  if (std::exchange(runs.stride, stride) != stride) runs.slice_rows = 0;
+  return runs;
+}
 
-FrameHeader header_for(const Runs& runs, Coding coding) {
-  return {.coding = coding,
-          .layout = runs.layout(),
-          .runs = static_cast<uint32_t>(runs.list.count()),
-          .stride = static_cast<uint32_t>(predicts(coding) ? runs.stride : 0)};
+Level with_zstd(Level level, int zstd) {
+  level.zstd = zstd;
+  return level;
+}
+
+// Very few runs leave time for a higher level of zstd.
+Level level_for(const Runs& runs, const Level& level) {
+  const bool are_few = 96 * runs.list.count() * (runs.list.width + 1) <= runs.size;
+  return are_few && level.predicts() ? with_zstd(level, std::max(level.zstd, 6)) : level;
 }
 
 }  // namespace
 
-Trials::Trials(const Level& level, Payload& best, Workspace& workspace)
-    : level_{&level}, workspace_{&workspace}, best_payload_{&best} {
-  workspace.level = &level;
+Trials::Trials(const Runs& runs, const Level& level, Payload& best, Workspace& workspace)
+    : runs_{&runs},
+      level_{level_for(runs, level)},
+      quick_level_{with_zstd(level, 1)},
+      workspace_{&workspace},
+      best_payload_{&best} {
+  quick_level_.is_thorough = false;
   best.clear();
 }
 
-PackedFrame Trials::best(size_t plain_size) const {
-  PackedFrame packed{.header = best_header_, .payload = *best_payload_};
-  packed.header.size = plain_size;
-  packed.header.payload_size = static_cast<uint32_t>(packed.payload.size());
-  return packed;
+std::optional<size_t> Trials::estimate(Candidate candidate, size_t sample_runs) {
+  workspace_->level = quick_level_;
+  const Runs sample = with_stride(runs_->middle(sample_runs), candidate.stride);
+  const bool was_final = is_final_;
+  const bool suits = pack_as(candidate.coding == Coding::mixed ? Coding::rows : candidate.coding, sample).has_value();
+  is_final_ = was_final;
+  if (!suits) return std::nullopt;
+  if (candidate.coding != Coding::mixed) return workspace_->trial.size();
+  // Mixing a sample would take too long. It gains about a quarter on `rows`, where most values are found nearby.
+  return 2 * unpredicted_ < sample_runs ? std::optional{workspace_->trial.size() * 3 / 4} : std::nullopt;
 }
 
-template <class Input>
-void Trials::try_sparse_from(const Input& input) {
-  size_t least_run = surely_long;
-  if (level_->exhaustive()) {
-    workspace_->level = &levels[1];
-    const auto size_with = [&](size_t run) {
-      const std::optional<PackedSparse> packed = pack_sparse(input, run, *workspace_, workspace_->trial);
-      return packed ? workspace_->trial.size() : max_payload_bytes;
-    };
-    const size_t with_more_cuts = size_with(maybe_long);
-    if (with_more_cuts < size_with(surely_long)) least_run = maybe_long;
-    workspace_->level = level_;
+bool Trials::pack(Candidate candidate) {
+  workspace_->level = level_;
+  const auto header = pack_as(candidate.coding, with_stride(*runs_, candidate.stride));
+  if (!header) return false;
+  // A GPU unpacks `linked`, so `rows` has to be clearly smaller than that.
+  const size_t margin = best_header_.coding == Coding::linked && header->coding == Coding::rows ? size() / 16 : 0;
+  if (size() == 0 || workspace_->trial.size() < size() - margin) {
+    best_header_ = *header;
+    std::swap(*best_payload_, workspace_->trial);
   }
-  const std::optional<PackedSparse> packed = pack_sparse(input, least_run, *workspace_, workspace_->trial);
-  if (!packed) return;
-  keep_if_smaller({.coding = Coding::sparse,
-                   .layout = {.width = packed->width},
-                   .runs = packed->runs,
-                   .content_check = packed->content_check});
+  return true;
 }
 
-void Trials::try_sparse(const Bytes& bytes) { try_sparse_from(bytes); }
-void Trials::try_sparse(const Runs& runs) { try_sparse_from(runs); }
-
-void Trials::try_plain_runs(const Runs& runs, std::optional<Coding> coding) {
-  const Coding chosen = coding ? *coding : plain_coding(runs);
-  pack_runs(runs, chosen, *workspace_, workspace_->trial);
-  keep_if_smaller(header_for(runs, chosen));
+PackedFrame Trials::best() const {
+  FrameHeader header = best_header_;
+  header.size = runs_->size;
+  header.payload_size = static_cast<uint32_t>(size());
+  if (header.coding != Coding::sparse && header.coding != Coding::linked)
+    header.content_check = workspace_->hasher.checksum(*runs_);
+  return {header, *best_payload_};
 }
 
-bool Trials::try_linked(const Runs& runs) {
-  const auto packed = linked::pack(runs, labels_of(runs.list), *workspace_, workspace_->trial);
-  if (!packed) return false;
-  FrameHeader header = header_for(runs, Coding::linked);
-  header.content_check = packed->content_check;
-  keep_if_smaller(header);
-  return packed->is_final;
-}
-
-size_t Trials::try_rows(const Runs& runs, Repeats token_repeats, bool mix) {
-  const Labelling& labelled = labels_of(runs.list);
-  const size_t unpredicted = pack_rows(runs, labelled, token_repeats, *workspace_, workspace_->trial);
-  keep_if_smaller(header_for(runs, Coding::rows));
-  if (mix && 2 * unpredicted < runs.list.count() && pack_mixed(runs, labelled, *workspace_, workspace_->trial)) {
-    keep_if_smaller(header_for(runs, Coding::mixed));
+std::optional<FrameHeader> Trials::pack_as(Coding coding, const Runs& runs) {
+  Workspace& workspace = *workspace_;
+  if (coding == Coding::sparse) return pack_sparse(runs, workspace, workspace.trial);
+  FrameHeader header{.coding = coding,
+                     .layout = runs.layout(),
+                     .runs = static_cast<uint32_t>(runs.list.count()),
+                     .stride = static_cast<uint32_t>(runs.stride)};
+  if (coding == Coding::runs) {
+    if (level_.codings.has(Coding::differences) && differences_pay(runs.list, workspace))
+      header.coding = Coding::differences;
+    pack_runs(runs, header.coding, workspace, workspace.trial);
+  } else if (coding == Coding::rows) {
+    unpredicted_ = pack_rows(runs, labels_of(runs.list), workspace, workspace.trial);
+  } else if (coding == Coding::mixed) {
+    if (!pack_mixed(runs, labels_of(runs.list), workspace, workspace.trial)) return std::nullopt;
+  } else {
+    const auto packed = linked::pack(runs, labels_of(runs.list), workspace, workspace.trial);
+    if (!packed) return std::nullopt;
+    header.content_check = packed->content_check;
+    is_final_ = packed->is_final;
   }
-  return unpredicted;
-}
-
-size_t Trials::size_as_sparse(const Runs& sample) {
-  pack_sparse(sample, surely_long, *workspace_, workspace_->trial);
-  return workspace_->trial.size();
-}
-
-size_t Trials::size_as_plain_runs(const Runs& sample) {
-  pack_runs(sample, plain_coding(sample), *workspace_, workspace_->trial);
-  return workspace_->trial.size();
-}
-
-size_t Trials::size_as_rows(const Runs& sample) {
-  pack_rows(sample, labels_of(sample.list), Repeats::likely, *workspace_, workspace_->trial);
-  return workspace_->trial.size();
-}
-
-Coding Trials::plain_coding(const Runs& runs) {
-  return level_->predict && differences_pay(runs.list, *workspace_) ? Coding::differences : Coding::runs;
+  return header;
 }
 
 const Labelling& Trials::labels_of(const RunList& list) {
   if (!labelled_ || labelled_->runs.count != std::ssize(list.lengths)) labelled_ = label_runs(list, *workspace_);
   return *labelled_;
-}
-
-void Trials::keep_if_smaller(const FrameHeader& header) {
-  // A GPU unpacks only `linked`, so `rows` has to be clearly smaller than that.
-  const size_t size = best_payload_->size();
-  const size_t margin = best_header_.coding == Coding::linked && header.coding == Coding::rows ? size / 16 : 0;
-  if (size > 0 && size - margin <= workspace_->trial.size()) return;
-  best_header_ = header;
-  std::swap(*best_payload_, workspace_->trial);
 }
 
 }  // namespace streak::codec

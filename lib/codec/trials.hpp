@@ -5,46 +5,43 @@
 
 namespace streak::codec {
 
-// Packs a frame in one or more ways, and keeps the smallest.
+// A way to pack runs. `runs` stands for `differences` too.
+struct Candidate {
+  bool operator==(const Candidate&) const = default;
+
+  Coding coding;
+  size_t stride = 0;
+};
+
+// Packs one frame's runs in some ways, and keeps the smallest payload.
 class Trials {
  public:
-  Trials(const Level& level, Payload& best, Workspace& workspace);
+  Trials(const Runs& runs, const Level& level, Payload& best, Workspace& workspace);
 
-  const Level& level() const { return *level_; }
-  // Of the smallest so far.
-  const FrameHeader& header() const { return best_header_; }
+  // The size of a sample from the frame's middle, at a quick level of zstd. Nothing if the coding does not suit it.
+  std::optional<size_t> estimate(Candidate candidate, size_t sample_runs);
+  // False if the coding does not suit the runs. It gives up early then.
+  bool pack(Candidate candidate);
+
+  // Of the smallest so far: 0 if there is none.
   size_t size() const { return best_payload_->size(); }
-  PackedFrame best(size_t plain_size) const;
-
-  void forget() { best_payload_->clear(); }
-  // For the sections of all later trials.
-  void use_zstd_of(const Level& level) { workspace_->level = &level; }
-
-  void try_sparse(const Bytes& bytes);
-  void try_sparse(const Runs& runs);
-  // As `runs` or `differences`, by a sample unless it is given.
-  void try_plain_runs(const Runs& runs, std::optional<Coding> coding = std::nullopt);
-  // True if it went so well that no other coding need be tried.
-  bool try_linked(const Runs& runs);
-  // Returns the number of runs whose value was not found nearby. With `mix`, also tries `mixed` unless that is half.
-  size_t try_rows(const Runs& runs, Repeats token_repeats, bool mix = false);
-
-  // These keep nothing.
-  size_t size_as_sparse(const Runs& sample);
-  size_t size_as_plain_runs(const Runs& sample);
-  size_t size_as_rows(const Runs& sample);
+  // Whether that is so good a `linked` payload that a GPU would keep it.
+  bool is_final() const { return is_final_; }
+  PackedFrame best() const;
 
  private:
-  template <class Input>
-  void try_sparse_from(const Input& input);
-  Coding plain_coding(const Runs& runs);
+  // Into the workspace's trial.
+  std::optional<FrameHeader> pack_as(Coding coding, const Runs& runs);
   const Labelling& labels_of(const RunList& list);
-  void keep_if_smaller(const FrameHeader& header);
 
-  const Level* level_;
+  const Runs* runs_;
+  Level level_;
+  Level quick_level_;
   Workspace* workspace_;
-  Payload* best_payload_;  // Empty until something has been tried.
+  Payload* best_payload_;
   FrameHeader best_header_;
+  bool is_final_ = false;
+  size_t unpredicted_ = 0;             // Of the runs that were last packed as `rows`.
   std::optional<Labelling> labelled_;  // Of the frame or of its sample, which has fewer runs.
 };
 

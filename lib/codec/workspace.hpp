@@ -10,7 +10,7 @@ namespace streak::codec {
 // What one thread needs to pack and unpack frames. Each part is made at its first use, and kept: page faults can take
 // longer than the work. No result lies in it.
 struct Workspace {
-  const Level* level = levels.data();  // Of the frame that is being packed.
+  Level level = levels[0];  // Of the frame that is being packed.
   Compressor compressor;
   Decompressor decompressor;
   Hasher hasher;

@@ -23,8 +23,10 @@ std::optional<ByteView> Compressor::shrink(ByteView plain, int level, Repeats re
   if (level == 0 || plain.size() <= too_small_to_shrink) return std::nullopt;
   ByteView best = plain;
   const auto keep_if_smaller = [&](ByteView packed) { best = packed.size() < best.size() ? packed : best; };
-  if (repeats != Repeats::chance) keep_if_smaller(compress(plain, level, true, searched_));
-  if (repeats != Repeats::likely) keep_if_smaller(compress(plain, level, false, unsearched_));
+  keep_if_smaller(compress(plain, level, true, searched_));
+  // Without repeats, a byte takes a bit or more.
+  if (repeats == Repeats::either && best.size() > plain.size() / 8)
+    keep_if_smaller(compress(plain, level, false, unsearched_));
   return best.size() < plain.size() ? std::optional{best} : std::nullopt;
 }
 

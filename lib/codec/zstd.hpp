@@ -10,8 +10,8 @@
 
 namespace streak::codec {
 
-// What is known of the repeats in some bytes. Where they are only chance, taking them costs more than it saves.
-enum class Repeats : uint8_t { likely, chance, either };
+// What is known of the repeats in some bytes. They may be only chance, and then cost more than they save.
+enum class Repeats : uint8_t { likely, either };
 
 class Compressor {
  public:

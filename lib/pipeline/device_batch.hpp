@@ -17,8 +17,8 @@ class DeviceBatch {
       : total_{total}, for_a_thread_{std::min<uint64_t>(left / (2 * threads), engine::max_thread_batch_bytes)} {}
 
   void add_to_encode(size_t size, const codec::Level& level) {
-    add(size, level.finishes_on_gpu() ? std::min<uint64_t>(total_ / encode_launches, engine::max_encode_batch_bytes)
-                                      : for_a_thread_);
+    add(size, level.packs_on_gpu() ? std::min<uint64_t>(total_ / encode_launches, engine::max_encode_batch_bytes)
+                                   : for_a_thread_);
   }
 
   void add_to_decode(const codec::AnyFrame& frame) {

@@ -68,7 +68,7 @@ class EncodeBatchJob final : public PipelineJob {
       total_ += item.error ? 0 : item.plain.size();
       frames += divide_up(item.plain.size(), frame_size());
     }
-    batch_.is_trial = pipeline->uses_gpu() && level().finishes_on_gpu() && total_ > 0 &&
+    batch_.is_trial = pipeline->uses_gpu() && level().packs_on_gpu() && total_ > 0 &&
                       total_ <= 2 * engine::max_encode_batch_bytes && frames <= engine::max_batch_frames;
     if (!batch_.is_trial) find_headers_on_device();
     if (!batch_.is_trial) encode_headers();
@@ -77,7 +77,7 @@ class EncodeBatchJob final : public PipelineJob {
   Schedule make_schedule() override {
     const uint64_t batches = divide_up(total_, 1 * MiB);
     Schedule schedule = pipeline->make_schedule(
-        level().finishes_on_gpu() ? std::min<uint64_t>(batches, DeviceBatch::encode_launches) : batches);
+        level().packs_on_gpu() ? std::min<uint64_t>(batches, DeviceBatch::encode_launches) : batches);
     schedule.eager_helpers = schedule.threads - 1;
     return schedule;
   }

@@ -8,22 +8,6 @@
 
 namespace streak::codec::linked {
 
-// What the lengths alone tell of a frame.
-struct LengthCounts {
-  // A run counts as `regular` if it is short, and as long as the run before last.
-  static constexpr bool is_regular(uint32_t length, uint32_t before_last) {
-    return length == before_last && length <= 16;
-  }
-
-  constexpr bool is_noise() const { return 2 * single > runs; }
-  // Its runs are many, and no row tells of the next unless it is the same.
-  constexpr bool is_enlarged_noise() const { return 5 * regular > 2 * runs; }
-
-  size_t runs = 0;
-  size_t single = 0;  // Those of one item.
-  size_t regular = 0;
-};
-
 struct Match {
   Kind kind;       // For any root, `listed_label`.
   int32_t parent;  // Or the run before last.
@@ -70,14 +54,22 @@ inline constexpr uint32_t most_lane_words = lane_runs;
 
 constexpr size_t repeat_scratch_bytes(size_t runs) { return runs / 4 + 1 * KiB; }
 
-// Whether over one in `one_in` sequences of tokens comes again: tiles, glyphs, equal slices. Only zstd would find
-// those.
+// Sequences of tokens that come again: tiles, glyphs, equal slices. Only zstd would find those.
+struct TokenRepeats {
+  // In label data, up to one sequence in 30 comes again by chance.
+  constexpr bool are_some() const { return 16 * repeats > sequences + 16; }
+  constexpr bool are_many() const { return 3 * repeats > sequences + 16; }
+
+  uint32_t sequences = 0;
+  uint32_t repeats = 0;
+};
+
 template <class Group>
-STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, uint32_t one_in, Scratch scratch) {
+STREAK_HOST_DEVICE TokenRepeats count_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
   constexpr uint32_t length = 16;
   constexpr uint32_t anchor_bits = 5;   // Only one sequence in 32 is looked up, but each time that it comes.
   constexpr uint32_t fewest_moves = 8;  // Any with fewer comes again by chance, and costs little.
-  if (runs < length + 8) return false;
+  if (runs < length + 8) return {};
   const uint32_t bits = max_of(bit_width(runs), 12);
   auto* seen = scratch.take<uint32_t>(1U << (bits - 5));
   Group::for_each(1U << (bits - 5), [&](uint32_t word) { seen[word] = 0; });
@@ -105,13 +97,7 @@ STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, uint32
       if (nonzero_bytes(low) + nonzero_bytes(high) >= fewest_moves) look_up(value_hash(low, high));
     }
   });
-  return one_in * Group::sum(repeats) > Group::sum(anchors) + 16;
-}
-
-// In label data, up to one sequence in 30 comes again by chance.
-template <class Group>
-STREAK_HOST_DEVICE bool has_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
-  return has_repeats<Group>(tokens, runs, 16, scratch);
+  return {.sequences = Group::sum(anchors), .repeats = Group::sum(repeats)};
 }
 
 // A frame of many runs is given up after these, if they are full of repeats.
@@ -119,7 +105,7 @@ inline constexpr uint32_t trial_runs = 32 * KiB;
 
 template <class Group>
 STREAK_HOST_DEVICE bool starts_with_repeats(const uint8_t* tokens, uint32_t runs, Scratch scratch) {
-  return runs > trial_runs && has_repeats<Group>(tokens, trial_runs, 3, scratch);
+  return runs > trial_runs && count_repeats<Group>(tokens, trial_runs, scratch).are_many();
 }
 
 // Whether a payload is so good that no other coding need be tried, if its tokens have no repeats.

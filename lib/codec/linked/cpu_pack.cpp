@@ -68,13 +68,14 @@ std::optional<Packed> pack(const Runs& runs, const Labelling& labelled, Workspac
   auto* keys = scratch.take<uint64_t>(label_count);
   const auto roots = tokenise(labelled.runs, static_cast<uint32_t>(runs.stride), symbols, scratch);
   if (!roots) return std::nullopt;
-  const bool repeats = has_repeats<SingleThread>(symbols.tokens, count, scratch);
+  const TokenRepeats repeats = count_repeats<SingleThread>(symbols.tokens, count, scratch);
+  if (count > trial_runs && repeats.are_many()) return std::nullopt;
 
   const size_t odd_size = runs.head.size() + runs.tail.size();
   if (!write_payload(symbols, count, labelled.palette, width, odd_size, payload, scratch)) return std::nullopt;
   const auto size = static_cast<uint32_t>(payload.size() - odd_size);
   std::ranges::copy(runs.tail, std::ranges::copy(runs.head, payload.begin()).out);
-  return {{.is_final = !repeats && is_final(count, width, *roots, size),
+  return {{.is_final = !repeats.are_some() && is_final(count, width, *roots, size),
            .content_check = content_check(runs, labelled, keys)}};
 }
 

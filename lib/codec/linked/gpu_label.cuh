@@ -1,6 +1,7 @@
 // The step of packing on a GPU that gives the roots their labels. One block does it, after the runs have been matched.
 #pragma once
 
+#include "codec/frame_class.hpp"
 #include "codec/gpu_runs.cuh"
 #include "codec/linked/gpu_pack_memory.cuh"
 
@@ -18,7 +19,7 @@ class Labeller {
     __shared__ std::array<uint32_t, 1U << shared_bits> shared_table;
     const PackTotals& totals = *memory_.totals;
     const LengthCounts lengths{.runs = runs_.count, .single = totals.single_runs, .regular = totals.regular_runs};
-    if (lengths.is_noise() || lengths.is_enlarged_noise() || !has_few_roots(runs_.count, root_count_)) return;
+    if (classify(lengths, true) != FrameClass::labels || !has_few_roots(runs_.count, root_count_)) return;
 
     Scratch scratch{reinterpret_cast<std::byte*>(memory_.roots() + root_count_)};
     // Most frames have far fewer values than roots.

@@ -1,6 +1,7 @@
 // The first steps of packing on a GPU, from runs to tokens and numbers. They give what cpu_tokenise.cpp gives.
 #pragma once
 
+#include "codec/frame_class.hpp"
 #include "codec/gpu_runs.cuh"
 #include "codec/linked/gpu_pack_memory.cuh"
 

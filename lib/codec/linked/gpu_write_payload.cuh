@@ -46,7 +46,7 @@ class PayloadWriter {
     const uint8_t* tokens = memory_.symbols.tokens;
     const Scratch near{tables.scratch.data()};
     const Scratch scratch = repeat_scratch_bytes(runs_.count) <= tables.scratch.size() ? near : memory_.rest;
-    const bool repeats = part == 1 ? has_repeats<ThreadBlock>(tokens, runs_.count, scratch)
+    const bool repeats = part == 1 ? count_repeats<ThreadBlock>(tokens, runs_.count, scratch).are_some()
                                    : starts_with_repeats<ThreadBlock>(tokens, runs_.count, near);
     if (repeats && ThreadBlock::rank() == 0) totals.has_repeats = true;
   }

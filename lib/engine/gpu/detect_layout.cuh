@@ -38,7 +38,7 @@ class Samples {
     const Sums& changed = add_up(max_width / step, [&](uint32_t at) { return count_changes((at + 1) * step); });
     const size_t best = codec::choose_width(
         unit, [&](size_t width, size_t /*enough*/) { return changed[static_cast<uint32_t>(width) / step - 1]; });
-    return best == 1 && codec::has_constant_alpha(count_changes_by_byte()) ? 4 : best;
+    return best > 1 ? best : width_of_grey_pixels();
   }
 
   __device__ codec::SampleCounts best_phase(size_t item_width, uint64_t offset) const {
@@ -107,10 +107,21 @@ class Samples {
     return bits;
   }
 
-  __device__ std::array<uint32_t, 4> count_changes_by_byte() const {
-    const uint64_t changed = changes(4);
-    const Sums& sums = add_up(4, [&](uint32_t byte) { return __popcll(changed & codec::every_fourth(start_, byte)); });
-    return {sums[0], sums[1], sums[2], sums[3]};
+  // 1 if the bytes are none.
+  __device__ size_t width_of_grey_pixels() const {
+    // Of a block's two threads, one counts for each rule.
+    const bool is_for_alpha = ThreadBlock::rank() < codec::max_sampled_blocks;
+    const uint64_t changed = changes(is_for_alpha ? 4 : 1);
+    const Sums& sums = add_up(8, [&](uint32_t index) {
+      return __popcll(is_for_alpha ? changed & codec::every_fourth(start_, index / 2)
+                                   : codec::PixelCounts::counted(index / 2, start_, changed));
+    });
+    if (codec::has_constant_alpha({sums[0], sums[2], sums[4], sums[6]})) return 4;
+    if (!codec::PixelCounts{{sums[1], sums[3], sums[5], sums[7]}}.suit_pixels()) return 1;
+    bool has_grey = false;
+    for (uint32_t word = 0; is_mixed_ && word < block_bytes / 4; ++word)
+      has_grey |= !codec::is_black_and_white(own_[max_width / 4 + word]);
+    return ThreadBlock::any(has_grey) ? 1 : 3;
   }
 
   __device__ bool is_mixed() const {

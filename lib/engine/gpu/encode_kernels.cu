@@ -39,7 +39,7 @@ __device__ void begin_search(FrameState& state, const EncodeJob& job, const code
     (state.runs.ends - WordRuns::margin)[at] = 0;
     (state.runs.values - WordRuns::margin)[at] = 0;
   }
-  ThreadBlock::for_each(level.bitpack ? codec::bitpacked::tile_count(state.capacity) : 0,
+  ThreadBlock::for_each(level.bitpacks() ? codec::bitpacked::tile_count(state.capacity) : 0,
                         [&](uint32_t tile) { state.packed_tile_sizes[tile] = 0; });
   ThreadBlock::for_each(state.tiles, [&](uint32_t tile) { state.tile_counts[tile] = 0; });
 }
@@ -56,7 +56,7 @@ __device__ void confirm_runs(FrameState& state, const codec::Level& level) {
     } else if (runs.count > state.capacity) {
       result.kind = Kind::again;
       result.size =
-          round_up(fixed_scratch_bytes(size) + size_t{runs.count} * scratch_bytes_per_run(level.bitpack, runs.width),
+          round_up(fixed_scratch_bytes(size) + size_t{runs.count} * scratch_bytes_per_run(level.bitpacks(), runs.width),
                    Scratch::alignment);
     } else {
       result.kind = Kind::runs;
@@ -351,7 +351,7 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) result_kernel(const __gr
       launch.jobs[blockIdx.y].content_check = writer.content_check();
       result.data = reinterpret_cast<const std::byte*>(writer.words());
       result.size = payload_size;
-    } else if (launch.level.bitpack && (result.kind == Kind::dense || state.has_several_runs())) {
+    } else if (launch.level.bitpacks() && (result.kind == Kind::dense || state.has_several_runs())) {
       bitpack_or_store(state);
     } else if (result.kind == Kind::runs) {
       result.data = state.rest.next;
@@ -389,7 +389,7 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) output_kernel(const __gr
   const bool lies_whole = result.kind == Kind::packed && result.coding != codec::Coding::linked;
   EncodeJob& reply = launch.jobs[blockIdx.y];
   // Half of the blocks hash, if there is a payload for it.
-  const uint32_t hashing_blocks = launch.level.bitpack ? gridDim.x / 2 : 0;
+  const uint32_t hashing_blocks = launch.level.bitpacks() ? gridDim.x / 2 : 0;
   if (blockIdx.x < hashing_blocks) {
     if (lies_whole && size >= codec::least_gpu_checksum_bytes) hash_payload(state, {blockIdx.x, hashing_blocks}, reply);
     return;
@@ -443,10 +443,10 @@ cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream) {
       .add(find_kernel, {tiles, frames}, states)
       .add(refine_kernel, {1, frames}, launch)
       .add(find_again_kernel, {std::min(blocks(4), tiles), frames}, launch);
-  if (launch.level.bitpack) {
+  if (launch.level.bitpacks()) {
     const size_t most_tiles = frames * divide_up(launch.largest_frame, codec::bitpacked::tile_runs);
     launches.add(bitpack_kernel, {std::min<size_t>(2 * launch.card.multiprocessors, most_tiles)}, launch);
-  } else if (launch.level.links_only()) {
+  } else if (launch.level.packs_on_gpu()) {
     launches.add(stride_kernel, {shares_stride ? candidates : 1, frames, launch.card.window_bytes}, launch)
         .add(match_kernel, {blocks(6), frames}, states)
         .add(label_kernel, {1 + blocks(2), frames}, states)
@@ -454,7 +454,7 @@ cudaError_t launch_encode(const EncodeLaunch& launch, cudaStream_t stream) {
         .add(lanes_kernel, {PayloadWriter::measuring_blocks + blocks(1), frames}, states);
   }
   return launches.add(result_kernel, {1, frames}, launch)
-      .add(output_kernel, {launch.level.bitpack ? 2 * blocks(2) : blocks(2), frames}, launch)
+      .add(output_kernel, {launch.level.bitpacks() ? 2 * blocks(2) : blocks(2), frames}, launch)
       .status();
 }
 

@@ -115,7 +115,7 @@ void Encoder::start(const EncodeBatch& batch, ThreadState& thread) {
   };
   const size_t share = share_of(outputs.rest().size());
   for (EncodeTask& task : batch.tasks) {
-    const bool can_wait = task.goes_to_pinned_memory && batch.params.level->finishes_on_gpu();
+    const bool can_wait = task.goes_to_pinned_memory && batch.params.level->packs_on_gpu();
     unfinished_.push_back(
         {.task = &task,
          .on_device = task.plain,
@@ -146,7 +146,7 @@ void Encoder::launch(const EncodeBatch& batch) {
   size_t wanted = 0;
   for (const Input& input : unfinished_) wanted += input.scratch_bytes;
   // A further turn would double a small job's time.
-  const size_t with_spare = batch.is_trial && params.level->bitpack ? 16 * wanted : wanted;
+  const size_t with_spare = batch.is_trial && params.level->bitpacks() ? 16 * wanted : wanted;
   move_payloads_out_of_scratch();
   BumpAllocator scratch{queue_->scratch.reserve_between(state_bytes + unfinished_.front().scratch_bytes,
                                                         state_bytes + std::min(with_spare, most_scratch_bytes))};

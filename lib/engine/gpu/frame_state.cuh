@@ -46,11 +46,11 @@ struct alignas(encode_state_bytes) FrameState {
     tile_counts = rest.take<uint32_t>(tiles);
     runs.width = static_cast<uint32_t>(guess.layout.width);
     const size_t room = job.scratch.size() - fixed_scratch_bytes(job.plain.size());
-    capacity = static_cast<uint32_t>(min_of(room, UINT32_MAX)) / scratch_bytes_per_run(level.bitpack, runs.width);
+    capacity = static_cast<uint32_t>(min_of(room, UINT32_MAX)) / scratch_bytes_per_run(level.bitpacks(), runs.width);
     const size_t with_margins = WordRuns::margin + capacity + 1;
     runs.ends = rest.take<int32_t>(with_margins) + WordRuns::margin;
     runs.values = rest.take<uint32_t>(with_margins * runs.words()) + WordRuns::margin;
-    if (level.bitpack) packed_tile_sizes = rest.take<uint32_t>(codec::bitpacked::tile_count(capacity));
+    if (level.bitpacks()) packed_tile_sizes = rest.take<uint32_t>(codec::bitpacked::tile_count(capacity));
   }
 
   __device__ ByteView head() const { return {job.plain.data(), job.result.layout.phase}; }
