@@ -154,14 +154,17 @@ struct Progress {
 // Stores whole vectors, which overshoot a run's end; the next run overwrites the excess. Stops short of the runs for
 // which that, or the load of 16 bytes of values, would leave the buffers.
 template <size_t Width>
-Progress expand_by_vectors(const RunList& runs, std::span<std::byte> items) {
+HWY_FLATTEN Progress expand_by_vectors(const RunList& runs, std::span<std::byte> items) {
   constexpr size_t step = vector_bytes / Width * Width;
   constexpr size_t stores_at_once = std::max<size_t>(1, 128 / vector_bytes);
   constexpr size_t stride = stores_at_once * step;
   constexpr size_t overshoot = stores_at_once * vector_bytes;
   constexpr size_t prefetch_distance = 2 * KiB;
+  constexpr size_t batch_runs = 32;
+  constexpr size_t short_bytes = 16;
 
   const ByteVector d;
+  const hn::CappedTag<uint8_t, short_bytes> narrow;
   std::array<uint8_t, vector_bytes> cycle{};
   for (size_t i = 0; i < vector_bytes; ++i) cycle[i] = static_cast<uint8_t>(i % Width);
   const auto spread = hn::LoadU(d, cycle.data());
@@ -172,10 +175,12 @@ Progress expand_by_vectors(const RunList& runs, std::span<std::byte> items) {
   const size_t loadable_runs = runs.count() - std::min(runs.count(), max_width / Width);
   size_t run = 0;
   size_t at = 0;
-  for (; run < loadable_runs; ++run) {
+  const auto copies_of = [&](auto tag, auto places) HWY_ATTR {
+    return hn::TableLookupBytes(hn::LoadDup128(tag, values + run * Width), places);
+  };
+  const auto expand_run = [&]() HWY_ATTR {
     const size_t end = at + size_t{lengths[run]} * Width;
-    if (end + overshoot + prefetch_distance > items.size()) break;
-    const auto copies = hn::TableLookupBytes(hn::LoadDup128(d, values + run * Width), spread);
+    const auto copies = copies_of(d, spread);
     const auto store = [&](uint8_t* to) HWY_ATTR {
 #pragma GCC unroll 8
       for (size_t i = 0; i < stores_at_once; ++i) hn::StoreU(copies, d, to + i * step);
@@ -187,7 +192,28 @@ Progress expand_by_vectors(const RunList& runs, std::span<std::byte> items) {
     if constexpr (step == vector_bytes) at -= reinterpret_cast<uintptr_t>(out + at) % vector_bytes / Width * Width;
     for (; at < end; at += stride) store(out + at);
     at = end;
+  };
+  while (run + batch_runs <= loadable_runs) {
+    uint32_t items_in_batch = 0;
+    uint32_t longest = 0;
+#pragma GCC unroll 1
+    for (size_t own = run; own < run + batch_runs; ++own) {
+      items_in_batch += lengths[own];
+      longest = std::max(longest, lengths[own]);
+    }
+    if (at + size_t{items_in_batch} * Width + overshoot + prefetch_distance > items.size()) break;
+    if (longest * Width <= short_bytes) {  // Noise. A wide store for each run would take three times as long.
+      __builtin_prefetch(out + at + prefetch_distance, 1);
+#pragma GCC unroll 8
+      for (size_t left = batch_runs; left > 0; --left, at += lengths[run++] * Width)
+        hn::StoreU(copies_of(narrow, hn::LoadU(narrow, cycle.data())), narrow, out + at);
+      continue;
+    }
+    for (size_t left = batch_runs; left > 0; --left, ++run) expand_run();
   }
+  for (; run < loadable_runs && at + size_t{lengths[run]} * Width + overshoot + prefetch_distance <= items.size();
+       ++run)
+    expand_run();
   return {.runs = run, .bytes = at};
 }
 

@@ -26,7 +26,7 @@ struct LengthCode {
   constexpr std::byte to_byte() const { return static_cast<std::byte>(patch_words * field_limit + low_bits); }
 
   // The planes; and then, if there are patches, a word that marks their runs, and the patches.
-  constexpr uint32_t words() const { return low_bits + (patch_words > 0 ? 1 + patch_words : 0); }
+  constexpr uint32_t words() const { return low_bits + min_of(patch_words, 1) + patch_words; }
   constexpr uint32_t patch_bits(uint32_t patches) const {
     return min_of(32 * patch_words / max_of(patches, 1), most_bits - low_bits);
   }
@@ -35,17 +35,17 @@ struct LengthCode {
   uint32_t patch_words;
 };
 
-// The shortest code, and of those the one with the fewest patches. `count_wider(bits)` counts the group's numbers that
-// need more than so many bits, and `widest` is the most that any needs.
-template <class CountWider>
-[[gnu::always_inline]] STREAK_HOST_DEVICE inline LengthCode choose_length_code(uint32_t widest,
-                                                                               const CountWider& count_wider) {
+// For each choice of low bits, how many of a group's numbers need more.
+using WiderCounts = std::array<uint32_t, LengthCode::field_limit>;
+
+// The shortest code, and of those the one with the fewest patches. `widest` is the most bits that a number needs.
+[[gnu::always_inline]] constexpr LengthCode choose_length_code(uint32_t widest, const WiderCounts& wider) {
   constexpr uint32_t limit = LengthCode::field_limit;
   uint32_t best = UINT32_MAX;  // Its words, and below those its fields, so that no branch is needed.
-  for (uint32_t bits = 0; bits <= min_of(widest, limit - 1); ++bits) {
-    const LengthCode code{bits, (count_wider(bits) * (widest - bits) + 31) / 32};
+  for (uint32_t bits = 0; bits < limit; ++bits) {
+    const LengthCode code{bits, (wider[bits] * (widest - bits) + 31) / 32};
     const uint32_t rank = (code.words() * limit + limit - 1 - bits) * limit + code.patch_words;
-    best = min_of(best, code.patch_words < limit ? rank : UINT32_MAX);
+    best = min_of(best, rank | (code.patch_words < limit ? 0 : UINT32_MAX));
   }
   return {limit - 1 - best / limit % limit, best % limit};
 }

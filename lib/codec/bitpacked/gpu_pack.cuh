@@ -130,9 +130,11 @@ class TileWriter {
     };
     const uint64_t even = add_up(wider);
     const uint64_t odd = add_up(wider >> 4);
-    return choose_length_code(bit_width(bits_in_use(lengths_)), [&](uint32_t bits) {
-      return static_cast<uint32_t>((bits % 2 == 0 ? even : odd) >> bits / 2 * 8) & UINT8_MAX;
+    WiderCounts counts;
+    unrolled<LengthCode::field_limit>([&](uint32_t bits) {
+      counts[bits] = static_cast<uint32_t>((bits % 2 == 0 ? even : odd) >> bits / 2 * 8) & UINT8_MAX;
     });
+    return choose_length_code(bit_width(bits_in_use(lengths_)), counts);
   }
 
   __device__ void write_lengths(std::byte*& next) const {
