@@ -196,7 +196,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--max-output", "SIZE", coding, "refuse to write more for one input",
      [](ParsedArgs& args, Text text) { args.max_output = parse_size(text, "--max-output"); }},
 
-    {"-0", "", tuned, "plain runs", set_level<0>},
+    {"-0", "", tuned, "plain runs, bit-packed", set_level<0>},
     {"-1,--fast", "", tuned, "runs and zstd", set_level<1>},
     {"-2", "", tuned, "prediction, the default", set_level<2>},
     {"-3", "", tuned, "level 3", set_level<3>},

@@ -57,6 +57,27 @@ def long_runs(random: Random) -> bytes:
     return b"".join(bytes([value]) * n for value, n in zip(random.sample(range(256), 9), lengths, strict=True))
 
 
+def one_long_run(random: Random) -> bytes:
+    return b"".join(bytes([run % 2]) * (2**20 + 5 if run == 7 else 1) for run in range(random.randint(33, 40)))
+
+
+def skewed(random: Random, width: int, count: int) -> bytes:
+    """Values in which only some bits change, and lengths of which a few are long."""
+    changing = random.getrandbits(8 * width) | 1 << 8 * width - 1 | 7
+    lengths = random.choices((3, 4, 5, 6, 90, 400), (9, 9, 9, 9, 4, 1), k=count)
+    return b"".join((random.getrandbits(8 * width) & changing).to_bytes(width, "little") * n for n in lengths)
+
+
+def skewed_tiles(random: Random) -> bytes:
+    return b"abc" + skewed(random, 7, 17_000) + b"yz"
+
+
+def rising_and_falling(random: Random, width: int) -> bytes:
+    """By small steps, across the greatest value and zero."""
+    values = itertools.accumulate(random.choices((-2, -1, 1, 2), k=70), initial=0)
+    return b"".join((value % 256**width).to_bytes(width, "little") * 9 for value in values)
+
+
 def few_values(random: Random) -> bytes:
     return b"".join(bytes([value]) * random.choice((8, 16)) for value in [1, 2, 3] * 200)
 
@@ -144,11 +165,15 @@ def recipes() -> dict[str, list[tuple[Maker, str]]]:
         "linked-cells": (partial(cells, width=2, shape=(4, 64, 200), count=100), "-2 --width 2 --stride 200"),
         "linked-phase-and-tail": (ragged_boxes, "-2 --width 12 --stride 200"),
         "linked-long-runs": (far_apart, "-2 --width 1 --stride 200"),
+        "bitpacked-long-run": (one_long_run, "-0 --width 1"),
+        "bitpacked-tiles": (skewed_tiles, "-0 --width 7"),
     }
     for width in range(1, 17):
         for coding, maker, options in (
             ("fill", partial(fill, width=width), "-0"),
-            ("runs", partial(runs, width=width), "-0"),
+            ("bitpacked", partial(skewed, width=width, count=70), "-0"),
+            ("bitpacked-differences", partial(rising_and_falling, width=width), "-0"),
+            ("runs", partial(runs, width=width), "-1"),
             ("differences", partial(ascending, width=width), "-2 --stride 0"),
             ("rows", partial(boxes, width=width, shape=(120, 200), count=24), "-2 --stride 200"),
             ("linked", partial(boxes, width=width, shape=(120, 200), count=24), "-2 --stride 200"),

@@ -8,7 +8,8 @@ add_library(test_main OBJECT helpers/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 
 add_library(test_helpers STATIC
-  helpers/array.cpp helpers/codec.cpp helpers/device.cpp helpers/files.cpp helpers/linked.cpp helpers/samples.cpp)
+  helpers/array.cpp helpers/codec.cpp helpers/device.cpp helpers/files.cpp helpers/frames.cpp helpers/linked.cpp
+  helpers/samples.cpp)
 target_link_libraries(test_helpers PUBLIC doctest::doctest streak_array)
 target_include_directories(test_helpers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -33,8 +34,8 @@ endfunction()
 add_suite(support support/scheduler_test.cpp support/support_test.cpp)
 add_suite(io io/io_test.cpp)
 add_suite(codec
-  codec/detect_layout_test.cpp codec/detect_stride_test.cpp codec/frame_test.cpp codec/linked_test.cpp
-  codec/select_test.cpp)
+  codec/bitpacked_test.cpp codec/detect_layout_test.cpp codec/detect_stride_test.cpp codec/frame_test.cpp
+  codec/linked_test.cpp codec/select_test.cpp)
 add_suite(container container/damage_test.cpp container/salvage_test.cpp container/strk_test.cpp)
 add_suite(engine engine/engine_test.cpp)
 add_suite(pipeline
@@ -110,6 +111,8 @@ if(STREAK_HAS_CUDA)
   add_gpu_suite(gpu_linked gpu/cuda_decoder_test.cpp gpu/linked_test.cpp fuzz/forgery.cpp)
   target_link_libraries(gpu_linked_test PRIVATE test_helpers streak_formats)
   set_tests_properties(gpu_linked PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_gpu_suite(gpu_bitpacked gpu/bitpacked_test.cpp)
+  target_link_libraries(gpu_bitpacked_test PRIVATE test_helpers)
   add_gpu_suite(gpu_array gpu/cuda_array_test.cpp)
   target_link_libraries(gpu_array_test PRIVATE test_helpers)
   add_gpu_suite(gpu_faults gpu/faults_test.cpp)

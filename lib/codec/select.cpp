@@ -48,30 +48,41 @@ LengthCounts count_lengths(std::span<const uint32_t> lengths) {
   return {.runs = lengths.size(), .single = single, .regular = regular};
 }
 
+constexpr size_t weight_of(Coding coding, const Weights& weights) {
+  if (coding == Coding::sparse) return weights.sparse;
+  if (coding == Coding::runs) return weights.runs;
+  if (coding == Coding::linked) return weights.linked;
+  return coding == Coding::rows ? weights.rows : weights.mixed;
+}
+
 class Selector {
  public:
-  Selector(const Runs& runs, const Level& level, Trials& trials) : runs_{&runs}, level_{&level}, trials_{&trials} {}
+  Selector(const Runs& runs, const Level& level, Trials& trials) : runs_{&runs}, level_{&level}, trials_{&trials} {
+    add_option({Coding::sparse});
+    add_option({Coding::runs});
+    add_stride(runs.stride);
+  }
 
   void run() {
     const bool has_sure_stride = runs_->stride > 0 && runs_->stride_certainty != Certainty::doubtful;
     const FrameClass frame_class = classify(count_lengths(runs_->list.lengths), has_sure_stride);
     if (frame_class == FrameClass::labels && level_->predicts()) {
-      const Candidate mixed{Coding::mixed, runs_->stride};
-      const bool mixes = level_->codings.has(Coding::mixed) && estimate(mixed) < unsuited;
-      pack(mixes ? mixed : Candidate{Coding::linked, runs_->stride});
+      Option* mixed = find({Coding::mixed, runs_->stride});
+      pack(mixed != nullptr && estimate(*mixed) < unsuited ? *mixed : *find({Coding::linked, runs_->stride}));
       // A GPU comes as far as this. See engine/gpu/encode_kernels.cu.
       if (trials_->is_final() && !level_->is_thorough) return;
     }
     if (level_->predicts()) look_further();
     const Plan plan = plan_for(frame_class, has_time());
-    if (!packed_) pack_first(plan.first);
+    if (packed_ == nullptr) pack_first(plan.first);
     pack_second(plan.second);
   }
 
  private:
-  struct Rated {
+  struct Option {
     Candidate candidate;
-    size_t rating;
+    std::optional<size_t> estimate;
+    bool is_tried = false;
   };
 
   // In place of an estimate. It is above any, even at the highest weight.
@@ -80,100 +91,96 @@ class Selector {
   size_t count() const { return runs_->list.count(); }
   bool has_time() const { return level_->is_thorough || count() <= 4 * level_->sample_runs; }
   size_t sample_runs() const { return std::min(count(), level_->sample_runs); }
+  std::span<Option> options() { return std::span{options_}.first(option_count_); }
+
+  Option* find(Candidate candidate) {
+    const auto found = std::ranges::find(options(), candidate, &Option::candidate);
+    return found != options().end() ? &*found : nullptr;
+  }
+
+  void add_option(Candidate candidate) {
+    if (level_->codings.has(candidate.coding) && find(candidate) == nullptr) options_.at(option_count_++) = {candidate};
+  }
+
+  void add_stride(size_t stride) {
+    if (stride == 0) return;
+    add_option({Coding::linked, stride});
+    add_option({Coding::rows, stride});
+    if (stride != far_.slice) add_option({Coding::mixed, stride});
+  }
 
   // The stride that was found may be that of letters; and a slice can be more like the one before than a row is.
   void look_further() {
     far_ = find_far_repeats(runs_->list, runs_->stride);
-    if (runs_->stride_certainty == Certainty::given) return;
-    strides_ = {runs_->stride, runs_->stride_certainty == Certainty::sure ? find_stride_by_margins(runs_->list) : 0,
-                far_.slice};
+    if (runs_->stride_certainty == Certainty::sure) add_stride(find_stride_by_margins(runs_->list));
+    if (runs_->stride_certainty != Certainty::given) add_stride(far_.slice);
   }
 
-  size_t estimate(Candidate candidate) {
-    const auto known = std::ranges::find(estimates_, candidate, &Rated::candidate);
-    if (known != estimates_.end()) return known->rating;
-    size_t size = 0;
-    if (sample_runs() == count() || 3 * candidate.stride <= runs_->size / runs_->list.width * sample_runs() / count()) {
-      size = trials_->estimate(candidate, sample_runs()).value_or(unsuited);
-    } else {  // The sample has too few rows. A stride that was found by what comes again at it is then trusted.
-      size = candidate.stride == runs_->stride || candidate.stride == far_.slice ? 1 : unsuited;
+  // Whether zstd has found nearly all again. It has been very fast then, and little is left to gain.
+  bool has_found_repeats() const {
+    return packed_ != nullptr && !predicts(packed_->candidate.coding) && !has_time() && 8 * trials_->size() < count();
+  }
+
+  size_t estimate(Option& option) {
+    const size_t stride = option.candidate.stride;
+    const size_t sample_items = runs_->size / runs_->list.width * sample_runs() / count();
+    if (sample_runs() < count() && 3 * stride > sample_items) {
+      // The sample has too few rows. A stride that was found by what comes again at it is then trusted.
+      return (stride == runs_->stride || stride == far_.slice) && !has_found_repeats() ? 1 : unsuited;
     }
-    estimates_.push_back({candidate, size});
-    return estimates_.back().rating;
+    if (!option.estimate) option.estimate = trials_->estimate(option.candidate, sample_runs()).value_or(unsuited);
+    return *option.estimate;
   }
 
-  bool pack(Candidate candidate) {
-    tried_.push_back(candidate);
-    const bool suits = trials_->pack(candidate);
-    if (suits) packed_ = candidate;
+  bool pack(Option& option) {
+    option.is_tried = true;
+    const bool suits = trials_->pack(option.candidate);
+    if (suits) packed_ = &option;
     return suits;
   }
 
-  // Each with its weight. None has been tried.
-  std::vector<Rated> candidates_of(Weights weights) const {
-    const auto is_short = [](uint32_t length) { return length <= 4; };
+  // Of those not yet tried, the one whose weighted estimate is least, if that is below `to_beat`.
+  Option* best_option(const Weights& weights, size_t to_beat) {
+    Option* best = nullptr;
+    for (Option& option : options()) {
+      const size_t weight = option.is_tried ? 0 : weight_of(option.candidate.coding, weights);
+      if (weight == 0 || weight * estimate(option) >= to_beat) continue;
+      to_beat = weight * estimate(option);
+      best = &option;
+    }
+    return best;
+  }
+
+  void pack_first(Weights weights) {
     const auto sample = runs_->list.middle(sample_runs()).lengths;
-    if (2 * std::ranges::count_if(sample, is_short) <= std::ssize(sample)) weights.sparse = 0;
+    if (2 * std::ranges::count_if(sample, [](uint32_t length) { return length <= 4; }) <= std::ssize(sample))
+      weights.sparse = 0;
     // zstd finds far repeats better where values and lengths stay together.
     if (far_.are_many) weights.sparse = std::min<size_t>(weights.sparse, 88);
-    std::vector<Rated> all;
-    const auto add = [&](Candidate candidate, size_t weight) {
-      const bool is_new =
-          std::ranges::count(tried_, candidate) + std::ranges::count(all, candidate, &Rated::candidate) == 0;
-      if (weight > 0 && level_->codings.has(candidate.coding) && is_new) all.push_back({candidate, weight});
+    pack(weights.sparse + weights.rows == 0 ? *find({Coding::runs}) : *best_option(weights, SIZE_MAX));
+  }
+
+  void pack_second(Weights weights) {
+    const Coding first = packed_->candidate.coding;
+    if (first == Coding::mixed) weights.mixed = 0;
+    const auto is_left = [&](const Option& option) {
+      return !option.is_tried && weight_of(option.candidate.coding, weights) > 0;
     };
-    add({Coding::sparse}, weights.sparse);
-    add({Coding::runs}, weights.runs);
-    for (const size_t stride : strides_) {
-      if (stride == 0) continue;
-      add({Coding::linked, stride}, weights.linked);
-      add({Coding::rows, stride}, weights.rows);
-      if (stride != far_.slice && (!packed_ || packed_->coding != Coding::mixed))
-        add({Coding::mixed, stride}, weights.mixed);
-    }
-    return all;
-  }
-
-  // What a second candidate's weighted estimate must be below.
-  size_t size_to_beat() {
-    const Coding coding = packed_->coding;
-    // `mixed` and `linked` do not use repeats, and a sample does not show how much that loses.
-    if (coding == Coding::mixed) return far_.are_many ? unsuited : 100 * estimate(*packed_);
-    if (coding == Coding::linked) return unsuited;
-    if (has_time()) return 105 * estimate(*packed_);
-    // Where zstd has found nearly all again, it has been very fast too, and little is left to gain.
-    return 8 * trials_->size() < count() ? 0 : 100 * estimate(*packed_);
-  }
-
-  void pack_first(const Weights& weights) {
-    const auto candidates = candidates_of(weights);
-    pack(candidates.size() == 1 ? candidates.front().candidate : by_estimate(candidates).front().candidate);
-  }
-
-  void pack_second(const Weights& weights) {
-    const auto candidates = candidates_of(weights);
-    const size_t to_beat = candidates.empty() ? 0 : size_to_beat();
-    if (to_beat == 0) return;
-    for (const auto& [candidate, size] : by_estimate(candidates)) {
-      if (size >= to_beat || pack(candidate)) return;
-    }
-  }
-
-  // From their weights to their weighted estimates, the least first.
-  std::vector<Rated> by_estimate(std::vector<Rated> candidates) {
-    for (auto& [candidate, rating] : candidates) rating *= estimate(candidate);
-    std::ranges::stable_sort(candidates, {}, &Rated::rating);
-    return candidates;
+    if (std::ranges::none_of(options(), is_left)) return;
+    // These two do not use repeats, and a sample does not show how much that loses.
+    const bool may_miss_repeats = first == Coding::linked || (first == Coding::mixed && far_.are_many);
+    const size_t weight = has_found_repeats() ? 75 : has_time() && first != Coding::mixed ? 105 : 100;
+    const size_t to_beat = may_miss_repeats ? unsuited : weight * estimate(*packed_);
+    for (Option* next = nullptr; (next = best_option(weights, to_beat)) != nullptr && !pack(*next);) continue;
   }
 
   const Runs* runs_;
   const Level* level_;
   Trials* trials_;
   FarRepeats far_;
-  std::array<size_t, 3> strides_{runs_->stride};  // 0 for none.
-  std::vector<Rated> estimates_;
-  std::vector<Candidate> tried_;
-  std::optional<Candidate> packed_;  // The last.
+  std::array<Option, 11> options_{};  // Two without a stride, and three for each of three strides.
+  size_t option_count_ = 0;
+  Option* packed_ = nullptr;  // The last.
 };
 
 // Its check is of the payload.

@@ -19,20 +19,18 @@ Level with_zstd(Level level, int zstd) {
   return level;
 }
 
-// Very few runs leave time for a higher level of zstd.
-Level level_for(const Runs& runs, const Level& level) {
-  const bool are_few = 96 * runs.list.count() * (runs.list.width + 1) <= runs.size;
-  return are_few && level.predicts() ? with_zstd(level, std::max(level.zstd, 6)) : level;
+// The default level has about the time that plain zstd takes. The fewer the runs, the more of that each gets.
+int zstd_for_runs(const Runs& runs, const Level& level) {
+  const size_t shrinkage = runs.size / (runs.list.count() * (runs.list.width + 1));
+  if (!level.predicts()) return level.zstd;
+  if (shrinkage >= 96) return std::max(level.zstd, 6);
+  return shrinkage >= 11 || level.is_thorough ? level.zstd : 1;
 }
 
 }  // namespace
 
 Trials::Trials(const Runs& runs, const Level& level, Payload& best, Workspace& workspace)
-    : runs_{&runs},
-      level_{level_for(runs, level)},
-      quick_level_{with_zstd(level, 1)},
-      workspace_{&workspace},
-      best_payload_{&best} {
+    : runs_{&runs}, level_{level}, quick_level_{with_zstd(level, 1)}, workspace_{&workspace}, best_payload_{&best} {
   quick_level_.is_thorough = false;
   best.clear();
 }
@@ -50,7 +48,7 @@ std::optional<size_t> Trials::estimate(Candidate candidate, size_t sample_runs) 
 }
 
 bool Trials::pack(Candidate candidate) {
-  workspace_->level = level_;
+  workspace_->level = candidate.coding == Coding::sparse ? level_ : with_zstd(level_, zstd_for_runs(*runs_, level_));
   const auto header = pack_as(candidate.coding, with_stride(*runs_, candidate.stride));
   if (!header) return false;
   // A GPU unpacks `linked`, so `rows` has to be clearly smaller than that.

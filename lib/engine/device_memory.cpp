@@ -35,9 +35,10 @@ void DeviceMemoryChecker::check_host(ByteView memory) {
   known_host_ = found;
 }
 
-bool PinnedMemoryFinder::is_pinned(uintptr_t start, size_t size) {
-  if (start - known_.start >= known_.size) known_ = find_allocation(start);
-  return known_.is_pinned && size <= known_.size - (start - known_.start);
+ByteView pinned_memory_around(const std::byte* place) {
+  const auto address = reinterpret_cast<uintptr_t>(place);
+  const Allocation found = find_allocation(address);
+  return found.is_pinned ? ByteView{place - (address - found.start), found.size} : ByteView{};
 }
 
 void refuse_capture(CUstream_st* stream) {

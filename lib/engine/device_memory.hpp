@@ -59,14 +59,8 @@ class DeviceMemoryChecker {
   Allocation known_host_;
 };
 
-// Buffers of one allocation share one look-up, so it must not outlive them.
-class PinnedMemoryFinder {
- public:
-  bool is_pinned(uintptr_t start, size_t size);
-
- private:
-  Allocation known_;
-};
+// The whole allocation, if it `is_pinned`.
+ByteView pinned_memory_around(const std::byte* place);
 
 // Throws unless the device is current, as for the stream, and a kernel there can write the output.
 void check_launch(int device, ByteView output, CUstream_st* stream);

@@ -115,6 +115,8 @@ class Engine {
   virtual std::string detail() const = 0;
   virtual Limits limits(size_t threads) const = 0;
   virtual std::unique_ptr<Worker> make_worker() = 0;
+  // The allocation that holds the place, if a worker can `start_downloads` to it.
+  virtual ByteView pinned_memory_around(const std::byte* /*place*/) const { return {}; }
   // How long a GPU's units were busy since the last call, in batches whose timer was on.
   virtual StageTimes take_times() { return {}; }
 };

@@ -9,16 +9,18 @@ namespace streak::pipeline {
 // all finish together. What a GPU does alone comes in few, since only so many launches overlap.
 class DeviceBatch {
  public:
-  // Batches to encode that may be under way, and be worth their memory.
-  static constexpr size_t encode_launches = 16;
+  // Batches to encode that may be under way, and be worth their memory. If all of a job's shared the GPU, they would
+  // end together, and at level 0 their large payloads would then cross the bus while it stood idle.
+  static size_t encode_launches(const codec::Level& level) {
+    return level.bitpacks() ? static_cast<size_t>(atoi(getenv("EL") ? getenv("EL") : "4")) : 16;
+  }
 
   // In plain bytes: of the whole job, and of what has not been taken.
   DeviceBatch(uint64_t total, uint64_t left, size_t threads)
       : total_{total}, for_a_thread_{std::min<uint64_t>(left / (2 * threads), engine::max_thread_batch_bytes)} {}
 
-  void add_to_encode(size_t size, const codec::Level& level) {
-    add(size, level.packs_on_gpu() ? std::min<uint64_t>(total_ / encode_launches, engine::max_encode_batch_bytes)
-                                   : for_a_thread_);
+  void add_to_encode(size_t size, bool is_for_gpu) {
+    add(size, is_for_gpu ? std::min<uint64_t>(total_ / 16, engine::max_encode_batch_bytes) : for_a_thread_);
   }
 
   void add_to_decode(const codec::AnyFrame& frame) {

@@ -2,7 +2,6 @@
 #include <set>
 
 #include "container/scanner.hpp"
-#include "engine/device_memory.hpp"
 #include "header/header.hpp"
 #include "io/source.hpp"
 #include "pipeline/batch.hpp"
@@ -77,7 +76,7 @@ class EncodeBatchJob final : public PipelineJob {
   Schedule make_schedule() override {
     const uint64_t batches = divide_up(total_, 1 * MiB);
     Schedule schedule = pipeline->make_schedule(
-        level().packs_on_gpu() ? std::min<uint64_t>(batches, DeviceBatch::encode_launches) : batches);
+        is_for_gpu_ ? std::min<uint64_t>(batches, DeviceBatch::encode_launches(level())) : batches);
     schedule.eager_helpers = schedule.threads - 1;
     return schedule;
   }
@@ -102,7 +101,7 @@ class EncodeBatchJob final : public PipelineJob {
       task.plain = item.plain.subspan(offset_, task.size);
       task.hint = cutter.hint_at(task.offset);
       task.goes_to_pinned_memory = is_pinned(item.encoded->buffer());
-      batch.add_to_encode(task.size, level());
+      batch.add_to_encode(task.size, is_for_gpu_);
       taken_ += task.size;
       offset_ = (offset_ + task.size) % item.plain.size();
       next_ += offset_ == 0 ? 1 : 0;
@@ -131,6 +130,7 @@ class EncodeBatchJob final : public PipelineJob {
       return;
     }
     batch_.is_trial = false;
+    is_for_gpu_ = level().bitpacks();
     taken_ = next_ = 0;
     find_headers_on_device();
   }
@@ -161,8 +161,10 @@ class EncodeBatchJob final : public PipelineJob {
   size_t frame_size() const { return streak::frame_size(pipeline->options()); }
 
   bool is_pinned(ByteView buffer) {
-    return !buffer.empty() && pipeline->uses_gpu() &&
-           pinned_.is_pinned(reinterpret_cast<uintptr_t>(buffer.data()), buffer.size());
+    if (buffer.empty()) return false;
+    if (buffer.data() != std::exchange(last_buffer_, buffer.data()) && !lies_within(buffer, pinned_))
+      pinned_ = pipeline->chosen_engine().pinned_memory_around(buffer.data());
+    return lies_within(buffer, pinned_);
   }
 
   void find_headers_on_device() {
@@ -220,7 +222,9 @@ class EncodeBatchJob final : public PipelineJob {
   std::vector<Start> starts_;  // For each.
   std::deque<EncodedHeader> headers_;
   engine::EncodeBatch batch_;
-  engine::PinnedMemoryFinder pinned_;
+  bool is_for_gpu_ = level().packs_on_gpu();  // As far as is known. Else its frames are work for threads.
+  const std::byte* last_buffer_ = nullptr;    // These two spare most tasks a look-up.
+  ByteView pinned_;
   std::set<engine::Worker*> downloading_;
   uint64_t total_ = 0;
   uint64_t taken_ = 0;

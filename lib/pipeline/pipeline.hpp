@@ -47,7 +47,8 @@ class Pipeline {
 
   // Begins a call. `measure_work` may read the input, so it is called only if the choice hangs on it.
   void choose_engine(const std::function<uint64_t()>& measure_work);
-  bool uses_gpu() const { return backend_->engine->limits(1).background > 0; }
+  const engine::Engine& chosen_engine() const { return *backend_->engine; }
+  bool uses_gpu() const { return chosen_engine().limits(1).background > 0; }
   // The steps of a job find their memory here.
   Slot& slot(Turn turn) { return backend_->slots[turn.slot]; }
   engine::ThreadState& thread(Turn turn) { return thread_states_[turn.thread]; }

@@ -41,6 +41,11 @@ inline bool is_all_zeros(ByteView bytes) {
          (bytes[0] == std::byte{0} && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
 }
 
+inline bool lies_within(ByteView part, ByteView whole) {
+  const size_t offset = reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data());
+  return offset < whole.size() && part.size() <= whole.size() - offset;
+}
+
 // Where they first differ, or the shorter one's size.
 inline size_t common_prefix(ByteView a, ByteView b) {
   return static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());

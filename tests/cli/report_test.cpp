@@ -5,7 +5,7 @@ namespace streak::test {
 
 TEST_CASE_FIXTURE(Shell, "info describes a file, or a pipe of several") {
   // Three runs of a thousand two-byte items.
-  ok(R"(for value in ab cd ef; do printf "$value%.0s" {1..1000}; done | streak encode -0 -o 'a"b')");
+  ok(R"(for value in ab cd ef; do printf "$value%.0s" {1..1000}; done | streak encode -1 -o 'a"b')");
   CHECK(ok(R"(streak info --json 'a"b')") ==
         R"({"file": "a\"b", "plain_bytes": 6000, "encoded_bytes": 114, "ratio": 52.6316, "runs": 3, "width": 2, )"
         R"("widths": [2], "stride": null, "strides": [], "frames": 1, "codings": {"runs": 1}, "streams": 1})"

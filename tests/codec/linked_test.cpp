@@ -11,9 +11,9 @@
 namespace streak::test {
 namespace {
 
+using codec::zigzag;
 using codec::linked::Kind;
 using codec::linked::Step;
-using codec::linked::zigzag;
 
 // Of rows of 10 items and two labels.
 Data stream_of_steps(const std::vector<Step>& steps, size_t items) {

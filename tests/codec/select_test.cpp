@@ -10,6 +10,7 @@
 #include "container/records.hpp"
 #include "engine/host.hpp"
 #include "helpers/codec.hpp"
+#include "helpers/frames.hpp"
 
 namespace streak::test {
 namespace {
@@ -45,7 +46,7 @@ Data text(Random& random, size_t size) {
 TEST_CASE("a volume shrinks from level to level") {
   Random random{1};
   const Data volume = random_volume(random, {.width = 4, .stride = 300, .rows = 200, .slices = 8});
-  const size_t plain_runs = size_as(Coding::runs, volume, {.level = 0});
+  const size_t plain_runs = size_as(Coding::bitpacked, volume, {.level = 0});
   const size_t packed_runs = size_as(Coding::runs, volume, {.level = 1});
   const size_t rows = size_as(Coding::linked, volume);
   CHECK(packed_runs < plain_runs / 2);
@@ -101,10 +102,11 @@ TEST_CASE("sorted values become differences, in either byte order") {
   CHECK(size_as(Coding::differences, byte_swapped(keys, 8)) < plain_runs / 2);
 }
 
-TEST_CASE("data without runs is stored at level 0, and else goes to zstd") {
+TEST_CASE("data without runs goes to zstd, but for level 0") {
   Random random{5};
   const Data words = text(random, 100 * KiB);
-  CHECK(size_as(Coding::stored, words, {.level = 0}) == words.size() + 96);
+  CHECK(size_as(Coding::bitpacked, words, {.level = 0}) < words.size());
+  CHECK(size_as(Coding::stored, random.bytes(100 * KiB), {.level = 0}) == 100 * KiB + 96);
   CHECK(size_as(Coding::sparse, words) <= size_by_zstd(words) + 110);
 }
 
@@ -238,6 +240,24 @@ TEST_CASE("grey pixels with an alpha are items of four bytes") {
   for (std::byte& ink : page) ink = ink == std::byte{0} ? static_cast<std::byte>(random.between(0, 200)) : ink;
   const Data pixels = with_alpha(page);
   CHECK(encode(pixels) == encode(pixels, {.width = 4}));
+}
+
+TEST_CASE("black and white RGB pixels are items of three bytes, also behind a header") {
+  Random random{15};
+  const Data page = tripled(enlarged(random_page(random, 500), {.stride = 500}, 2));
+  for (const Data& pixels : {page, joined({bytes_of("P6 1000 999 255\n"), page})}) {
+    CHECK(first_frame(encode(pixels)).header.layout.width == 3);
+    CHECK(encode(pixels).size() <= encode(pixels, {.width = 3, .stride = 1000}).size() * 102 / 100);
+  }
+}
+
+TEST_CASE("a volume whose slices each come four times needs `rows`") {
+  Random random{16};
+  const Data volume = random_volume(random, {.stride = 200, .rows = 200, .slices = 12, .blobs = 90});
+  Data resampled;
+  for (size_t slice = 0; slice < 48; ++slice)
+    resampled = joined({resampled, ByteView{volume}.subspan(slice / 4 * 40'000, 40'000)});
+  CHECK(size_as(Coding::rows, resampled) < encode(resampled, {.stride = 0}).size());
 }
 
 TEST_CASE("higher levels cut larger frames") {

@@ -58,12 +58,13 @@ std::vector<Specimen> specimens() {
           specimen(random.bytes(40), {}),
           specimen(joined({encode({}), random.bytes(200)}), {.level = 0}),  // Masked.
           specimen(joined({text, Data(1100), text}), {}),
-          specimen(runs, {.level = 0}),
+          specimen(runs, {.level = 1}),
           specimen(stripes, {.level = 1}),
           specimen(keys, {.stride = 0}),
           specimen(joined({volume, volume, volume}), {.level = 3, .stride = 60}),
           specimen(volume, {.level = 6, .stride = 60}),
-          specimen(volume, {.stride = 60})};
+          specimen(volume, {.stride = 60}),
+          specimen(runs, {.level = 0})};
 }
 
 std::vector<Data> records_of_frames(uint64_t seed, size_t frames) {
@@ -73,7 +74,7 @@ std::vector<Data> records_of_frames(uint64_t seed, size_t frames) {
 
 // Twenty times "a", 400 times "b" and a "c", with another payload.
 Data with_payload(std::string_view payload) {
-  auto records = split_records(encode(bytes_of(std::string(20, 'a') + std::string(400, 'b') + "c"), {.level = 0}));
+  auto records = split_records(encode(bytes_of(std::string(20, 'a') + std::string(400, 'b') + "c"), {.level = 1}));
   records[0] = joined({ByteView{records[0]}.first(48), bytes_of(payload)});
   forge(records[0], 24, static_cast<uint32_t>(payload.size()));
   return join_records(records);
@@ -84,7 +85,7 @@ Data with_payload(std::string_view payload) {
 TEST_CASE("the specimens cover every coding") {
   std::vector<int> types;
   for (const Specimen& specimen : specimens()) types.push_back(type_of(specimen.file));
-  CHECK(types == std::vector{0, 2, 3, 3, 4, 5, 5, 6, 7, 8, 9});
+  CHECK(types == std::vector{0, 2, 3, 3, 4, 5, 5, 6, 7, 8, 9, 10});
 }
 
 TEST_CASE("a flipped bit is refused or harmless, and no wrong byte is ever written") {

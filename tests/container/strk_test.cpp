@@ -21,16 +21,17 @@ TEST_CASE("the example in the specification is what the encoder writes") {
   const auto records = split_records(encode(plain, {.level = 0, .width = 1}));
   REQUIRE(records.size() == 2);
   const ByteView frame = records[0];
-  CHECK(first_difference(frame.first(8), bytes_of({"\xD3TRK\1\5\1\0", 8})) == no_difference);
+  CHECK(first_difference(frame.first(8), bytes_of({"\xD3TRK\1\x0A\1\0", 8})) == no_difference);
   CHECK(field<uint64_t>(frame, 8) == 0);
   CHECK(field<uint64_t>(frame, 16) == 421);
   CHECK(field<uint32_t>(frame, 28) == 3);
-  CHECK(field<uint64_t>(frame, 36) == codec::checksum(bytes_of({"abc\x14\0\0\0\x90\1\0\0\1\0\0\0", 15})));
-  CHECK(first_difference(frame.subspan(48), bytes_of({"\6abc\6\x13\xFF\0\4\x90\1", 11})) == no_difference);
+  const Data payload = bytes_of({"\1a\x10\2\3\0\0\0\x13\0\x8F\1\6\0\0\0", 16});
+  CHECK(field<uint64_t>(frame, 36) == codec::checksum(payload));
+  CHECK(first_difference(frame.subspan(48), payload) == no_difference);
 
   const ByteView end = records[1];
   CHECK(field<uint64_t>(end, 8) == 421);
-  CHECK(field<uint64_t>(end, 16) == 107);
+  CHECK(field<uint64_t>(end, 16) == 112);
   CHECK(field<uint64_t>(end, 24) == 421);
   CHECK(field<uint64_t>(end, 36) == codec::checksum(frame.first(48)));
 }

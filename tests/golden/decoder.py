@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 import zstandard
+from bitpacked import Tile, payload_check, read_tiles
 from linked import Run, content_check, follow_links, read_payload
 from mixed import Coder, Mixer, Model, Refused, require
 from xxhash import xxh3_64_intdigest as xxh3
@@ -32,6 +33,7 @@ class Coding(IntEnum):
     ROWS = 7
     MIXED = 8
     LINKED = 9
+    BITPACKED = 10
 
 
 class Cursor:
@@ -77,6 +79,7 @@ class Frame:
     lengths: list[int] = field(default_factory=list)
     rows_per_slice: int = 0
     linked_runs: list[Run] = field(default_factory=list)
+    tiles: list[Tile] = field(default_factory=list)
 
     @property
     def items(self) -> int:
@@ -209,12 +212,21 @@ def read_linked(frame: Frame) -> tuple[list[bytes], list[int]]:
     return look_up(frame, Cursor(b"".join(palette)), labels, ends)
 
 
+def read_bitpacked(frame: Frame) -> tuple[list[bytes], list[int]]:
+    odd_size = frame.payload.at
+    frame.payload.take(frame.payload.left())
+    frame.tiles = read_tiles(frame.payload.data, odd_size, frame.width, frame.runs)
+    return [value for tile in frame.tiles for value in tile.values], [n for tile in frame.tiles for n in tile.lengths]
+
+
 def read_list(frame: Frame) -> tuple[bytes, int]:
     head, tail = frame.payload.take(frame.phase), frame.payload.take((frame.size - frame.phase) % frame.width)
-    readers = read_runs, read_differences, read_rows, read_mixed, read_linked
+    readers = read_runs, read_differences, read_rows, read_mixed, read_linked, read_bitpacked
     values, frame.lengths = readers[frame.coding - Coding.RUNS](frame)
     require(sum(frame.lengths) == frame.items, "the lengths do not add up")
     plain = head + b"".join(value * length for value, length in zip(values, frame.lengths, strict=True)) + tail
+    if frame.coding == Coding.BITPACKED:
+        return plain, payload_check(frame.payload.data)
     if frame.coding == Coding.LINKED:
         return plain, content_check(head, tail, values, frame.lengths)
     return plain, xxh3(head + tail + b"".join(values) + struct.pack(f"<{frame.runs}I", *frame.lengths))
@@ -244,7 +256,7 @@ def check_limits(frame: Frame) -> None:
     require(1 <= frame.size <= (MAX_FILE if coding == Coding.FILL else MAX_FRAME), "wrong plain size")
     most_runs = {Coding.FILL: 1, Coding.STORED: 0}.get(coding, MAX_FRAME // (frame.width + 4))
     require((is_list or coding == Coding.FILL) <= frame.runs <= most_runs, "wrong number of runs")
-    require(1 <= frame.stride <= 2**20 if coding >= Coding.ROWS else frame.stride == 0, "wrong stride")
+    require(1 <= frame.stride <= 2**20 if Coding.ROWS <= coding <= Coding.LINKED else frame.stride == 0, "wrong stride")
 
 
 def read_frame(header: bytes, file: Cursor) -> Frame:

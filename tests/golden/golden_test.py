@@ -53,7 +53,8 @@ def resealed(data, header, offset):
 
 def with_payload(data, payload):
     """A file of one frame, with another payload and all else put right."""
-    frame = sealed(data[:24] + struct.pack("<I", len(payload)) + data[28:44])
+    check = struct.pack("<Q", xxh3(payload)) if data[5] == Coding.BITPACKED else data[36:44]
+    frame = sealed(data[:24] + struct.pack("<I", len(payload)) + data[28:36] + check)
     end = data[-48:-32] + struct.pack("<Q", len(payload) + 96) + data[-24:-12] + struct.pack("<Q", xxh3(frame))
     return frame + payload + sealed(end)
 
@@ -124,6 +125,20 @@ class GoldenFiles(unittest.TestCase):
         self.assertGreater(max(run.amount for run in runs if run.kind != Kind.FOLLOWS), 2**20, "a long length")
         self.assertGreater(max(run.link for run in runs), 2**6, "a long link")
 
+    def test_they_have_every_feature_of_a_bitpacked_frame(self):
+        frames = [frame for frame in self.frames if frame.coding == Coding.BITPACKED]
+        wanted = {(predictor, width) for predictor in (0, 1) for width in range(1, 17)}
+        self.assertEqual({(tile.predictor, frame.width) for frame in frames for tile in frame.tiles}, wanted)
+        features = {
+            "a head and a tail": lambda f: f.phase and (f.size - f.phase) % f.width,
+            "a table": lambda f: len(f.tiles) > 2,
+            "several pieces": lambda f: len(f.payload.data) > 2**16,
+            "lengths without bits": lambda f: (0, 0) in f.tiles[0].codes,
+            "planes and several words of patches": lambda f: any(p > 1 and b for p, b in f.tiles[0].codes),
+            "a patch that is cut to 26 bits": lambda f: f.tiles[0].codes[0] == (1, 0) and max(f.lengths) > 2**20,
+        }
+        self.assertEqual([name for name, has in features.items() if not any(map(has, frames))], [])
+
     def test_they_have_every_feature_of_a_file(self):
         self.assertIn([[]], self.files.values(), "no bytes")
         self.assertGreater(max(map(len, self.streams)), 8, "an index")
@@ -171,8 +186,11 @@ class SecondDecoder(unittest.TestCase):
                 self.assertRaisesRegex(Refused, reason, plain_of, data)
                 self.assertEqual(streak("test", data).returncode, 1)
 
-    def test_it_agrees_with_streak_on_every_flipped_bit_of_a_linked_payload(self):
-        data = golden("linked-one-run")
+    def test_it_agrees_with_streak_on_every_flipped_bit_of_a_payload(self):
+        for name in ("linked-one-run", "bitpacked-long-run"):
+            self.flip_every_bit(golden(name))
+
+    def flip_every_bit(self, data):
         payload = data[48:-48]
         number = int.from_bytes(payload, "little")
         flips = [(number ^ 1 << bit).to_bytes(len(payload), "little") for bit in range(8 * len(payload))]

@@ -61,7 +61,8 @@ TEST_CASE("so do frames that look like rows, but that the host packs in other wa
     const Data noise = random.bytes(20 * KiB);
     Data stack;
     for (int copy = 0; copy < 40; ++copy) stack.insert(stack.end(), slice.begin(), slice.end());
-    for (const Data& plain : {page, with_alpha(page), stack, enlarged(noise, {.stride = 512}, 3 + seed)}) {
+    for (const Data& plain :
+         {page, with_alpha(page), tripled(page), stack, enlarged(noise, {.stride = 512}, 3 + seed)}) {
       require_device_matches_host(pipeline, gpu_memory(), plain, {}, random);
     }
   }

@@ -29,7 +29,8 @@ Frame find_frame(engine::Worker& worker, engine::EncodeTask& task, ByteView plai
     return copy_into(buffer, plain.subspan(offset, buffer.size()));
   };
   engine::ThreadState thread;
-  const engine::EncodeBatch batch{.tasks = {&task, 1}, .params = {.width = width}, .packs = false};
+  const engine::EncodeBatch batch{
+      .tasks = {&task, 1}, .params = {.level = &codec::unpacked_level, .width = width}, .packs = false};
   for (size_t step = 0; worker.encode(batch, step, thread);) ++step;
   return std::get<Frame>(task.frame);
 }

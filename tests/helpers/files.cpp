@@ -66,8 +66,8 @@ FedPipe::FedPipe(ByteView bytes, size_t piece, int flags) : pipe_{flags} {
     try {
       for (size_t at = 0; at < bytes.size(); at += piece)
         sink.write(bytes.subspan(at, std::min(piece, bytes.size() - at)));
-    } catch (const Error&) {
-      return;  // The reader has given up, and its test will say why.
+    } catch (const io::ClosedPipe&) {
+      return;  // The reader has given up, and its test will say why. Any other failure ends the process.
     }
   }};
 }

@@ -52,7 +52,7 @@ class OpenFrame {
   void read(ByteView payload) {
     const size_t odd_size = header_.layout.phase + header_.layout.tail_size(header_.size);
     odd_bytes_ = joined({payload.first(odd_size)});
-    const BitSource source{&payload[odd_size], static_cast<uint32_t>(payload.size() - odd_size)};
+    const codec::BitSource source{&payload[odd_size], static_cast<uint32_t>(payload.size() - odd_size)};
     const auto tables = std::make_unique<DecodeTables>();
     Outline outline;
     read_outline(source, header_.runs, width(), outline);
@@ -136,11 +136,8 @@ Sample random_rows(uint64_t seed, size_t most_bytes) {
 
 OwnedFrame linked_frame(uint64_t seed, size_t most_bytes) {
   for (;; seed += 1000 * max_width) {
-    const Data stream = encode(random_rows(seed, most_bytes).bytes);
-    const auto header =
-        std::get<codec::FrameHeader>(container::parse_header(ByteView{stream}.first(codec::header_bytes), 0));
-    if (header.coding == codec::Coding::linked)
-      return {header, joined({ByteView{stream}.subspan(codec::header_bytes, header.payload_size)})};
+    OwnedFrame frame = first_frame(encode(random_rows(seed, most_bytes).bytes));
+    if (frame.header.coding == codec::Coding::linked) return frame;
   }
 }
 
@@ -162,57 +159,8 @@ OwnedFrame frame_of_steps(std::span<const Step> steps, uint32_t labels, uint32_t
   return with_check_mended(open.write());
 }
 
-OwnedFrame mutated(OwnedFrame frame, Random& random) {
-  codec::FrameHeader& header = frame.header;
-  Data& payload = frame.payload;
-  const size_t last = payload.size() - 1;
-  const size_t place = random.between(0, random.pick<size_t>({std::min<size_t>(last, 60), last}));
-  switch (random.between(0, 9)) {
-    case 0:
-    case 1:
-      payload[place] ^= std::byte{1} << random.between(0, 7);
-      break;
-    case 2:
-      std::ranges::fill(std::span{payload}.subspan(place, random.between(1, last + 1 - place)),
-                        random.pick({std::byte{0}, std::byte{0xFF}}));
-      break;
-    case 3:
-      payload.resize(random.pick<size_t>({place + 1, last, last + 2}), std::byte{1});
-      header.payload_size = static_cast<uint32_t>(payload.size());
-      break;
-    case 4:
-      header.runs = static_cast<uint32_t>(
-          random.pick<size_t>({header.runs - 1, header.runs + 1, random.between(1, 2 * size_t{header.runs})}));
-      break;
-    case 5:
-      header.stride = static_cast<uint32_t>(random.pick<size_t>({1, header.stride - 1, header.stride + 1, max_stride}));
-      break;
-    default:
-      return with_symbol_changed(frame, random);
-  }
-  return frame;
-}
-
-OwnedFrame with_check_mended(OwnedFrame frame) {
-  Buffer buffer;
-  codec::Workspace workspace;
-  try {
-    codec::check_header(frame.header, 0);
-    frame.header.content_check = unpack_unchecked(frame.view(), buffer, workspace).content_check;
-  } catch (const Error&) {
-    frame.header.content_check = 0;
-  }
-  return frame;
-}
-
-Data stream_of(const codec::PackedFrame& frame) {
-  Data stream;
-  io::VectorSink sink{stream};
-  container::Writer writer{sink};
-  writer.write_header(frame.header);
-  sink.write(frame.payload);
-  writer.finish();
-  return stream;
+OwnedFrame mutated(const OwnedFrame& frame, Random& random) {
+  return random.between(0, 9) <= 5 ? with_bytes_changed(frame, random) : with_symbol_changed(frame, random);
 }
 
 }  // namespace streak::test

@@ -4,20 +4,12 @@
 #include <functional>
 
 #include "codec/linked/format.hpp"
-#include "codec/packed_frame.hpp"
-#include "helpers/samples.hpp"
+#include "helpers/frames.hpp"
 
 namespace streak::test {
 
 // Rows of any width between a head and a tail: blobs, a mosaic of many labels, or edges that jump far.
 Sample random_rows(uint64_t seed, size_t most_bytes);
-
-struct OwnedFrame {
-  codec::PackedFrame view() const { return {header, payload}; }
-
-  codec::FrameHeader header;
-  Data payload;
-};
 
 // The first `linked` frame that `random_rows` gives from this seed on.
 OwnedFrame linked_frame(uint64_t seed, size_t most_bytes);
@@ -26,10 +18,6 @@ OwnedFrame linked_frame(uint64_t seed, size_t most_bytes);
 OwnedFrame frame_of_steps(std::span<const codec::linked::Step> steps, uint32_t labels, uint32_t stride, size_t items);
 
 // One small change: to its bits, its length, its header, or to a symbol inside lanes that are intact.
-OwnedFrame mutated(OwnedFrame frame, Random& random);
-// With the right content check, if it unpacks at all.
-OwnedFrame with_check_mended(OwnedFrame frame);
-
-Data stream_of(const codec::PackedFrame& frame);
+OwnedFrame mutated(const OwnedFrame& frame, Random& random);
 
 }  // namespace streak::test

@@ -157,6 +157,12 @@ Data with_alpha(ByteView grey) {
   return pixels;
 }
 
+Data tripled(ByteView grey) {
+  Data pixels;
+  for (const std::byte value : grey) pixels.insert(pixels.end(), 3, value);
+  return pixels;
+}
+
 Data enlarged(ByteView picture, const Volume& volume, size_t scale) {
   Data large;
   for (; !picture.empty(); picture = picture.subspan(volume.stride * volume.width)) {

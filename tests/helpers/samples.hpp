@@ -68,6 +68,8 @@ int64_t first_difference(ByteView a, ByteView b);
 Data random_page(Random& random, size_t stride);
 // Each byte as an opaque RGBA pixel of that grey.
 Data with_alpha(ByteView grey);
+// Each byte as an RGB pixel of that grey.
+Data tripled(ByteView grey);
 // By nearest neighbour. Of the volume, only the width and the stride count.
 Data enlarged(ByteView picture, const Volume& volume, size_t scale);
 

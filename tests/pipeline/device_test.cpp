@@ -91,7 +91,7 @@ TEST_CASE("arrays on a device get the bytes of those on the host") {
 TEST_CASE("a batch reports the first fault in the file, and a buffer that is too small") {
   Random random{1};
   const Data plain = random_runs(random, {.size = 8 * default_frame_size, .mean_run = 3000});
-  const Data encoded = encode(plain, {.level = 0});
+  const Data encoded = encode(plain, {.level = 1});
   pipeline::Pipeline pipeline{std::make_unique<SlowEngine>()};
   CHECK(contains(failure_to_decode(pipeline, encoded, plain.size() - 1, {.threads = 1}), "does not fit"));
 

@@ -72,7 +72,7 @@ void Decoder::add(DecodeTask& task, std::span<std::byte> on_device, ThreadState&
 // By way of pinned memory, if they fit: the driver stages other memory too, but for one thread at a time.
 void Decoder::start_downloads() {
   // If one output lies there, all do.
-  const bool are_pinned = queue_->pinned().holds(sent_.front().task->output.data());
+  const bool are_pinned = lies_within(sent_.front().task->output, queue_->pinned().bytes());
   BumpAllocator bounce_buffer{are_pinned ? std::span<std::byte>{} : queue_->pinned_staging()};
   for (Sent& sent : sent_) {
     std::span<std::byte> to = sent.task->output;

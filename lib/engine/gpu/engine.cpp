@@ -1,5 +1,6 @@
 // The gpu engine. Each worker has a stream and pinned memory of its own, and batches go round the workers as round a
 // ring: while one is copied, another is in the kernels and a third is with a thread.
+#include "engine/device_memory.hpp"
 #include "engine/gpu/decoder.hpp"
 #include "engine/gpu/downloads.hpp"
 #include "engine/gpu/encoder.hpp"
@@ -121,6 +122,12 @@ class GpuEngine final : public Engine {
     auto worker = std::make_unique<GpuWorker>(context_, size(), *timeline_);
     ++workers_;
     return worker;
+  }
+
+  ByteView pinned_memory_around(const std::byte* place) const override {
+    const PrimaryContext::Scope scope{context_};
+    scope.check();
+    return engine::pinned_memory_around(place);
   }
 
   StageTimes take_times() override { return timeline_->take_times(); }

@@ -156,11 +156,6 @@ PinnedMemory::PinnedMemory(size_t size) : bytes_{buffer_.reserve_whole(size)} {
         "map host memory for the GPU");
 }
 
-bool PinnedMemory::holds(const std::byte* place) const {
-  const std::less<> before;
-  return !before(place, bytes_.data()) && before(place, bytes_.data() + bytes_.size());
-}
-
 }  // namespace streak::engine::gpu
 
 namespace streak::engine {

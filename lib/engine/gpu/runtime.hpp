@@ -96,7 +96,6 @@ class PinnedMemory {
   explicit PinnedMemory(size_t size);
 
   std::span<std::byte> bytes() const { return bytes_; }
-  bool holds(const std::byte* place) const;
 
   // The address by which kernels reach a place in this memory, across the bus.
   template <class T>

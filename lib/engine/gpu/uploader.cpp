@@ -1,5 +1,6 @@
 #include "engine/gpu/uploader.hpp"
 
+#include "engine/device_memory.hpp"
 #include "support/simd.hpp"
 
 namespace streak::engine::gpu {
@@ -16,8 +17,7 @@ constexpr size_t most_gap_bytes = 4 * KiB;
 void Uploader::clear() {
   blocks_used_ = pinned_sent_ = pinned_used_ = 0;
   block_rest_ = {};
-  finder_ = {};
-  stretch_ = {};
+  callers_pinned_ = stretch_ = {};
   direct_.clear();
 }
 
@@ -35,20 +35,26 @@ const std::byte* Uploader::put(std::initializer_list<ByteView> parts) {
 }
 
 const std::byte* Uploader::put_lasting(ByteView bytes) {
-  const uintptr_t start = reinterpret_cast<uintptr_t>(bytes.data()) - vector_bytes;
-  const size_t size = round_up(bytes.size(), vector_bytes) + margin.size();
-  const size_t offset = start - reinterpret_cast<uintptr_t>(stretch_.data());
-  const auto holds = [&](size_t before) { return finder_.is_pinned(start - before, before + size); };
-  if (stretch_.empty() || offset > stretch_.size() + most_gap_bytes ||
-      round_up(offset + size, vector_bytes) > block_rest_.size() || !holds(offset)) {
-    if (!holds(0)) return put({bytes});
+  if (!lies_within(bytes, callers_pinned_)) callers_pinned_ = pinned_memory_around(bytes.data());
+  // Its margins come from there too.
+  const size_t start = callers_pinned_.empty() ? 0 : static_cast<size_t>(bytes.data() - callers_pinned_.data());
+  if (start < vector_bytes || start + bytes.size() + vector_bytes > callers_pinned_.size()) return put({bytes});
+  const ByteView piece = callers_pinned_.subspan(start - vector_bytes, bytes.size() + margin.size());
+  if (!extends_stretch(piece)) {
     end_stretch();
-    make_room(size);
-    stretch_ = {bytes.data() - vector_bytes, size};
-    return block_rest_.data() + vector_bytes;
+    make_room(round_up(piece.size(), vector_bytes));
+    stretch_ = piece;
   }
-  stretch_ = {stretch_.data(), std::max(stretch_.size(), offset + size)};
-  return block_rest_.data() + offset + vector_bytes;
+  stretch_ = {stretch_.data(), piece.data() + piece.size()};
+  return block_rest_.data() + (bytes.data() - stretch_.data());
+}
+
+bool Uploader::extends_stretch(ByteView piece) const {
+  if (!lies_within(stretch_, callers_pinned_)) return false;
+  const ptrdiff_t size = piece.data() + piece.size() - stretch_.data();
+  return piece.data() >= stretch_.data() && size >= std::ssize(stretch_) &&
+         std::cmp_less_equal(size, stretch_.size() + most_gap_bytes + piece.size()) &&
+         round_up(static_cast<size_t>(size), vector_bytes) <= block_rest_.size();
 }
 
 void Uploader::flush() {

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "engine/device_memory.hpp"
 #include "engine/gpu/queue.hpp"
 
 namespace streak::engine::gpu {
@@ -28,6 +27,7 @@ class Uploader {
  private:
   void make_room(size_t size);
   void append(ByteView bytes);
+  bool extends_stretch(ByteView piece) const;
   void end_stretch();
   void send_appended();
 
@@ -39,7 +39,7 @@ class Uploader {
   std::span<std::byte> block_rest_;  // After what was put.
   size_t pinned_sent_ = 0;
   size_t pinned_used_ = 0;
-  PinnedMemoryFinder finder_;
+  ByteView callers_pinned_;           // The allocation that was last looked up.
   ByteView stretch_;                  // Of the caller's pinned memory. It goes to `block_rest_`, and may still grow.
   std::vector<DeferredCopy> direct_;  // The stretches before it that are long.
 };

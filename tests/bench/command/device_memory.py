@@ -1,6 +1,7 @@
 """Saving and loading a GPU's memory, beside a raw copy and nvCOMP."""
 
 import os
+import random
 import statistics
 import subprocess
 import time
@@ -14,6 +15,7 @@ from cpu import Row
 from harness import LABEL_FILES, MIB, Corpus, print_table
 
 DEFAULT, ARRAY, COPY = ("streak", "-2"), ("streak", "-2, array"), ("copy", "pinned")
+FAST_PEERS = "Cascaded", "Bitcomp", "ANS"  # The others are several times slower.
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,22 @@ def label_files(corpus: Corpus) -> Iterator[tuple[str, int]]:
             yield path.name, volume.itemsize
 
 
-def measure(corpus: Corpus, mib: int, *names: str) -> dict[str, File]:
+def measure_file(corpus: Corpus, name: str, width: int, mib: int, *codecs: str) -> File:
     """By the codecs or settings that are named, or else by all."""
-    files = {}
-    for name, width in label_files(corpus):
-        plain = corpus.input(name)
-        if mib > 0 and plain.size < 4 * MIB:  # It would come again within a frame, which makes data of another kind.
-            continue
-        size = mib * MIB or plain.size
-        lines = subprocess.check_output(["device_memory_rates", plain.plain, str(width), str(mib), *names], text=True)
-        results = {
-            (codec, settings): Result(size / int(encoded), size / float(save) / 1e9, size / float(load) / 1e9)
-            for codec, settings, encoded, save, load in (line.split("\t") for line in lines.splitlines())
-        }
-        files[name] = File(plain.plain, width, size, results)
-    return files
+    plain = corpus.input(name)
+    size = mib * MIB or plain.size
+    lines = subprocess.check_output(["device_memory_rates", plain.plain, str(width), str(mib), *codecs], text=True)
+    results = {
+        (codec, settings): Result(size / int(encoded), size / float(save) / 1e9, size / float(load) / 1e9)
+        for codec, settings, encoded, save, load in (line.split("\t") for line in lines.splitlines())
+    }
+    return File(plain.plain, width, size, results)
+
+
+def measure(corpus: Corpus, mib: int, *codecs: str) -> dict[str, File]:
+    # A smaller file would come again within a frame, which makes data of another kind.
+    wanted = ((name, width) for name, width in label_files(corpus) if mib == 0 or corpus.input(name).size >= 4 * MIB)
+    return {name: measure_file(corpus, name, width, mib, *codecs) for name, width in wanted}
 
 
 def print_means(title: str, files: list[File]) -> dict[str, Result]:
@@ -184,8 +187,58 @@ def own_size(corpus: Corpus) -> None:
 
 
 def repeated(corpus: Corpus) -> None:
-    # The others are several times slower.
-    files = measure(corpus, 4096, "copy", DEFAULT[1], ARRAY[1], "Cascaded", "Bitcomp", "ANS")
+    files = measure(corpus, 4096, "copy", DEFAULT[1], ARRAY[1], *FAST_PEERS)
     print_means("Repeated to 4 GiB (targets: -2 saves 1000 GB/s, and loads 2 x peer)", list(files.values()))
     print_files(files)
     print_python(files)
+
+
+def print_level_0(title: str, files: dict[str, File]) -> None:
+    def figures(file: File) -> list[float]:
+        peers = [result for (codec, _), result in file.results.items() if codec in FAST_PEERS]
+        saver, loader = max(peers, key=lambda each: each.save), max(peers, key=lambda each: each.load)
+        own, on_two, ordinary = (
+            file.results["streak", f"-0{how}"] for how in ("", ", two threads", ", ordinary memory")
+        )
+        speeds = own.save / saver.save, own.load / loader.load, on_two.save / saver.save, on_two.load / loader.load
+        return [
+            own.ratio,
+            own.ratio / saver.ratio,
+            own.ratio / loader.ratio,
+            own.save,
+            own.load,
+            *speeds,
+            ordinary.save,
+            ordinary.load,
+        ]
+
+    rows = {name: figures(file) for name, file in files.items()}
+    rows["mean"] = [statistics.geometric_mean(column) for column in zip(*rows.values(), strict=True)]
+    columns = ["ratio", "x fastest saver's", "x loader's", "save GB/s", "load GB/s", "save x peer", "load x peer"]
+    print_table(
+        f"Level 0, {title} (targets: ratio 1.7 x, none under 0.87; speed 1.3 x, none under 0.8)",
+        ["file", *columns, "save, two threads", "load", "ordinary memory: save GB/s", "load"],
+        ([name, *row] for name, row in rows.items()),
+    )
+
+
+def level_0(corpus: Corpus) -> None:
+    own = "-0", "-0, two threads", "-0, ordinary memory"
+    names = [name for name in corpus.names if name != "text.u8"]
+    for title, mib in (("at their own size", 0), ("repeated to 2 GiB", 2048)):
+        print_level_0(
+            title, {name: measure_file(corpus, name, corpus.shapes[name][0], mib, *own, *FAST_PEERS) for name in names}
+        )
+
+    def against_copy(file: File, level: str) -> list[float]:
+        result, copy = file.results["streak", level], file.results[COPY]
+        return [result.save / copy.save, result.load / copy.load]
+
+    corpus.add("noise", None, [random.Random(1).randbytes(8 * MIB)])
+    jobs = [("noise", "-0", mib) for mib in (8, 64, 2048)] + [("logic.u8", "-2", 0)]
+    measured = ((name, level, measure_file(corpus, name, 1, mib, "copy", level)) for name, level, mib in jobs)
+    print_table(
+        "x cudaMemcpy (targets: noise 0.85; logic.u8 is saved at 1)",
+        ["file", "level", "MB", "save", "load"],
+        ([name, level, file.size / 1e6, *against_copy(file, level)] for name, level, file in measured),
+    )

@@ -58,6 +58,7 @@ SECTIONS = {
     "auto": gpu.auto,
     "device-memory": device_memory.own_size,
     "device-memory-large": device_memory.repeated,
+    "device-memory-level-0": device_memory.level_0,
     "crops": arrays.crops,
     "binding": package.binding,
     "zarr": package.zarr_chunks,

@@ -20,6 +20,9 @@ struct Workload {
   std::span<std::byte> ordinary;  // Host memory that is not pinned.
 };
 
+// Thrown by a contender that makes the items larger, and so is left out.
+struct Unsuited : std::exception {};
+
 // Each call has ended on the device when it returns.
 class Contender {
  public:

@@ -110,6 +110,8 @@ std::vector<Entry> streak_entries(const Workload& workload, CudaContext& context
   };
   const auto pinned = workload.pinned->bytes();
   return {entry("-0", {.level = 0}, pinned),
+          entry("-0, two threads", {.level = 0, .threads = 2}, pinned),
+          entry("-0, ordinary memory", {.level = 0}, workload.ordinary),
           entry("-1", {.level = 1}, pinned),
           entry("-2", {}, pinned),
           entry("-2, ordinary memory", {}, workload.ordinary),
@@ -128,7 +130,7 @@ void check_loaded(const Workload& workload, ByteView file) {
   }
 }
 
-void measure(const Entry& entry, const Workload& workload, ByteView file) {
+void measure(const Entry& entry, const Workload& workload, ByteView file) try {
   check(cudaMemset(workload.loaded, 0xA5, workload.size), "overwrite the last result");
   const auto contender = entry.make();
   size_t bytes = 0;
@@ -137,6 +139,8 @@ void measure(const Entry& entry, const Workload& workload, ByteView file) {
   check_loaded(workload, file);
   fmt::print("{}\t{}\t{}\t{}\t{}\n", entry.codec, entry.settings, bytes, save, load);
   if (std::fflush(stdout) != 0) throw Error{"cannot write the result"};
+} catch (const Unsuited&) {
+  return;
 }
 
 void repeat_on_device(ByteView file, std::byte* items, size_t size) {
@@ -155,7 +159,7 @@ void run(const std::vector<std::string>& arguments) {
   CudaContext context;
   engine::gpu::DeviceBuffer items;
   engine::gpu::DeviceBuffer loaded;
-  const engine::gpu::PinnedMemory pinned{size};
+  const engine::gpu::PinnedMemory pinned{max_encoded_size(size)};
   Buffer ordinary;
   repeat_on_device(file, items.reserve(size).data(), size);
   const Workload workload{.width = std::stoul(arguments[1]),

@@ -50,7 +50,7 @@ class Channel {
   size_t download(size_t at) const {
     wait();
     const size_t size = as_span_of<size_t>(packed_size_.bytes()).front();
-    if (size > packing_.uncompressed_buffer_size) throw std::length_error{"nvCOMP made the items larger"};
+    if (size > packing_.uncompressed_buffer_size) throw Unsuited{};
     if (!mapped_) queue_copy(&workload_.pinned->bytes()[at], packed_, size);
     return size;
   }
