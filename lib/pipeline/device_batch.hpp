@@ -11,9 +11,7 @@ class DeviceBatch {
  public:
   // Batches to encode that may be under way, and be worth their memory. If all of a job's shared the GPU, they would
   // end together, and at level 0 their large payloads would then cross the bus while it stood idle.
-  static size_t encode_launches(const codec::Level& level) {
-    return level.bitpacks() ? static_cast<size_t>(atoi(getenv("EL") ? getenv("EL") : "4")) : 16;
-  }
+  static constexpr size_t encode_launches(const codec::Level& level) { return level.bitpacks() ? 4 : 16; }
 
   // In plain bytes: of the whole job, and of what has not been taken.
   DeviceBatch(uint64_t total, uint64_t left, size_t threads)

@@ -81,7 +81,7 @@ OwnedFrame with_bytes_changed(OwnedFrame frame, Random& random) {
       break;
     case 4:
       header.runs = static_cast<uint32_t>(
-          random.pick<size_t>({header.runs - 1, header.runs + 1, random.between(1, 2 * size_t{header.runs})}));
+          random.pick<size_t>({header.runs - 1, header.runs + 1, random.between(1, 2 * size_t{header.runs} + 1)}));
       break;
     default:
       if (header.stride == 0)

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Measures the streak command against its targets, with the peers in the same run, and prints Markdown tables.
 
-Needs streak, lz4, zstd and xz on the PATH. `bus` and `auto` need a GPU and copy_rate. `device-memory` and
-`device-memory-large` need device_memory_rates, the Python package, torch and nibabel, and read volumes from
-$STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_calls.
+Needs streak, lz4, zstd and xz on the PATH. `bus` and `auto` need a GPU and copy_rate. `device-memory-level-0` needs
+device_memory_rates. `device-memory` and `device-memory-large` need that, the Python package, torch and nibabel, and
+read volumes from $STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_calls.
 `arrays` needs array_times, NumPy, blosc2 and crackle; `crops` a GPU, crop_times and NumPy.
 `formats` needs pycocotools, pydicom, simg2img and GNU time, and `formats-memory` Pillow;
  `claims` needs xxhash.
