@@ -1,6 +1,6 @@
-// XXH3 by a block of a GPU's threads. The names are those of xxHash's specification.
+// XXH3 by a `ThreadBlock`. The names are those of xxHash's specification, so a *block* is 1 KiB of the input.
 //
-// Each block of 1 KiB adds to eight accumulators, which are then scrambled. Only the scrambles form a chain. So the
+// Each block adds to eight accumulators, which are then scrambled. Only the scrambles form a chain. So the
 // first warp follows that, while the others add up the blocks that come next.
 #pragma once
 
@@ -17,10 +17,10 @@ static __device__ constexpr std::array<uint64_t, 24> xxh3_secret{
     0x647378D9C97E9FC8, 0xC3EBD33483ACC5EA, 0xEB6313FAFFA081C5, 0x49DAF0B751DD0D17, 0x9E68D429265516D3,
     0xFCA1477D58BE162B, 0xCE31D07AD1B8F88F, 0x280416958F3ACB45, 0x7E404BBBCAFBD7AF};
 
-class BlockHasher {
+class Xxh3 {
  public:
   // There are `least_gpu_checksum_bytes` or more.
-  explicit __device__ BlockHasher(ByteView bytes)
+  explicit __device__ Xxh3(ByteView bytes)
       : bytes_{bytes}, stripes_{static_cast<uint32_t>(bytes.size() - 1) / stripe_bytes} {}
 
   // Only the first thread gets it.
@@ -32,7 +32,7 @@ class BlockHasher {
     uint64_t accumulator = first_accumulator(lane);
     for (uint32_t round = 0; round <= rounds; ++round) {
       if (ThreadBlock::rank() >= ThreadBlock::warp_size) {
-        const uint32_t own = (ThreadBlock::rank() - ThreadBlock::warp_size) / threads_per_block;
+        const uint32_t own = (ThreadBlock::rank() - ThreadBlock::warp_size) / team_size;
         add_up_block(round * blocks_per_round + own, sums[round % 2][own]);
       } else if (round > 0) {
         const uint32_t count = min_of(whole_blocks - (round - 1) * blocks_per_round, blocks_per_round);
@@ -51,9 +51,9 @@ class BlockHasher {
   static constexpr uint32_t lanes = 8;
   static constexpr uint32_t stripe_bytes = lanes * sizeof(uint64_t);
   static constexpr uint32_t block_stripes = 16;
-  // They take two stripes at a time, which is a line of the cache.
-  static constexpr uint32_t threads_per_block = 2 * stripe_bytes / sizeof(uint4);
-  static constexpr uint32_t blocks_per_round = (ThreadBlock::size - ThreadBlock::warp_size) / threads_per_block;
+  // A team of threads has a block, and takes two stripes at a time, which is a line of the cache.
+  static constexpr uint32_t team_size = 2 * stripe_bytes / sizeof(uint4);
+  static constexpr uint32_t blocks_per_round = (ThreadBlock::size - ThreadBlock::warp_size) / team_size;
   static constexpr uint32_t prime32_1 = 0x9E3779B1;
   static constexpr uint64_t prime64_1 = 0x9E3779B185EBCA87;
 
@@ -135,7 +135,7 @@ class BlockHasher {
 
 // Of one piece, to a sum that other blocks add to.
 __device__ inline void add_checksum(const CheckedPieces& pieces, uint32_t index, uint64_t& sum) {
-  const uint64_t part = CheckedPieces::weight(index) * BlockHasher{pieces[index]}.checksum();
+  const uint64_t part = CheckedPieces::weight(index) * Xxh3{pieces[index]}.checksum();
   if (ThreadBlock::rank() == 0) DeviceAtomic<uint64_t>{sum}.fetch_add(part, cuda::memory_order_relaxed);
 }
 

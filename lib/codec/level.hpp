@@ -40,10 +40,10 @@ struct Level {
   constexpr bool predicts() const { return codings.has(Coding::linked); }
   // Whether a GPU can pack frames, and does not only find their runs.
   constexpr bool packs_on_gpu() const { return bitpacks() || (predicts() && !is_thorough); }
-  // A frame with more is dense. Bit-packing still gains where each item is a run.
+  // A frame with more is dense. Bit-packing still gains from shorter runs, so its list may take thrice the frame's
+  // memory.
   constexpr size_t most_runs(size_t plain_size, size_t width) const {
-    return bitpacks() ? min_of(plain_size / width + 1, run_capacity(max_frame_size, width))
-                      : run_capacity(plain_size, width);
+    return run_capacity(bitpacks() ? min_of(3 * plain_size, max_frame_size) : plain_size, width);
   }
 };
 

@@ -32,8 +32,10 @@ struct Plan {
 constexpr Plan plan_for(FrameClass frame_class, bool has_time) {
   constexpr Weights without_rows{.sparse = 100, .runs = 100};
   // The sparse coding is close to zstd alone, and so the safe choice for noise.
-  if (frame_class == FrameClass::noise)
-    return {{.sparse = has_time ? 96U : 88U, .runs = 100, .rows = 100}, {.mixed = 115}};
+  if (frame_class == FrameClass::noise) {
+    const Weights first{.sparse = 88, .runs = 100, .rows = 100};
+    return {first, has_time ? Weights{.sparse = 100, .runs = 100, .rows = 100, .mixed = 115} : Weights{}};
+  }
   if (has_time) return {without_rows, {.runs = 100, .linked = 102, .rows = 100, .mixed = 100}};
   if (frame_class == FrameClass::enlarged) return {without_rows, {}};
   return {without_rows, {.runs = 100, .linked = 108, .rows = 114}};
@@ -85,7 +87,8 @@ class Selector {
     bool is_tried = false;
   };
 
-  // In place of an estimate. It is above any, even at the highest weight.
+  // In place of an estimate: below and above any, whatever the weights.
+  static constexpr size_t trusted = 1;
   static constexpr size_t unsuited = size_t{1} << 40;
 
   size_t count() const { return runs_->list.count(); }
@@ -124,9 +127,10 @@ class Selector {
   size_t estimate(Option& option) {
     const size_t stride = option.candidate.stride;
     const size_t sample_items = runs_->size / runs_->list.width * sample_runs() / count();
-    if (sample_runs() < count() && 3 * stride > sample_items) {
-      // The sample has too few rows. A stride that was found by what comes again at it is then trusted.
-      return (stride == runs_->stride || stride == far_.slice) && !has_found_repeats() ? 1 : unsuited;
+    if (sample_runs() < count() && 3 * stride > sample_items && option.candidate.coding != Coding::mixed) {
+      // The sample has too few rows. A stride that was found by what comes again at it still gets the second try.
+      const bool was_found = stride == runs_->stride || stride == far_.slice;
+      return was_found && packed_ != nullptr && !has_found_repeats() ? trusted : unsuited;
     }
     if (!option.estimate) option.estimate = trials_->estimate(option.candidate, sample_runs()).value_or(unsuited);
     return *option.estimate;
@@ -153,7 +157,8 @@ class Selector {
 
   void pack_first(Weights weights) {
     const auto sample = runs_->list.middle(sample_runs()).lengths;
-    if (2 * std::ranges::count_if(sample, [](uint32_t length) { return length <= 4; }) <= std::ssize(sample))
+    // Single items on a background make half of the runs short.
+    if (5 * std::ranges::count_if(sample, [](uint32_t length) { return length <= 4; }) <= 2 * std::ssize(sample))
       weights.sparse = 0;
     // zstd finds far repeats better where values and lengths stay together.
     if (far_.are_many) weights.sparse = std::min<size_t>(weights.sparse, 88);
@@ -169,7 +174,9 @@ class Selector {
     if (std::ranges::none_of(options(), is_left)) return;
     // These two do not use repeats, and a sample does not show how much that loses.
     const bool may_miss_repeats = first == Coding::linked || (first == Coding::mixed && far_.are_many);
-    const size_t weight = has_found_repeats() ? 75 : has_time() && first != Coding::mixed ? 105 : 100;
+    // The first coding's weight: the less time is left, the more a second must promise.
+    size_t weight = has_time() && first != Coding::mixed ? 105 : 100;
+    if (has_found_repeats()) weight = 75;
     const size_t to_beat = may_miss_repeats ? unsuited : weight * estimate(*packed_);
     for (Option* next = nullptr; (next = best_option(weights, to_beat)) != nullptr && !pack(*next);) continue;
   }

@@ -14,11 +14,6 @@ Runs with_stride(Runs runs, size_t stride) {
   return runs;
 }
 
-Level with_zstd(Level level, int zstd) {
-  level.zstd = zstd;
-  return level;
-}
-
 // The default level has about the time that plain zstd takes. The fewer the runs, the more of that each gets.
 int zstd_for_runs(const Runs& runs, const Level& level) {
   const size_t shrinkage = runs.size / (runs.list.count() * (runs.list.width + 1));
@@ -30,13 +25,20 @@ int zstd_for_runs(const Runs& runs, const Level& level) {
 }  // namespace
 
 Trials::Trials(const Runs& runs, const Level& level, Payload& best, Workspace& workspace)
-    : runs_{&runs}, level_{level}, quick_level_{with_zstd(level, 1)}, workspace_{&workspace}, best_payload_{&best} {
-  quick_level_.is_thorough = false;
+    : runs_{&runs}, level_{&level}, workspace_{&workspace}, best_payload_{&best} {
   best.clear();
 }
 
+void Trials::use_level_for(Coding coding) {
+  workspace_->level = *level_;
+  if (coding != Coding::sparse) workspace_->level.zstd = zstd_for_runs(*runs_, *level_);
+}
+
 std::optional<size_t> Trials::estimate(Candidate candidate, size_t sample_runs) {
-  workspace_->level = quick_level_;
+  // zstd's first levels differ most in what they make of short repeats. The others would take too long.
+  use_level_for(candidate.coding);
+  workspace_->level.zstd = std::min(workspace_->level.zstd, 3);
+  if (candidate.coding != Coding::sparse) workspace_->level.is_thorough = false;
   const Runs sample = with_stride(runs_->middle(sample_runs), candidate.stride);
   const bool was_final = is_final_;
   const bool suits = pack_as(candidate.coding == Coding::mixed ? Coding::rows : candidate.coding, sample).has_value();
@@ -48,7 +50,7 @@ std::optional<size_t> Trials::estimate(Candidate candidate, size_t sample_runs) 
 }
 
 bool Trials::pack(Candidate candidate) {
-  workspace_->level = candidate.coding == Coding::sparse ? level_ : with_zstd(level_, zstd_for_runs(*runs_, level_));
+  use_level_for(candidate.coding);
   const auto header = pack_as(candidate.coding, with_stride(*runs_, candidate.stride));
   if (!header) return false;
   // A GPU unpacks `linked`, so `rows` has to be clearly smaller than that.
@@ -77,7 +79,7 @@ std::optional<FrameHeader> Trials::pack_as(Coding coding, const Runs& runs) {
                      .runs = static_cast<uint32_t>(runs.list.count()),
                      .stride = static_cast<uint32_t>(runs.stride)};
   if (coding == Coding::runs) {
-    if (level_.codings.has(Coding::differences) && differences_pay(runs.list, workspace))
+    if (level_->codings.has(Coding::differences) && differences_pay(runs.list, workspace))
       header.coding = Coding::differences;
     pack_runs(runs, header.coding, workspace, workspace.trial);
   } else if (coding == Coding::rows) {

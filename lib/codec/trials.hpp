@@ -18,7 +18,7 @@ class Trials {
  public:
   Trials(const Runs& runs, const Level& level, Payload& best, Workspace& workspace);
 
-  // The size of a sample from the frame's middle, at a quick level of zstd. Nothing if the coding does not suit it.
+  // The size of a sample from the frame's middle. Nothing if the coding does not suit it.
   std::optional<size_t> estimate(Candidate candidate, size_t sample_runs);
   // False if the coding does not suit the runs. It gives up early then.
   bool pack(Candidate candidate);
@@ -30,13 +30,13 @@ class Trials {
   PackedFrame best() const;
 
  private:
+  void use_level_for(Coding coding);
   // Into the workspace's trial.
   std::optional<FrameHeader> pack_as(Coding coding, const Runs& runs);
   const Labelling& labels_of(const RunList& list);
 
   const Runs* runs_;
-  Level level_;
-  Level quick_level_;
+  const Level* level_;
   Workspace* workspace_;
   Payload* best_payload_;
   FrameHeader best_header_;

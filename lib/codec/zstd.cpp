@@ -20,7 +20,7 @@ size_t checked(size_t result) {
 
 std::optional<ByteView> Compressor::shrink(ByteView plain, int level, Repeats repeats) {
   constexpr size_t too_small_to_shrink = 16;
-  if (level == 0 || plain.size() <= too_small_to_shrink) return std::nullopt;
+  if (plain.size() <= too_small_to_shrink) return std::nullopt;
   ByteView best = plain;
   const auto keep_if_smaller = [&](ByteView packed) { best = packed.size() < best.size() ? packed : best; };
   keep_if_smaller(compress(plain, level, true, searched_));

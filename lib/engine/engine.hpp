@@ -90,7 +90,8 @@ class Worker {
   virtual void gather(std::span<const ByteView> pieces, std::byte* out) {
     for (const ByteView piece : pieces) out = std::ranges::copy(piece, out).out;
   }
-  // After a batch: sends payloads from the device to pinned memory, while the next batch may begin.
+  // After a batch: sends payloads from the device to pinned memory, while the next batch may begin. A copy from a
+  // place to itself names bytes between two payloads, which may then go as one.
   virtual void start_downloads(std::span<const DeferredCopy> /*copies*/) {}
   virtual void finish_downloads() {}
   // Waits out a batch that will never be finished.

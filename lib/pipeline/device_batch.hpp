@@ -18,7 +18,8 @@ class DeviceBatch {
       : total_{total}, for_a_thread_{std::min<uint64_t>(left / (2 * threads), engine::max_thread_batch_bytes)} {}
 
   void add_to_encode(size_t size, bool is_for_gpu) {
-    add(size, is_for_gpu ? std::min<uint64_t>(total_ / 16, engine::max_encode_batch_bytes) : for_a_thread_);
+    add(size,
+        is_for_gpu ? std::min<uint64_t>(total_ / least_gpu_batches, engine::max_encode_batch_bytes) : for_a_thread_);
   }
 
   void add_to_decode(const codec::AnyFrame& frame) {
@@ -39,6 +40,8 @@ class DeviceBatch {
   bool is_full() const { return filled_ >= 1 || frames_ == engine::max_batch_frames; }
 
  private:
+  static constexpr size_t least_gpu_batches = 16;  // Of a job to encode that is not one batch.
+
   void add(uint64_t size, uint64_t full_size) {
     filled_ += static_cast<double>(size) / static_cast<double>(std::max<uint64_t>(full_size, 1 * MiB));
     ++frames_;

@@ -123,6 +123,8 @@ class EncodeBatchJob final : public PipelineJob {
     if (!slot.encode_tasks.front().is_declined) {
       write_tasks(slot, false);
       if (!slot.downloads.empty()) {
+        slot.copy_deferred();  // They may lie in the gaps.
+        slot.deferred.clear();
         slot.worker->start_downloads(slot.downloads);
         downloading_.insert(slot.worker.get());
       }
@@ -199,6 +201,18 @@ class EncodeBatchJob final : public PipelineJob {
     }
   }
 
+  static void add_download(const EncodeItem& item, const codec::PackedFrame& frame, Slot& slot) {
+    constexpr size_t most_gap_bytes = 16 * KiB;
+    std::byte* place = item.encoded->write_header(frame.header);
+    if (!slot.downloads.empty()) {
+      const auto [from, to] = slot.downloads.back();
+      const bool is_same_item = lies_within({to, from.size()}, item.encoded->buffer());
+      if (std::byte* gap = to + from.size(); is_same_item && std::cmp_less_equal(place - gap, most_gap_bytes))
+        slot.downloads.push_back({{gap, place}, gap});
+    }
+    slot.downloads.push_back({frame.payload, place});
+  }
+
   // An item's next frame, if it has any.
   void write(size_t index, const engine::EncodeTask* task, Slot& slot) {
     EncodeItem& item = items_[index];
@@ -208,8 +222,7 @@ class EncodeBatchJob final : public PipelineJob {
         for (const codec::AnyFrame& frame : header->frames()) item.encoded->write(frame, slot.deferred);
       }
       if (task != nullptr && task->is_payload_on_device) {
-        const auto& packed = std::get<codec::PackedFrame>(task->frame);
-        slot.downloads.push_back({packed.payload, item.encoded->write_header(packed.header)});
+        add_download(item, std::get<codec::PackedFrame>(task->frame), slot);
       } else if (task != nullptr) {
         item.encoded->write(task->frame, slot.deferred);
       }

@@ -260,6 +260,17 @@ TEST_CASE("a volume whose slices each come four times needs `rows`") {
   CHECK(size_as(Coding::rows, resampled) < encode(resampled, {.stride = 0}).size());
 }
 
+TEST_CASE("a sparse array of floats is no larger than level 1 makes it") {
+  Random random{17};
+  for (const size_t one_in : {33U, 50U, 100U}) {
+    std::vector<float> items(1 * MiB);
+    for (float& item : items)
+      item = random.between(1, one_in) == 1 ? static_cast<float>(random.between(1, 1 << 24)) / 0x1p24F : 0;
+    const ByteView bytes = std::as_bytes(std::span{items});
+    CHECK(encode(bytes).size() <= encode(bytes, {.level = 1}).size() * 102 / 100);
+  }
+}
+
 TEST_CASE("higher levels cut larger frames") {
   Random random{8};
   const Data plain = random_runs(random, {.size = 3 * default_frame_size, .mean_run = 10'000});

@@ -92,7 +92,7 @@ void fail_each_call_of(const std::function<bool()>& job) {
 TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
   Random random{1};
   const Data plain = joined({random_runs(random, {.size = default_frame_size, .width = 4, .mean_run = 2000}),
-                             random_volume(random, {.width = 4, .stride = 1024, .rows = 1024}), random.bytes(9999)});
+                             random_volume(random, {.width = 4, .stride = 1024, .rows = 1024}), random.bytes(99'999)});
   const Data encoded = encode(plain);
   const Options options{.device = Device::gpu, .threads = 2};
   fail_each_call_of([&] { return encode(plain, options) == encoded; });
@@ -105,6 +105,13 @@ TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
   });
   const auto items = on_gpu(plain);
   fail_each_call_of([&] { return CudaContext{}.encode(items.get(), plain.size(), options) == encoded; });
+  const Data packed = encode(plain, {.level = 0});
+  const engine::gpu::PinnedMemory pinned{packed.size()};
+  fail_each_call_of([&] {
+    std::ranges::fill(pinned.bytes(), std::byte{0});
+    CudaContext{}.encode_into(items.get(), plain.size(), pinned.bytes(), {.level = 0});
+    return std::ranges::equal(pinned.bytes(), packed);
+  });
   // With one context, which must be as good as new after each failure.
   CudaContext context;
   fail_each_call_of([&] {

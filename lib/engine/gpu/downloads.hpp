@@ -8,7 +8,7 @@ namespace streak::engine::gpu {
 // As Worker::gather.
 void gather_pieces(Queue& queue, std::span<const ByteView> pieces, std::byte* out);
 
-// To pinned memory, for no more than a batch's frames. The queue's pinned staging is in use until it is idle.
+// As Worker::start_downloads, for no more than a batch's frames. The queue's pinned staging is in use until it is idle.
 void queue_downloads(Queue& queue, std::span<const DeferredCopy> copies);
 
 }  // namespace streak::engine::gpu

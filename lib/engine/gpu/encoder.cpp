@@ -176,7 +176,7 @@ void Encoder::launch(const EncodeBatch& batch) {
   });
 }
 
-// Before the next turn uses that.
+// Payloads that wait on the device for their download would else be overwritten by the next turn.
 void Encoder::move_payloads_out_of_scratch() {
   size_t size = 0;
   for (const ByteView* payload : payloads_in_scratch_) size += payload->size();

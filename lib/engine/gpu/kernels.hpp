@@ -52,7 +52,8 @@ struct EncodeJob {
   std::span<std::byte> scratch;
   std::span<std::byte> output;  // Pinned, and in whole vectors.
   EncodeResult result;          // It starts with the layout of an earlier turn, if that was sure.
-  // These two are of a payload, and start as zeros. Only `linked` ones get a check if they are short.
+  // These two are of a payload, and start as zeros. A very short `bitpacked` or stored one is left for the host to
+  // hash.
   uint64_t content_check;
   uint32_t has_sync_word;
 };

@@ -59,7 +59,7 @@ class Queue {
   void drain() noexcept;
 
   DeviceBuffer scratch;
-  DeviceBuffer device_staging;  // For the plain bytes of a batch on the host.
+  DeviceBuffer device_staging;  // For the plain bytes of a batch on the host, or for its joined payloads.
 
   bool is_timed = false;
 

@@ -9,6 +9,8 @@ namespace {
 constexpr std::array<std::byte, size_t{2} * vector_bytes> margin{};
 // The host copies fewer in less time than it takes to queue a copy.
 constexpr size_t least_direct_bytes = 48 * KiB;
+// So many cross the bus while the host copies the next.
+constexpr size_t most_held_bytes = 512 * KiB;
 // Between two payloads. It spans a few other records.
 constexpr size_t most_gap_bytes = 4 * KiB;
 
@@ -100,11 +102,12 @@ void Uploader::append(ByteView bytes) {
       queue_->wait();
       pinned_sent_ = pinned_used_ = 0;
     }
-    const size_t size = std::min(bytes.size(), pinned_.size() - pinned_used_);
+    const size_t size = std::min({bytes.size(), pinned_.size() - pinned_used_, most_held_bytes});
     copy_non_temporal(bytes.first(size), &pinned_[pinned_used_]);
     pinned_used_ += size;
     block_rest_ = block_rest_.subspan(size);
     bytes = bytes.subspan(size);
+    if (pinned_used_ - pinned_sent_ >= most_held_bytes) send_appended();
   }
 }
 
