@@ -76,7 +76,8 @@ target_link_libraries(streak_engine PUBLIC streak_codec PRIVATE streak_highway)
 if(STREAK_HAS_CUDA)
   set(gpu_sources
     box_kernel.cu decode_kernels.cu decode_plan.cpp decoder.cpp device_runs.cpp downloads.cpp encode_kernels.cu
-    encoder.cpp engine.cpp graph_resources.cpp planned_decode.cpp queue.cpp runtime.cpp uploader.cpp)
+    encoder.cpp engine.cpp find_kernels.cu graph_resources.cpp pack_kernels.cu planned_decode.cpp queue.cpp
+    runtime.cpp uploader.cpp)
   # The rules that the host and the kernels share are constexpr functions.
   target_compile_options(streak_engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # The static runtime looks for the driver only when it is first called, so the command starts without one.

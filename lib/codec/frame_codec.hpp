@@ -38,7 +38,7 @@ class FrameInput : public SampleSource {
 // For the head and the tail of a frame's runs.
 using OddBytes = std::array<std::byte, 2 * max_width>;
 
-// Encoding is these two in turn. engine/gpu/encode_kernels.cu does as much of the same as it can on a GPU.
+// Encoding is these two in turn. engine/gpu/encode_steps.cuh does as much of the same as it can on a GPU.
 Frame find_frame(FrameInput& input, const EncodeParams& params, OddBytes& odd_bytes, Workspace& workspace);
 // A fill stays as it is, since the next frame may carry it on. Any other payload lies in `payload`, or in the frame.
 AnyFrame pack_frame(const Frame& frame, const EncodeParams& params, Payload& payload, Workspace& workspace);

@@ -71,7 +71,7 @@ class Selector {
     if (frame_class == FrameClass::labels && level_->predicts()) {
       Option* mixed = find({Coding::mixed, runs_->stride});
       pack(mixed != nullptr && estimate(*mixed) < unsuited ? *mixed : *find({Coding::linked, runs_->stride}));
-      // A GPU comes as far as this. See engine/gpu/encode_kernels.cu.
+      // A GPU comes as far as this. See engine/gpu/pack_kernels.cu.
       if (trials_->is_final() && !level_->is_thorough) return;
     }
     if (level_->predicts()) look_further();

@@ -1,5 +1,4 @@
-// codec/detect_layout.cpp for one block of threads, of which two or more count the changes in each block of the samples
-// that is mixed.
+// codec/detect_layout.cpp for one block of threads, of which two count the changes in one block of the samples.
 #pragma once
 
 #include "engine/gpu/find_runs.cuh"
@@ -13,7 +12,8 @@ class Samples {
 
   // `start_of(block)` is its place in the frame.
   template <class StartOf>
-  __device__ Samples(ByteView plain, uint32_t count, const StartOf& start_of, Blocks& blocks) : count_{count} {
+  __device__ Samples(ByteView plain, uint32_t count, const StartOf& start_of, Blocks& blocks)
+      : count_{count}, own_{block() < count ? blocks[block()].data() : nullptr} {
     constexpr uint32_t words = (max_width + block_bytes) / 4;
     // The spare word holds the place.
     ThreadBlock::for_each(count, [&](uint32_t at) { blocks[at][words] = static_cast<uint32_t>(start_of(at)); });
@@ -29,7 +29,8 @@ class Samples {
       blocks[word / words][word % words] = loaded[at];
     });
     __syncthreads();
-    take_mixed_block(blocks);
+    start_ = own_ != nullptr ? own_[words] : 0;
+    is_mixed_ = is_mixed();
   }
 
   __device__ size_t best_width(size_t unit) const {
@@ -58,22 +59,7 @@ class Samples {
  private:
   using Sums = std::array<uint32_t, max_width + 2>;
 
-  // The others have no changes at any width. In labels they are most, so the threads are shared out among these.
-  __device__ void take_mixed_block(const Blocks& blocks) {
-    __shared__ std::array<uint8_t, codec::max_sampled_blocks> mixed;
-    const bool holds = ThreadBlock::rank() < count_ && is_mixed(blocks[ThreadBlock::rank()].data());
-    const auto sums = ThreadBlock::scan<uint32_t>(holds ? 1 : 0);
-    if (holds) mixed[sums.before] = static_cast<uint8_t>(ThreadBlock::rank());
-    __syncthreads();
-    team_bits_ = bit_width(max_of(sums.total, ThreadBlock::warp_size) - 1);
-    const uint32_t own = ThreadBlock::rank() & ((1U << team_bits_) - 1);
-    if (own >= sums.total) return;
-    own_ = blocks[mixed[own]].data();
-    start_ = own_[(max_width + block_bytes) / 4];
-  }
-
-  // A team has a thread for each mixed block.
-  __device__ uint32_t team() const { return ThreadBlock::rank() >> team_bits_; }
+  __device__ static uint32_t block() { return ThreadBlock::rank() % codec::max_sampled_blocks; }
 
   // For each of so many indices, the sum of `part(index)` over the blocks that are mixed. It lasts until the next call.
   template <class Part>
@@ -81,9 +67,10 @@ class Samples {
     Sums& sums = shared_sums();
     __syncthreads();
     ThreadBlock::for_each(count, [&](uint32_t index) { sums[index] = 0; });
+    constexpr uint32_t threads = ThreadBlock::size / codec::max_sampled_blocks;
 #pragma unroll 1
-    for (uint32_t index = team(); index < count; index += ThreadBlock::size >> team_bits_) {
-      const auto sum = ThreadBlock::warp_sum<uint32_t>(own_ != nullptr ? part(index) : 0);
+    for (uint32_t index = ThreadBlock::rank() / codec::max_sampled_blocks; index < count; index += threads) {
+      const auto sum = ThreadBlock::warp_sum<uint32_t>(is_mixed_ ? part(index) : 0);
       if (ThreadBlock::rank() % ThreadBlock::warp_size == 0) atomicAdd(&sums[index], sum);
     }
     __syncthreads();
@@ -114,7 +101,7 @@ class Samples {
 
   __device__ uint64_t changes(uint32_t width) const {
     uint64_t bits = 0;
-    if (own_ != nullptr)
+    if (is_mixed_)
       compare(width,
               [&](uint32_t word, uint32_t difference) { bits |= uint64_t{nonzero_bytes_of(difference)} << 4 * word; });
     return bits;
@@ -122,8 +109,8 @@ class Samples {
 
   // 4 for RGBA pixels, 3 for black and white RGB ones, and else 1.
   __device__ size_t width_of_grey_pixels() const {
-    // Half of the teams count for each rule.
-    const bool is_for_alpha = team() % 2 == 0;
+    // Of a block's two threads, one counts for each rule.
+    const bool is_for_alpha = ThreadBlock::rank() < codec::max_sampled_blocks;
     const uint64_t changed = changes(is_for_alpha ? 4 : 1);
     const Sums& sums = add_up(8, [&](uint32_t index) {
       return __popcll(is_for_alpha ? changed & codec::every_fourth(start_, index / 2)
@@ -132,22 +119,23 @@ class Samples {
     if (codec::has_constant_alpha({sums[0], sums[2], sums[4], sums[6]})) return 4;
     if (!codec::PixelCounts{{sums[1], sums[3], sums[5], sums[7]}}.suit_pixels()) return 1;
     bool has_grey = false;
-    for (uint32_t word = 0; own_ != nullptr && word < block_bytes / 4; ++word)
+    for (uint32_t word = 0; is_mixed_ && word < block_bytes / 4; ++word)
       has_grey |= !codec::is_black_and_white(own_[max_width / 4 + word]);
     return ThreadBlock::any(has_grey) ? 1 : 3;
   }
 
-  __device__ static bool is_mixed(const uint32_t* words) {
+  __device__ bool is_mixed() const {
+    if (own_ == nullptr) return false;
     uint32_t differences = 0;
     unrolled<(max_width + block_bytes) / 4>(
-        [&](uint32_t word) { differences |= words[word] ^ (words[0] & UINT8_MAX) * 0x01010101; });
+        [&](uint32_t word) { differences |= own_[word] ^ (own_[0] & UINT8_MAX) * 0x01010101; });
     return differences != 0;
   }
 
   uint32_t count_;
-  uint32_t team_bits_ = 0;
-  const uint32_t* own_ = nullptr;  // The thread's block, if it has one.
-  uint32_t start_ = 0;
+  const uint32_t* own_;
+  uint32_t start_;
+  bool is_mixed_;  // Else it has no changes at any width.
 };
 
 __device__ inline codec::Guess guess_layout(const EncodeJob& job, const codec::Level& level, Samples::Blocks& blocks) {
