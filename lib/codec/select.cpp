@@ -69,8 +69,9 @@ class Selector {
     const bool has_sure_stride = runs_->stride > 0 && runs_->stride_certainty != Certainty::doubtful;
     const FrameClass frame_class = classify(count_lengths(runs_->list.lengths), has_sure_stride);
     if (frame_class == FrameClass::labels && level_->predicts()) {
-      Option* mixed = find({Coding::mixed, runs_->stride});
-      pack(mixed != nullptr && estimate(*mixed) < unsuited ? *mixed : *find({Coding::linked, runs_->stride}));
+      const bool mixes =
+          level_->codings.has(Coding::mixed) && estimate(option_for({Coding::mixed, runs_->stride})) < unsuited;
+      pack(option_for({mixes ? Coding::mixed : Coding::linked, runs_->stride}));
       // A GPU comes as far as this. See engine/gpu/pack_kernels.cu.
       if (trials_->is_final() && !level_->is_thorough) return;
     }
@@ -96,13 +97,14 @@ class Selector {
   size_t sample_runs() const { return std::min(count(), level_->sample_runs); }
   std::span<Option> options() { return std::span{options_}.first(option_count_); }
 
-  Option* find(Candidate candidate) {
+  // It is added if it is new.
+  Option& option_for(Candidate candidate) {
     const auto found = std::ranges::find(options(), candidate, &Option::candidate);
-    return found != options().end() ? &*found : nullptr;
+    return found != options().end() ? *found : options_.at(option_count_++) = {candidate};
   }
 
   void add_option(Candidate candidate) {
-    if (level_->codings.has(candidate.coding) && find(candidate) == nullptr) options_.at(option_count_++) = {candidate};
+    if (level_->codings.has(candidate.coding)) option_for(candidate);
   }
 
   void add_stride(size_t stride) {
@@ -162,7 +164,8 @@ class Selector {
       weights.sparse = 0;
     // zstd finds far repeats better where values and lengths stay together.
     if (far_.are_many) weights.sparse = std::min<size_t>(weights.sparse, 88);
-    pack(weights.sparse + weights.rows == 0 ? *find({Coding::runs}) : *best_option(weights, SIZE_MAX));
+    Option* best = weights.sparse + weights.rows > 0 ? best_option(weights, SIZE_MAX) : nullptr;
+    pack(best != nullptr ? *best : option_for({Coding::runs}));
   }
 
   void pack_second(Weights weights) {

@@ -9,7 +9,7 @@ namespace streak::codec {
 struct Candidate {
   bool operator==(const Candidate&) const = default;
 
-  Coding coding;
+  Coding coding = Coding::runs;
   size_t stride = 0;
 };
 

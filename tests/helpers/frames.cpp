@@ -12,8 +12,8 @@ namespace streak::test {
 namespace {
 
 void add_stretch(Random& random, Data& value, size_t most_bytes, Data& plain) {
-  const size_t usual_bits = random.pick<size_t>({0, 0, 1, 3, 6});
-  const size_t long_one_in = random.pick<size_t>({2, 9, 40, 1000});
+  const auto usual_bits = random.pick<size_t>({0, 0, 1, 3, 6});
+  const auto long_one_in = random.pick<size_t>({2, 9, 40, 1000});
   const size_t long_bits = usual_bits + random.between(1, random.pick<size_t>({3, 3, 10, 20}));
   const bool ascends = random.between(0, 2) == 0;
   Data changing = random.bytes(value.size());
