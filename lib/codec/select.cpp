@@ -188,7 +188,7 @@ class Selector {
   const Level* level_;
   Trials* trials_;
   FarRepeats far_;
-  std::array<Option, 11> options_{};  // Two without a stride, and three for each of three strides.
+  std::array<Option, 11> options_;  // Two without a stride, and three for each of three strides.
   size_t option_count_ = 0;
   Option* packed_ = nullptr;  // The last.
 };
