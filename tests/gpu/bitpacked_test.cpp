@@ -30,6 +30,27 @@ void require_same_through_pinned_memory(const Data& plain, const Options& option
   REQUIRE(first_difference(on_host(out.get(), plain.size()), plain) == no_difference);
 }
 
+void require_changed_frames_decode_as_on_host(uint64_t frames, int changes) {
+  std::vector<Data> streams;
+  for (uint64_t seed = 0; seed < frames; ++seed) {
+    Random random{seed};
+    const OwnedFrame frame = seed % 12 == 5 ? first_frame(encode(random.bytes(40 * seed), {.level = 0}))
+                                            : bitpacked_frame(seed, seed % 8 == 0 ? 512 * KiB : 32 * KiB);
+    for (int trial = 0; trial < changes; ++trial) {
+      const OwnedFrame changed = with_bytes_changed(frame, random);
+      OwnedFrame forged = changed;
+      // So that only the payload's structure can tell of the change.
+      forged.header.content_check = codec::CheckedPieces{forged.header.coding, forged.payload}.checksum();
+      streams.push_back(stream_of((trial % 4 == 0 ? changed : forged).view()));
+    }
+  }
+  CudaContext context;
+  const auto decode_batch = [&](std::span<BatchItem> items) { context.decode_batch(items); };
+  const size_t whole = require_batch_decodes_as_host(decode_batch, gpu_memory(), streams);
+  CHECK(whole > streams.size() / 20);
+  CHECK(whole < streams.size() / 2);
+}
+
 }  // namespace
 
 TEST_CASE("runs of any lengths and values give the host's bytes, and come back") {
@@ -110,26 +131,9 @@ TEST_CASE("a payload that holds a header is masked, wherever that lies") {
   }
 }
 
-TEST_CASE("changed frames get the CPU's error, or its bytes") {
-  std::vector<Data> streams;
-  for (uint64_t seed = 0; seed < 96; ++seed) {
-    Random random{seed};
-    const OwnedFrame frame = seed % 12 == 5 ? first_frame(encode(random.bytes(40 * seed), {.level = 0}))
-                                            : bitpacked_frame(seed, seed % 8 == 0 ? 512 * KiB : 32 * KiB);
-    for (int trial = 0; trial < 60; ++trial) {
-      const OwnedFrame changed = with_bytes_changed(frame, random);
-      OwnedFrame forged = changed;
-      // So that only the payload's structure can tell of the change.
-      forged.header.content_check = codec::CheckedPieces{forged.header.coding, forged.payload}.checksum();
-      streams.push_back(stream_of((trial % 4 == 0 ? changed : forged).view()));
-    }
-  }
-  CudaContext context;
-  const auto decode_batch = [&](std::span<BatchItem> items) { context.decode_batch(items); };
-  const size_t whole = require_batch_decodes_as_host(decode_batch, gpu_memory(), streams);
-  CHECK(whole > streams.size() / 20);
-  CHECK(whole < streams.size() / 2);
-}
+TEST_CASE("changed frames get the CPU's error, or its bytes") { require_changed_frames_decode_as_on_host(96, 60); }
+
+TEST_CASE("so do a few, which racecheck has time for") { require_changed_frames_decode_as_on_host(16, 16); }
 
 TEST_CASE("nothing is written of a frame whose last byte is damaged") {
   Random random{1};

@@ -71,7 +71,8 @@ class TileWriter {
   // Over the group's threads.
   template <class T, class Combine>
   __device__ static T reduce_group(T part, const Combine& combine) {
-    for (int step = 1; step < group_threads; step *= 2) part = combine(part, __shfl_xor_sync(whole_warp, part, step));
+    for (int step = group_threads / 2; step > 0; step /= 2)
+      part = combine(part, __shfl_xor_sync(whole_warp, part, step));
     return part;
   }
 
@@ -147,10 +148,10 @@ class TileWriter {
     next += sizeof(uint32_t) * word_count;
     for (uint32_t word = rank_in_group(); word < word_count; word += group_threads) words[word] = word == 0 ? marks : 0;
     __syncwarp();
-    const uint32_t patch_bits = code_.patch_bits(__popc(marks));
-    BitSink<ThreadBlock> own{words, first_patch_at(marks, patch_bits)};
+    const uint32_t each = code_.patch_bits(__popc(marks));
+    BitSink<ThreadBlock> own{words, first_patch_at(marks, each)};
     unrolled<runs_per_thread>([&](uint32_t at) {
-      if (const uint32_t patch = lengths_[at] >> code_.low_bits; patch != 0) own.put(patch, patch_bits);
+      if (const uint32_t high = lengths_[at] >> code_.low_bits; high != 0) own.put(high, each);
     });
   }
 

@@ -172,10 +172,10 @@ class UnpackedFrame {
   __device__ codec::bitpacked::Numbers read_tags(codec::bitpacked::TileReader& reader, IndexRange own_runs) const {
     using namespace codec::bitpacked;
     const Numbers first_words = reader.read_column(0);
+    // Times this, a value of one or two bytes fills a word.
+    const uint32_t copies = width_ < 4 ? UINT32_MAX / ((1U << 8 * width_) - 1) : 1;
     Numbers tags;
-    unrolled<runs_per_thread>([&](uint32_t at) {
-      tags[at] = first_words[at] * (width_ == 1 ? 0x01010101 : width_ == 2 ? 0x00010001 : 1);
-    });
+    unrolled<runs_per_thread>([&](uint32_t at) { tags[at] = first_words[at] * copies; });
     if (job_->has_values_in_tags()) return tags;
     const uint32_t columns = column_count(width_);
     for (uint32_t column = 0; column < columns; ++column) {
