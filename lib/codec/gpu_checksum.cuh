@@ -80,15 +80,41 @@ class Xxh3 {
     return word;
   }
 
+  __device__ uint4 vector_at(uint32_t at) const {
+    return {load_four(bytes_, at), load_four(bytes_, at + 4), load_four(bytes_, at + 8), load_four(bytes_, at + 12)};
+  }
+
   __device__ void add_up_block(uint32_t block, Accumulators& sums) const {
     const uint32_t lane = 2 * ThreadBlock::rank() % lanes;
     const uint32_t first_stripe = ThreadBlock::rank() / (lanes / 2) % 2;
     const auto place_of = [&](uint32_t stripe) { return (block * block_stripes + stripe) * stripe_bytes + 8 * lane; };
     std::array<uint64_t, 2> own{};
-    const auto add = [&](uint32_t stripe, uint64_t even, uint64_t odd) {
+    const auto add = [&](uint32_t stripe, uint4 vector) {
+      const uint64_t even = joined(vector.x, vector.y);
+      const uint64_t odd = joined(vector.z, vector.w);
       own[0] += odd + product_of_halves(even ^ xxh3_secret[stripe + lane]);
       own[1] += even + product_of_halves(odd ^ xxh3_secret[stripe + lane + 1]);
     };
+    if (reinterpret_cast<uintptr_t>(bytes_.data()) % sizeof(uint4) == 0 && (block + 1) * block_stripes <= stripes_) {
+      // A stored frame's time is this loop's.
+      std::array<uint4, block_stripes / 2> vectors;
+      unrolled<block_stripes / 2>([&](uint32_t at) {
+        vectors[at] = __ldg(reinterpret_cast<const uint4*>(bytes_.data() + place_of(first_stripe + 2 * at)));
+      });
+      unrolled<block_stripes / 2>([&](uint32_t at) { add(first_stripe + 2 * at, vectors[at]); });
+    } else {
+      visit_any_stripes(block, first_stripe, place_of, add);
+    }
+    unrolled<2>([&](uint32_t at) {
+      const uint64_t other = __shfl_xor_sync(whole_warp, own[at], lanes / 2);
+      if (first_stripe == 0) sums[lane + at] = own[at] + other;
+    });
+  }
+
+  // Calls visit(stripe, vector) for every other stripe of a block that may be cut short, or lie at any address.
+  template <class PlaceOf, class Visit>
+  __device__ void visit_any_stripes(uint32_t block, uint32_t first_stripe, const PlaceOf& place_of,
+                                    const Visit& visit) const {
     // The loads come first, so that they are under way together. Those that might pass an end are then made good.
     constexpr uint32_t at_once = 4;
     const auto last_safe = static_cast<uint32_t>(bytes_.size() - 2 * sizeof(uint4));
@@ -103,17 +129,10 @@ class Xxh3 {
       unrolled<at_once>([&](uint32_t at) {
         const uint32_t stripe = first + 2 * at;
         if (block * block_stripes + stripe >= stripes_) return;
-        if (safe_place(at) == place_of(stripe)) {
-          add(stripe, joined(vectors[at].x, vectors[at].y), joined(vectors[at].z, vectors[at].w));
-        } else {
-          add(stripe, word_at(place_of(stripe)), word_at(place_of(stripe) + 8));
-        }
+        if (safe_place(at) != place_of(stripe)) vectors[at] = vector_at(place_of(stripe));
+        visit(stripe, vectors[at]);
       });
     }
-    unrolled<2>([&](uint32_t at) {
-      const uint64_t other = __shfl_xor_sync(whole_warp, own[at], lanes / 2);
-      if (first_stripe == 0) sums[lane + at] = own[at] + other;
-    });
   }
 
   // Adds the last stripe, which ends with the bytes, and merges the accumulators.

@@ -123,7 +123,9 @@ TEST_CASE("noise between long runs is no larger than zstd makes it, whatever its
   for (const size_t gap : {1 * KiB, 12 * KiB, 100 * KiB, 1000 * KiB}) {
     Data image;
     while (image.size() < 3 * MiB) image = joined({image, text(random, 3000), Data(random.between(gap / 2, gap))});
-    CHECK(size_as(Coding::sparse, image) <= size_by_zstd(image) * 102 / 100 + 100);
+    const Data file = encode(image);
+    CHECK(file.size() <= size_by_zstd(image) * 102 / 100 + 100);
+    CHECK(first_difference(decode(file), image) == no_difference);
   }
 }
 
