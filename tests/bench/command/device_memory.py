@@ -177,7 +177,11 @@ def own_size(corpus: Corpus) -> None:
     files = measure(corpus, 0)
     means = print_means("At their own size (targets, x peer: -2 saves 1.0 and loads 1.3)", list(files.values()))
     if corpus.charts:
-        shown = {name: each for name, each in means.items() if name == "streak -2" or not name.startswith("streak")}
+        shown = {
+            name: each
+            for name, each in means.items()
+            if name in ("streak -0", "streak -2") or not name.startswith("streak")
+        }
         points = {name.removeprefix("nvCOMP "): chart.Point(each.ratio, each.load) for name, each in shown.items()}
         title = "GB/s into a GPU's memory, from the host, beside nvCOMP's codecs"
         (corpus.charts / "gpu.svg").write_text(chart.draw(points, "label", title))
