@@ -84,7 +84,7 @@ class Selector {
  private:
   struct Option {
     Candidate candidate;
-    std::optional<size_t> estimate;
+    std::optional<Estimate> estimate;
     bool is_tried = false;
   };
 
@@ -126,16 +126,27 @@ class Selector {
     return packed_ != nullptr && !predicts(packed_->candidate.coding) && !has_time() && 8 * trials_->size() < count();
   }
 
+  // Each sample is packed once.
+  Estimate sampled(Option& option) {
+    if (!option.estimate)
+      option.estimate = trials_->estimate(option.candidate, sample_runs()).value_or(Estimate{unsuited});
+    return *option.estimate;
+  }
+
   size_t estimate(Option& option) {
     const size_t stride = option.candidate.stride;
+    if (option.candidate.coding == Coding::mixed) {
+      // Mixing a sample would take too long. It gains about a quarter on `rows`, where most values are found nearby.
+      const Estimate rows = sampled(option_for({Coding::rows, stride}));
+      return 2 * rows.unpredicted < sample_runs() ? rows.size * 3 / 4 : unsuited;
+    }
     const size_t sample_items = runs_->size / runs_->list.width * sample_runs() / count();
-    if (sample_runs() < count() && 3 * stride > sample_items && option.candidate.coding != Coding::mixed) {
+    if (sample_runs() < count() && 3 * stride > sample_items) {
       // The sample has too few rows. A stride that was found by what comes again at it still gets the second try.
       const bool was_found = stride == runs_->stride || stride == far_.slice;
       return was_found && packed_ != nullptr && !has_found_repeats() ? trusted : unsuited;
     }
-    if (!option.estimate) option.estimate = trials_->estimate(option.candidate, sample_runs()).value_or(unsuited);
-    return *option.estimate;
+    return sampled(option).size;
   }
 
   bool pack(Option& option) {

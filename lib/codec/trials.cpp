@@ -34,29 +34,25 @@ void Trials::use_level_for(Coding coding) {
   if (coding != Coding::sparse) workspace_->level.zstd = zstd_for_runs(*runs_, *level_);
 }
 
-std::optional<size_t> Trials::estimate(Candidate candidate, size_t sample_runs) {
+std::optional<Estimate> Trials::estimate(Candidate candidate, size_t sample_runs) {
   // zstd's first levels differ most in what they make of short repeats. The others would take too long.
   use_level_for(candidate.coding);
   workspace_->level.zstd = std::min(workspace_->level.zstd, 3);
   if (candidate.coding != Coding::sparse) workspace_->level.is_thorough = false;
-  const Runs sample = with_stride(runs_->middle(sample_runs), candidate.stride);
-  const bool was_final = is_final_;
-  const bool suits = pack_as(candidate.coding == Coding::mixed ? Coding::rows : candidate.coding, sample).has_value();
-  is_final_ = was_final;
-  if (!suits) return std::nullopt;
-  if (candidate.coding != Coding::mixed) return workspace_->trial.size();
-  // Mixing a sample would take too long. It gains about a quarter on `rows`, where most values are found nearby.
-  return 2 * unpredicted_ < sample_runs ? std::optional{workspace_->trial.size() * 3 / 4} : std::nullopt;
+  const auto trial = pack_as(candidate.coding, with_stride(runs_->middle(sample_runs), candidate.stride));
+  if (!trial) return std::nullopt;
+  return Estimate{workspace_->trial.size(), trial->unpredicted};
 }
 
 bool Trials::pack(Candidate candidate) {
   use_level_for(candidate.coding);
-  const auto header = pack_as(candidate.coding, with_stride(*runs_, candidate.stride));
-  if (!header) return false;
+  const auto trial = pack_as(candidate.coding, with_stride(*runs_, candidate.stride));
+  if (!trial) return false;
   // A GPU unpacks `linked`, so `rows` has to be clearly smaller than that.
-  const size_t margin = best_header_.coding == Coding::linked && header->coding == Coding::rows ? size() / 16 : 0;
+  const size_t margin = best_header_.coding == Coding::linked && candidate.coding == Coding::rows ? size() / 16 : 0;
   if (size() == 0 || workspace_->trial.size() < size() - margin) {
-    best_header_ = *header;
+    best_header_ = trial->header;
+    is_final_ = trial->is_final;
     std::swap(*best_payload_, workspace_->trial);
   }
   return true;
@@ -71,9 +67,9 @@ PackedFrame Trials::best() const {
   return {header, *best_payload_};
 }
 
-std::optional<FrameHeader> Trials::pack_as(Coding coding, const Runs& runs) {
+std::optional<Trials::Trial> Trials::pack_as(Coding coding, const Runs& runs) {
   Workspace& workspace = *workspace_;
-  if (coding == Coding::sparse) return pack_sparse(runs, workspace, workspace.trial);
+  if (coding == Coding::sparse) return Trial{pack_sparse(runs, workspace, workspace.trial)};
   FrameHeader header{.coding = coding,
                      .layout = runs.layout(),
                      .runs = static_cast<uint32_t>(runs.list.count()),
@@ -82,17 +78,16 @@ std::optional<FrameHeader> Trials::pack_as(Coding coding, const Runs& runs) {
     if (level_->codings.has(Coding::differences) && differences_pay(runs.list, workspace))
       header.coding = Coding::differences;
     pack_runs(runs, header.coding, workspace, workspace.trial);
-  } else if (coding == Coding::rows) {
-    unpredicted_ = pack_rows(runs, labels_of(runs.list), workspace, workspace.trial);
-  } else if (coding == Coding::mixed) {
-    if (!pack_mixed(runs, labels_of(runs.list), workspace, workspace.trial)) return std::nullopt;
-  } else {
-    const auto packed = linked::pack(runs, labels_of(runs.list), workspace, workspace.trial);
-    if (!packed) return std::nullopt;
-    header.content_check = packed->content_check;
-    is_final_ = packed->is_final;
+    return Trial{header};
   }
-  return header;
+  const Labelling& labelled = labels_of(runs.list);
+  if (coding == Coding::rows) return Trial{header, pack_rows(runs, labelled, workspace, workspace.trial)};
+  if (coding == Coding::mixed)
+    return pack_mixed(runs, labelled, workspace, workspace.trial) ? std::optional{Trial{header}} : std::nullopt;
+  const auto packed = linked::pack(runs, labelled, workspace, workspace.trial);
+  if (!packed) return std::nullopt;
+  header.content_check = packed->content_check;
+  return Trial{.header = header, .is_final = packed->is_final};
 }
 
 const Labelling& Trials::labels_of(const RunList& list) {

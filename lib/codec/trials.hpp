@@ -13,13 +13,19 @@ struct Candidate {
   size_t stride = 0;
 };
 
+// Of a sample.
+struct Estimate {
+  size_t size = 0;
+  size_t unpredicted = 0;  // For `rows`: the runs whose value was not found nearby.
+};
+
 // Packs one frame's runs in some ways, and keeps the smallest payload.
 class Trials {
  public:
   Trials(const Runs& runs, const Level& level, Payload& best, Workspace& workspace);
 
-  // The size of a sample from the frame's middle. Nothing if the coding does not suit it.
-  std::optional<size_t> estimate(Candidate candidate, size_t sample_runs);
+  // Packs a sample from the frame's middle. Nothing if the coding does not suit it.
+  std::optional<Estimate> estimate(Candidate candidate, size_t sample_runs);
   // False if the coding does not suit the runs. It gives up early then.
   bool pack(Candidate candidate);
 
@@ -30,9 +36,15 @@ class Trials {
   PackedFrame best() const;
 
  private:
+  struct Trial {
+    FrameHeader header;
+    size_t unpredicted = 0;
+    bool is_final = false;
+  };
+
   void use_level_for(Coding coding);
   // Into the workspace's trial.
-  std::optional<FrameHeader> pack_as(Coding coding, const Runs& runs);
+  std::optional<Trial> pack_as(Coding coding, const Runs& runs);
   const Labelling& labels_of(const RunList& list);
 
   const Runs* runs_;
@@ -41,7 +53,6 @@ class Trials {
   Payload* best_payload_;
   FrameHeader best_header_;
   bool is_final_ = false;
-  size_t unpredicted_ = 0;             // Of the runs that were last packed as `rows`.
   std::optional<Labelling> labelled_;  // Of the frame or of its sample, which has fewer runs.
 };
 

@@ -69,8 +69,9 @@ class EncodeBatchJob final : public PipelineJob {
     }
     batch_.is_trial = pipeline->uses_gpu() && level().packs_on_gpu() && total_ > 0 &&
                       total_ <= 2 * engine::max_encode_batch_bytes && frames <= engine::max_batch_frames;
-    if (!batch_.is_trial) find_headers_on_device();
-    if (!batch_.is_trial) encode_headers();
+    if (batch_.is_trial) return;
+    find_headers_on_device();
+    encode_headers();
   }
 
   Schedule make_schedule() override {

@@ -30,8 +30,9 @@ std::span<T> as_span_of(std::span<std::byte> bytes) {
   return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
-inline uint64_t load_word(const std::byte* from) {
-  uint64_t word = 0;
+template <class Word = uint64_t>
+Word load_word(const std::byte* from) {
+  Word word = 0;
   std::memcpy(&word, from, sizeof word);
   return word;
 }

@@ -242,8 +242,8 @@ __device__ inline void prefetch(const void* start, uint32_t size, uint32_t threa
 #pragma unroll 4
   for (uint32_t at = thread * sector_bytes; at < size; at += threads * sector_bytes)
     all |= __ldg(static_cast<const uint8_t*>(start) + at);
-  __nanosleep(all &
-              1);  // The compiler leaves out loads that have no effect, and PTX's prefetch stops at the second level.
+  // The compiler leaves out loads that have no effect, and PTX's prefetch stops at the second level.
+  __nanosleep(all & 1);
 }
 
 // A pointer that has been loaded. The compiler would else take it that its stores may change shared memory.

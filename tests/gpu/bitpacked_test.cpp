@@ -81,23 +81,7 @@ TEST_CASE("the host neither packs nor unpacks at level 0") {
   Random random{1};
   for (const Data& plain : {random.bytes(1 * MiB), random_runs(random, {.size = 4 * MiB, .mean_run = 2}),
                             random_runs(random, {.size = 1 * MiB, .width = 7, .header = 3})}) {
-    const auto items = on_gpu(plain);
-    engine::ThreadState thread;
-    thread.timer.is_on = true;
-    engine::EncodeTask task{.size = plain.size(), .plain = {items.get(), plain.size()}};
-    for (size_t step = 0; worker->encode({.tasks = {&task, 1}, .memory = engine::Memory::device}, step, thread);)
-      ++step;
-    const auto& packed = std::get<codec::PackedFrame>(task.frame);
-    REQUIRE(stream_of(packed) == encode(plain, {.level = 0}));
-
-    const OwnedFrame frame{packed.header, joined({packed.payload})};
-    const auto out = on_gpu(Data(plain.size()));
-    engine::DecodeTask back{.frame = frame.view(), .output = {out.get(), plain.size()}};
-    for (size_t step = 0; worker->decode({.tasks = {&back, 1}, .memory = engine::Memory::device}, step, thread);)
-      ++step;
-    REQUIRE(on_host(out.get(), plain.size()) == plain);
-    for (const auto stage : {engine::Stage::detect, engine::Stage::pack, engine::Stage::unpack})
-      CHECK(thread.timer.times[static_cast<size_t>(stage)].count() == 0);
+    require_device_works_alone(*worker, gpu_memory(), plain, 0);
   }
 }
 

@@ -74,25 +74,7 @@ TEST_CASE("the host neither packs nor unpacks ordinary rows") {
   for (size_t width = 1; width <= max_width; ++width) {
     Random random{width};
     const Data plain = random_volume(random, {.width = width, .stride = 500, .rows = 400});
-    const auto items = on_gpu(plain);
-    engine::ThreadState thread;
-    thread.timer.is_on = true;
-    engine::EncodeTask task{.size = plain.size(), .plain = {items.get(), plain.size()}};
-    const engine::EncodeBatch batch{
-        .tasks = {&task, 1}, .memory = engine::Memory::device, .params = {.level = &codec::levels[2]}};
-    for (size_t step = 0; worker->encode(batch, step, thread);) ++step;
-    const auto& packed = std::get<codec::PackedFrame>(task.frame);
-    REQUIRE(stream_of(packed) == encode(plain));
-
-    const OwnedFrame frame{packed.header, joined({packed.payload})};
-    const auto out = on_gpu(Data(plain.size()));
-    engine::DecodeTask back{.frame = frame.view(), .output = {out.get(), plain.size()}};
-    for (size_t step = 0; worker->decode({.tasks = {&back, 1}, .memory = engine::Memory::device}, step, thread);)
-      ++step;
-    REQUIRE(on_host(out.get(), plain.size()) == plain);
-    for (const auto stage : {engine::Stage::detect, engine::Stage::pack, engine::Stage::unpack}) {
-      CHECK(thread.timer.times[static_cast<size_t>(stage)].count() == 0);
-    }
+    require_device_works_alone(*worker, gpu_memory(), plain, 2);
   }
 }
 

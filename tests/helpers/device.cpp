@@ -94,6 +94,27 @@ void require_device_matches_host(pipeline::Pipeline& pipeline, const DeviceMemor
   require_device_matches_host(pipeline, memory, sample.bytes, options, random);
 }
 
+void require_device_works_alone(engine::Worker& worker, const DeviceMemory& memory, const Data& plain, int level) {
+  const auto items = memory.copy_in(plain);
+  engine::ThreadState thread;
+  thread.timer.is_on = true;
+  engine::EncodeTask task{.size = plain.size(), .plain = {items.get(), plain.size()}};
+  const engine::EncodeBatch batch{.tasks = {&task, 1},
+                                  .memory = engine::Memory::device,
+                                  .params = {.level = &codec::levels.at(static_cast<size_t>(level))}};
+  for (size_t step = 0; worker.encode(batch, step, thread);) ++step;
+  const auto& packed = std::get<codec::PackedFrame>(task.frame);
+  REQUIRE(stream_of(packed) == encode(plain, {.level = level}));
+
+  const OwnedFrame frame{packed.header, joined({packed.payload})};
+  const auto out = memory.copy_in(Data(plain.size()));
+  engine::DecodeTask back{.frame = frame.view(), .output = {out.get(), plain.size()}};
+  for (size_t step = 0; worker.decode({.tasks = {&back, 1}, .memory = engine::Memory::device}, step, thread);) ++step;
+  REQUIRE(memory.copy_out(out.get(), plain.size()) == plain);
+  for (const auto stage : {engine::Stage::detect, engine::Stage::pack, engine::Stage::unpack})
+    CHECK(thread.timer.times[static_cast<size_t>(stage)].count() == 0);
+}
+
 size_t require_batch_decodes_as_host(const BatchCall& decode_batch, const DeviceMemory& memory,
                                      const std::vector<Data>& streams) {
   std::vector<BatchItem> items;

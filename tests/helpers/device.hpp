@@ -25,6 +25,9 @@ void require_device_matches_host(pipeline::Pipeline& pipeline, const DeviceMemor
 void require_device_matches_host(pipeline::Pipeline& pipeline, const DeviceMemory& memory, uint64_t seed,
                                  size_t max_frames);
 
+// One frame gets the host's bytes and comes back, and the host neither detects, packs nor unpacks any of it.
+void require_device_works_alone(engine::Worker& worker, const DeviceMemory& memory, const Data& plain, int level);
+
 using BatchCall = std::function<void(std::span<BatchItem>)>;
 
 // In one call, each stream gets the bytes or the error that the host gives it. Returns how many are whole.

@@ -25,12 +25,6 @@ constexpr uint32_t vector_bytes = hn::MaxLanes(ByteTag{});
 using GroupWords = std::array<uint32_t, group_runs>;
 using GroupBytes = std::array<uint8_t, group_runs>;
 
-HWY_INLINE uint32_t load_u32(const std::byte* from) {
-  uint32_t word = 0;
-  memcpy(&word, from, sizeof word);
-  return word;
-}
-
 template <class Tag>
 HWY_INLINE uint32_t bits_of(Tag tag, hn::Mask<Tag> mask) {
   uint64_t bits = 0;
@@ -79,7 +73,7 @@ HWY_INLINE const std::byte* take_planes(const std::byte* in, uint32_t kept, uint
 #pragma GCC unroll 8
       for (uint32_t bit = 0; bit < 8; ++bit) {
         in += sizeof(uint32_t) * (kept >> bit & 1);
-        const uint64_t plane = load_u32(in - sizeof(uint32_t)) >> at;
+        const uint64_t plane = load_word<uint32_t>(in - sizeof(uint32_t)) >> at;
         const auto is_set = hn::LoadMaskBits(ByteTag{}, reinterpret_cast<const uint8_t*>(&plane));
         own = hn::Or(own, hn::IfThenElseZero(is_set, hn::Set(ByteTag{}, static_cast<uint8_t>(1U << bit))));
       }
@@ -140,7 +134,7 @@ HWY_INLINE std::byte* put_lengths(const uint32_t* lengths, LengthCode code, std:
 HWY_INLINE const std::byte* take_lengths(const std::byte* in, LengthCode code, uint32_t* lengths) {
   in = take_planes(in, (1U << code.low_bits) - 1, lengths);
   if (code.patch_words == 0) return in;
-  const uint32_t marks = load_u32(in);
+  const auto marks = load_word<uint32_t>(in);
   const uint32_t patch_bits = code.patch_bits(static_cast<uint32_t>(std::popcount(marks)));
   // Each patch is cut from the word that holds its last bit, and the one before.
   uint32_t end = patch_bits;

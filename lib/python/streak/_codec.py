@@ -31,9 +31,8 @@ def encode(array: Any, level: int = 2, **options: Unpack[Options]) -> bytes:
     gpu = framework.gpu_of(array)
     if gpu is None:
         return _stored.encode_host(framework, array, keywords).encoded()
-    return _core.encode_batch(_core.Batch([_stored.encodable_view(framework, array)]), keywords, framework.stream(gpu))[
-        0
-    ]
+    batch = _core.Batch([_stored.encodable_view(framework, array)])
+    return _core.encode_batch(batch, keywords, framework.stream(gpu))[0]
 
 
 def encode_batch(arrays: Iterable[Any], level: int = 2, **options: Unpack[Options]) -> list[bytes]:

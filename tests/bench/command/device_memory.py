@@ -4,15 +4,16 @@ import os
 import random
 import statistics
 import subprocess
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import chart
 from cpu import Row
 from harness import LABEL_FILES, MIB, Corpus, print_table
+from package import milliseconds
 
 DEFAULT, ARRAY, COPY = ("streak", "-2"), ("streak", "-2, array"), ("copy", "pinned")
 FAST_PEERS = "Cascaded", "Bitcomp", "ANS"  # The others are several times slower.
@@ -119,12 +120,7 @@ def print_files(files: dict[str, File]) -> None:
 
 def median_microseconds(call: Callable[..., object], *arguments: Any) -> float:
     """Of a call that has ended on the GPU when it returns."""
-    times = []
-    for _ in range(31):
-        start = time.perf_counter()
-        call(*arguments)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e6
+    return 1e3 * milliseconds(partial(call, *arguments), rounds=31)
 
 
 def on_gpu(path: Path, width: int, size: int) -> Any:
