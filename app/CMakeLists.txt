@@ -25,7 +25,7 @@ target_compile_definitions(streak_app PRIVATE STREAK_VERSION="${PROJECT_VERSION}
 target_include_directories(streak_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # Of the layers, it can include only these two and support.
 target_link_libraries(streak_app
-  PUBLIC streak::formats streak_header streak_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PUBLIC streak::formats streak_spec streak_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(STREAK_HAS_CUDA)
   target_link_libraries(streak_app PRIVATE CUDA::cudart_static)
 endif()

@@ -29,12 +29,13 @@ Options options_for(const Command& command) {
 // Throws if there is any, though the task has an output.
 void report_damage(const Task& task, const io::Report& report) {
   if (report.damage.empty() && report.lost.empty()) return;
-  for (const std::string& line : report.damage) report_failure(Error{line}, display_name(task.input));
+  for (const std::string& line : report.damage)
+    report_failure(Error{ErrorCode::corrupt, line}, display_name(task.input));
   for (const io::Range& lost : report.lost) {
     note(fmt::format("streak: {0}: lost {1}:{2} (plain bytes {1} to {3} are zeros)\n", display_name(task.input),
                      lost.start, lost.length, end_of(lost) - 1));
   }
-  throw Error{"it is damaged; every intact frame was decoded"};
+  throw Error{ErrorCode::corrupt, "it is damaged; every intact frame was decoded"};
 }
 
 // To the scheduler a small file is what a frame is, so results come in the order of the inputs.

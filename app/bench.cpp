@@ -46,7 +46,7 @@ std::vector<std::byte> opposite_of(ByteView plain) {
 
 BenchResult checked(const BenchResult& result, ByteView decoded, ByteView plain) {
   if (std::ranges::equal(decoded, plain)) return result;
-  throw Error{fmt::format("the {} engine changed the data", result.report.engine)};
+  throw Error{ErrorCode::verification, fmt::format("the {} engine changed the data", result.report.engine)};
 }
 
 BenchResult measure_on_host(ByteView plain, const Options& options) {
@@ -66,7 +66,8 @@ BenchResult measure_on_host(ByteView plain, const Options& options) {
 
 #if STREAK_HAS_CUDA
 void check(cudaError_t status) {
-  if (status != cudaSuccess) throw Error{fmt::format("cannot use the GPU's memory: {}", cudaGetErrorString(status))};
+  if (status != cudaSuccess)
+    throw Error{ErrorCode::gpu, fmt::format("cannot use the GPU's memory: {}", cudaGetErrorString(status))};
 }
 
 // With the plain bytes in the GPU's memory.

@@ -18,7 +18,7 @@ void refuse_same_file(const struct stat& output, const struct stat& input, std::
   const bool holds_data = S_ISREG(input.st_mode) || S_ISBLK(input.st_mode) || S_ISFIFO(input.st_mode);
   const bool same_disk = S_ISBLK(output.st_mode) && S_ISBLK(input.st_mode) && output.st_rdev == input.st_rdev;
   if (holds_data && (io::FileId{output} == io::FileId{input} || same_disk))
-    throw Error{fmt::format("{} is the input itself", name)};
+    throw Error{ErrorCode::invalid_argument, fmt::format("{} is the input itself", name)};
 }
 
 // A name such as /dev/stdout or /dev/fd/3 leads to one of our descriptors. That must be written: opening it anew would
@@ -35,12 +35,13 @@ std::optional<int> descriptor_behind(Path name) {
 
 io::FileSink open_descriptor(int fd, const std::string& name) {
   // Any that would not survive an exec was not handed to us, but is our own.
-  if (fcntl(fd, F_GETFD) != 0) throw Error{fmt::format("cannot write {}: it is not open", name)};
+  if (fcntl(fd, F_GETFD) != 0) throw Error{ErrorCode::io, fmt::format("cannot write {}: it is not open", name)};
   return {io::Descriptor::duplicate(fd, name), name};
 }
 
 io::FileSink open_in_place(const std::string& name, const struct stat& status, bool force) {
-  if (S_ISBLK(status.st_mode) && !force) throw Error{fmt::format("{} is a block device; -f overwrites it", name)};
+  if (S_ISBLK(status.st_mode) && !force)
+    throw Error{ErrorCode::invalid_argument, fmt::format("{} is a block device; -f overwrites it", name)};
   // For a block device, O_EXCL refuses one that is mounted.
   const int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISBLK(status.st_mode) ? O_EXCL : 0);
   io::Descriptor file{io::retry([&] { return ::open(name.c_str(), flags); })};
@@ -91,19 +92,19 @@ io::FileSource open_input(const std::string& name, io::Links links) {
 }
 
 io::FileSource open_input(const Command& command, const Task& task) {
-  if (!task.error.empty()) throw Error{task.error};
+  if (!task.error.empty()) throw Error{ErrorCode::io, task.error};
   return open_input(task.input, command.recursive ? io::Links::refuse : io::Links::follow);
 }
 
 EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name) {
   if (command.reads_encoded() && !command.force && !task.is_regular && input.file().is_terminal()) {
-    throw Error{"encoded data is not read from a terminal; name a FILE"};
+    throw Error{ErrorCode::invalid_argument, "encoded data is not read from a terminal; name a FILE"};
   }
   FormatOptions options = command.settings;
   if (command.from) options.format = command.from->name;
   EntryReader reader{input, name == standard_stream ? "" : name, options};
   if (is_raw(&reader.format()) && !command.to && !command.takes_arrays())
-    throw Error{"offset 0: not a .strk file, but .npy or Netpbm, which is not encoded"};
+    throw Error{ErrorCode::corrupt, "offset 0: not a .strk file, but .npy or Netpbm, which is not encoded"};
   return reader;
 }
 
@@ -121,7 +122,7 @@ Output::Output(const Command& command, const Task& task, const io::FileSource& i
     return;
   }
   if (encodes && !command.to->holds_masks && !command.force && sink_.file().is_terminal()) {
-    throw Error{"encoded data is not written to a terminal; redirect it, or use -o or -f"};
+    throw Error{ErrorCode::invalid_argument, "encoded data is not written to a terminal; redirect it, or use -o or -f"};
   }
   sink_.file().widen_pipe();
 }
@@ -139,14 +140,15 @@ io::FileSink Output::open(const Command& command, const Task& task) {
     const auto fd = command.output ? descriptor_behind(name) : std::nullopt;
     if (fd) return open_descriptor(*fd, name);
     if (command.output && !S_ISREG(existing.st_mode)) return open_in_place(name, existing, command.force);
-    if (!S_ISREG(existing.st_mode)) throw Error{fmt::format("{} already exists, and is not a regular file", name)};
+    if (!S_ISREG(existing.st_mode))
+      throw Error{ErrorCode::io, fmt::format("{} already exists, and is not a regular file", name)};
   }
   if (command.output_folder) make_folders(command, task);
   // A range takes the place of a whole file only where the user has named that.
   const bool replaces = command.force && (command.output || (!command.range && !command.box));
   if (command.force && !replaces && access(name.c_str(), F_OK) == 0)
-    throw Error{
-        fmt::format("{} already exists; a {} overwrites only the output of -o", name, command.box ? "box" : "range")};
+    throw Error{ErrorCode::io, fmt::format("{} already exists; a {} overwrites only the output of -o", name,
+                                           command.box ? "box" : "range")};
   return new_file_.emplace(name, replaces ? io::IfExists::replace : io::IfExists::refuse, input_).make_sink(name);
 }
 

@@ -7,8 +7,8 @@
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
-#include "header/header.hpp"
 #include "json.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::app {
 namespace {
@@ -34,7 +34,7 @@ std::string size_lines(uint64_t plain_size, uint64_t encoded_size) {
 }
 
 std::string array_lines(const Entry& array) {
-  return fmt::format("  shape    {}\n  dtype    {}\n", header::shape_text(array.shape), array.dtype.str());
+  return fmt::format("  shape    {}\n  dtype    {}\n", shape_text(array.shape), array.dtype.str());
 }
 
 std::string frame_line(const io::FrameInfo& frame) {

@@ -166,15 +166,17 @@ std::vector<std::string> read_input_list(const std::string& list, bool uses_null
   io::FileSource source = open_input(list);
   return parse_input_list(text::as_text(io::read_all(source)), uses_null);
 } catch (const Error& error) {
-  throw Error{display_name(list) + ": " + error.what()};
+  throw Error{error.code(), display_name(list) + ": " + error.what()};
 }
 
 }  // namespace
 
 std::vector<std::string> parse_input_list(std::string_view text, bool uses_null) {
-  if (!uses_null && text::is_utf16(text)) throw Error{"the list is in UTF-16; save it as UTF-8"};
+  if (!uses_null && text::is_utf16(text))
+    throw Error{ErrorCode::invalid_argument, "the list is in UTF-16; save it as UTF-8"};
   if (!uses_null && text.find('\0') != std::string_view::npos)
-    throw Error{"the list holds NUL bytes; add --null if they end its names, or else save it as UTF-8"};
+    throw Error{ErrorCode::invalid_argument,
+                "the list holds NUL bytes; add --null if they end its names, or else save it as UTF-8"};
 
   std::vector<std::string> names;
   for (std::string_view name : text::split(text, uses_null ? '\0' : '\n')) {
@@ -182,7 +184,8 @@ std::vector<std::string> parse_input_list(std::string_view text, bool uses_null)
     if (!uses_null && name.begin() == text.begin() && name.starts_with(text::utf8_mark)) {
       // Whichever of the two files was meant, the other must not be touched.
       if (exists(std::string{name}))
-        throw Error{"its byte order mark could be a part of the first name; put ./ before that name, or use --null"};
+        throw Error{ErrorCode::invalid_argument,
+                    "its byte order mark could be a part of the first name; put ./ before that name, or use --null"};
       name.remove_prefix(text::utf8_mark.size());
     }
     if (!name.empty()) names.emplace_back(name == standard_stream ? "./-" : name);

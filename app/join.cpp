@@ -92,7 +92,7 @@ void join_masks(const Command& command, const Plan& plan, BatchStats& stats) {
   if (stats.failed == 0) {
     stats.attempt(plan.tasks.front(), [&] { joiner.commit(); });
   } else if (plan.tasks.size() > 1) {
-    throw Error{"the masks are not joined, since an input has failed"};
+    throw Error{ErrorCode::invalid_argument, "the masks are not joined, since an input has failed"};
   }
 }
 

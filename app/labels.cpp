@@ -7,8 +7,8 @@
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
-#include "header/scalar.hpp"
 #include "json.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::app {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 // JSON has no complex numbers, and none that are not finite.
 std::string label_as_json(Scalar label, Dtype dtype) {
   const auto number = [](long double part) {
-    return std::isfinite(part) ? header::to_text(part) : fmt::format(R"("{}")", header::to_text(part));
+    return std::isfinite(part) ? to_text(part) : fmt::format(R"("{}")", to_text(part));
   };
   return dtype.kind() == 'c' ? fmt::format("[{}, {}]", number(label.real), number(label.imag)) : number(label.real);
 }
@@ -34,7 +34,7 @@ class LabelRow {
 
   // The box is as --box takes it.
   std::array<std::string, 4> cells() const {
-    return {header::to_text(array_->labels()[index_]), fmt::to_string(array_->counts()[index_]),
+    return {to_text(array_->labels()[index_]), fmt::to_string(array_->counts()[index_]),
             sides_ == 0 ? "..." : fmt::to_string(fmt::join(box("", ":", ""), ",")),
             sides_ == 0 ? "-" : fmt::to_string(fmt::join(centroid(false), ","))};
   }

@@ -1,8 +1,8 @@
 #include "mask_files.hpp"
 
 #include "existing.hpp"
-#include "header/npy.hpp"
 #include "io/sink.hpp"
+#include "spec/npy.hpp"
 #include "support/text.hpp"
 
 namespace streak::app {
@@ -25,11 +25,9 @@ std::vector<std::string> ids_of(EntryReader& masks) {
   return ids;
 }
 
-std::vector<std::byte> npy_header(const Entry& mask) {
-  return header::make_npy_header(mask.dtype, mask.shape, mask.order);
-}
+std::vector<std::byte> npy_header(const Entry& mask) { return make_npy_header(mask.dtype, mask.shape, mask.order); }
 
-uint64_t size_of(const Entry& mask) { return header::size_of(mask.shape, mask.dtype.size()); }
+uint64_t size_of(const Entry& mask) { return shape_bytes(mask.shape, mask.dtype.size()); }
 
 }  // namespace
 

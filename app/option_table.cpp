@@ -5,7 +5,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "header/indices.hpp"
+#include "spec/indices.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
@@ -78,9 +78,9 @@ io::Range parse_range(std::string_view text) {
   return range;
 }
 
-header::Shape parse_shape(std::string_view text) {
+Shape parse_shape(std::string_view text) {
   const std::string sides = text::lower_case(text);
-  header::Shape shape;
+  Shape shape;
   for (const std::string_view side : text::split(sides, 'x')) shape.push_back(text::whole_number(side).value_or(0));
   if (shape.size() > 8 || std::ranges::count(shape, 0) > 0)
     throw UsageError{fmt::format("--shape takes sides such as 480x640, the height first, not '{}'", text)};
@@ -88,7 +88,7 @@ header::Shape parse_shape(std::string_view text) {
 }
 
 std::string checked_box(std::string_view text) {
-  if (header::parse_indices(text)) return std::string{text};
+  if (parse_indices(text)) return std::string{text};
   throw UsageError{fmt::format("--box takes NumPy's indices, such as 10:74,:,5, not '{}'", text)};
 }
 

@@ -29,7 +29,9 @@ std::string mirrored_path(const Command& command, Task& task) {
   const Path input{task.input};
   if (command.parents) {
     const Path path = path_with_parents(input);
-    if (path.empty()) throw Error{"--parents takes no path with '..', which could lead out of the folder of -O"};
+    if (path.empty())
+      throw Error{ErrorCode::invalid_argument,
+                  "--parents takes no path with '..', which could lead out of the folder of -O"};
     task.depth = std::max(task.depth, static_cast<size_t>(std::ranges::count(path.native(), '/')));
     return path;
   }
@@ -72,7 +74,7 @@ std::string output_name(const Command& command, Task& task) {
     throw UsageError{fmt::format("{} needs -o, -O or -c, or a part would get the name of the whole",
                                  command.box ? "--box" : "--range")};
   if (!task.is_regular && task.input.starts_with("/dev/") && !command.output_folder) {
-    throw Error{"no output is made in /dev; name it with -o, or use -c"};
+    throw Error{ErrorCode::invalid_argument, "no output is made in /dev; name it with -o, or use -c"};
   }
   std::string name = task.input;
   if (const auto& folder = command.output_folder)

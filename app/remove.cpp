@@ -45,12 +45,12 @@ void remove_input(const PendingRemoval& removal) {
   const Task& task = *removal.task;
   struct stat now{};
   if (lstat(task.output.c_str(), &now) != 0 || io::FileId{now} != io::FileId{removal.output.status()}) {
-    throw Error{task.output + " was moved or replaced"};
+    throw Error{ErrorCode::io, task.output + " was moved or replaced"};
   }
   const io::Descriptor input{open(task.input.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
-  if (input && has_writers(input)) throw Error{"it is open for writing elsewhere"};
+  if (input && has_writers(input)) throw Error{ErrorCode::io, "it is open for writing elsewhere"};
   if (lstat(task.input.c_str(), &now) != 0) throw_errno("examine it");
-  if (io::has_changed(removal.input, now)) throw Error{"it has changed since it was read"};
+  if (io::has_changed(removal.input, now)) throw Error{ErrorCode::io, "it has changed since it was read"};
   if (unlink(task.input.c_str()) != 0) throw_errno("unlink it");
 }
 
@@ -83,7 +83,7 @@ void Remover::flush() {
       try {
         step();
       } catch (const Error& error) {
-        throw Error{std::string{"not removed: "} + error.what()};
+        throw Error{error.code(), std::string{"not removed: "} + error.what()};
       }
     });
   };

@@ -37,7 +37,8 @@ class Transcoder {
     } else if (command_->makes_mask_files(reader_->format())) {
       write_mask_files();
     } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->box) {
-      throw Error{fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
+      throw Error{ErrorCode::invalid_argument,
+                  fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
     } else {
       write_output();
     }
@@ -59,7 +60,7 @@ class Transcoder {
   }
 
   void write_mask_files() {
-    if (command_->range) throw Error{"a range of masks needs -o or -c"};
+    if (command_->range) throw Error{ErrorCode::invalid_argument, "a range of masks needs -o or -c"};
     MaskFiles files{*command_, *task_, *input_, *reader_, batch_->mask_names};
     write(files, "");
   }
@@ -104,7 +105,8 @@ class Transcoder {
       result_.warnings.push_back("not removed: " + std::string{reason});
       return;
     }
-    if (has_writers(input_->file())) throw Error{"it is open for writing elsewhere, so it cannot be removed safely"};
+    if (has_writers(input_->file()))
+      throw Error{ErrorCode::io, "it is open for writing elsewhere, so it cannot be removed safely"};
     const io::Descriptor& file = output.sink().file();
     compare_with(file);
     if (!io::copy_user_attributes(input_->file(), file))
@@ -124,7 +126,8 @@ class Transcoder {
     comparison.finish();
   } catch (const Error& error) {
     input_->check_unchanged();
-    throw Error{fmt::format("cannot confirm {} by reading it back: {}", task_->output, error.what())};
+    throw Error{ErrorCode::verification,
+                fmt::format("cannot confirm {} by reading it back: {}", task_->output, error.what())};
   }
 
   BatchState* batch_;
@@ -149,9 +152,10 @@ std::optional<TaskResult> transcode(BatchState& batch, const Task& task, Context
   io::FileSource input = open_input(command, task);
   EntryReader reader = open_reader(command, task, input, std::filesystem::path{task.input}.filename());
   const Format& format = reader.format();
-  if (is_foreign(&format) && command.remove_inputs) throw Error{std::string{foreign_removal}};
+  if (is_foreign(&format) && command.remove_inputs)
+    throw Error{ErrorCode::invalid_argument, std::string{foreign_removal}};
   if (decodes_to_made_up_name(command, task) && is_strk(&format) && !is_strk(file_format_of(task.input))) {
-    throw Error{"the name is not NAME.strk; name the output with -o, or use -c"};
+    throw Error{ErrorCode::invalid_argument, "the name is not NAME.strk; name the output with -o, or use -c"};
   }
   // Mask files are named in the order of the inputs.
   if (max_size && command.makes_mask_files(format)) return std::nullopt;

@@ -27,10 +27,17 @@ target_include_directories(streak_highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR
 target_compile_definitions(streak_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
 
 # Makes the target streak_NAME of the sources in the folder NAME. A layer can include and call only those that it links:
-# its include path is a folder that holds nothing but a link to its own.
+# its include path is a folder that holds nothing but a link to its own. Its folder gpu/ needs the CUDA Toolkit, and its
+# absent.cpp stands in for that without one.
 function(add_layer name)
-  list(TRANSFORM ARGN PREPEND ${name}/)
-  add_library(streak_${name} STATIC ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.cu)
+  if(STREAK_HAS_CUDA)
+    list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
+  else()
+    file(GLOB_RECURSE gpu_sources ${name}/gpu/*)
+    list(REMOVE_ITEM sources "" ${gpu_sources})
+  endif()
+  add_library(streak_${name} STATIC ${sources})
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${folder}/${name} SYMBOLIC)
@@ -40,83 +47,58 @@ function(add_layer name)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()
 
-add_layer(support
-  buffer.cpp error.cpp fmt.cpp fork.cpp instruction_set.cpp scheduler.cpp simd.cpp text.cpp
-  thread_pool.cpp)
+add_layer(support)
 target_include_directories(streak_support PUBLIC include)
 get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)  # See support/fmt.cpp.
 target_include_directories(streak_support SYSTEM PUBLIC ${fmt_headers})
 target_link_libraries(streak_support PUBLIC Threads::Threads PRIVATE streak_highway)
 
-add_layer(io
-  attributes.cpp descriptor.cpp file_kinds.cpp file_sink.cpp file_source.cpp new_file.cpp rewritable_sink.cpp sink.cpp
-  source.cpp stream.cpp temporary_name.cpp)
+add_layer(io)
 target_link_libraries(streak_io PUBLIC streak_support)
 
-add_layer(header dtype.cpp header.cpp indices.cpp nifti.cpp npy.cpp scalar.cpp values.cpp)
+add_layer(spec)
 # A fused multiply-add would give other values than NumPy's.
-set_source_files_properties(header/values.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-target_link_libraries(streak_header PUBLIC streak_support)
+set_source_files_properties(spec/values.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+target_link_libraries(streak_spec PUBLIC streak_support)
 
-add_layer(codec
-  bitpacked/cpu.cpp bitpacked/cpu_tile.cpp
-  checksum.cpp detect_layout.cpp detect_stride.cpp frame.cpp frame_codec.cpp frame_cutter.cpp
-  linked/cpu_decode_lanes.cpp linked/cpu_encode_lanes.cpp linked/cpu_pack.cpp linked/cpu_palette.cpp
-  linked/cpu_resolve.cpp linked/cpu_tokenise.cpp linked/cpu_unpack.cpp mixed/mixed.cpp mixed/mixer.cpp
-  mixed/neighbourhood.cpp packed_frame.cpp palette.cpp rows.cpp runs.cpp section.cpp select.cpp sparse.cpp trials.cpp
-  zstd.cpp)
+add_layer(runs)
+target_link_libraries(streak_runs PUBLIC streak_spec PRIVATE streak_highway)
+
+add_layer(codec)
 target_link_libraries(streak_codec
-  PUBLIC streak_header PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash streak_highway)
+  PUBLIC streak_runs PkgConfig::streak_zstd PRIVATE PkgConfig::streak_xxhash streak_highway)
 
-add_layer(container index.cpp record.cpp record_finder.cpp salvage.cpp scanner.cpp writer.cpp)
+add_layer(container)
 target_link_libraries(streak_container PUBLIC streak_codec streak_io)
 
-add_layer(engine cpu.cpp device_memory.cpp host.cpp reference.cpp verifier.cpp)
-target_link_libraries(streak_engine PUBLIC streak_codec PRIVATE streak_highway)
+add_layer(engine)
+target_link_libraries(streak_engine PUBLIC streak_codec)
 if(STREAK_HAS_CUDA)
-  set(gpu_sources
-    box_kernel.cu decode_kernels.cu decode_plan.cpp decoder.cpp device_runs.cpp downloads.cpp encode_kernels.cu
-    encoder.cpp engine.cpp find_kernels.cu graph_resources.cpp pack_kernels.cu planned_decode.cpp queue.cpp
-    runtime.cpp uploader.cpp)
   # The rules that the host and the kernels share are constexpr functions.
   target_compile_options(streak_engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # The static runtime looks for the driver only when it is first called, so the command starts without one.
   set(gpu_libraries CUDA::cudart_static)
   target_link_libraries(streak_engine PRIVATE streak::device ${gpu_libraries})
-else()
-  set(gpu_sources absent.cpp)
 endif()
-list(TRANSFORM gpu_sources PREPEND engine/gpu/)
-target_sources(streak_engine PRIVATE ${gpu_sources})
 
-add_layer(pipeline
-  batch.cpp context.cpp convert.cpp cuda_context.cpp cuda_decoder.cpp decode.cpp decode_batch.cpp encode.cpp
-  encode_batch.cpp frame_cache.cpp indexed_frame.cpp job.cpp pipeline.cpp reader.cpp seekable_input.cpp strk_io.cpp)
+add_layer(pipeline)
 target_link_libraries(streak_pipeline PUBLIC streak_container streak_engine)
 
-add_layer(array
-  array.cpp box.cpp cuda_array.cpp device_items.cpp item_runs.cpp map_values.cpp statistics.cpp strided_copy.cpp)
+add_layer(array)
 target_link_libraries(streak_array PUBLIC streak_pipeline)
 
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(nlohmann_json 3.10 REQUIRED)
-  add_layer(formats
-    array_info.cpp array_plan.cpp array_sink.cpp array_splitter.cpp background.cpp binvox.cpp bmp.cpp box_file.cpp
-    catalog.cpp coco.cpp coco_finder.cpp coco_keys.cpp coco_writer.cpp colour_labels.cpp counts.cpp csv.cpp
-    csv_columns.cpp csv_table.cpp csv_text.cpp csv_writer.cpp dicom.cpp dicom_header.cpp encoder.cpp
-    entry_collector.cpp entry_file.cpp entry_reader.cpp entry_writer.cpp fields.cpp foreign_file.cpp frame_builder.cpp
-    gzip.cpp input.cpp input_file.cpp item_writer.cpp json_text.cpp label_runs.cpp mask_cutter.cpp mask_values.cpp
-    masks.cpp nifti.cpp own_files.cpp packbits.cpp pairs.cpp picture.cpp plain_text.cpp png_reader.cpp png_writer.cpp
-    pnm.cpp polygons.cpp recognise.cpp settings.cpp simg.cpp slabs.cpp spool.cpp tga.cpp transposer.cpp)
+  add_layer(formats)
   # A fused multiply-add would round some edges to other pixels.
-  set_source_files_properties(formats/polygons.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+  set_source_files_properties(formats/coco/polygons.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   # Their archives, where there are any: each shared library adds to the command's start.
   find_library(ZLIB_LIBRARY NAMES libz.a z)
   find_library(PNG_LIBRARY NAMES libpng16.a png16)
   find_package(PNG 1.6 REQUIRED)
   target_compile_definitions(streak_formats PRIVATE ZLIB_CONST)
   target_link_libraries(streak_formats
-    PUBLIC streak_header streak_io PRIVATE streak_array nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
+    PUBLIC streak_spec streak_io PRIVATE streak_array nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 endif()
 
 # No code for instruction sets that are never chosen.
@@ -124,17 +106,17 @@ set_source_files_properties(
   codec/linked/cpu_decode_lanes.cpp codec/linked/cpu_encode_lanes.cpp codec/linked/cpu_resolve.cpp
   codec/linked/cpu_tokenise.cpp codec/mixed/mixer.cpp codec/mixed/neighbourhood.cpp codec/bitpacked/cpu_tile.cpp
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
-set_source_files_properties(engine/cpu.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
+set_source_files_properties(runs/simd_kernels.cpp PROPERTIES COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
 set_source_files_properties(support/simd.cpp PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3)")
 if(STREAK_SANITIZE MATCHES fuzzer-no-link)
   # Tracing comparisons leads a fuzzer through a parser. In the loops over items it only halves the speed.
-  target_compile_options(streak_engine PRIVATE -fno-sanitize-coverage=trace-cmp)
-  set_source_files_properties(codec/detect_layout.cpp codec/detect_stride.cpp codec/frame.cpp support/simd.cpp
+  target_compile_options(streak_runs PRIVATE -fno-sanitize-coverage=trace-cmp)
+  set_source_files_properties(codec/detect_layout.cpp codec/detect_stride.cpp runs/frame.cpp support/simd.cpp
     PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()
 
 # libstreak.a: all the layers in one archive.
-set(objects support io header codec container engine pipeline array)
+set(objects support io spec runs codec container engine pipeline array)
 list(TRANSFORM objects REPLACE .+ $<TARGET_OBJECTS:streak_\\0>)
 add_library(streak_core STATIC ${objects})
 set_target_properties(streak_core PROPERTIES OUTPUT_NAME streak LINKER_LANGUAGE CXX)

@@ -1,8 +1,8 @@
 #include "array/box.hpp"
 
 #include "array/strided_copy.hpp"
-#include "header/scalar.hpp"
-#include "header/values.hpp"
+#include "spec/scalar.hpp"
+#include "spec/values.hpp"
 #include "support/error.hpp"
 
 namespace streak::array {
@@ -104,10 +104,10 @@ class BoxReader {
  private:
   // The items are read into the end of the values' memory, and widened there.
   void read_scaled(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
-    const header::Header& header = array_->header;
-    const header::Shape shape = shape_of(box);
+    const ArraySpec& header = array_->header;
+    const Shape shape = shape_of(box);
     const size_t width = value_dtype(header).size();
-    const uint64_t size = header::size_of(shape, width);
+    const uint64_t size = shape_bytes(shape, width);
     if (size == 0) return;
     const auto strides = strides_of(shape, out_strides == strides_of(shape, Order::c) ? Order::c : Order::fortran);
     const auto values = strides == out_strides ? std::span{out, size} : values_.reserve(size);
@@ -125,7 +125,7 @@ class BoxReader {
 
   void read_items(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
     const auto width = static_cast<int64_t>(array_->header.dtype.size());
-    Copy copy{array_->header.size, out, array_->header.dtype.size()};
+    Copy copy{array_->header.header_size, out, array_->header.dtype.size()};
     for (const size_t axis : axes_) {
       const auto [start, count, step] = box[axis];
       if (count == 0) return;
@@ -166,9 +166,7 @@ class BoxReader {
   // To the start of `out`, of which the rest may be overwritten.
   void read_packed(uint64_t from, size_t row_size, std::span<const Side> sides, std::span<std::byte> out) {
     if (sides.size() <= 1) {
-      read_rows(sides.empty() ? pipeline::Rows{from, row_size}
-                              : pipeline::Rows{from, row_size, sides[0].count, sides[0].from_step},
-                out);
+      read_rows(sides.empty() ? Rows{from, row_size} : Rows{from, row_size, sides[0].count, sides[0].from_step}, out);
       return;
     }
     const auto [count, from_step, to_step] = sides.back();
@@ -178,7 +176,7 @@ class BoxReader {
     }
   }
 
-  void read_rows(pipeline::Rows rows, std::span<std::byte> out) {
+  void read_rows(Rows rows, std::span<std::byte> out) {
     while (rows.count > 0) {
       if (const auto poll = array_->input->options().poll) poll();
       const size_t within = rows.size >= default_frame_size ? 0 : count_within_frame(rows);
@@ -195,7 +193,7 @@ class BoxReader {
   }
 
   // How many lie wholly in the frame where the first starts.
-  size_t count_within_frame(const pipeline::Rows& rows) {
+  size_t count_within_frame(const Rows& rows) {
     if (!frame_ || !frame_->holds(rows.offset)) frame_ = array_->input->frame_at(rows.offset);
     if (rows.size > frame_->end() - rows.offset) return 0;
     const uint64_t room = rows.pitch < 0 ? rows.offset - frame_->offset() : frame_->end() - rows.offset - rows.size;
@@ -206,7 +204,7 @@ class BoxReader {
   const StoredArray* array_;
   std::vector<size_t> axes_;
   std::vector<int64_t> strides_;
-  std::shared_ptr<const pipeline::IndexedFrame> frame_;  // The last that was used.
+  std::shared_ptr<const IndexedFrame> frame_;  // The last that was used.
   Buffer tile_;
   Buffer values_;
 };
@@ -220,22 +218,20 @@ bool lies_inside(const Slice& slice, uint64_t side) {
   return slice.count - 1 <= room / (slice.step < 0 ? -step : step);
 }
 
-void check_output_size(const header::Header& header, const header::Shape& shape, size_t out_size) {
+void check_output_size(const ArraySpec& header, const Shape& shape, size_t out_size) {
   const Dtype dtype = value_dtype(header);
-  const uint64_t size = header::size_of(shape, dtype.size());
+  const uint64_t size = shape_bytes(shape, dtype.size());
   if (size == out_size) return;
   fail(size > out_size ? ErrorCode::buffer_too_small : ErrorCode::invalid_argument,
-       "the output has {} bytes, but the shape {} of {} takes {}", out_size, header::shape_text(shape), dtype.str(),
-       size);
+       "the output has {} bytes, but the shape {} of {} takes {}", out_size, shape_text(shape), dtype.str(), size);
 }
 
 }  // namespace
 
-std::vector<Slice> whole_box(const header::Header& header, const std::vector<Slice>& box, size_t out_size) {
-  const header::Shape& shape = header.shape;
+std::vector<Slice> whole_box(const ArraySpec& header, const std::vector<Slice>& box, size_t out_size) {
+  const Shape& shape = header.shape;
   if (box.size() > shape.size()) {
-    fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", box.size(),
-         header::shape_text(shape));
+    fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", box.size(), shape_text(shape));
   }
   std::vector<Slice> whole = box;
   while (whole.size() < shape.size()) whole.push_back({.count = shape[whole.size()]});
@@ -244,27 +240,26 @@ std::vector<Slice> whole_box(const header::Header& header, const std::vector<Sli
     if (step == 0) fail(ErrorCode::invalid_argument, "the box has a step of 0");
     if (lies_inside(whole[axis], shape[axis])) continue;
     fail(ErrorCode::invalid_argument,
-         "the box lies outside the shape {}: on side {} it takes {} from {} in steps of {}", header::shape_text(shape),
-         axis, count, start, step);
+         "the box lies outside the shape {}: on side {} it takes {} from {} in steps of {}", shape_text(shape), axis,
+         count, start, step);
   }
   check_output_size(header, shape_of(whole), out_size);
   return whole;
 }
 
-size_t count_crops(const header::Header& header, std::span<const int64_t> corners, const header::Shape& shape,
-                   size_t out_size) {
+size_t count_crops(const ArraySpec& header, std::span<const int64_t> corners, const Shape& shape, size_t out_size) {
   const size_t sides = header.shape.size();
   if (sides == 0 || shape.size() != sides || corners.size() % sides != 0) {
-    fail(ErrorCode::invalid_argument, "crops of {} at {} indices do not suit the shape {}", header::shape_text(shape),
-         corners.size(), header::shape_text(header.shape));
+    fail(ErrorCode::invalid_argument, "crops of {} at {} indices do not suit the shape {}", shape_text(shape),
+         corners.size(), shape_text(header.shape));
   }
-  header::Shape all = shape;
+  Shape all = shape;
   all.insert(all.begin(), corners.size() / sides);
   check_output_size(header, all, out_size);
   return all.front();
 }
 
-std::vector<int64_t> strides_of(const header::Shape& shape, Order order) {
+std::vector<int64_t> strides_of(const Shape& shape, Order order) {
   std::vector<int64_t> strides(shape.size());
   int64_t stride = 1;
   for (size_t side = 0; side < shape.size(); ++side) {
@@ -274,8 +269,8 @@ std::vector<int64_t> strides_of(const header::Shape& shape, Order order) {
   return strides;
 }
 
-header::Shape shape_of(const std::vector<Slice>& box) {
-  header::Shape shape(box.size());
+Shape shape_of(const std::vector<Slice>& box) {
+  Shape shape(box.size());
   std::ranges::transform(box, shape.begin(), &Slice::count);
   return shape;
 }
@@ -285,12 +280,12 @@ void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span
   BoxReader{array}.read(whole, out.data(), strides_of(shape_of(whole), order));
 }
 
-void read_crops(const StoredArray& array, std::span<const int64_t> corners, const header::Shape& shape,
+void read_crops(const StoredArray& array, std::span<const int64_t> corners, const Shape& shape,
                 std::span<std::byte> out, Scalar fill) {
-  const header::Header& header = array.header;
+  const ArraySpec& header = array.header;
   const size_t count = count_crops(header, corners, shape, out.size());
   const Dtype dtype = value_dtype(header);
-  const header::Item outside = header::to_item_or_throw(dtype, fill);
+  const ItemBuffer outside = to_item_or_throw(dtype, fill);
   if (out.empty()) return;
   const std::vector<int64_t> strides = strides_of(shape, Order::c);
   BoxReader reader{array};

@@ -8,18 +8,17 @@
 namespace streak::array {
 
 // With a slice for each side. Throws unless it lies in the array, and takes just `out_size` bytes.
-std::vector<Slice> whole_box(const header::Header& header, const std::vector<Slice>& box, size_t out_size);
+std::vector<Slice> whole_box(const ArraySpec& header, const std::vector<Slice>& box, size_t out_size);
 // Their number. Throws unless the arguments suit the array and each other.
-size_t count_crops(const header::Header& header, std::span<const int64_t> corners, const header::Shape& shape,
-                   size_t out_size);
+size_t count_crops(const ArraySpec& header, std::span<const int64_t> corners, const Shape& shape, size_t out_size);
 
 // In items, for each index.
-std::vector<int64_t> strides_of(const header::Shape& shape, Order order);
-header::Shape shape_of(const std::vector<Slice>& box);
+std::vector<int64_t> strides_of(const Shape& shape, Order order);
+Shape shape_of(const std::vector<Slice>& box);
 
 // As Array's.
 void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out, Order order);
-void read_crops(const StoredArray& array, std::span<const int64_t> corners, const header::Shape& shape,
+void read_crops(const StoredArray& array, std::span<const int64_t> corners, const Shape& shape,
                 std::span<std::byte> out, Scalar fill);
 
 }  // namespace streak::array

@@ -20,7 +20,7 @@ engine::ArrayRuns all_runs(const array::StoredArray& array) {
 }
 
 // Without their corners, fill and output. An array without sides is read as one of a single item.
-engine::Boxes boxes_of(const header::Header& header, const std::vector<Slice>& box, Order order) {
+engine::Boxes boxes_of(const ArraySpec& header, const std::vector<Slice>& box, Order order) {
   if (box.empty()) return {.sides = {{1, 1, 1, 1, 1}}};
   const auto strides = array::strides_of(header.shape, header.order);
   const auto out_strides = array::strides_of(array::shape_of(box), order);
@@ -36,6 +36,8 @@ engine::Boxes boxes_of(const header::Header& header, const std::vector<Slice>& b
 }  // namespace
 
 struct CudaArray::State : std::enable_shared_from_this<State> {
+  explicit State(const Array& on_host) : array{on_host} {}
+
   void read(engine::Boxes& boxes, Dtype dtype, void* out, size_t size, CUstream_st* stream) const {
     const engine::DeviceRuns& usable = engine::unless_forked(runs);
     boxes.out = {static_cast<std::byte*>(out), size};
@@ -48,35 +50,38 @@ struct CudaArray::State : std::enable_shared_from_this<State> {
     usable.read(boxes, stream);
   }
 
+  Array array;
   int device = engine::current_device();
   ProcessLocal<engine::DeviceRuns> runs;
 };
 
-CudaArray::CudaArray(const Array& array) : array_{array}, state_{std::make_shared<State>()} {
+CudaArray::CudaArray(const Array& array) : state_{std::make_shared<State>(array)} {
   engine::release_for_ended_graphs();
   state_->runs.reset(engine::upload_runs(state_->device, all_runs(array::StoredArray::of(array))));
 }
 
+const Array& CudaArray::array() const { return state_->array; }
+
 void CudaArray::read(const std::vector<Slice>& box, void* out, size_t size, Order order, CUstream_st* stream) const {
-  const header::Header& header = array::StoredArray::of(array_).header;
+  const ArraySpec& header = array::StoredArray::of(array()).header;
   const std::vector<Slice> whole = array::whole_box(header, box, size);
   engine::Boxes boxes = boxes_of(header, whole, order);
   std::vector<int64_t> corner(boxes.sides.size());
   std::ranges::transform(whole, corner.begin(), [](const Slice& slice) { return static_cast<int64_t>(slice.start); });
   boxes.corners = corner;
-  state_->read(boxes, array_.dtype(), out, size, stream);
+  state_->read(boxes, array().dtype(), out, size, stream);
 }
 
 void CudaArray::crops(std::span<const int64_t> corners, const std::vector<uint64_t>& shape, void* out, size_t size,
                       Scalar fill, CUstream_st* stream) const {
-  const header::Header& header = array::StoredArray::of(array_).header;
+  const ArraySpec& header = array::StoredArray::of(array()).header;
   array::count_crops(header, corners, shape, size);
   std::vector<Slice> box(shape.size());
   std::ranges::transform(shape, box.begin(), [](uint64_t side) { return Slice{.count = side}; });
   engine::Boxes boxes = boxes_of(header, box, Order::c);
   boxes.corners = corners;
-  boxes.fill = header::to_item_or_throw(array_.dtype(), fill);
-  state_->read(boxes, array_.dtype(), out, size, stream);
+  boxes.fill = to_item_or_throw(array().dtype(), fill);
+  state_->read(boxes, array().dtype(), out, size, stream);
 }
 
 }  // namespace streak

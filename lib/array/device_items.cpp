@@ -1,11 +1,11 @@
 #include "array/device_items.hpp"
 
-#include "header/npy.hpp"
-#include "header/values.hpp"
 #include "io/sink.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/cuda_context.hpp"
 #include "pipeline/strk_io.hpp"
+#include "spec/npy.hpp"
+#include "spec/values.hpp"
 #include "support/error.hpp"
 
 namespace streak {
@@ -16,13 +16,13 @@ void check_counts(size_t arrays, size_t outputs) {
 }
 
 ByteView bytes_of(const DeviceItems& array) {
-  const header::Header header{array.dtype, array.shape, array.order};
+  const ArraySpec header{array.dtype, array.shape, array.order};
   header.check_limits();
   return {static_cast<const std::byte*>(array.data), header.items_size()};
 }
 
 std::span<std::byte> output_for(const Array& array, void* out) {
-  return {static_cast<std::byte*>(out), value_header(array::StoredArray::of(array).header).items_size()};
+  return {static_cast<std::byte*>(out), value_spec(array::StoredArray::of(array).header).items_size()};
 }
 
 template <class Item>
@@ -44,7 +44,7 @@ void array::encode_arrays(pipeline::Pipeline& pipeline, std::span<const DeviceIt
   for (size_t index = 0; const DeviceItems& array : arrays) {
     std::vector<std::byte>& out = encoded[index++];
     out.clear();
-    headers.push_back(header::make_npy_header(array.dtype, array.shape, array.order));
+    headers.push_back(make_npy_header(array.dtype, array.shape, array.order));
     items.push_back({{}, headers.back(), bytes_of(array), &writers.emplace_back(sinks.emplace_back(out))});
   }
   encode_batch(pipeline, items);
@@ -58,7 +58,7 @@ void array::decode_arrays(pipeline::Pipeline& pipeline, std::span<const Array> a
     const StoredArray& given = StoredArray::of(array);
     const StoredArray& stored =
         given.header.scaling ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
-    const io::Range range{stored.header.size, stored.header.items_size()};
+    const io::Range range{stored.header.header_size, stored.header.items_size()};
     items.push_back({{}, &stored.input->source(), range, output_for(array, out[index++]), &stored.input->streams()});
   }
   decode_batch(pipeline, items);

@@ -34,7 +34,7 @@ class VisitingWriter final : public pipeline::FrameWriter {
 
 ItemRunFinder::ItemRunFinder(const StoredArray& array, uint64_t first_item)
     : width_{array.header.dtype.size()},
-      start_{array.header.size},
+      start_{array.header.header_size},
       end_{start_ + array.header.items_size()},
       position_{start_ + first_item * width_},
       max_output_{array.input->options().max_output} {}
@@ -51,7 +51,7 @@ void ItemRunFinder::add(const Frame& frame, uint64_t offset, const VisitRuns& vi
 void ItemRunFinder::add_part_of_item(const Frame& frame, uint64_t offset, size_t size, const VisitRuns& visit) {
   if (size == 0) return;
   const size_t held = (position_ - start_) % width_;
-  engine::read_frame(frame, position_ - offset, std::span{item_}.subspan(held, size));
+  read_frame(frame, position_ - offset, std::span{item_}.subspan(held, size));
   if (held + size == width_) visit({next_item(), {width_, ByteView{item_}.first(width_), one_item}});
   position_ += size;
 }
@@ -66,7 +66,7 @@ void ItemRunFinder::add_whole_items(const Frame& frame, uint64_t offset, uint64_
     visit({next_item(), runs->list});
   } else if (fill != nullptr && width_ % fill->pattern().size() == 0) {
     const auto item = std::span{item_}.first(width_);
-    engine::read_frame(frame, position_ - offset, item);
+    read_frame(frame, position_ - offset, item);
     visit({next_item(), {width_, item, one_item}, size / width_});
   } else {
     if (fill) io::check_limit(0, size, max_output_);  // A few bytes of input would take any time.
@@ -74,7 +74,7 @@ void ItemRunFinder::add_whole_items(const Frame& frame, uint64_t offset, uint64_
     const size_t most = round_up(std::max<uint64_t>(piece_bytes, runs ? size / 8 : 0), width_);
     for (; position_ < end; position_ += std::min<uint64_t>(most, end - position_)) {
       const auto items = items_.reserve(std::min<uint64_t>(most, end - position_));
-      engine::read_frame(frame, position_ - offset, items);
+      read_frame(frame, position_ - offset, items);
       visit({next_item(), find_runs(items)});
     }
   }
@@ -83,7 +83,7 @@ void ItemRunFinder::add_whole_items(const Frame& frame, uint64_t offset, uint64_
 
 RunList ItemRunFinder::find_runs(ByteView items) {
   const RunStorage storage{runs_, width_, items.size() / width_};
-  if (width_ <= max_width) return storage.first(engine::best_simd_kernels().find(items, storage).value_or(0));
+  if (width_ <= max_width) return storage.first(best_simd_kernels().find(items, storage).value_or(0));
   size_t count = 0;
   for (; !items.empty(); items = items.subspan(width_)) {
     if (count == 0 || !std::ranges::equal(items.first(width_), storage.first(count).value(count - 1))) {
@@ -104,7 +104,7 @@ void visit_all_runs(const StoredArray& array, const VisitRuns& visit) {
   convert(pipeline::Pipeline::of(*context), reader, writer, {});
 }
 
-std::span<const codec::Label> RunLabels::label(const RunList& list) {
+std::span<const codec::Label> ValueNumbering::label(const RunList& list) {
   if (list.width > max_width) {
     const auto labels = as_span_of<codec::Label>(workspace_.labels.reserve(list.count() * sizeof(codec::Label)));
     std::iota(labels.begin(), labels.end(), 0);

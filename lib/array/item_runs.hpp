@@ -3,8 +3,8 @@
 
 #include "array/stored_array.hpp"
 #include "codec/palette.hpp"
-#include "header/scalar.hpp"
-#include "header/values.hpp"
+#include "spec/scalar.hpp"
+#include "spec/values.hpp"
 
 namespace streak::array {
 
@@ -41,7 +41,7 @@ class ItemRunFinder {
   uint64_t end_;
   uint64_t position_;
   uint64_t max_output_;
-  header::Item item_{};  // One that two frames share.
+  ItemBuffer item_{};  // One that two frames share.
   Buffer items_;
   Buffer runs_;
 };
@@ -50,10 +50,10 @@ class ItemRunFinder {
 void visit_all_runs(const StoredArray& array, const VisitRuns& visit);
 
 // Runs by small numbers that stand for their values, so that a value is looked at once.
-class RunLabels {
+class ValueNumbering {
  public:
   // The header must outlive it.
-  explicit RunLabels(const header::Header& header) : header_{&header} {}
+  explicit ValueNumbering(const ArraySpec& header) : header_{&header} {}
 
   // Each run's label. It lasts until the next call.
   std::span<const codec::Label> label(const RunList& list);
@@ -65,7 +65,7 @@ class RunLabels {
   Scalar value(size_t label) const { return value_of(*header_, item(label).data()); }
 
  private:
-  const header::Header* header_;
+  const ArraySpec* header_;
   codec::Workspace workspace_;
   ByteView palette_;
   std::optional<codec::LabelledRuns> runs_;

@@ -3,16 +3,16 @@
 #include <numeric>
 
 #include "array/item_runs.hpp"
-#include "codec/items.hpp"
 #include "codec/linked/cpu.hpp"
 #include "pipeline/strk_io.hpp"
+#include "runs/items.hpp"
 
 namespace streak::array {
 namespace {
 
 // Gives each run the new item of its label, and joins those that become equal.
 template <size_t Width>
-RunList relabel(const RunList& old, std::span<const codec::Label> labels, const header::Item* items,
+RunList relabel(const RunList& old, std::span<const codec::Label> labels, const ItemBuffer* items,
                 const RunStorage& storage) {
   std::byte* const values = storage.values.data();
   uint32_t* const lengths = storage.lengths.data();
@@ -127,7 +127,7 @@ class MappingReader final : public pipeline::FrameReader {
   }
 
   // No frame has runs of such items.
-  void add_wide_run(const header::Item& item, uint64_t length) {
+  void add_wide_run(const ItemBuffer& item, uint64_t length) {
     const ByteView value{item};
     if (length * width_ >= default_frame_size && std::ranges::equal(value.first(max_width), value.last(max_width))) {
       ready_.push_back({.frame = Fill{value.first(max_width), length * width_}});
@@ -150,12 +150,12 @@ class MappingReader final : public pipeline::FrameReader {
   engine::ThreadState thread_;
   uint64_t offset_ = 0;
   ItemRunFinder finder_;
-  const header::Header* header_;
-  RunLabels labels_;
+  const ArraySpec* header_;
+  ValueNumbering labels_;
   size_t width_;
   const MapValue* map_;
   bool verifies_;
-  std::vector<header::Item> items_;  // For each label.
+  std::vector<ItemBuffer> items_;  // For each label.
   std::deque<OwnedFrame> ready_;
   Buffer spare_;
 };

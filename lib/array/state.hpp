@@ -7,7 +7,7 @@
 class streak::Array::State {
  public:
   // Throws unless the header suits the input.
-  State(const Reader& encoded, header::Header header, bool is_own_work = false);
+  State(const Reader& encoded, ArraySpec header, bool is_own_work = false);
   explicit State(array::StoredArray checked) : stored{std::move(checked)} {}
 
   const array::Statistics& statistics();

@@ -8,9 +8,6 @@
 namespace streak::array {
 namespace {
 
-using header::max_sides;
-using header::ScalarLess;
-
 // A label's items along one side.
 struct Extent {
   void add(const Extent& other) {
@@ -39,10 +36,10 @@ struct Totals {
 class Cursor {
  public:
   // An array without sides is walked as one of a single item.
-  explicit Cursor(const header::Header& header) : side_count_{std::max<size_t>(header.shape.size(), 1)} {
+  explicit Cursor(const ArraySpec& header) : side_count_{std::max<size_t>(header.shape.size(), 1)} {
     sides_.fill(1);
     std::ranges::transform(header.axes_by_speed(), sides_.begin(), [&](size_t axis) { return header.shape[axis]; });
-    for (size_t side = 0; side < max_sides; ++side) strides_[side + 1] = strides_[side] * sides_[side];
+    for (size_t side = 0; side < max_axes; ++side) strides_[side + 1] = strides_[side] * sides_[side];
   }
 
   size_t side_count() const { return side_count_; }
@@ -79,14 +76,14 @@ class Cursor {
   }
 
   size_t side_count_;
-  std::array<uint64_t, max_sides> sides_{};
-  std::array<uint64_t, max_sides + 1> strides_{1};
-  std::array<uint64_t, max_sides> index_{};
+  std::array<uint64_t, max_axes> sides_{};
+  std::array<uint64_t, max_axes + 1> strides_{1};
+  std::array<uint64_t, max_axes> index_{};
 };
 
 class Counter {
  public:
-  explicit Counter(const header::Header& header) : header_{&header}, cursor_{header}, labels_{header} {}
+  explicit Counter(const ArraySpec& header) : header_{&header}, cursor_{header}, labels_{header} {}
 
   // A list's own labels are few, so its totals stay in the cache.
   void add(const ItemRuns& runs) {
@@ -136,9 +133,9 @@ class Counter {
   }
 
  private:
-  const header::Header* header_;
+  const ArraySpec* header_;
   Cursor cursor_;
-  RunLabels labels_;
+  ValueNumbering labels_;
   Totals own_;
   Totals all_;
   std::map<Scalar, size_t, ScalarLess> numbers_;  // In `all_`.
@@ -148,14 +145,14 @@ class Counter {
 // The number of the item that has this value, once so many others with it are passed.
 uint64_t find_item(const StoredArray& array, uint64_t first_item, Scalar value, uint64_t to_pass) {
   std::optional<uint64_t> found;
-  RunLabels labels{array.header};
+  ValueNumbering labels{array.header};
   std::vector<uint8_t> matches;
   const VisitRuns search = [&](const ItemRuns& runs) {
     if (found) return;
     const auto labelled = labels.label(runs.list);
     matches.resize(labels.count());
     for (size_t label = 0; label < labels.count(); ++label)
-      matches[label] = header::are_equal(labels.value(label), value) ? 1 : 0;
+      matches[label] = are_equal(labels.value(label), value) ? 1 : 0;
     for (uint64_t run = 0, item = runs.first; run < labelled.size(); item += runs.length(run++)) {
       const uint64_t matching = matches[labelled[run]] * runs.length(run);
       if (to_pass < matching) {
@@ -182,8 +179,8 @@ Statistics compute_statistics(const StoredArray& array) {
 }
 
 std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statistics, Scalar label, uint64_t k) {
-  const header::Header& header = array.header;
-  Scalar value = header::as_stored(value_dtype(header), label).value_or(label);
+  const ArraySpec& header = array.header;
+  Scalar value = as_stored(value_dtype(header), label).value_or(label);
   if (header.scaling) {
     const auto named = std::ranges::find_if(statistics.labels,
                                             [&, name = value](Scalar each) { return is_named_by(header, each, name); });
@@ -192,8 +189,7 @@ std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statist
   const auto [first, last] = std::ranges::equal_range(statistics.labels, value, ScalarLess{});
   const auto rank = static_cast<size_t>(first - statistics.labels.begin());
   if (const uint64_t count = first == last ? 0 : statistics.counts[rank]; k >= count) {
-    fail(ErrorCode::invalid_argument, "the label {} has {} items, so none is number {}", header::to_text(label), count,
-         k);
+    fail(ErrorCode::invalid_argument, "the label {} has {} items, so none is number {}", to_text(label), count, k);
   }
   const auto order = [](const Statistics::Checkpoint& each) { return std::pair{each.label, each.count_before}; };
   const auto& from = *std::prev(std::ranges::upper_bound(statistics.checkpoints, std::pair{rank, k}, {}, order));

@@ -2,8 +2,8 @@
 
 #include <streak/array.hpp>
 
-#include "header/header.hpp"
 #include "pipeline/seekable_input.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::array {
 
@@ -11,7 +11,7 @@ namespace streak::array {
 struct StoredArray {
   static const StoredArray& of(const Array& array);
   // Throws unless the header suits the input.
-  static Array make(const Reader& encoded, header::Header header, bool is_own_work = false);
+  static Array make(const Reader& encoded, ArraySpec header, bool is_own_work = false);
 
   // Of bytes that this process has just encoded, which `Array::save` need not check.
   static Array from_own_bytes(std::vector<std::byte> encoded, const Options& options);
@@ -22,7 +22,7 @@ struct StoredArray {
   std::vector<std::byte> header_bytes() const;
 
   std::shared_ptr<pipeline::SeekableInput> input;
-  header::Header header;
+  ArraySpec header;
   bool is_own_work = false;
 };
 
@@ -33,6 +33,6 @@ Array with_npy_header(const StoredArray& array);
 std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options& options);
 
 // That the plain bytes start with.
-std::optional<header::Header> find_header(const Reader& encoded);
+std::optional<ArraySpec> find_header(const Reader& encoded);
 
 }  // namespace streak::array

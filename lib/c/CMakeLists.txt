@@ -6,7 +6,7 @@ function(export_only target pattern)
 endfunction()
 
 # With the stand-in for the gpu engine linked first, the real one is never taken from its archive.
-add_library(streak_without_gpu OBJECT ../engine/gpu/absent.cpp)
+add_library(streak_without_gpu OBJECT ../engine/absent.cpp)
 target_link_libraries(streak_without_gpu PRIVATE streak_engine)
 set_target_properties(streak_without_gpu PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

@@ -1,7 +1,7 @@
 // Tells from a frame's runs whether its items form rows, and its rows slices.
 #pragma once
 
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 
 namespace streak::codec {
 

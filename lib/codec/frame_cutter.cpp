@@ -1,11 +1,11 @@
 #include "codec/frame_cutter.hpp"
 
-#include "header/header.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::codec {
 namespace {
 
-Hint hint_from(const header::Header& header) {
+Hint hint_from(const ArraySpec& header) {
   std::vector<uint64_t> sides;
   for (const size_t axis : header.axes_by_speed()) {
     if (header.shape[axis] > 1) sides.push_back(header.shape[axis]);
@@ -28,8 +28,8 @@ Hint hint_from(const header::Header& header) {
 }  // namespace
 
 FrameCutter::FrameCutter(size_t frame_size, ByteView start) : frame_size_{frame_size} {
-  if (const auto header = header::parse_header_if_whole(start.first(std::min(start.size(), start_bytes)))) {
-    header_size_ = header->size;
+  if (const auto header = parse_header_if_whole(start.first(std::min(start.size(), start_bytes)))) {
+    header_size_ = header->header_size;
     hint_ = hint_from(*header);
   }
 }

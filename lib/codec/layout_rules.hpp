@@ -3,9 +3,9 @@
 // A sample is one or more blocks, and the `max_width` bytes before them to compare with.
 #pragma once
 
-#include "codec/frame.hpp"
-#include "codec/items.hpp"
 #include "codec/level.hpp"
+#include "runs/frame.hpp"
+#include "runs/items.hpp"
 #include "support/thread_group.hpp"
 
 namespace streak::codec {

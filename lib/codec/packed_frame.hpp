@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 
 namespace streak::codec {
 
@@ -35,7 +35,7 @@ struct FrameHeader {
   uint32_t payload_size = 0;
   uint32_t runs = 0;
   uint32_t stride = 0;
-  uint8_t mask = 0;  // Each byte of the payload is XORed with it.
+  uint8_t xor_key = 0;  // Each byte of the payload is XORed with it.
   uint64_t content_check = 0;
 
   uint64_t plain_end() const { return offset + size; }

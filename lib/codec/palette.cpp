@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "codec/checksum.hpp"
-#include "codec/items.hpp"
+#include "runs/items.hpp"
 
 namespace streak::codec {
 namespace {

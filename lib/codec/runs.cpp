@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "codec/items.hpp"
+#include "runs/items.hpp"
 #include "support/simd.hpp"
 
 namespace streak::codec {

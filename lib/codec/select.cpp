@@ -4,9 +4,9 @@
 #include "codec/checksum.hpp"
 #include "codec/detect_stride.hpp"
 #include "codec/frame_class.hpp"
-#include "codec/items.hpp"
 #include "codec/sparse.hpp"
 #include "codec/trials.hpp"
+#include "runs/items.hpp"
 
 namespace streak::codec {
 namespace {

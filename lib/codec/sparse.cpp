@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "codec/checksum.hpp"
-#include "codec/items.hpp"
+#include "runs/items.hpp"
 
 namespace streak::codec {
 namespace {

@@ -1,7 +1,7 @@
 // How the stride is told from a frame's runs, on the host and on a GPU alike.
 #pragma once
 
-#include "codec/items.hpp"
+#include "runs/items.hpp"
 #include "support/thread_group.hpp"
 
 namespace streak::codec {

@@ -11,7 +11,7 @@ using codec::checksum;
 template <class Record>
 std::optional<Record> record_at(io::Source& source, uint64_t position) try {
   HeaderBytes buffer;
-  const Header header = parse_header(source.read(position, buffer), position);
+  const RecordHeader header = parse_record_header(source.read(position, buffer), position);
   const auto* record = std::get_if<Record>(&header);
   return record ? std::optional{*record} : std::nullopt;
 } catch (const Error&) {

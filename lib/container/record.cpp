@@ -50,9 +50,9 @@ FrameHeader parse_frame(Cursor& in, Coding coding, uint64_t position) {
   frame.size = in.little_endian<uint64_t>("the plain size");
   frame.payload_size = in.little_endian<uint32_t>("the payload size");
   frame.runs = in.little_endian<uint32_t>("the run count");
-  const auto stride_and_mask = in.little_endian<uint32_t>("the stride");
-  frame.stride = stride_and_mask & ((1U << stride_bits) - 1);
-  frame.mask = static_cast<uint8_t>(stride_and_mask >> stride_bits);
+  const auto stride_and_key = in.little_endian<uint32_t>("the stride");
+  frame.stride = stride_and_key & ((1U << stride_bits) - 1);
+  frame.xor_key = static_cast<uint8_t>(stride_and_key >> stride_bits);
   frame.content_check = in.little_endian<uint64_t>("the content check");
   check_header(frame, position);
   return frame;
@@ -80,8 +80,8 @@ EndHeader parse_end(Cursor& in) {
   return end;
 }
 
-void apply_mask(uint8_t mask, ByteView from, std::span<std::byte> to) {
-  std::ranges::transform(from, to.begin(), [mask](std::byte byte) { return byte ^ std::byte{mask}; });
+void apply_xor_key(uint8_t key, ByteView from, std::span<std::byte> to) {
+  std::ranges::transform(from, to.begin(), [key](std::byte byte) { return byte ^ std::byte{key}; });
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ HeaderBytes to_bytes(const FrameHeader& header) {
     out.little_endian(header.size);
     out.little_endian(header.payload_size);
     out.little_endian(header.runs);
-    out.little_endian(header.stride | uint32_t{header.mask} << stride_bits);
+    out.little_endian(header.stride | uint32_t{header.xor_key} << stride_bits);
     out.little_endian(header.content_check);
   });
 }
@@ -126,7 +126,7 @@ bool starts_with_sync(ByteView bytes) {
   return std::ranges::equal(bytes.first(size), ByteView{sync_word}.first(size));
 }
 
-std::optional<size_t> find_header(ByteView bytes) {
+std::optional<size_t> find_record_header(ByteView bytes) {
   constexpr size_t block_size = 1 * KiB;
   const size_t starts = bytes.size() - std::min(bytes.size(), header_bytes - 1);
   for (size_t block = 0; block < starts; block += block_size) {
@@ -140,7 +140,7 @@ std::optional<size_t> find_header(ByteView bytes) {
   return std::nullopt;
 }
 
-Header parse_header(ByteView bytes, uint64_t position) {
+RecordHeader parse_record_header(ByteView bytes, uint64_t position) {
   if (!starts_with_sync(bytes)) refuse(position, "the header is damaged: it has no sync word");
   if (bytes.size() < header_bytes) refuse(position + bytes.size(), "the file is cut short, inside a header");
   // The check comes first, so that damage is not taken for a newer version.
@@ -159,19 +159,19 @@ Header parse_header(ByteView bytes, uint64_t position) {
   return parse_frame(in, static_cast<Coding>(type), position);
 }
 
-void mask_payload(PackedFrame& frame, codec::Payload& masked) {
-  // Only data made for the purpose shows a header under every mask. It keeps the last, and still decodes.
-  while (find_header(frame.payload) && frame.header.mask < UINT8_MAX) {
-    const uint8_t old_mask = frame.header.mask++;
-    masked.resize(frame.payload.size());
-    apply_mask(old_mask ^ frame.header.mask, frame.payload, masked);
-    frame.payload = masked;
+void hide_record_headers(PackedFrame& frame, codec::Payload& hidden) {
+  // Only data made for the purpose shows a header under every key. It keeps the last, and still decodes.
+  while (find_record_header(frame.payload) && frame.header.xor_key < UINT8_MAX) {
+    const uint8_t old_key = frame.header.xor_key++;
+    hidden.resize(frame.payload.size());
+    apply_xor_key(old_key ^ frame.header.xor_key, frame.payload, hidden);
+    frame.payload = hidden;
   }
 }
 
-void unmask_payload(PackedFrame& frame, std::span<std::byte> buffer) {
-  if (frame.header.mask == 0) return;
-  apply_mask(std::exchange(frame.header.mask, 0), frame.payload, buffer);
+void remove_xor_key(PackedFrame& frame, std::span<std::byte> buffer) {
+  if (frame.header.xor_key == 0) return;
+  apply_xor_key(std::exchange(frame.header.xor_key, 0), frame.payload, buffer);
   frame.payload = buffer.first(frame.payload.size());
 }
 

@@ -29,7 +29,7 @@ struct EndHeader {
   uint64_t stream_check = 0;
 };
 
-using Header = std::variant<FrameHeader, IndexHeader, EndHeader>;
+using RecordHeader = std::variant<FrameHeader, IndexHeader, EndHeader>;
 
 HeaderBytes to_bytes(const FrameHeader& header);
 HeaderBytes to_bytes(const IndexHeader& header);
@@ -39,15 +39,15 @@ HeaderBytes to_bytes(const EndHeader& header);
 bool starts_with_sync(ByteView bytes);
 
 // Where the first sync word lies that starts a header with the right check.
-std::optional<size_t> find_header(ByteView bytes);
+std::optional<size_t> find_record_header(ByteView bytes);
 
 // Refuses a header that is damaged, unknown or outside the limits. `position` is its offset in the file.
-Header parse_header(ByteView bytes, uint64_t position);
+RecordHeader parse_record_header(ByteView bytes, uint64_t position);
 
 // No payload may show a record's header, as a .strk file inside the data would. So after damage, any header that can be
-// found is the file's own. A payload that needs a mask for that moves to `masked`, where it may lie already.
-void mask_payload(PackedFrame& frame, codec::Payload& masked);
-// Takes a frame's mask off, if it has one. Its payload then moves to `buffer`, where it may lie already.
-void unmask_payload(PackedFrame& frame, std::span<std::byte> buffer);
+// found is the file's own. A payload that needs an XOR key for that moves to `hidden`, where it may lie already.
+void hide_record_headers(PackedFrame& frame, codec::Payload& hidden);
+// Undoes that. Its payload then moves to `buffer`, where it may lie already.
+void remove_xor_key(PackedFrame& frame, std::span<std::byte> buffer);
 
 }  // namespace streak::container

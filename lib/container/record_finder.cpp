@@ -61,8 +61,8 @@ ByteView RecordFinder::read(uint64_t position, std::span<std::byte> buffer) cons
 std::optional<Record> RecordFinder::record_at(uint64_t position) const try {
   HeaderBytes buffer;
   const ByteView bytes = read(position, buffer);
-  if (!find_header(bytes)) return std::nullopt;
-  return Record{.header = parse_header(bytes, position), .position = position};
+  if (!find_record_header(bytes)) return std::nullopt;
+  return Record{.header = parse_record_header(bytes, position), .position = position};
 } catch (const Error&) {
   return std::nullopt;
 }
@@ -74,7 +74,7 @@ uint64_t RecordFinder::search(uint64_t from) const {
     const size_t step = page_bytes - from % page_bytes;
     ByteView bytes = read(from, std::span{buffer}.first(step + header_bytes - 1));
     if (bytes.empty()) bytes = read(from, std::span{buffer}.first(step));
-    if (const auto found = find_header(bytes)) return from + *found;
+    if (const auto found = find_record_header(bytes)) return from + *found;
     from += step;
   }
   return size_;

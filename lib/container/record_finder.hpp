@@ -9,7 +9,7 @@ struct Record {
   // As the header states it.
   uint64_t end() const;
 
-  Header header;
+  RecordHeader header;
   uint64_t position = 0;
   bool follows_damage = false;
   bool is_cut = false;  // The next header, or the file's end, comes before its own end.

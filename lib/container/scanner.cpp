@@ -42,7 +42,7 @@ bool Scanner::starts_stream(ByteView first_header) const {
 // Nothing if it is the stream's trailer.
 std::optional<PackedFrame> Scanner::take_record(ByteView header_read, IndexBuilder& index, Buffer& buffer) {
   if (header_read.empty()) refuse(position(), "the file is cut short: its end record is missing");
-  const Header header = parse_header(header_read, position() - header_read.size());
+  const RecordHeader header = parse_record_header(header_read, position() - header_read.size());
   if (const auto* frame = std::get_if<FrameHeader>(&header)) return take_frame(*frame, index, buffer);
   check_trailer(header_read, index);
   index_.reset();

@@ -66,7 +66,7 @@ ByteView pinned_memory_around(const std::byte* place);
 void check_launch(int device, ByteView output, CUstream_st* stream);
 
 struct ResidentFrame {
-  codec::PackedFrame frame;    // With its payload on the host, unmasked.
+  codec::PackedFrame frame;    // With its payload on the host, without an XOR key.
   const std::byte* on_device;  // The same bytes, in a stream of frames; or null.
 };
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "header/header.hpp"
-#include "header/scalar.hpp"
+#include "spec/array_spec.hpp"
+#include "spec/scalar.hpp"
 
 struct CUstream_st;
 
@@ -31,7 +31,7 @@ struct Boxes {
   std::vector<Side> sides;  // At least one. Strides are in items.
   size_t fastest;           // Which of them is stored so.
   std::span<const int64_t> corners;
-  header::Item fill;
+  ItemBuffer fill;
   std::span<std::byte> out;  // Not empty.
 };
 

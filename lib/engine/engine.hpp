@@ -37,7 +37,7 @@ struct EncodeTask {
   codec::OddBytes odd_bytes{};
   ByteView host_copy;                 // Of the plain bytes, if the batch is verified.
   bool is_payload_on_device = false;  // For `start_downloads`.
-  bool may_hold_header = true;        // If not, the payload needs no mask.
+  bool may_hold_header = true;        // If not, the payload needs no XOR key.
   bool is_declined = false;           // Then so are all of the batch, and there is no result.
 };
 

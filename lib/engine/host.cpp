@@ -151,55 +151,9 @@ std::unique_ptr<Engine> make_host_engine(std::string name, const HostKernels& ke
   return std::make_unique<HostEngine>(std::move(name), kernels);
 }
 
-void expand_frame(const Runs& runs, std::span<std::byte> plain, const HostKernels& kernels) {
-  std::ranges::copy(runs.head, plain.begin());
-  kernels.expand(runs.list, runs.layout().items(plain));
-  std::ranges::copy(runs.tail, plain.last(runs.tail.size()).begin());
-}
+std::unique_ptr<Engine> make_cpu_engine() { return make_host_engine("cpu", best_simd_kernels()); }
 
-void read_runs(const Runs& runs, RunPlace place, size_t start, std::span<std::byte> out) {
-  const RunList& list = runs.list;
-  const size_t end = start + out.size();
-  const size_t tail_start = runs.size - runs.tail.size();
-  const auto take = [&](size_t until) {
-    const size_t size = std::min(until, end) - std::min({until, end, start});
-    start += size;
-    return std::exchange(out, out.subspan(size)).first(size);
-  };
-  const auto copy = [&](ByteView bytes, size_t bytes_start) {
-    const size_t from = start - bytes_start;
-    if (const auto to = take(bytes_start + bytes.size()); !to.empty()) copy_into(to, bytes.subspan(from, to.size()));
-  };
-  copy(runs.head, 0);
-  size_t run = place.run;
-  size_t run_end = runs.head.size() + place.end * list.width;
-  const auto write_cut_run = [&] {
-    std::array<std::byte, max_width> pattern{};
-    const ByteView value = list.value(run);
-    std::ranges::rotate_copy(value, value.subspan((start - runs.head.size()) % list.width).begin(), pattern.begin());
-    repeat_into(take(run_end), ByteView{pattern}.first(list.width));
-  };
-  if (!out.empty() && start < tail_start) {
-    while (run_end <= start) run_end += list.lengths[++run] * list.width;
-    write_cut_run();
-    const size_t first = ++run;
-    for (; run < list.count() && run_end + list.lengths[run] * list.width <= end; ++run) {
-      run_end += list.lengths[run] * list.width;
-    }
-    if (run > first) best_simd_kernels().expand(list.part(first, run - first), take(run_end));
-    if (run < list.count() && !out.empty()) {
-      run_end = end;
-      write_cut_run();
-    }
-  }
-  copy(runs.tail, tail_start);
-}
-
-void read_frame(const Frame& frame, uint64_t start, std::span<std::byte> out) {
-  if (const auto* fill = std::get_if<Fill>(&frame)) repeat_into(out, fill->part(start, out.size()).pattern());
-  if (const auto* bytes = std::get_if<Bytes>(&frame)) copy_into(out, bytes->plain.subspan(start, out.size()));
-  if (const auto* runs = std::get_if<Runs>(&frame)) read_runs(*runs, {0, runs->list.lengths[0]}, start, out);
-}
+std::unique_ptr<Engine> make_reference_engine() { return make_host_engine("reference", reference_kernels); }
 
 ByteView read_whole(const EncodeTask& task, std::span<std::byte> buffer, ThreadState& thread) {
   if (!task.plain.empty()) return task.plain;

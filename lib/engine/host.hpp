@@ -3,35 +3,11 @@
 #pragma once
 
 #include "engine/engine.hpp"
+#include "runs/kernels.hpp"
 
 namespace streak::engine {
 
-struct HostKernels {
-  const char* name;
-  // How many runs were put in `storage`; nothing if they do not fit.
-  std::optional<size_t> (*find)(ByteView items, const RunStorage& storage);
-  void (*expand)(const RunList& runs, std::span<std::byte> items);
-  size_t piece_bytes = 0;  // If not 0, a frame is read and searched in pieces of this size, which stay in the cache.
-};
-
-// The definition of right: code that is obvious rather than fast, and shares no logic with the other engines.
-extern const HostKernels reference_kernels;
-// The cpu engine's.
-HostKernels best_simd_kernels();
-
 std::unique_ptr<Engine> make_host_engine(std::string name, const HostKernels& kernels);
-
-// `plain` is as large as the frame.
-void expand_frame(const Runs& runs, std::span<std::byte> plain, const HostKernels& kernels);
-
-struct RunPlace {
-  uint32_t run;
-  uint32_t end;  // In items.
-};
-
-// Any part of a frame's bytes. The search for its first run goes on from `place`, which must not lie after that.
-void read_runs(const Runs& runs, RunPlace place, size_t start, std::span<std::byte> out);
-void read_frame(const Frame& frame, uint64_t start, std::span<std::byte> out);
 
 // All of a task's bytes: where they lie, or read into `buffer`.
 ByteView read_whole(const EncodeTask& task, std::span<std::byte> buffer, ThreadState& thread);

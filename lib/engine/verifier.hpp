@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 
 namespace streak::engine {
 

@@ -1,11 +1,11 @@
 #include "formats/array_info.hpp"
 
-#include "header/npy.hpp"
+#include "spec/npy.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {
 
-header::Header ArrayInfo::header() const {
+ArraySpec ArrayInfo::header() const {
   if (dtype) return {.dtype = *dtype, .shape = shape, .order = order(), .tolerance = tolerance};
   if (std::has_single_bit(sample_bytes) && sample_bytes <= 8)
     return {Dtype{fmt::format("u{}", sample_bytes)}, shape, order()};
@@ -19,7 +19,7 @@ ArrayInfo::Look look_of_channels(uint64_t channels) {
   return channels == 2 || channels == 4 ? ArrayInfo::Look::with_alpha : ArrayInfo::Look::other_colour;
 }
 
-ArrayInfo info_of(const header::Header& header) {
+ArrayInfo info_of(const ArraySpec& header) {
   const Shape& shape = header.shape;
   const ArrayInfo::Look picture = shape.size() > 2 && shape.back() == 3 ? ArrayInfo::Look::rgb : ArrayInfo::Look::grey;
   return {.shape = shape,
@@ -53,8 +53,8 @@ Shape without_spare_sides(Shape shape, size_t sides) {
 }
 
 std::vector<std::byte> npy_header(const ArrayInfo& array) {
-  const header::Header header = array.header();
-  return header::make_npy_header(header.dtype, header.shape, header.order);
+  const ArraySpec header = array.header();
+  return make_npy_header(header.dtype, header.shape, header.order);
 }
 
 }  // namespace streak::formats

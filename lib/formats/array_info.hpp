@@ -2,22 +2,19 @@
 
 #include <memory>
 
-#include "header/header.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::formats {
 
 // The longest side of a mask, a picture or a voxel grid.
 inline constexpr uint64_t max_side = uint64_t{1} << 20;
 
-using header::Shape;
-using header::shape_text;
-
 // What some files say of their values, beside the values themselves.
 struct Attributes {
   std::vector<std::array<std::byte, 4>> palette;  // RGBA, for each index.
   std::vector<std::byte> clear_pixel;             // The one value that is transparent.
   std::string colour_space;                       // Unless it is RGB, or grey in which 0 is black.
-  std::optional<header::Scaling> rescale;         // It is not applied to the plain bytes.
+  std::optional<Scaling> rescale;                 // It is not applied to the plain bytes.
   bool has_rescale_per_frame = false;
   std::vector<double> spacing;  // In millimetres, along the first axes. 0 is unknown.
 };
@@ -28,9 +25,9 @@ struct ArrayInfo {
   enum class Look : uint8_t { unknown, mask, grey, rgb, with_alpha, other_colour };
 
   // In bytes. Throws if that passes 2^63.
-  uint64_t size() const { return header::size_of(shape, sample_bytes); }
+  uint64_t size() const { return shape_bytes(shape, sample_bytes); }
   // Samples of a size that no integer has become a last side of bytes.
-  header::Header header() const;
+  ArraySpec header() const;
   Order order() const { return is_column_major ? Order::fortran : Order::c; }
   // These two take a colour's channels together.
   size_t pixel_bytes() const { return sample_bytes * (look >= Look::rgb ? shape.back() : 1); }
@@ -51,7 +48,7 @@ struct ArrayInfo {
 ArrayInfo::Look look_of_channels(uint64_t channels);
 
 // It looks like a picture if its shape does.
-ArrayInfo info_of(const header::Header& header);
+ArrayInfo info_of(const ArraySpec& header);
 
 // Them as one array, with a new first axis if there are several. Throws if their shapes differ.
 ArrayInfo stacked(std::span<const ArrayInfo> arrays);

@@ -1,18 +1,18 @@
 #include "formats/array_plan.hpp"
 
 #include "formats/gzip.hpp"
-#include "formats/png_writer.hpp"
+#include "formats/png/writer.hpp"
 #include "formats/pnm.hpp"
 #include "formats/recognise.hpp"
-#include "header/nifti.hpp"
-#include "header/npy.hpp"
-#include "header/values.hpp"
+#include "spec/nifti.hpp"
+#include "spec/npy.hpp"
+#include "spec/values.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
 namespace {
 
-bool is_nifti(ByteView start) try { return header::Nifti::parse(start).has_value(); } catch (const Error&) {
+bool is_nifti(ByteView start) try { return Nifti::parse(start).has_value(); } catch (const Error&) {
   return false;
 }
 
@@ -51,12 +51,12 @@ bool ArrayPlanner::is_of_kind(ByteView first_bytes) const {
   if (suffix_ == ".nii.gz") return starts_like_gzip(first_bytes) && nifti.resembles(first_bytes);
   if (suffix_ == ".png") return png.resembles(first_bytes);
   const std::string_view text = text::as_text(first_bytes);
-  return suffix_ == ".npy" ? text.starts_with(header::npy_magic) : starts_like_pnm(text);
+  return suffix_ == ".npy" ? text.starts_with(npy_magic) : starts_like_pnm(text);
 }
 
 // Nothing if the settings give the bytes another shape, or if it has a fault, which may then be what is missing.
-std::optional<header::Header> ArrayPlanner::own_header(ByteView first_bytes) try {
-  auto own = header::parse_header(first_bytes);
+std::optional<ArraySpec> ArrayPlanner::own_header(ByteView first_bytes) try {
+  auto own = parse_header(first_bytes);
   if (own && given_ && own->shape != settings_.shape) return std::nullopt;
   if (own && plain_size_) own->check_file_size(*plain_size_);
   return own;
@@ -81,7 +81,7 @@ void ArrayPlanner::choose_array(ByteView first_bytes) {
   if (!plan_.missing.empty()) return;
   if (own) {
     plan_.own_header = own;
-    take_if_it_suits(info_of(value_header(*own)));
+    take_if_it_suits(info_of(value_spec(*own)));
   } else if (given_) {
     take_if_it_suits(*given_);
   } else if (is_foreign_input && is_header_suffix(suffix_)) {
@@ -97,7 +97,7 @@ void ArrayPlanner::choose_array(ByteView first_bytes) {
 }
 
 void ArrayPlanner::take_if_it_suits(const ArrayInfo& array) {
-  const header::Header header = array.header();
+  const ArraySpec header = array.header();
   if (suffix_ == ".png" && array.attributes && !array.attributes->colour_space.empty()) {
     plan_.missing = fmt::format("its colours are {}, and a PNG's are RGB, or grey from black to white",
                                 text::quoted(array.attributes->colour_space));
@@ -105,7 +105,7 @@ void ArrayPlanner::take_if_it_suits(const ArrayInfo& array) {
   }
   try {
     if (suffix_ == ".png") check_picture(header);
-    if (suffix_.starts_with(".nii")) header::Nifti{header.dtype, header.shape}.bytes();
+    if (suffix_.starts_with(".nii")) Nifti{header.dtype, header.shape}.bytes();
     plan_.array = array;
   } catch (const Error& error) {
     const bool slice_helps = suffix_ == ".png" && header.shape.size() > 2;

@@ -17,9 +17,9 @@ enum class Effort : uint8_t {
 
 // With neither an array nor gzip, the bytes stay as they are: they are of that kind, or salvaged.
 struct ArrayPlan {
-  std::optional<ArrayInfo> array;            // If its items are to be written anew.
-  std::optional<header::Header> own_header;  // That they follow.
-  bool is_one_row = false;                   // Their number is known only at the end.
+  std::optional<ArrayInfo> array;       // If its items are to be written anew.
+  std::optional<ArraySpec> own_header;  // That they follow.
+  bool is_one_row = false;              // Their number is known only at the end.
   bool zips = false;
   std::string missing;  // Why they cannot be made so.
 };
@@ -37,7 +37,7 @@ class ArrayPlanner {
 
  private:
   bool is_of_kind(ByteView first_bytes) const;
-  std::optional<header::Header> own_header(ByteView first_bytes);
+  std::optional<ArraySpec> own_header(ByteView first_bytes);
   void choose_array(ByteView first_bytes);
   void take_if_it_suits(const ArrayInfo& array);
 

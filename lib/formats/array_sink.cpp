@@ -1,14 +1,14 @@
 #include "formats/array_sink.hpp"
 
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 
 namespace streak::formats {
 
 void ArraySink::write(ByteView bytes) {
   if (chosen_ == nullptr) {
-    const size_t size = std::min(bytes.size(), header::max_parsed_bytes - held_.size());
+    const size_t size = std::min(bytes.size(), max_header_bytes - held_.size());
     std::ranges::copy(std::exchange(bytes, bytes.subspan(size)).first(size), std::back_inserter(held_));
-    if (held_.size() < header::max_parsed_bytes) return;
+    if (held_.size() < max_header_bytes) return;
     start(held_);
   }
   pass_on(bytes);
@@ -17,8 +17,8 @@ void ArraySink::write(ByteView bytes) {
 bool ArraySink::write_repeated(ByteView pattern, uint64_t size) {
   if (chosen_ == nullptr) {
     std::vector<std::byte> first_bytes = held_;
-    if (size < header::max_parsed_bytes) return false;
-    first_bytes.resize(header::max_parsed_bytes);
+    if (size < max_header_bytes) return false;
+    first_bytes.resize(max_header_bytes);
     repeat_into(std::span{first_bytes}.subspan(held_.size()), pattern);
     start(first_bytes);
   }
@@ -46,7 +46,8 @@ void ArraySink::start(ByteView first_bytes) {
     items_ = make_item_writer(planner_.suffix(), *plan_.array, planner_.settings(), *chosen_);
     if (own && own->scaling) items_ = with_scaling(*own, std::move(items_));
     chosen_ = items_.get();
-    if (!plan_.is_one_row) wanted_ = own ? io::Range{own->size, own->items_size()} : io::Range{0, plan_.array->size()};
+    if (!plan_.is_one_row)
+      wanted_ = own ? io::Range{own->header_size, own->items_size()} : io::Range{0, plan_.array->size()};
   }
   pass_on(held_);
 }

@@ -1,8 +1,8 @@
 #include "formats/array_splitter.hpp"
 
-#include "header/scalar.hpp"
-#include "header/values.hpp"
 #include "io/file_kinds.hpp"
+#include "spec/scalar.hpp"
+#include "spec/values.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -55,7 +55,7 @@ void ArraySplitter::finish() {
        array_.shape.size() == 2 ? "a mask of" : "the shape", shape_text(array_.shape));
 }
 
-size_t ArraySplitter::room_before_start() const { return source_array_ ? 0 : header::max_parsed_bytes - held_.size(); }
+size_t ArraySplitter::room_before_start() const { return source_array_ ? 0 : max_header_bytes - held_.size(); }
 
 // Not the constructor's job, which cannot call `begin_array`.
 void ArraySplitter::start() {
@@ -63,14 +63,14 @@ void ArraySplitter::start() {
   const std::vector<std::byte> held = std::move(held_);
   if (source_array_) {
     begin(*source_array_);
-  } else if (const auto own = header::parse_header(held)) {
-    skip_ = own->size;
+  } else if (const auto own = parse_header(held)) {
+    skip_ = own->header_size;
     if (own->scaling) scaled_ = own;
     begin_with_header({.shape = own->shape,
                        .sample_bytes = own->dtype.size(),
                        .dtype = own->dtype,
                        .is_column_major = own->order == Order::fortran,
-                       .is_nifti = own->format == header::Format::nifti});
+                       .is_nifti = own->header == HeaderKind::nifti});
   } else if (starts_like_pnm(text::as_text(held))) {
     pnm_.emplace();
   } else {
@@ -121,7 +121,7 @@ void ArraySplitter::begin(const ArrayInfo& array) {
 
 void ArraySplitter::put_run(ByteView item, uint64_t count) {
   if (scaled_) {
-    header::Item value{};
+    ItemBuffer value{};
     to_values(*scaled_, item, value);
     put_values(ByteView{value}.first(value_size_), count);
   } else if (background_) {

@@ -50,7 +50,7 @@ class ArraySplitter : public RunEncoder {
   std::optional<PnmParser> pnm_;
 
   ArrayInfo array_;  // As it is stored.
-  std::optional<header::Header> scaled_;
+  std::optional<ArraySpec> scaled_;
   std::optional<BackgroundFinder> background_;
   size_t value_size_ = 1;
   bool repeats_ = false;  // The data may hold it any number of times.

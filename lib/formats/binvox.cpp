@@ -11,7 +11,7 @@ constexpr uint64_t longest_run = 255;
 
 bool has_signature(ByteView start) { return text::as_text(start).starts_with(signature); }
 
-std::string read_line(Input& in) {
+std::string read_line(ByteReader& in) {
   constexpr size_t longest_line = 64 * KiB;
   for (std::string line; line.size() < longest_line;) {
     const auto letter = static_cast<char>(in.little_endian<uint8_t>("the header"));
@@ -22,7 +22,7 @@ std::string read_line(Input& in) {
 }
 
 // Lines come in any order, among comments and others that we do not need.
-ArrayInfo read_header(Input& in) {
+ArrayInfo read_header(ByteReader& in) {
   if (!has_signature(in.peek(signature.size()))) refuse(0, "not a binvox file");
   // From version 2 on, a voxel is a label.
   const std::string first_line = read_line(in);
@@ -46,7 +46,7 @@ ArrayInfo read_header(Input& in) {
 
 class VoxelParser final : public Parser {
  public:
-  VoxelParser(Input& in, const Settings& /*settings*/) : in_{&in} {
+  VoxelParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {
     left_ = arrays.emplace_back(read_header(in)).size();
     if (arrays[0].look == ArrayInfo::Look::mask) largest_ = std::byte{1};
   }
@@ -64,7 +64,7 @@ class VoxelParser final : public Parser {
   }
 
  private:
-  Input* in_;
+  ByteReader* in_;
   std::byte largest_{UINT8_MAX};
   uint64_t left_ = 0;
 };

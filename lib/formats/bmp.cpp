@@ -38,7 +38,7 @@ void refuse_other_compression(uint32_t compression, bool is_os2) {
   refuse(30, "this BMP is {}, not RLE8 or RLE4", name);
 }
 
-Header read_header(Input& in) {
+Header read_header(ByteReader& in) {
   if (!has_signature(in.peek(file_header_bytes + 4))) refuse(0, "not a BMP file");
   in.skip(10, "the header");
   Header header{.data_offset = in.little_endian<uint32_t>("the header")};
@@ -56,7 +56,7 @@ Header read_header(Input& in) {
 }
 
 // Leaves `in` at the pixels. Writers get the number of colours wrong, and the offset of the pixels, but seldom both.
-Palette read_palette(Input& in, const Header& header) {
+Palette read_palette(ByteReader& in, const Header& header) {
   Palette palette(256);  // An index that the file leaves out is black.
   const bool offset_is_usable = header.data_offset > in.offset();
   const size_t most_colours = header.compression == rle8 ? 256 : 16;
@@ -72,7 +72,7 @@ Palette read_palette(Input& in, const Header& header) {
 
 class Painter {
  public:
-  Painter(Input& in, const Header& header, Picture& picture)
+  Painter(ByteReader& in, const Header& header, Picture& picture)
       : in_{&in},
         picture_{&picture},
         has_nibbles_{header.compression == rle4},
@@ -129,14 +129,14 @@ class Painter {
     column_ = column;
   }
 
-  Input* in_;
+  ByteReader* in_;
   Picture* picture_;
   bool has_nibbles_;
   uint64_t columns_;
   uint64_t column_ = 0;
 };
 
-std::unique_ptr<Parser> parse(Input& in, const Settings& /*settings*/) {
+std::unique_ptr<Parser> parse(ByteReader& in, const Settings& /*settings*/) {
   const Header header = read_header(in);
   auto picture = std::make_unique<Picture>(Picture::Geometry{.rows = static_cast<uint64_t>(std::abs(header.rows)),
                                                              .columns = static_cast<uint64_t>(header.columns),

@@ -2,9 +2,9 @@
 
 #include "array/stored_array.hpp"
 #include "formats/encoder.hpp"
-#include "header/nifti.hpp"
-#include "header/values.hpp"
 #include "pipeline/pipeline.hpp"
+#include "spec/nifti.hpp"
+#include "spec/values.hpp"
 
 namespace streak::formats {
 namespace {
@@ -16,8 +16,7 @@ ArrayInfo::Look look_of_part(const ArrayInfo& whole, const Slice& last) {
   return last.count == 3 && whole.look != Look::other_colour ? Look::rgb : Look::other_colour;
 }
 
-std::shared_ptr<const Attributes> attributes_of_part(const Attributes& whole, const header::Box& box,
-                                                     bool is_one_channel) {
+std::shared_ptr<const Attributes> attributes_of_part(const Attributes& whole, const Box& box, bool is_one_channel) {
   Attributes part = whole;
   if (is_one_channel) part.colour_space.clear();
   part.spacing.clear();
@@ -29,12 +28,12 @@ std::shared_ptr<const Attributes> attributes_of_part(const Attributes& whole, co
 }
 
 // Its sides mean what the whole's do.
-ArrayInfo part_of(const InputFile& file, const Array& whole, const header::Box& box) {
-  const header::Header& header = array::StoredArray::of(whole).header;
+ArrayInfo part_of(const InputFile& file, const Array& whole, const Box& box) {
+  const ArraySpec& header = array::StoredArray::of(whole).header;
   ArrayInfo part{.shape = box.shape(),
                  .sample_bytes = whole.dtype().size(),
                  .dtype = whole.dtype(),
-                 .is_nifti = header.format == header::Format::nifti,
+                 .is_nifti = header.header == HeaderKind::nifti,
                  .tolerance = header.tolerance};
   if (file.arrays().empty()) return part;
   const ArrayInfo& first = file.arrays().front();
@@ -46,7 +45,7 @@ ArrayInfo part_of(const InputFile& file, const Array& whole, const header::Box& 
 
 }  // namespace
 
-BoxFile::BoxFile(InputFile& whole, const std::vector<header::Index>& indices, const Options& options)
+BoxFile::BoxFile(InputFile& whole, const std::vector<AxisIndex>& indices, const Options& options)
     : InputFile{items_format, {.option_prefix = whole.settings().option_prefix}},
       whole_{array_in(whole, options)},
       box_{resolve(indices, whole_.shape())},
@@ -63,7 +62,6 @@ void BoxFile::prepare_for(std::string_view suffix) {
 }
 
 void BoxFile::keep_nifti() {
-  using header::Nifti;
   const array::StoredArray& stored = array::StoredArray::of(whole_);
   std::vector<std::byte> start = stored.header_bytes();
   const auto whole = Nifti::parse(start);
@@ -75,7 +73,7 @@ void BoxFile::keep_nifti() {
   }
   // Each side has a meaning of its own, so a number drops one only if no other follows.
   const auto last_slice = std::ranges::find(box_.are_numbers.rbegin(), box_.are_numbers.rend(), false);
-  const size_t kept_sides = std::max(Nifti::spatial_sides, static_cast<size_t>(box_.are_numbers.rend() - last_slice));
+  const size_t kept_sides = std::max(Nifti::spatial_axes, static_cast<size_t>(box_.are_numbers.rend() - last_slice));
   nifti_header_ = whole->cropped(box_.shape(kept_sides), place).bytes(std::move(start));
 
   // The header keeps its scaling, so the items stay as they are stored.

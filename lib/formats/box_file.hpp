@@ -2,14 +2,14 @@
 
 #include "formats/input_file.hpp"
 #include "formats/slabs.hpp"
-#include "header/indices.hpp"
+#include "spec/indices.hpp"
 
 namespace streak::formats {
 
 // A part of a file's array. Its plain bytes are the items, in C order.
 class BoxFile final : public InputFile {
  public:
-  BoxFile(InputFile& whole, const std::vector<header::Index>& indices, const Options& options);
+  BoxFile(InputFile& whole, const std::vector<AxisIndex>& indices, const Options& options);
 
   // For an ArraySink. From NIfTI to NIfTI, the plain bytes become such a file, with each voxel in its place.
   void prepare_for(std::string_view suffix);
@@ -28,7 +28,7 @@ class BoxFile final : public InputFile {
   io::Report read(const io::Request& request, const VisitSlab& visit) const;
 
   Array whole_;
-  header::Box box_;
+  Box box_;
   ArrayInfo part_;
   bool has_fields_;
   std::vector<std::byte> nifti_header_;

@@ -9,7 +9,7 @@
 namespace streak::formats {
 
 class Encoder;
-class Input;
+class ByteReader;
 class MaskWriter;
 class Output;
 class Parser;
@@ -27,7 +27,7 @@ struct Format {
   // suffix. Either can be null.
   bool (*has_signature)(ByteView start) = nullptr;
   bool (*resembles)(ByteView start) = nullptr;
-  std::unique_ptr<Parser> (*parse)(Input& in, const Settings& settings) = nullptr;
+  std::unique_ptr<Parser> (*parse)(ByteReader& in, const Settings& settings) = nullptr;
   // A format that is written has one of these two. `arrays` are those of the source.
   std::unique_ptr<Encoder> (*encode)(Output& out, const Settings& settings,
                                      std::span<const ArrayInfo> arrays) = nullptr;

@@ -9,7 +9,7 @@ namespace {
 
 class LabelCollector final : public ArraySplitter {
  public:
-  LabelCollector(const InputFile& file, const header::Header& labels)
+  LabelCollector(const InputFile& file, const ArraySpec& labels)
       : ArraySplitter{file.settings(), file.arrays(), Purpose::labels}, spool{labels} {}
 
   Spool spool;
@@ -32,7 +32,7 @@ class LabelCollector final : public ArraySplitter {
 }  // namespace
 
 Array label_array_of_colours(InputFile& file, const Options& options, std::vector<std::string>& warnings) {
-  const header::Header labels{Dtype{"u4"}, file.arrays().front().pixel_shape()};
+  const ArraySpec labels{Dtype{"u4"}, file.arrays().front().pixel_shape()};
   io::check_limit(0, labels.items_size(), options.max_output);
   LabelCollector collector{file, labels};
   Context context = make_plain_context();

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {

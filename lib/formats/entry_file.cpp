@@ -1,8 +1,8 @@
 #include "formats/entry_file.hpp"
 
-#include "codec/frame.hpp"
 #include "formats/encoder.hpp"
-#include "formats/fields.hpp"
+#include "formats/text/fields.hpp"
+#include "runs/frame.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

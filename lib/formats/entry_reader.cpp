@@ -71,7 +71,7 @@ Entry EntryReader::describe(size_t index) {
 std::optional<uint64_t> EntryReader::plain_size() { return state_->file().plain_size(); }
 
 void EntryReader::crop(std::string_view box, const Options& options) {
-  const auto indices = header::parse_indices(box);
+  const auto indices = parse_indices(box);
   if (!indices)
     fail(ErrorCode::invalid_argument, "a box is NumPy's indices, such as 10:74,:,5, not {}", text::quoted(box));
   state_->file_ = std::make_unique<BoxFile>(state_->take_file(), *indices, options);

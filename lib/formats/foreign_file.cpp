@@ -10,7 +10,7 @@ using pipeline::Pipeline;
 
 namespace {
 
-std::unique_ptr<Parser> start_parser(const Format& format, Input& in, const Settings& settings) {
+std::unique_ptr<Parser> start_parser(const Format& format, ByteReader& in, const Settings& settings) {
   // A stream without a header may start with any bytes.
   if (format.has_signature != nullptr || format.resembles != nullptr) io::refuse_placeholder(in.peek(32));
   return format.parse(in, settings);

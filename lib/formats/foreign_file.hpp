@@ -16,7 +16,7 @@ class ForeignFile final : public FramedFile {
               size_t frame_size = cached_frame_size);
 
   std::span<const ArrayInfo> arrays() const override { return parser_->arrays; }
-  std::optional<header::Header> own_header() const override { return parser_->own_header; }
+  std::optional<ArraySpec> own_header() const override { return parser_->own_header; }
   const MaskParser* masks() const override;
   bool has_fields() const override;
   bool has_gaps() const override { return parser_->has_gaps; }
@@ -38,7 +38,7 @@ class ForeignFile final : public FramedFile {
   io::Report decode_to(Context& context, io::Sink* sink, const io::Request& request);
 
   io::Source* source_;
-  Input input_;
+  ByteReader input_;
   std::unique_ptr<Parser> parser_;
   size_t frame_size_;
   FrameBuilder::SmallFrames small_frames_ = FrameBuilder::SmallFrames::keep;

@@ -1,6 +1,6 @@
 #include "formats/frame_builder.hpp"
 
-#include "engine/host.hpp"
+#include "runs/kernels.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {
@@ -73,7 +73,7 @@ void FrameBuilder::write_out_runs() {
 std::span<std::byte> FrameBuilder::write_out(OwnedFrame& owned) {
   Buffer memory = take_spare();
   const std::span<std::byte> room = memory.reserve(frame_size_);
-  engine::read_frame(owned.frame, 0, room.first(owned.size));
+  read_frame(owned.frame, 0, room.first(owned.size));
   spare_.push_back(std::exchange(owned.memory, std::move(memory)));
   owned.frame = Bytes{room.first(owned.size)};
   return room;
@@ -102,7 +102,7 @@ void FrameBuilder::push_open(const Frame& frame) {
 
 void FrameBuilder::join_open_to_closed() {
   if (joined_.empty()) joined_ = write_out(closed_);
-  engine::read_frame(open_.frame, 0, joined_.subspan(closed_.size, open_.size));
+  read_frame(open_.frame, 0, joined_.subspan(closed_.size, open_.size));
   closed_.size += std::exchange(open_.size, 0);
   closed_.frame = Bytes{joined_.first(closed_.size)};
 }

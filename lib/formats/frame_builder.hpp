@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 
 namespace streak::formats {
 

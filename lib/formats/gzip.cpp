@@ -31,7 +31,7 @@ void GzipReader::End::operator()(z_stream* stream) const noexcept {
   inflateEnd(std::unique_ptr<z_stream>{stream}.get());
 }
 
-GzipReader::GzipReader(Input& in) : in_{&in}, stream_{new z_stream{}} {
+GzipReader::GzipReader(ByteReader& in) : in_{&in}, stream_{new z_stream{}} {
   check_start(inflateInit2(stream_.get(), gzip_window_bits));
 }
 

@@ -1,7 +1,7 @@
 // gzip streams, by zlib.
 #pragma once
 
-#include "formats/input.hpp"
+#include "formats/byte_reader.hpp"
 
 struct z_stream_s;
 
@@ -12,7 +12,7 @@ bool starts_like_gzip(ByteView start);
 // Reads one or more members, and any zeros that pad them.
 class GzipReader {
  public:
-  explicit GzipReader(Input& in);
+  explicit GzipReader(ByteReader& in);
 
   // Returns how many bytes it has put there: fewer only at the end, once all is checked.
   size_t read(std::span<std::byte> out);
@@ -24,7 +24,7 @@ class GzipReader {
 
   bool starts_another_member();
 
-  Input* in_;
+  ByteReader* in_;
   std::unique_ptr<z_stream_s, End> stream_;
   bool is_in_member_ = true;
 };

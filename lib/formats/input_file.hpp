@@ -28,7 +28,7 @@ class InputFile {
   // Those as one, or else the array that the settings describe. Throws if the two disagree.
   std::optional<ArrayInfo> given_array(const Settings& settings) const;
   // That the plain bytes start with, if it is known.
-  virtual std::optional<header::Header> own_header() const { return std::nullopt; }
+  virtual std::optional<ArraySpec> own_header() const { return std::nullopt; }
   // Null unless its format holds masks.
   virtual const MaskParser* masks() const { return nullptr; }
   // Such as ids, which the plain bytes lack.

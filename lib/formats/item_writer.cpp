@@ -1,10 +1,10 @@
 #include "formats/item_writer.hpp"
 
-#include "formats/png_writer.hpp"
+#include "formats/png/writer.hpp"
 #include "formats/pnm.hpp"
 #include "formats/spool.hpp"
-#include "header/nifti.hpp"
-#include "header/values.hpp"
+#include "spec/nifti.hpp"
+#include "spec/values.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {
@@ -23,7 +23,7 @@ class AfterHeader final : public ItemWriter {
 
 class Reordering final : public ItemWriter {
  public:
-  Reordering(const header::Header& array, Order order, std::unique_ptr<ItemWriter> inner)
+  Reordering(const ArraySpec& array, Order order, std::unique_ptr<ItemWriter> inner)
       : spool_{array}, order_{order}, inner_{std::move(inner)} {}
 
   void write(ByteView bytes) override { spool_.write(bytes); }
@@ -88,8 +88,8 @@ std::unique_ptr<ItemWriter> with_bools_as_numbers(Dtype dtype, std::unique_ptr<I
 }
 
 std::vector<std::byte> nifti_header(const ArrayInfo& array) {
-  const header::Header header = array.header();
-  header::Nifti nifti{header.dtype, header.shape};
+  const ArraySpec header = array.header();
+  Nifti nifti{header.dtype, header.shape};
   if (const auto& attributes = array.attributes) {
     if (attributes->has_rescale_per_frame)
       fail(ErrorCode::unsupported, "its frames differ in Rescale Slope or Intercept, and a NIfTI file holds only one");
@@ -99,7 +99,7 @@ std::vector<std::byte> nifti_header(const ArrayInfo& array) {
   return nifti.bytes();
 }
 
-std::unique_ptr<ItemWriter> in_order(Order order, const header::Header& array, std::unique_ptr<ItemWriter> writer) {
+std::unique_ptr<ItemWriter> in_order(Order order, const ArraySpec& array, std::unique_ptr<ItemWriter> writer) {
   if (array.order == order || without_spare_sides(array.shape, 1).size() <= 1) return writer;
   return std::make_unique<Reordering>(array, order, std::move(writer));
 }
@@ -108,7 +108,7 @@ std::unique_ptr<ItemWriter> in_order(Order order, const header::Header& array, s
 
 std::unique_ptr<ItemWriter> make_item_writer(std::string_view suffix, const ArrayInfo& array, const Settings& settings,
                                              io::Sink& sink) {
-  const header::Header header = array.header();
+  const ArraySpec header = array.header();
   if (suffix == ".npy") return std::make_unique<AfterHeader>(sink, npy_header(array));
   if (suffix == ".png") {
     return is_png_sample(header, settings) ? in_order(Order::c, header, make_png_writer(header, sink))
@@ -120,7 +120,7 @@ std::unique_ptr<ItemWriter> make_item_writer(std::string_view suffix, const Arra
       header.dtype, in_order(Order::fortran, header, std::make_unique<AfterHeader>(sink, nifti_header(array))));
 }
 
-std::unique_ptr<ItemWriter> with_scaling(const header::Header& stored, std::unique_ptr<ItemWriter> writer) {
+std::unique_ptr<ItemWriter> with_scaling(const ArraySpec& stored, std::unique_ptr<ItemWriter> writer) {
   const auto convert = [stored](ByteView items, std::span<std::byte> values) { to_values(stored, items, values); };
   return std::make_unique<Converting>(stored.dtype.size(), value_dtype(stored).size(), convert, std::move(writer));
 }

@@ -20,6 +20,6 @@ std::unique_ptr<ItemWriter> make_item_writer(std::string_view suffix, const Arra
                                              io::Sink& sink);
 
 // Takes the items of a scaled array, and gives the writer their values.
-std::unique_ptr<ItemWriter> with_scaling(const header::Header& stored, std::unique_ptr<ItemWriter> writer);
+std::unique_ptr<ItemWriter> with_scaling(const ArraySpec& stored, std::unique_ptr<ItemWriter> writer);
 
 }  // namespace streak::formats

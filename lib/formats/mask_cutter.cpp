@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "header/scalar.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::formats {
 namespace {
@@ -114,8 +114,7 @@ void MaskCutter::end_picture() {
   writer_->begin_picture(picture);
   labels_.take_masks(position_, [&](uint64_t label, Counts counts) {
     Mask mask = picture;
-    set_field(mask.fields,
-              {"category_id", header::to_text(classes_.lowest_label() + static_cast<long double>(label)), true});
+    set_field(mask.fields, {"category_id", to_text(classes_.lowest_label() + static_cast<long double>(label)), true});
     mask.counts = std::move(counts);
     writer_->add(std::move(mask));
     has_found_label_ = true;

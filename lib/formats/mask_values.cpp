@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "header/scalar.hpp"
-#include "header/values.hpp"
+#include "spec/scalar.hpp"
+#include "spec/values.hpp"
 #include "support/error.hpp"
 
 namespace streak::formats {
@@ -22,7 +22,7 @@ bool MaskValues::is_set(ByteView value, uint64_t count) {
   if (is_all_zeros(value)) return false;
   if (std::ranges::equal(value, set_value_)) return true;
   if (number_type_) {
-    const long double number = header::to_label(header::to_scalar(*number_type_, value.data()), tolerance_).real;
+    const long double number = to_label(to_scalar(*number_type_, value.data()), tolerance_).real;
     if (number == 0 || std::isnan(number)) return false;
     if (!set_value_.empty() && number == set_number_) return true;
     set_number_ = number;
@@ -48,10 +48,9 @@ long double LabelValues::label_of(ByteView value) const {
   if (is_all_zeros(value)) return 0;
   if (!type_)
     return std::to_integer<int>(value[0]) | std::to_integer<int>(value[1]) << 8 | std::to_integer<int>(value[2]) << 16;
-  const long double label = header::to_label(header::to_scalar(*type_, value.data()), tolerance_).real;
+  const long double label = to_label(to_scalar(*type_, value.data()), tolerance_).real;
   if (type_->kind() == 'f' && (label < -0x1p63L || label >= 0x1p63L || std::trunc(label) != label))
-    fail(ErrorCode::invalid_argument, "it is no label map: {} is not a whole number of 64 bits",
-         header::to_text(label));
+    fail(ErrorCode::invalid_argument, "it is no label map: {} is not a whole number of 64 bits", to_text(label));
   return label;
 }
 

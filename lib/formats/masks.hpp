@@ -1,8 +1,8 @@
 // What the formats of many masks share. A mask goes from a parser to a writer whole, with its fields.
 #pragma once
 
-#include "formats/fields.hpp"
 #include "formats/parser.hpp"
+#include "formats/text/fields.hpp"
 #include "formats/transposer.hpp"
 
 namespace streak::formats {

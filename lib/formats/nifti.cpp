@@ -1,5 +1,5 @@
 // NIfTI files, with or without gzip. Their plain bytes are the whole file, header and all.
-#include "header/nifti.hpp"
+#include "spec/nifti.hpp"
 
 #include "formats/gzip.hpp"
 #include "formats/parser.hpp"
@@ -12,15 +12,15 @@ constexpr uint64_t most_trailing_bytes = 1 * MiB;
 
 class NiftiParser final : public Parser {
  public:
-  NiftiParser(Input& in, const Settings& /*settings*/) : in_{&in} {
+  NiftiParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {
     if (starts_like_gzip(in.peek(3))) gzip_.emplace(in);
-    hold(header::magic_bytes);
-    hold(std::max(start_.size(), header::Nifti::fixed_size(start_)));
-    const auto nifti = header::Nifti::parse(start_);
+    hold(magic_bytes);
+    hold(std::max(start_.size(), Nifti::fixed_size(start_)));
+    const auto nifti = Nifti::parse(start_);
     if (!nifti) refuse(0, "not a NIfTI file that holds its own voxels");
     items_offset_ = nifti->items_offset();
     size_ = nifti->file_size();
-    own_header = header::parse_header_if_whole(start_);
+    own_header = parse_header_if_whole(start_);
   }
 
   bool parse_more(FrameBuilder& out) override {
@@ -30,7 +30,7 @@ class NiftiParser final : public Parser {
     }
     if (done_ >= size_) return add_trailing_bytes(out);
     const uint64_t left = (done_ < items_offset_ ? items_offset_ : size_) - done_;
-    const auto piece = out.add_bytes(std::min<uint64_t>({left, out.room(), Input::most_at_once}));
+    const auto piece = out.add_bytes(std::min<uint64_t>({left, out.room(), ByteReader::most_at_once}));
     const size_t got = read(piece);
     done_ += got;
     if (got < piece.size())
@@ -62,7 +62,7 @@ class NiftiParser final : public Parser {
     return got == piece.size();
   }
 
-  Input* in_;
+  ByteReader* in_;
   std::optional<GzipReader> gzip_;
   std::vector<std::byte> start_;
   uint64_t items_offset_;
@@ -72,18 +72,16 @@ class NiftiParser final : public Parser {
 
 bool resembles(ByteView start) try {
   io::MemorySource source{start};
-  Input in{source};
-  std::array<std::byte, header::Nifti::max_fixed_size> unpacked{};
+  ByteReader in{source};
+  std::array<std::byte, Nifti::max_fixed_size> unpacked{};
   if (starts_like_gzip(start)) {
     // No more than it takes, since the rest of the stream is missing.
     GzipReader gzip{in};
-    const size_t size =
-        header::Nifti::fixed_size(ByteView{unpacked}.first(gzip.read(std::span{unpacked}.first(header::magic_bytes))));
+    const size_t size = Nifti::fixed_size(ByteView{unpacked}.first(gzip.read(std::span{unpacked}.first(magic_bytes))));
     if (size == 0) return false;
-    start = ByteView{unpacked}.first(header::magic_bytes +
-                                     gzip.read(std::span{unpacked}.first(size).subspan(header::magic_bytes)));
+    start = ByteView{unpacked}.first(magic_bytes + gzip.read(std::span{unpacked}.first(size).subspan(magic_bytes)));
   }
-  return header::Nifti::parse(start).has_value();
+  return Nifti::parse(start).has_value();
 } catch (const Error&) {
   return false;
 }

@@ -40,18 +40,18 @@ std::vector<std::byte> peek_plain(io::Source& encoded, size_t size) {
   while (start.size() < size) {
     auto packed = scanner.next(payload);
     if (!packed) break;
-    container::unmask_payload(*packed, payload.reserve(packed->payload.size()));
+    container::remove_xor_key(*packed, payload.reserve(packed->payload.size()));
     const size_t held = start.size();
     start.resize(std::min<uint64_t>(size, scanner.plain_size()));
-    engine::read_frame(unpack_frame(*packed, thread.runs, thread.workspace), 0, std::span{start}.subspan(held));
+    read_frame(unpack_frame(*packed, thread.runs, thread.workspace), 0, std::span{start}.subspan(held));
   }
   return start;
 }
 
 // The header that those start with. No fault is reported.
-std::optional<header::Header> peek_header(io::Source& encoded) try {
+std::optional<ArraySpec> peek_header(io::Source& encoded) try {
   std::vector<std::byte> start;
-  return header::parse_header([&](size_t size) { return ByteView{start = peek_plain(encoded, size)}; });
+  return parse_header([&](size_t size) { return ByteView{start = peek_plain(encoded, size)}; });
 } catch (const Error&) {
   return std::nullopt;
 }
@@ -60,7 +60,7 @@ class StrkFile final : public FramedFile {
  public:
   StrkFile(io::Source& source, const Settings& settings) : FramedFile{strk_format, settings}, source_{&source} {}
 
-  std::optional<header::Header> own_header() const override { return header_; }
+  std::optional<ArraySpec> own_header() const override { return header_; }
 
   void check_packed_name(const std::string& name, const std::string& own_name) override {
     const std::string suffix = io::inner_suffix_of(name);
@@ -99,7 +99,7 @@ class StrkFile final : public FramedFile {
   }
 
   io::Source* source_;
-  std::optional<header::Header> header_;
+  std::optional<ArraySpec> header_;
 };
 
 class RawFile final : public FramedFile {

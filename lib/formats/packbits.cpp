@@ -10,7 +10,7 @@ constexpr size_t longest_packet = 128;
 
 class PacketParser final : public Parser {
  public:
-  PacketParser(Input& in, const Settings& /*settings*/) : in_{&in} {}
+  PacketParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {}
 
   bool parse_more(FrameBuilder& out) override {
     if (in_->at_end()) return false;
@@ -23,7 +23,7 @@ class PacketParser final : public Parser {
   }
 
  private:
-  Input* in_;
+  ByteReader* in_;
 };
 
 // TIFF wants no packet to cross the end of a row.

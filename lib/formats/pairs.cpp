@@ -19,7 +19,7 @@ CountLayout layout_of(CountType type) {
 
 class PairParser final : public Parser {
  public:
-  PairParser(Input& in, const Settings& settings)
+  PairParser(ByteReader& in, const Settings& settings)
       : in_{&in}, settings_{settings}, layout_{layout_of(settings.count_type)} {
     width = settings.width;
   }
@@ -56,7 +56,7 @@ class PairParser final : public Parser {
     }
   }
 
-  Input* in_;
+  ByteReader* in_;
   Settings settings_;
   CountLayout layout_;
   std::string record_ =

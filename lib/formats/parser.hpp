@@ -3,10 +3,10 @@
 
 #include <memory>
 
+#include "formats/byte_reader.hpp"
 #include "formats/catalog.hpp"
 #include "formats/encoder.hpp"
 #include "formats/frame_builder.hpp"
-#include "formats/input.hpp"
 
 namespace streak::formats {
 
@@ -21,8 +21,8 @@ class Parser {
 
   // These three are known from the start.
   size_t width = 1;
-  std::vector<ArrayInfo> arrays;             // None if the format has no shapes.
-  std::optional<header::Header> own_header;  // That the plain bytes start with.
+  std::vector<ArrayInfo> arrays;        // None if the format has no shapes.
+  std::optional<ArraySpec> own_header;  // That the plain bytes start with.
 
   bool is_only_tested = false;  // The pixels may then come in any order.
   bool has_gaps = false;        // As InputFile has it.
@@ -30,7 +30,7 @@ class Parser {
 };
 
 template <class Type>
-std::unique_ptr<Parser> make_parser(Input& in, const Settings& settings) {
+std::unique_ptr<Parser> make_parser(ByteReader& in, const Settings& settings) {
   return std::make_unique<Type>(in, settings);
 }
 

@@ -67,8 +67,8 @@ ByteView PnmParser::decode(std::byte byte) {
 
 // A comment counts as the line break that ends it.
 std::optional<uint64_t> PnmParser::scan(char letter) {
-  if (++letters_ > header::max_parsed_bytes)
-    fail(ErrorCode::limit_exceeded, "a Netpbm header or gap passes {} bytes", header::max_parsed_bytes);
+  if (++letters_ > max_header_bytes)
+    fail(ErrorCode::limit_exceeded, "a Netpbm header or gap passes {} bytes", max_header_bytes);
   is_in_comment_ = (is_in_comment_ || letter == '#') && letter != '\n' && letter != '\r';
   if (is_in_comment_) return std::nullopt;
   if (letter >= '0' && letter <= '9') {

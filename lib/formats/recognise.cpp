@@ -3,9 +3,9 @@
 #include "container/record.hpp"
 #include "formats/gzip.hpp"
 #include "formats/pnm.hpp"
-#include "header/npy.hpp"
 #include "io/file_kinds.hpp"
 #include "io/file_source.hpp"
+#include "spec/npy.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -22,7 +22,7 @@ const Format* first_that(decltype(Format::resembles) Format::* test, ByteView st
   return found == all_formats().end() ? nullptr : *found;
 }
 
-bool has_array_header(std::string_view start) { return start.starts_with(header::npy_magic) || starts_like_pnm(start); }
+bool has_array_header(std::string_view start) { return start.starts_with(npy_magic) || starts_like_pnm(start); }
 
 // Null if none shows.
 const Format* recognise(ByteView start, std::string_view file_name, const Settings& settings) {

@@ -17,6 +17,6 @@ inline std::string option_name(const Settings& settings, std::string_view name) 
 Settings checked(Settings settings);
 
 // Throws if the settings give it another dtype or shape.
-void check_agreement(const header::Header& header, const Settings& settings);
+void check_agreement(const ArraySpec& header, const Settings& settings);
 
 }  // namespace streak::formats

@@ -33,7 +33,7 @@ static_assert(sizeof(FileHeader) == FileHeader{}.header_size && sizeof(ChunkHead
 using Word = std::array<std::byte, 4>;
 
 template <class Header>
-Header read_header(Input& in, const char* what) {
+Header read_header(ByteReader& in, const char* what) {
   Header header;
   std::memcpy(&header, in.bytes(sizeof header, what).data(), sizeof header);
   return header;
@@ -86,7 +86,7 @@ class Checksum {
 
 class ChunkParser final : public Parser {
  public:
-  ChunkParser(Input& in, const Settings& /*settings*/) : in_{&in} {
+  ChunkParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {
     width = sizeof(Word);
     if (!has_signature(in.peek(4))) refuse(0, "not an Android sparse image");
     header_ = read_header<FileHeader>(in, "the header");
@@ -101,7 +101,7 @@ class ChunkParser final : public Parser {
 
   bool parse_more(FrameBuilder& out) override {
     if (raw_left_ > 0) {
-      const auto buffer = out.add_bytes(std::min<uint64_t>(raw_left_, Input::most_at_once));
+      const auto buffer = out.add_bytes(std::min<uint64_t>(raw_left_, ByteReader::most_at_once));
       in_->read_into(buffer, "a raw chunk");
       checksum_.add(buffer);
       raw_left_ -= buffer.size();
@@ -152,7 +152,7 @@ class ChunkParser final : public Parser {
     out.add_run(value.data(), plain_size / width);
   }
 
-  Input* in_;
+  ByteReader* in_;
   FileHeader header_;
   uint32_t chunks_ = 0;
   uint32_t blocks_ = 0;

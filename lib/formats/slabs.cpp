@@ -13,7 +13,7 @@ class SlabReader {
   SlabReader(Order order, uint64_t most_bytes, ReadBox read_box)
       : order_{order}, most_bytes_{most_bytes}, read_box_{std::move(read_box)} {}
 
-  void read(std::vector<Slice> box, const header::Shape& shape, size_t item_size, const VisitSlab& visit) {
+  void read(std::vector<Slice> box, const Shape& shape, size_t item_size, const VisitSlab& visit) {
     box_ = std::move(box);
     while (box_.size() < shape.size()) box_.push_back({.count = shape[box_.size()]});
     uint64_t size = item_size;
@@ -59,7 +59,7 @@ void read_in_slabs(const Array& array, std::vector<Slice> box, Order order, cons
                                                                                  array.dtype().size(), visit);
 }
 
-void read_in_slabs(ByteView items, const header::Header& header, Order order, const VisitSlab& visit) {
+void read_in_slabs(ByteView items, const ArraySpec& header, Order order, const VisitSlab& visit) {
   const size_t item_size = header.dtype.size();
   const auto read_box = [&](const std::vector<Slice>& part, std::span<std::byte> slab) {
     std::vector<array::Side> sides(part.size());

@@ -3,7 +3,7 @@
 
 #include <streak/array.hpp>
 
-#include "header/header.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::formats {
 
@@ -13,6 +13,6 @@ using VisitSlab = std::function<void(ByteView)>;
 // Sides without a slice are taken whole.
 void read_in_slabs(const Array& array, std::vector<Slice> box, Order order, const VisitSlab& visit);
 // The same for all the items of an array that lies in memory.
-void read_in_slabs(ByteView items, const header::Header& header, Order order, const VisitSlab& visit);
+void read_in_slabs(ByteView items, const ArraySpec& header, Order order, const VisitSlab& visit);
 
 }  // namespace streak::formats

@@ -1,7 +1,7 @@
 #include "formats/spool.hpp"
 
-#include "codec/frame.hpp"
 #include "io/sink.hpp"
+#include "runs/frame.hpp"
 
 namespace streak::formats {
 namespace {

@@ -36,7 +36,7 @@ class ByteQueue final : public io::Sink {
 // Keeps an array's items encoded, for a file that has them in another order, or must know them all first.
 class Spool final : public io::Sink {
  public:
-  explicit Spool(header::Header header) : header_{std::move(header)} {}
+  explicit Spool(ArraySpec header) : header_{std::move(header)} {}
 
   void write(ByteView bytes) override;
   void write_run(ByteView item, uint64_t count);
@@ -48,7 +48,7 @@ class Spool final : public io::Sink {
  private:
   void flush();
 
-  header::Header header_;
+  ArraySpec header_;
   Context context_{{.level = 1, .threads = 1, .max_output = io::no_limit}};
   std::vector<std::byte> held_;
   ByteQueue encoded_;

@@ -69,7 +69,7 @@ void check(const Header& header) {
 }
 
 // Empty unless the pixels are indices. Other types may carry a map too.
-std::vector<Pixel> read_map(Input& in, const Header& header) {
+std::vector<Pixel> read_map(ByteReader& in, const Header& header) {
   const size_t entries = header.map_type == 1 ? header.map_size : 0;
   const size_t entry_bytes = (header.map_bits + 7) / 8;
   if (header.image_type != mapped || entries == 0) {
@@ -84,7 +84,7 @@ std::vector<Pixel> read_map(Input& in, const Header& header) {
   return map;
 }
 
-std::unique_ptr<Parser> parse(Input& in, const Settings& /*settings*/) {
+std::unique_ptr<Parser> parse(ByteReader& in, const Settings& /*settings*/) {
   const Header header{in.bytes(header_bytes, "the header")};
   check(header);
   in.skip(header.id_size, "the image's id");

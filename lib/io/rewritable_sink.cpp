@@ -8,7 +8,7 @@ RewritableSink::RewritableSink(Sink& inner) : inner_{&inner}, file_{dynamic_cast
   if (file_ != nullptr && file_->is_new_file()) return;
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
-  if (error) throw Error{ErrorCode::io, "cannot make a temporary file in TMPDIR: " + error.message()};
+  if (error) throw_system_error(error, "make a temporary file in TMPDIR");
   const NewFile never_published = NewFile::scratch_in(folder);
   file_ = &temporary_.emplace(never_published.make_sink("a temporary file in " + folder.string()));
 }

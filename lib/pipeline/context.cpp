@@ -70,7 +70,7 @@ void pipeline::write_file(const Path& name, const io::FileSource* input, const s
     }
     std::error_code failure;
     target = canonical(name, failure);
-    if (failure) fail(ErrorCode::io, "cannot create {}: {}", name.native(), failure.message());
+    if (failure) throw_system_error(failure, "create", name.native());
   }
   io::NewFile file{target, io::IfExists::replace, input};
   io::FileSink sink = file.make_sink(name);

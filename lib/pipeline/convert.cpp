@@ -1,8 +1,8 @@
 // Reader -> writer. Runs are expanded only for a writer that packs, and only to join or cut frames, or where
 // new ones may be better.
-#include "codec/items.hpp"
 #include "engine/host.hpp"
 #include "pipeline/job.hpp"
+#include "runs/items.hpp"
 
 namespace streak::pipeline {
 namespace {
@@ -124,7 +124,7 @@ class ConvertJob final : public WritingJob {
     pipeline->slot(turn).decode_tasks.front().frame = frame;
     std::array<std::byte, codec::FrameCutter::start_bytes> buffer{};
     const auto start = std::span{buffer}.first(std::min<uint64_t>(size, buffer.size()));
-    engine::read_frame(frame, 0, start);
+    read_frame(frame, 0, start);
     if (const codec::FrameCutter found{frame_size(), start}; found.header_size() >= size) cutter = found;
   } catch (const Error&) {
     pipeline->slot(turn).decode_tasks.clear();
@@ -171,7 +171,7 @@ class ConvertJob final : public WritingJob {
 
   void put_runs(Turn turn, uint64_t offset, const Runs& runs, Buffer& buffer) {
     const auto plain = buffer.reserve_whole(batch.verify ? runs.size : 0);
-    if (batch.verify) time(turn, Stage::verify, [&] { expand_frame(runs, plain, engine::reference_kernels); });
+    if (batch.verify) time(turn, Stage::verify, [&] { expand_frame(runs, plain, reference_kernels); });
     const auto detect = [&] { return frame_of(runs, params_at(offset), pipeline->thread(turn).workspace); };
     put_frame(turn, offset, time(turn, Stage::detect, detect), plain);
   }

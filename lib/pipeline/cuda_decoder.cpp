@@ -26,10 +26,10 @@ CudaDecoder::CudaDecoder(const void* encoded, size_t size, CUstream_st* stream) 
   std::vector<engine::ResidentFrame> frames;
   for (Buffer unused; auto frame = scanner.next(unused);) {
     const size_t at = frame->position + codec::header_bytes;
-    const std::byte* payload_on_device = frame->header.mask == 0 ? on_device.data() + at : nullptr;
+    const std::byte* payload_on_device = frame->header.xor_key == 0 ? on_device.data() + at : nullptr;
     const auto payload = on_host.subspan(at, frame->header.payload_size);
     frame->payload = payload;
-    container::unmask_payload(*frame, payload);
+    container::remove_xor_key(*frame, payload);
     frames.push_back({*frame, payload_on_device});
   }
   state_->size = scanner.plain_size();

@@ -2,11 +2,11 @@
 #include <set>
 
 #include "container/scanner.hpp"
-#include "header/header.hpp"
 #include "io/source.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/device_batch.hpp"
 #include "pipeline/job.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::pipeline {
 namespace {
@@ -44,9 +44,9 @@ std::vector<ByteView> download_headers(engine::Worker& worker, std::span<const B
     if (total > 0) worker.gather(starts, on_host.data());
     for (BumpAllocator memory{on_host}; ByteView& start : starts) start = memory.allocate(start.size());
   };
-  download(header::magic_bytes);
+  download(magic_bytes);
   for (size_t index = 0; index < starts.size(); ++index) {
-    starts[index] = header::may_have_header(starts[index]) ? buffers[index] : ByteView{};
+    starts[index] = may_have_header(starts[index]) ? buffers[index] : ByteView{};
   }
   download(codec::FrameCutter::start_bytes);
   return starts;

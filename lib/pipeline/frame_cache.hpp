@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/indexed_frame.hpp"
+#include "runs/indexed_frame.hpp"
 
 namespace streak::pipeline {
 

@@ -25,7 +25,7 @@ class FrameReader {
 
   // Whether `next` neither waits for input nor uses the buffers, so that several frames can share a batch.
   virtual bool can_batch() const { return false; }
-  // Whether its packed frames are whole, unmasked and as good as new ones, so that `convert` passes them on.
+  // Whether its packed frames are whole, without XOR keys, and as good as new ones, so that `convert` passes them on.
   virtual bool packs_its_own() const { return false; }
   // Whether it is known that no frame follows.
   virtual bool is_at_end() const = 0;

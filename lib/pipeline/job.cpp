@@ -5,9 +5,9 @@
 namespace streak::pipeline {
 namespace {
 
-Frame read_back(codec::AnyFrame frame, uint64_t offset, Buffer& unmasked, engine::ThreadState& thread) try {
-  if (auto* packed = std::get_if<codec::PackedFrame>(&frame); packed != nullptr && packed->header.mask != 0) {
-    container::unmask_payload(*packed, unmasked.reserve(packed->payload.size()));
+Frame read_back(codec::AnyFrame frame, uint64_t offset, Buffer& without_key, engine::ThreadState& thread) try {
+  if (auto* packed = std::get_if<codec::PackedFrame>(&frame); packed != nullptr && packed->header.xor_key != 0) {
+    container::remove_xor_key(*packed, without_key.reserve(packed->payload.size()));
   }
   return unpack_frame(frame, thread.runs, thread.workspace);
 } catch (const Error& error) {
@@ -15,14 +15,15 @@ Frame read_back(codec::AnyFrame frame, uint64_t offset, Buffer& unmasked, engine
        error.what());
 }
 
-void mask_and_verify(engine::EncodeTask& task, engine::ThreadState& thread) {
+void hide_headers_and_verify(engine::EncodeTask& task, engine::ThreadState& thread) {
   if (auto* packed = std::get_if<codec::PackedFrame>(&task.frame); packed != nullptr && task.may_hold_header) {
-    thread.timer.time(Stage::pack, [&] { container::mask_payload(*packed, task.payload); });
+    thread.timer.time(Stage::pack, [&] { container::hide_record_headers(*packed, task.payload); });
   }
   if (task.host_copy.empty()) return;
   thread.timer.time(Stage::verify, [&] {
-    Buffer unmasked;
-    thread.verifier.check_plain(task.host_copy, read_back(task.frame, task.offset, unmasked, thread), task.offset, 0);
+    Buffer without_key;
+    thread.verifier.check_plain(task.host_copy, read_back(task.frame, task.offset, without_key, thread), task.offset,
+                                0);
   });
 }
 
@@ -40,7 +41,7 @@ bool encode_tasks(Pipeline& pipeline, engine::EncodeBatch batch, Turn turn) {
   batch.tasks = slot.encode_tasks;
   if (slot.worker->encode(batch, turn.step, pipeline.thread(turn))) return true;
   if (batch.tasks.front().is_declined) return false;
-  for (engine::EncodeTask& task : batch.tasks) mask_and_verify(task, pipeline.thread(turn));
+  for (engine::EncodeTask& task : batch.tasks) hide_headers_and_verify(task, pipeline.thread(turn));
   return false;
 }
 
@@ -94,7 +95,7 @@ void WritingJob::put_frame(Turn turn, uint64_t offset, const codec::AnyFrame& fr
     return batch.packs && content != nullptr ? pack_frame(*content, batch.params, task.payload, thread.workspace)
                                              : frame;
   });
-  mask_and_verify(task, thread);
+  hide_headers_and_verify(task, thread);
 }
 
 }  // namespace streak::pipeline

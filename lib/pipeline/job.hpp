@@ -10,7 +10,7 @@ using engine::Stage;
 
 // Without its tasks.
 engine::EncodeBatch make_encode_batch(const Options& options, bool packs);
-// As Worker::encode, for a slot's tasks. They end with their masks, and verified if the batch says so.
+// As Worker::encode, for a slot's tasks. They end with their XOR keys, and verified if the batch says so.
 bool encode_tasks(Pipeline& pipeline, engine::EncodeBatch batch, Turn turn);
 
 class PipelineJob : public Job {

@@ -10,7 +10,7 @@ using codec::PackedFrame;
 // `buffer` is as large as the payload, which may lie there already.
 void load_payload(io::Source& source, PackedFrame& frame, std::span<std::byte> buffer) {
   if (source.size()) frame.payload = io::read_exactly(source, frame.position + codec::header_bytes, buffer);
-  container::unmask_payload(frame, buffer);
+  container::remove_xor_key(frame, buffer);
 }
 
 Fill zeros(uint64_t size) { return {std::array{std::byte{0}}, size}; }

@@ -11,7 +11,8 @@
 
 namespace streak::pipeline {
 
-// Reads and unmasks the payloads of frames that a Scanner gave. A task whose payload cannot be read gets an error.
+// Reads the payloads of frames that a Scanner gave, and removes their XOR keys. A task whose payload cannot be read
+// gets an error.
 void load_payloads(std::span<engine::DecodeTask> tasks, Buffer& payloads,
                    const std::function<io::Source*(size_t task)>& source_of);
 

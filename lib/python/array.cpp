@@ -31,7 +31,7 @@ nb::tuple describe(const BoundArray& self) {
   return nb::make_tuple(nb::tuple{nb::cast(array.shape())}, array.dtype().str(), array.order() == Order::fortran);
 }
 
-void read(const BoundArray& self, const Box& box, const Output& out, bool is_fortran) {
+void read(const BoundArray& self, const SliceTuples& box, const Output& out, bool is_fortran) {
   without_gil([&] { self.array.read(to_slices(box), span_of(out), to_order(is_fortran)); });
 }
 
@@ -72,7 +72,7 @@ void save(const BoundArray& self, const Path& path) {
 
 }  // namespace
 
-std::vector<Slice> to_slices(const Box& box) {
+std::vector<Slice> to_slices(const SliceTuples& box) {
   std::vector<Slice> slices;
   slices.reserve(box.size());
   for (const auto& [start, count, step] : box) slices.push_back({start, count, step});

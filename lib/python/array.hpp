@@ -7,14 +7,14 @@
 #include <streak/array.hpp>
 
 #include "call.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::python {
 
-using Shape = std::vector<uint64_t>;
 // A start, a count and a step for each side.
-using Box = std::vector<std::tuple<uint64_t, uint64_t, int64_t>>;
+using SliceTuples = std::vector<std::tuple<uint64_t, uint64_t, int64_t>>;
 
-std::vector<Slice> to_slices(const Box& box);
+std::vector<Slice> to_slices(const SliceTuples& box);
 
 struct BoundArray {
   Array array;

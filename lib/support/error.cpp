@@ -14,8 +14,12 @@ void throw_corrupt(uint64_t offset, fmt::string_view cause, fmt::format_args arg
 }
 
 void throw_errno(std::string_view action, std::string_view object) {
-  const std::error_code cause{errno, std::generic_category()};
-  fail(ErrorCode::io, "cannot {}{}{}: {}", action, object.empty() ? "" : " ", object, cause.message());
+  throw_system_error({errno, std::generic_category()}, action, object);
+}
+
+void throw_system_error(std::error_code cause, std::string_view action, std::string_view object) {
+  throw Error{ErrorCode::io,
+              fmt::format("cannot {}{}{}: {}", action, object.empty() ? "" : " ", object, cause.message()), cause};
 }
 
 }  // namespace streak

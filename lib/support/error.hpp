@@ -26,5 +26,6 @@ template <class... Arguments>
 
 // "cannot ACTION OBJECT: " and the text of `errno`. Takes views, so that no allocation can change errno first.
 [[noreturn]] void throw_errno(std::string_view action, std::string_view object = {});
+[[noreturn]] void throw_system_error(std::error_code cause, std::string_view action, std::string_view object = {});
 
 }  // namespace streak

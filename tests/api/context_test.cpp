@@ -118,7 +118,6 @@ TEST_CASE("each kind of failure has its code") {
   CHECK(code_of([&] { decode(encoded, {.max_output = 999}); }) == Error::Code::limit_exceeded);
   CHECK(code_of([&] { encode_file("/no/such/file", "/no/such/folder"); }) == Error::Code::io);
   CHECK(code_of([&] { Context{{.device = Device::gpu, .gpu = 999}}; }) == Error::Code::gpu);
-  CHECK(Error{"as released"}.code() == Error::Code::other);
 }
 
 TEST_CASE("a file that changes while it is read gets no output") {

@@ -2,10 +2,10 @@
 
 #include <future>
 
-#include "header/npy.hpp"
-#include "header/scalar.hpp"
 #include "helpers/array.hpp"
 #include "helpers/codec.hpp"
+#include "spec/npy.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::test {
 namespace {
@@ -58,7 +58,7 @@ TEST_CASE("items of each size change their order, in blocks that are whole or no
 
 TEST_CASE("so do those of slices that lie many frames apart") {
   const Indices shape{40, 4096, 4096};
-  const Data start = header::make_npy_header(Dtype{"u1"}, shape);
+  const Data start = make_npy_header(Dtype{"u1"}, shape);
   const auto frame = [&](size_t number) {
     return number == 0 ? Frame{Bytes{start}} : Fill{std::array{static_cast<std::byte>(number)}, uint64_t{4096} * 4096};
   };
@@ -76,7 +76,7 @@ TEST_CASE("crops have the fill where they leave the array") {
     INFO(sample.description);
     Random random{seed};
     const Crops crops = random_crops(random, sample.plain.shape, seed % 4);
-    const header::Item fill = header::to_item_or_throw(sample.plain.dtype, 1);
+    const ItemBuffer fill = to_item_or_throw(sample.plain.dtype, 1);
     const Data expected =
         sample.plain.crops(crops.corners, crops.shape, ByteView{fill}.first(sample.plain.dtype.size()));
     Data out(expected.size(), std::byte{0x5A});

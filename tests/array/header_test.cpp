@@ -2,13 +2,13 @@
 
 #include "array/stored_array.hpp"
 #include "codec/frame_cutter.hpp"
-#include "header/nifti.hpp"
-#include "header/npy.hpp"
-#include "header/scalar.hpp"
 #include "helpers/array.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/files.hpp"
 #include "io/sink.hpp"
+#include "spec/nifti.hpp"
+#include "spec/npy.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::test {
 namespace {
@@ -51,17 +51,17 @@ TEST_CASE("a dtype has NumPy's names") {
 
 TEST_CASE("each half float comes back from its value, and others go to the nearest") {
   const Dtype half{"f2"};
-  const auto bits_for = [&](Scalar value) { return load_word(header::to_item_or_throw(half, value).data()); };
+  const auto bits_for = [&](Scalar value) { return load_word(to_item_or_throw(half, value).data()); };
   size_t wrong = 0;
   for (uint64_t bits = 0; bits <= UINT16_MAX; ++bits) {
     if ((bits & 0x7FFF) > 0x7C00 || bits == 0x8000) continue;
-    wrong += bits_for(header::to_scalar(half, reinterpret_cast<const std::byte*>(&bits))) != bits ? 1U : 0U;
+    wrong += bits_for(to_scalar(half, reinterpret_cast<const std::byte*>(&bits))) != bits ? 1U : 0U;
   }
   CHECK(wrong == 0);
   CHECK(bits_for(1) == 0x3C00);
   CHECK(bits_for(0.1) == 0x2E66);
   CHECK(bits_for(65519) == 0x7BFF);
-  CHECK_FALSE(header::to_item(half, 65520));
+  CHECK_FALSE(to_item(half, 65520));
 }
 
 TEST_CASE("a .npy header may be written in any way that NumPy reads") {
@@ -88,7 +88,7 @@ TEST_CASE("a header that is cut, lies, or is not of numbers, names its fault") {
   CHECK(contains(failure_to_open(npy("'<u2'", "(-3,)", 0)), "not numbers"));
   CHECK(contains(failure_to_open(npy("'<u2'", "(4294967296, 4294967296, 0)", 0)), "2^63"));
   CHECK(contains(failure_to_open(npy("'|u1'", "(1,1,1,1,1,1,1,1,1)", 1)), "9 sides"));
-  const Data nifti = joined({header::Nifti{Dtype{">i2"}, {2, 3}}.bytes(), Data(12)});
+  const Data nifti = joined({Nifti{Dtype{">i2"}, {2, 3}}.bytes(), Data(12)});
   CHECK(failure_to_open(nifti).empty());
   CHECK(failure_to_open(joined({nifti, Data(4)})).empty());
   for (const Data& whole : {nifti, npy("'<u2'", "(3,)", 6)}) {
@@ -102,7 +102,7 @@ TEST_CASE("a header that is cut, lies, or is not of numbers, names its fault") {
 TEST_CASE("a header tells the width and the stride") {
   const auto hint_for = [](const char* dtype, const Indices& shape, Order order = Order::c) {
     const codec::Hint hint =
-        codec::FrameCutter{default_frame_size, header::make_npy_header(Dtype{dtype}, shape, order)}.hint_at(128);
+        codec::FrameCutter{default_frame_size, make_npy_header(Dtype{dtype}, shape, order)}.hint_at(128);
     return std::pair{hint.width, hint.stride.value_or(0)};
   };
   using Pair = std::pair<size_t, size_t>;

@@ -3,22 +3,22 @@
 #include <map>
 #include <numeric>
 
-#include "header/npy.hpp"
-#include "header/scalar.hpp"
 #include "helpers/array.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/files.hpp"
+#include "spec/npy.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::test {
 namespace {
 
 Scalar value_at(const PlainArray& plain, size_t item) {
-  return header::to_scalar(plain.dtype, &plain.items[item * plain.dtype.size()]);
+  return to_scalar(plain.dtype, &plain.items[item * plain.dtype.size()]);
 }
 
 // Each value's items, in the stored order.
-std::map<Scalar, std::vector<size_t>, header::ScalarLess> items_by_value(const PlainArray& plain) {
-  std::map<Scalar, std::vector<size_t>, header::ScalarLess> found;
+std::map<Scalar, std::vector<size_t>, ScalarLess> items_by_value(const PlainArray& plain) {
+  std::map<Scalar, std::vector<size_t>, ScalarLess> found;
   for (size_t item = 0; item < plain.size(); ++item) found[value_at(plain, item)].push_back(item);
   return found;
 }
@@ -47,7 +47,7 @@ TEST_CASE("labels, counts, boxes, centroids and places are those of the items") 
     REQUIRE(array.labels().size() == expected.size());
     Random random{seed};
     for (size_t label = 0; const auto& [value, items] : expected) {
-      REQUIRE(header::are_equal(array.labels()[label], value));
+      REQUIRE(are_equal(array.labels()[label], value));
       REQUIRE(array.counts().at(label) == items.size());
       require_extents(array, label++, sample.plain, items);
       if (label > 12) continue;
@@ -67,7 +67,7 @@ TEST_CASE("remap changes the labels that it names, and a mask is set where its l
       const Scalar value = value_at(swapped, item);
       mask.items[item] = std::byte{value == 0};
       if (value != 0 && value != 1 && value != 7) continue;
-      std::copy_n(header::to_item_or_throw(swapped.dtype, value == 1 ? 0 : 1).begin(), swapped.dtype.size(),
+      std::copy_n(to_item_or_throw(swapped.dtype, value == 1 ? 0 : 1).begin(), swapped.dtype.size(),
                   &swapped.items[item * swapped.dtype.size()]);
     }
     REQUIRE(first_difference(decode(sample.array.remap({{0, 1}, {1, 0}, {7, 1}, {-77.25, 0}}).encoded()),
@@ -99,7 +99,7 @@ TEST_CASE("a remap that joins no runs keeps their coding, whatever the new value
 
 TEST_CASE("a petabyte of one value is counted, cut and remapped at once") {
   const Indices shape{uint64_t{1} << 16, uint64_t{1} << 16, uint64_t{1} << 16};
-  const Data start = header::make_npy_header(Dtype{"u4"}, shape);
+  const Data start = make_npy_header(Dtype{"u4"}, shape);
   const Array array{Reader{write_frames(2, [&](size_t frame) {
     return frame == 0 ? Frame{Bytes{start}} : Fill{bytes_of(std::string{"\5\0\0\0", 4}), uint64_t{1} << 50};
   })}};

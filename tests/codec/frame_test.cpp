@@ -1,4 +1,4 @@
-#include "codec/frame.hpp"
+#include "runs/frame.hpp"
 
 #include <doctest/doctest.h>
 

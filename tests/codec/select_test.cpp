@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "codec/items.hpp"
 #include "codec/palette.hpp"
 #include "container/record.hpp"
 #include "container/records.hpp"
 #include "engine/host.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/frames.hpp"
+#include "runs/items.hpp"
 
 namespace streak::test {
 namespace {

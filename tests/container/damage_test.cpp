@@ -168,7 +168,7 @@ TEST_CASE("in a stream of every coding, no frame can be dropped, repeated or swa
     if (specimen.plain.empty()) continue;
     Data& frame = records.emplace_back(split_records(specimen.file)[0]);
     forge(frame, 8, builder.totals().plain_size);
-    builder.add(std::get<codec::FrameHeader>(container::parse_header(ByteView{frame}.first(48), 0)));
+    builder.add(std::get<codec::FrameHeader>(container::parse_record_header(ByteView{frame}.first(48), 0)));
   }
   const size_t frames = records.size();
   const container::Trailer trailer = builder.trailer();

@@ -11,19 +11,19 @@ TEST_CASE("the reference engine does a worked example") {
   const Data items = bytes_of("abababcdabab");
   Buffer buffer;
   const RunStorage storage{buffer, 2, 3};
-  REQUIRE(engine::reference_kernels.find(items, storage) == 3);
+  REQUIRE(reference_kernels.find(items, storage) == 3);
   CHECK(first_difference(storage.values, bytes_of("abcdab")) == no_difference);
   CHECK(std::ranges::equal(storage.lengths, std::array{3U, 1U, 2U}));
 
   Data expanded(items.size());
-  engine::reference_kernels.expand(storage.first(3), expanded);
+  reference_kernels.expand(storage.first(3), expanded);
   CHECK(expanded == items);
-  CHECK_FALSE(engine::reference_kernels.find(items, {buffer, 2, 2}).has_value());
+  CHECK_FALSE(reference_kernels.find(items, {buffer, 2, 2}).has_value());
 }
 
 TEST_CASE("every instruction set finds the reference's runs, if they fit, and only then") {
   for_each_instruction_set([] {
-    const engine::HostKernels kernels = engine::best_simd_kernels();
+    const HostKernels kernels = best_simd_kernels();
     for (uint64_t seed = 0; seed < 800; ++seed) {
       const Sample sample = random_sample(seed, 0);
       INFO(sample.description);
@@ -43,7 +43,7 @@ TEST_CASE("every instruction set finds the reference's runs, if they fit, and on
 
 TEST_CASE("every instruction set of the cpu engine agrees with the reference, in pieces of any size") {
   for_each_instruction_set([] {
-    engine::HostKernels kernels = engine::best_simd_kernels();
+    HostKernels kernels = best_simd_kernels();
     for (uint64_t seed = 0; seed < 816; ++seed) {
       kernels.piece_bytes = max_width + seed * seed % 9999;
       require_engine_matches_reference(*engine::make_host_engine("cpu", kernels)->make_worker(), seed, seed / 800);

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "fuzz/targets.hpp"
-#include "header/indices.hpp"
+#include "spec/indices.hpp"
 #include "support/text.hpp"
 
 namespace streak::fuzz {
@@ -19,7 +19,7 @@ void convert_to(const std::string& format, const std::string& name, ByteView pla
 
 void check_labels(const Array& array) {
   const auto& counts = array.counts();
-  require(std::accumulate(counts.begin(), counts.end(), uint64_t{0}) == header::size_of(array.shape(), 1),
+  require(std::accumulate(counts.begin(), counts.end(), uint64_t{0}) == size_of(array.shape(), 1),
           "all items are counted");
   if (!counts.empty()) {
     const auto mask = array.mask(array.labels().front());
@@ -47,7 +47,7 @@ void read_array(ByteView input) {
   const std::string_view indices = text::as_text(input.first(line));
   const auto box = [&] {
     EntryReader reader{plain, raw};
-    reader.crop(header::parse_indices(indices) ? indices : "...", one_thread);
+    reader.crop(parse_indices(indices) ? indices : "...", one_thread);
     return reader;
   };
   collect([&](io::Sink& sink) {

@@ -73,7 +73,7 @@ void read_entries(ByteView file, const Settings& settings) {
   collect([&](io::Sink&) {
     for (EntryReader reader{file, settings}; const auto entry = reader.next();) {
       const uint64_t pixels = std::accumulate(entry->counts.begin(), entry->counts.end(), uint64_t{0});
-      require(pixels * entry->channels == header::size_of(entry->shape, 1), "an entry's runs fill its shape");
+      require(pixels * entry->channels == size_of(entry->shape, 1), "an entry's runs fill its shape");
       require(entry->values.size() == entry->counts.size() * entry->channels * entry->dtype.size(),
               "a run has a value");
     }
@@ -98,7 +98,7 @@ void decode_to_array(ByteView file, const Settings& settings, ByteView plain) {
   constexpr std::array names{"a.npy", "a.pgm", "a.ppm", "a.png", "a.nii", "a.nii.gz"};
   const std::string name = names.at(file.size() / 2 % names.size());
   const auto array = convert(file, settings, {.format = "raw"}, name);
-  if (!array || name != names[0] || header::may_have_header(plain)) return;
+  if (!array || name != names[0] || may_have_header(plain)) return;
   require(array->size() >= plain.size(), "an array is whole");
   require(std::ranges::equal(ByteView{*array}.last(plain.size()), plain), ".npy has the bytes");
 }
@@ -135,7 +135,7 @@ void read_foreign(const Format& format, ByteView input) {
     EntryWriter{sink, {.format = "strk"}}.add(reader, small_frames);
   });
   auto held = converted ? decode_strk(*converted) : std::nullopt;
-  if (const auto added = held && &format == &formats::png ? header::parse_header(*held) : std::nullopt) {
+  if (const auto added = held && &format == &formats::png ? parse_header(*held) : std::nullopt) {
     held->erase(held->begin(), held->begin() + static_cast<ptrdiff_t>(added->size));
   }
   require(held == plain, "converting keeps the bytes");

@@ -20,7 +20,7 @@ std::optional<uint64_t> true_check(codec::PackedFrame frame) try {
   static Buffer buffer;
   static codec::Workspace workspace;
   Data payload(frame.payload.size());
-  container::unmask_payload(frame, payload);
+  container::remove_xor_key(frame, payload);
   return unpack_unchecked(frame, buffer, workspace).content_check;
 } catch (const Error&) {
   return std::nullopt;
@@ -33,7 +33,7 @@ std::optional<codec::PackedFrame> take_frame(ByteView& input) try {
   container::HeaderBytes bytes;
   std::ranges::copy(input.first(header_bytes), bytes.begin());
   mend_header_check(bytes);
-  const container::Header parsed = container::parse_header(bytes, 0);
+  const container::RecordHeader parsed = container::parse_record_header(bytes, 0);
   const auto* header = std::get_if<codec::FrameHeader>(&parsed);
   if (!header) return std::nullopt;
   // Large frames are slow, so only some inputs may have them.
@@ -44,7 +44,7 @@ std::optional<codec::PackedFrame> take_frame(ByteView& input) try {
   frame.payload = frame.payload.first(std::min<size_t>(header->payload_size, frame.payload.size()));
   input = input.subspan(header_bytes + frame.payload.size());
   frame.header.payload_size = static_cast<uint32_t>(frame.payload.size());
-  container::parse_header(container::to_bytes(frame.header), 0);
+  container::parse_record_header(container::to_bytes(frame.header), 0);
   return frame;
 } catch (const Error&) {
   return std::nullopt;
@@ -74,7 +74,7 @@ Data with_checks_mended(ByteView input) {
 
 Data with_trailer_forged(Data stream, std::span<const std::byte, 2> choice) {
   const std::span end = std::span{stream}.last(header_bytes);
-  const size_t index_size = std::get<container::EndHeader>(container::parse_header(end, 0)).index_size;
+  const size_t index_size = std::get<container::EndHeader>(container::parse_record_header(end, 0)).index_size;
   const std::span trailer = std::span{stream}.last(index_size > 0 ? 2 * header_bytes + index_size : header_bytes);
   trailer[std::to_integer<size_t>(choice[0]) % trailer.size()] ^= choice[1];
   mend_header_check(end);

@@ -110,7 +110,7 @@ TEST_CASE("a payload that holds a header is masked, wherever that lies") {
     INFO("at ", place);
     Data plain = random.bytes(600'000);
     std::ranges::copy(to_bytes(container::EndHeader{}), &plain[place]);
-    REQUIRE(first_frame(encode(plain, {.level = 0})).header.mask != 0);
+    REQUIRE(first_frame(encode(plain, {.level = 0})).header.xor_key != 0);
     require_same_through_pinned_memory(plain, {.level = 0}, 0);
   }
 }

@@ -3,11 +3,11 @@
 #include <thread>
 
 #include "gpu/memory.hpp"
-#include "header/npy.hpp"
-#include "header/scalar.hpp"
 #include "helpers/array.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/linked.hpp"
+#include "spec/npy.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::test {
 namespace {
@@ -53,7 +53,7 @@ TEST_CASE("boxes and crops on a GPU are those of the items") {
     }
     if (plain.shape.empty()) continue;
     const Crops crops = random_crops(random, plain.shape, seed % 16 == 0 ? 400 : seed % 5);
-    const header::Item fill = header::to_item_or_throw(plain.dtype, 1);
+    const ItemBuffer fill = to_item_or_throw(plain.dtype, 1);
     const Data expected = plain.crops(crops.corners, crops.shape, ByteView{fill}.first(plain.dtype.size()));
     require_writes(expected, margin,
                    [&](std::byte* out) { array.crops(crops.corners, crops.shape, out, expected.size(), 1); });
@@ -62,7 +62,7 @@ TEST_CASE("boxes and crops on a GPU are those of the items") {
 
 TEST_CASE("an array of terabytes fits, and is cut anywhere") {
   const Indices shape{1 << 14, 1 << 14, 1 << 14};
-  const Data start = header::make_npy_header(Dtype{"u1"}, shape);
+  const Data start = make_npy_header(Dtype{"u1"}, shape);
   Random random{1};
   const Data rows = random_volume(random, {.stride = 1 << 14, .rows = 8});
   const std::array<Frame, 3> frames{Bytes{start}, Fill{bytes_of("a"), (uint64_t{1} << 42) - rows.size()}, Bytes{rows}};

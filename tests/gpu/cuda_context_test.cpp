@@ -64,14 +64,14 @@ TEST_CASE("a buffer in host memory fails alone in its batch") {
                                {on_device.get(), plain.size(), encoded.data(), encoded.size()}};
   CudaContext context;
   context.encode_batch(items);
-  CHECK(contains(items[0].error.value_or(Error{""}).what(), "not all in a GPU's memory"));
+  CHECK(contains(items[0].error.value_or(Error{Error::Code::other, ""}).what(), "not all in a GPU's memory"));
   encoded.resize(items[1].size);
   CHECK(encoded == encode(plain));
 
   items = {{encoded.data(), encoded.size(), plain.data(), plain.size()},
            {encoded.data(), encoded.size(), on_device.get(), plain.size()}};
   context.decode_batch(items);
-  CHECK(contains(items[0].error.value_or(Error{""}).what(), "not all in a GPU's memory"));
+  CHECK(contains(items[0].error.value_or(Error{Error::Code::other, ""}).what(), "not all in a GPU's memory"));
   CHECK(items[1].size == plain.size());
 }
 
@@ -87,8 +87,8 @@ TEST_CASE("so does one whose encoded side is null, or in device memory") {
                                   {encoded.data(), encoded.size(), items.get(), plain.size()}};
     context.encode_batch(saved);
     context.decode_batch(loaded);
-    CHECK(contains(saved[0].error.value_or(Error{""}).what(), "not in the host's memory"));
-    CHECK(contains(loaded[0].error.value_or(Error{""}).what(), "not in the host's memory"));
+    CHECK(contains(saved[0].error.value_or(Error{Error::Code::other, ""}).what(), "not in the host's memory"));
+    CHECK(contains(loaded[0].error.value_or(Error{Error::Code::other, ""}).what(), "not in the host's memory"));
     CHECK(loaded[1].size == plain.size());
   }
   const auto save = [&] { context.encode_into(items.get(), plain.size(), {misplaced.get(), encoded.size()}); };

@@ -44,7 +44,7 @@ TEST_CASE("a decoder takes frames of every coding, and joined streams, at any ad
 TEST_CASE("a decoder takes a masked frame") {
   OwnedFrame frame = linked_frame(3, 100 * KiB);
   const Data plain = decode(stream_of(frame.view()));
-  frame.header.mask = 7;
+  frame.header.xor_key = 7;
   for (std::byte& byte : frame.payload) byte ^= std::byte{7};
   require_decodes(stream_of(frame.view()), plain, 1);
 }

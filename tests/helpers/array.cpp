@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "header/npy.hpp"
-#include "header/scalar.hpp"
+#include "spec/npy.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::test {
 namespace {
@@ -34,7 +34,7 @@ Data random_items(Random& random, Dtype dtype, size_t count) {
   std::vector<Data> values{Data(dtype.size())};
   for (const long double number :
        {1.0L, -1.0L, -0.0L, 7.0L, 0.5L, 100.0L, 40000.0L, 0x1p63L, std::nanl(""), -std::nanl("")}) {
-    if (const auto item = header::to_item(dtype, number))
+    if (const auto item = to_item(dtype, number))
       values.emplace_back(item->begin(), item->begin() + static_cast<ptrdiff_t>(dtype.size()));
   }
   // Not every pattern is a long double.
@@ -76,14 +76,14 @@ ByteView PlainArray::at(const std::vector<int64_t>& indices) const {
   return ByteView{items}.subspan(number * dtype.size(), dtype.size());
 }
 
-Data PlainArray::npy() const { return joined({header::make_npy_header(dtype, shape, order), items}); }
+Data PlainArray::npy() const { return joined({make_npy_header(dtype, shape, order), items}); }
 
 Data PlainArray::box(const std::vector<Slice>& slices, Order out_order) const {
   Indices counts = shape;
   std::ranges::transform(slices, counts.begin(), &Slice::count);
   Data out;
   std::vector<int64_t> indices(shape.size());
-  for (uint64_t item = 0, size = header::size_of(counts, 1); item < size; ++item) {
+  for (uint64_t item = 0, size = size_of(counts, 1); item < size; ++item) {
     const Indices own = unravel(item, counts, out_order);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const Slice slice = axis < slices.size() ? slices[axis] : Slice{};
@@ -98,7 +98,7 @@ Data PlainArray::crops(std::span<const int64_t> corners, const Indices& crop_sha
   Data out;
   std::vector<int64_t> indices(shape.size());
   for (; !corners.empty(); corners = corners.subspan(shape.size())) {
-    for (uint64_t item = 0, size = header::size_of(crop_shape, 1); item < size; ++item) {
+    for (uint64_t item = 0, size = size_of(crop_shape, 1); item < size; ++item) {
       const Indices own = unravel(item, crop_shape, Order::c);
       for (size_t axis = 0; axis < shape.size(); ++axis)
         indices[axis] = static_cast<int64_t>(static_cast<uint64_t>(corners[axis]) + own[axis]);
@@ -114,7 +114,7 @@ ArraySample random_array(uint64_t seed, size_t most_items) {
                                         "f4", ">f4", "f8", "f16", "c8",  ">c8", "c16", "c32", "u1", "u2",  "u4"});
   PlainArray plain{Dtype{names.at(seed % names.size())}, random_shape(random, most_items),
                    random.pick({Order::c, Order::fortran})};
-  plain.items = random_items(random, plain.dtype, header::size_of(plain.shape, 1));
+  plain.items = random_items(random, plain.dtype, size_of(plain.shape, 1));
   const Options options{.level = random.pick({0, 1, 2, 2}),
                         .threads = random.between(1, 3),
                         .frame_size = random.pick<size_t>({0, 4096, 4099, 20'000})};
@@ -125,8 +125,8 @@ ArraySample random_array(uint64_t seed, size_t most_items) {
     return Array{Reader{route == 2 ? encode(plain.npy(), options) : encode_in_pieces(random, plain.npy()), options}};
   };
   return {plain, make(),
-          fmt::format("seed {}: {} of {} in {} order, by route {}", seed, header::shape_text(plain.shape),
-                      plain.dtype.str(), plain.order == Order::c ? "C" : "Fortran", route)};
+          fmt::format("seed {}: {} of {} in {} order, by route {}", seed, shape_text(plain.shape), plain.dtype.str(),
+                      plain.order == Order::c ? "C" : "Fortran", route)};
 }
 
 std::vector<Slice> random_box(Random& random, const Indices& shape) {

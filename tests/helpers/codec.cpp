@@ -59,7 +59,7 @@ Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number
   for (size_t i = 0; i < count; ++i) {
     auto frame =
         pack_frame(frame_number(i), {.level = &codec::levels.at(static_cast<size_t>(level))}, payload, workspace);
-    if (auto* packed = std::get_if<codec::PackedFrame>(&frame)) container::mask_payload(*packed, payload);
+    if (auto* packed = std::get_if<codec::PackedFrame>(&frame)) container::hide_record_headers(*packed, payload);
     writer.write(frame, none);
   }
   writer.finish();
@@ -68,7 +68,7 @@ Data write_frames(size_t count, const std::function<Frame(size_t)>& frame_number
 
 RunList runs_of(ByteView items, size_t width, Buffer& buffer) {
   const RunStorage storage{buffer, width, items.size() / width};
-  return storage.first(engine::reference_kernels.find(items, storage).value_or(0));
+  return storage.first(reference_kernels.find(items, storage).value_or(0));
 }
 
 Data convert(Context& context, io::Source&& source) {

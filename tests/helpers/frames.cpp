@@ -37,7 +37,8 @@ void add_stretch(Random& random, Data& value, size_t most_bytes, Data& plain) {
 }  // namespace
 
 OwnedFrame first_frame(ByteView stream) {
-  const auto header = std::get<codec::FrameHeader>(container::parse_header(stream.first(codec::header_bytes), 0));
+  const auto header =
+      std::get<codec::FrameHeader>(container::parse_record_header(stream.first(codec::header_bytes), 0));
   return {header, joined({stream.subspan(codec::header_bytes, header.payload_size)})};
 }
 

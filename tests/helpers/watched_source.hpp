@@ -16,7 +16,8 @@ class WatchedSource final : public io::Source {
   std::optional<uint64_t> size() const override { return inner_.size(); }
 
   ByteView read(uint64_t offset, std::span<std::byte> buffer) override {
-    if (offset < end_of(unreadable_) && unreadable_.start < offset + buffer.size()) throw Error{"bad sector"};
+    if (offset < end_of(unreadable_) && unreadable_.start < offset + buffer.size())
+      throw Error{Error::Code::other, "bad sector"};
     fetched += buffer.size();
     return inner_.read(offset, buffer);
   }

@@ -61,9 +61,7 @@ TEST_CASE("reading on in small pieces reads a frame once") {
 
 TEST_CASE("the frames of all inputs share one bound, and the least recently used leave") {
   const Data bytes(pipeline::FrameCache::capacity / 4);
-  const auto frame_at = [&](uint64_t offset) {
-    return std::make_shared<const pipeline::IndexedFrame>(Bytes{bytes}, offset);
-  };
+  const auto frame_at = [&](uint64_t offset) { return std::make_shared<const IndexedFrame>(Bytes{bytes}, offset); };
   const pipeline::FrameCache first;
   std::optional<pipeline::FrameCache> second{std::in_place};
   first.insert(frame_at(0));
@@ -74,7 +72,7 @@ TEST_CASE("the frames of all inputs share one bound, and the least recently used
   second->insert(frame_at(bytes.size()));
   CHECK(first.find(0));
   CHECK_FALSE(first.find(2 * bytes.size()));
-  const std::weak_ptr<const pipeline::IndexedFrame> kept = second->find(0);
+  const std::weak_ptr<const IndexedFrame> kept = second->find(0);
   CHECK_FALSE(kept.expired());
   second.reset();
   CHECK(kept.expired());

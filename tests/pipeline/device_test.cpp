@@ -6,9 +6,9 @@
 #include <atomic>
 
 #include "array/device_items.hpp"
-#include "header/header.hpp"
 #include "helpers/codec.hpp"
 #include "pipeline/batch.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::test {
 namespace {
@@ -20,7 +20,7 @@ class SlowWorker final : public engine::Worker {
  public:
   bool encode(const engine::EncodeBatch& batch, size_t step, engine::ThreadState& thread) override {
     frames_begun += step == 0 ? batch.tasks.size() : 0;
-    const auto has_header = [](const engine::EncodeTask& task) { return header::may_have_header(task.plain); };
+    const auto has_header = [](const engine::EncodeTask& task) { return may_have_header(task.plain); };
     if (batch.is_trial && (batch.tasks.size() % 2 == 0 || std::ranges::any_of(batch.tasks, has_header))) {
       for (engine::EncodeTask& task : batch.tasks) task.is_declined = true;
       return step == 0;

@@ -11,7 +11,7 @@
 namespace streak::test {
 namespace {
 
-using engine::reference_kernels;
+using reference_kernels;
 
 constexpr size_t run_bytes = 1000;
 

@@ -46,7 +46,7 @@ class Script final : public Job {
   }
 
   bool process(Turn turn) override {
-    if (turn.thread >= schedule_.threads) throw Error{"a thread too many"};
+    if (turn.thread >= schedule_.threads) throw Error{Error::Code::other, "a thread too many"};
     on_step(turn.step == 0 ? Step::start : Step::finish, frame_in_slot_[turn.slot]);
     return turn.step == 0;
   }
@@ -79,7 +79,8 @@ TEST_CASE("frames come out in order, up to the first that fails, whose failure i
     const auto bad_step = static_cast<Step>(random.between(0, 3));
     script.on_step = [&](Step step, size_t frame) {
       if ((frame * 7 + seed + static_cast<size_t>(step)) % 5 == 0) std::this_thread::yield();
-      if (frame == first_bad ? step == bad_step : frame > first_bad) throw Error{std::to_string(frame)};
+      if (frame == first_bad ? step == bad_step : frame > first_bad)
+        throw Error{Error::Code::other, std::to_string(frame)};
     };
     const size_t slots = random.between(1, 9);
     const size_t threads = random.between(1, 6);

@@ -2,7 +2,7 @@
 // for each instruction set, and the compiler vectorises the loops over a group.
 #include "codec/bitpacked/cpu_tile.hpp"
 
-#include "codec/items.hpp"
+#include "runs/items.hpp"
 #include "support/instruction_set.hpp"
 
 // clang-format off

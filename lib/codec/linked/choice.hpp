@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "codec/items.hpp"
 #include "codec/linked/format.hpp"
+#include "runs/items.hpp"
 
 namespace streak::codec::linked {
 

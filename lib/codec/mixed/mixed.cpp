@@ -1,9 +1,9 @@
 // man/streak-mixed.5.md fixes every question and context here: a change to any of them is a new coding.
 #include "codec/mixed/mixed.hpp"
 
-#include "codec/items.hpp"
 #include "codec/mixed/mixer.hpp"
 #include "codec/mixed/neighbourhood.hpp"
+#include "runs/items.hpp"
 
 namespace streak::codec {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
-#include "header/header.hpp"
-#include "header/scalar.hpp"
+#include "spec/array_spec.hpp"
+#include "spec/scalar.hpp"
 
 namespace streak::engine::gpu {
 
@@ -68,7 +68,7 @@ struct BoxLaunch {
 
   RunTable runs;
   Layers layers;
-  std::array<Side, header::max_sides> sides;  // The output's fastest first, so that neighbours' stores coalesce.
+  std::array<Side, max_axes> sides;  // The output's fastest first, so that neighbours' stores coalesce.
   uint32_t side_count;
   uint32_t along;  // Which of them the segments lie on.
   uint64_t count;  // Of a box's items along it.
@@ -79,7 +79,7 @@ struct BoxLaunch {
   uint32_t thread_count;
   uint64_t box_items;
   std::byte* out;
-  alignas(vector_bytes) header::Item fill;
+  alignas(vector_bytes) ItemBuffer fill;
   const int64_t* corners;  // Or null.
   std::array<int64_t, inline_indices> inline_corners;
 };

@@ -52,7 +52,7 @@ bool has_failed_trial(std::span<const EncodeJob> jobs) {
   size_t largest_part = 0;
   for (const EncodeJob& job : jobs) {
     const EncodeResult& result = job.result;
-    if (job.offset == 0 && header::may_have_header(result.start)) return true;
+    if (job.offset == 0 && may_have_header(result.start)) return true;
     size_t work = result.kind == EncodeResult::Kind::runs && result.runs > 1 ? 256 + result.runs : 0;
     if (result.kind == EncodeResult::Kind::dense) work = job.plain.size() / 8;
     host_work += work;

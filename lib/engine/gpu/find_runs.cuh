@@ -4,10 +4,10 @@
 // item in which any is set starts a run.
 #pragma once
 
-#include "codec/frame.hpp"
 #include "codec/gpu_runs.cuh"
-#include "codec/items.hpp"
 #include "engine/gpu/kernels.hpp"
+#include "runs/frame.hpp"
+#include "runs/items.hpp"
 #include "support/tile_order.cuh"
 
 namespace streak::engine::gpu {

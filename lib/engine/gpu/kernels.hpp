@@ -5,7 +5,7 @@
 
 #include "codec/frame_codec.hpp"
 #include "codec/linked/gpu.hpp"
-#include "header/header.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::engine::gpu {
 
@@ -39,8 +39,8 @@ struct EncodeResult {
   bool is_layout_sure = false;
   uint32_t runs = 0;
   uint32_t stride = 0;
-  std::array<std::byte, header::magic_bytes> start{};  // Of the plain bytes.
-  const std::byte* data = nullptr;                     // In the scratch or the plain bytes, unless it fits the output.
+  std::array<std::byte, magic_bytes> start{};  // Of the plain bytes.
+  const std::byte* data = nullptr;             // In the scratch or the plain bytes, unless it fits the output.
   size_t size = 0;
 };
 

@@ -14,13 +14,6 @@ namespace array {
 struct StoredArray;
 }  // namespace array
 
-// So many indices of one side, from `start` on. All of them must lie inside it.
-struct Slice {
-  std::uint64_t start = 0;
-  std::uint64_t count = 1;
-  std::int64_t step = 1;
-};
-
 // It never changes, copies share it, and any number of threads may use it at once. Indices are NumPy's and nibabel's.
 class Array {
  public:
@@ -76,47 +69,5 @@ class Array {
 
   std::shared_ptr<State> state_;
 };
-
-// An array whose runs lie in the memory of the device that was current when it was made, and must be for each call.
-// Copies share them, and any number of threads and streams may use it at once.
-class CudaArray {
- public:
-  // Unpacks all of it, and waits until the runs are on the device.
-  explicit CudaArray(const Array& array);
-  CudaArray(const CudaArray&) = default;
-  CudaArray& operator=(const CudaArray&) = default;
-
-  // For all else: its shape, its labels, and new arrays.
-  const Array& array() const { return array_; }
-
-  // As the array's, into `size` bytes of device memory that are aligned for the items. Each launches one kernel on
-  // `stream`, and does not wait. The other arguments are host memory, which is free on return.
-  void read(const std::vector<Slice>& box, void* out, std::size_t size, Order order = Order::c,
-            CUstream_st* stream = {}) const;
-  void crops(std::span<const std::int64_t> corners, const std::vector<std::uint64_t>& shape, void* out,
-             std::size_t size, Scalar fill = {}, CUstream_st* stream = {}) const;
-
- private:
-  struct State;
-
-  Array array_;
-  std::shared_ptr<State> state_;
-};
-
-// An array's items, side by side in device memory.
-struct DeviceItems {
-  const void* data;
-  Dtype dtype;
-  std::vector<std::uint64_t> shape;
-  Order order = Order::c;
-};
-
-// Whole arrays in one pass, as a CudaContext's own calls. An error among several starts with the array's number.
-// Each vector gets what Array::encoded would give, and keeps its capacity.
-void encode_arrays(CudaContext& context, std::span<const DeviceItems> arrays, std::span<std::vector<std::byte>> encoded,
-                   const Options& options = {}, CUstream_st* stream = {});
-// Each array's items go to its place in device memory, in the order in which they are stored.
-void decode_arrays(CudaContext& context, std::span<const Array> arrays, std::span<void* const> out,
-                   const Options& options = {}, CUstream_st* stream = {});
 
 }  // namespace streak

@@ -32,6 +32,13 @@ class Dtype {
 // In C order the last index is the fastest, and in Fortran order the first.
 enum class Order : std::uint8_t { c, fortran };
 
+// So many indices of one side, from `start` on. All of them must lie inside it.
+struct Slice {
+  std::uint64_t start = 0;
+  std::uint64_t count = 1;
+  std::int64_t step = 1;
+};
+
 // The value of an item of any Dtype, exactly. Any number converts to it.
 struct Scalar {
   Scalar(long double real_part = 0, long double imag_part = 0) : real{real_part}, imag{imag_part} {}

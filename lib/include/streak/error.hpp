@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace streak {
 
@@ -12,7 +13,7 @@ class Error : public std::runtime_error {
  public:
   // The numbers are fixed. A later release may add more.
   enum class Code : std::uint8_t {
-    other = 1,         // The error was made without a code.
+    other = 1,         // None of the others.
     corrupt,           // The input is damaged, cut short, or not of the format.
     unsupported,       // The input is whole, but needs a newer streak.
     buffer_too_small,  // The output does not fit in the caller's buffer.
@@ -23,13 +24,16 @@ class Error : public std::runtime_error {
     verification,      // `verify` has found a difference.
   };
 
-  using std::runtime_error::runtime_error;
-  Error(Code code, const std::string& message) : std::runtime_error{message}, code_{code} {}
+  Error(Code code, const std::string& message, std::error_code cause = {})
+      : std::runtime_error{message}, code_{code}, cause_{cause} {}
 
   Code code() const noexcept { return code_; }
+  // What the system said, if it has refused a call.
+  std::error_code cause() const noexcept { return cause_; }
 
  private:
-  Code code_ = Code::other;
+  Code code_;
+  std::error_code cause_;
 };
 
 }  // namespace streak

@@ -155,7 +155,7 @@ struct BoundCudaArray {
   BoundCudaArray(const BoundArray& host, int gpu)
       : blob{host.blob}, array{on_gpu(gpu, [&] { return CudaArray{host.array}; })} {}
 
-  void read(const Box& box, const View& out, uintptr_t stream) const {
+  void read(const SliceTuples& box, const View& out, uintptr_t stream) const {
     on_gpu(out.gpu(),
            [&] { array.read(to_slices(box), out.data(), out.array.nbytes(), out.order(), to_stream(stream)); });
   }

@@ -66,7 +66,7 @@ double peak_mib_of_readers(const std::string& name) {
   for (std::string word; status >> word && word != "VmHWM:";) {
   }
   double peak_kib = 0;
-  if (!(status >> peak_kib)) throw Error{"cannot learn the peak memory"};
+  if (!(status >> peak_kib)) throw Error{Error::Code::other, "cannot learn the peak memory"};
   return peak_kib / KiB;
 }
 
@@ -94,7 +94,7 @@ void run(const std::string& name) {
 }  // namespace streak::bench
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw streak::Error{"usage: array_times FILE"};
+  if (argc != 2) throw streak::Error{streak::Error::Code::other, "usage: array_times FILE"};
   streak::bench::run(argv[1]);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

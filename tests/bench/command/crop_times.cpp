@@ -42,7 +42,7 @@ void run(const std::string& name) {
 }  // namespace streak::bench
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw streak::Error{"usage: crop_times FILE"};
+  if (argc != 2) throw streak::Error{streak::Error::Code::other, "usage: crop_times FILE"};
   streak::bench::run(argv[1]);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -22,7 +22,8 @@ double seconds_for_a_piece(ByteView file, size_t size, const RoundTrip& round_tr
   const auto start = engine::Clock::now();
   for (size_t piece = 0; piece < pieces; ++piece) round_trip(file.subspan(piece * size, size), encoded, back);
   const engine::Seconds time = engine::Clock::now() - start;
-  if (!std::ranges::equal(back, file.subspan((pieces - 1) * size, size))) throw Error{"a piece did not come back"};
+  if (!std::ranges::equal(back, file.subspan((pieces - 1) * size, size)))
+    throw Error{Error::Code::other, "a piece did not come back"};
   return time.count() / static_cast<double>(pieces);
 }
 
@@ -61,7 +62,7 @@ void run(const std::string& name) {
 }  // namespace streak::bench
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw streak::Error{"usage: small_calls FILE"};
+  if (argc != 2) throw streak::Error{streak::Error::Code::other, "usage: small_calls FILE"};
   streak::bench::run(argv[1]);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -126,7 +126,8 @@ void check_loaded(const Workload& workload, ByteView file) {
   for (const size_t at : std::set{size_t{0}, last / 2 * file.size(), last * file.size()}) {
     const auto loaded = workload.pinned->bytes().first(std::min(file.size(), workload.size - at));
     transfer(loaded.data(), workload.loaded + at, loaded.size());
-    if (std::memcmp(loaded.data(), file.data(), loaded.size()) != 0) throw Error{"the items did not come back"};
+    if (std::memcmp(loaded.data(), file.data(), loaded.size()) != 0)
+      throw Error{Error::Code::other, "the items did not come back"};
   }
 }
 
@@ -138,7 +139,7 @@ void measure(const Entry& entry, const Workload& workload, ByteView file) try {
   const double load = median_seconds(21, [&] { contender->load(); }, 0.1);
   check_loaded(workload, file);
   fmt::print("{}\t{}\t{}\t{}\t{}\n", entry.codec, entry.settings, bytes, save, load);
-  if (std::fflush(stdout) != 0) throw Error{"cannot write the result"};
+  if (std::fflush(stdout) != 0) throw Error{Error::Code::other, "cannot write the result"};
 } catch (const Unsuited&) {
   return;
 }
@@ -149,7 +150,7 @@ void repeat_on_device(ByteView file, std::byte* items, size_t size) {
 }
 
 void run(const std::vector<std::string>& arguments) {
-  if (arguments.size() < 3) throw Error{"usage: device_memory_rates FILE WIDTH MIB [NAME...]"};
+  if (arguments.size() < 3) throw Error{Error::Code::other, "usage: device_memory_rates FILE WIDTH MIB [NAME...]"};
   io::FileSource source{arguments[0]};
   const std::vector<std::byte> file = io::read_all(source);
   const size_t mib = std::stoul(arguments[2]);

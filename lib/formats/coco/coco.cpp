@@ -1,0 +1,194 @@
+// COCO masks: JSON objects of a size and counts, or polygons.
+#include <unordered_map>
+
+#include "formats/coco/finder.hpp"
+#include "formats/coco/writer.hpp"
+#include "formats/text/text_reader.hpp"
+#include "support/text.hpp"
+
+namespace streak::formats {
+namespace {
+
+using Size = std::array<uint64_t, 2>;
+
+bool resembles(ByteView start) {
+  std::string text = start_of_text(start);
+  std::erase_if(text, [](char letter) { return text::blanks.find(letter) != std::string_view::npos; });
+  return text.starts_with("{\"") || text.starts_with("[{\"") || text.starts_with("[null,");
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::optional<Size> size_in(const Fields& fields) {
+  const auto side = [&](std::string_view name) {
+    const Field* field = find_field(fields, name);
+    return field ? text::whole_number(field->text) : std::nullopt;
+  };
+  const auto height = side("height");
+  const auto width = side("width");
+  return height && width ? std::optional{Size{*height, *width}} : std::nullopt;
+}
+
+// Adds the field of an object further out.
+void inherit(Fields& fields, Field field) {
+  const auto same = std::ranges::find(fields, field.name, &Field::name);
+  if (same == fields.end()) {
+    fields.push_back(std::move(field));
+  } else if (field.name == "key" && same->text.size() + field.text.size() < max_field_bytes) {
+    *same = {"key", fmt::format("{}/{}", field.text, same->text)};
+  }
+}
+
+// Null if none names the mask.
+const Field* id_in(const Fields& fields) {
+  for (const std::string_view name : {"id", "image_id", "file_name", "filename", "image_name", "image_path", "image",
+                                      "file", "path", "key", "name", "token"}) {
+    if (const Field* field = find_field(fields, name)) return field;
+  }
+  return nullptr;
+}
+
+// A key that is the mask's id is no field besides.
+void complete(Fields& fields, std::optional<uint64_t> frame) {
+  if (const Field* key = find_field(fields, "key"); key && key == id_in(fields))
+    fields.erase(fields.begin() + (key - fields.data()));
+  if (frame) inherit(fields, number_field("frame", *frame));
+}
+
+class CocoParser final : public MaskParser {
+ public:
+  CocoParser(ByteReader& in, const Settings& settings) : MaskParser{Order::fortran} {
+    FoundMasks found = find_coco_masks(in, settings.polygons);
+    warn_of_skipped(found);
+    scopes_ = std::move(found.scopes);
+    if (!std::ranges::all_of(found.masks, [](const FoundMask& mask) { return mask.size.has_value(); }))
+      list_sizes(found);
+    arrays.reserve(found.masks.size());
+    for (; !found.masks.empty(); found.masks.pop_front()) add(found.masks.front());
+    images = std::move(found.images);
+    categories = std::move(found.categories);
+  }
+
+  Fields fields_of(size_t index) const override {
+    Fields fields = fields_in(places_[index].scope);
+    complete(fields, places_[index].frame);
+    return fields;
+  }
+
+  StatedMeasures measures_of(size_t index) const override {
+    size_t scope = places_[index].scope;
+    while (scopes_[scope].is_listed) scope = scopes_[scope].outer;
+    const Fields own = unpack_fields(scopes_[scope].fields);
+    const Field* area = find_field(own, "area");
+    return area && area->is_number ? StatedMeasures{area->text, scopes_[scope].box} : StatedMeasures{};
+  }
+
+ private:
+  struct Place {
+    size_t scope;
+    std::optional<uint64_t> frame;
+  };
+
+  void warn_of_skipped(const FoundMasks& found) {
+    const std::string polygons = counted(found.skipped_polygons, "polygon");
+    if (found.masks.empty() && found.skipped_polygons > 0)
+      fail(ErrorCode::corrupt, "it holds no RLE mask, only {}", polygons);
+    if (found.masks.empty()) fail(ErrorCode::corrupt, "it holds no RLE mask");
+    if (found.skipped_polygons > 0) warnings.push_back("skipped " + polygons);
+    if (!found.unshared_list.empty()) {
+      warnings.push_back(
+          fmt::format("the list {} is left out: it has not one item for each mask", text::quoted(found.unshared_list)));
+    }
+    if (found.empty_segmentations > 0)
+      warnings.push_back(fmt::format("skipped {} without a mask", counted(found.empty_segmentations, "annotation")));
+  }
+
+  Fields fields_in(size_t scope) const {
+    Fields fields;
+    size_t left = 2 * max_fields;  // Or deep nesting would multiply the work for each mask.
+    Fields listed;
+    for (; scope != JsonScope::none && left > 0; scope = scopes_[scope].outer) {
+      const std::string& packed = scopes_[scope].fields;
+      if (scopes_[scope].is_listed) {
+        listed.push_back(unpack_fields(packed).front());
+        --left;
+        continue;
+      }
+      if (packed.empty()) continue;
+      const bool has_id = find_field(fields, "id") != nullptr || find_field(fields, "image_id") != nullptr;
+      fields.reserve(fields.size() + 4);
+      for (std::string_view rest = packed; !rest.empty() && left > 0; --left) {
+        Field field = unpack_field(rest);
+        if (has_id && field.name == "id") field.name = "parent_id";
+        inherit(fields, std::move(field));
+      }
+    }
+    use_coco_names(fields);
+    // The outermost list was met first, and the nearest counts.
+    for (; !listed.empty(); listed.pop_back()) inherit(fields, std::move(listed.back()));
+    return fields;
+  }
+
+  // By the lists of images and videos, or else by their other masks.
+  void list_sizes(const FoundMasks& found) {
+    const auto list = [&](const std::vector<std::string>& records, const std::string& owner) {
+      for (const std::string& record : records) {
+        const Fields fields = unpack_fields(record);
+        const Field* id = find_field(fields, "id");
+        if (const auto size = size_in(fields); size && id) sizes_.try_emplace(owner + id->text, *size);
+      }
+    };
+    list(found.images, "image_id");
+    list(found.videos, "video_id");
+    for (const FoundMask& mask : found.masks) {
+      if (mask.size) sizes_.try_emplace(owner_in(fields_in(mask.scope)), *mask.size);
+    }
+  }
+
+  // The name and the text of the id of its image or its video. Empty if it has neither.
+  static std::string owner_in(const Fields& fields) {
+    const Field* id = find_field(fields, "image_id");
+    if (!id) id = find_field(fields, "video_id");
+    return id ? id->name + id->text : "";
+  }
+
+  Size size_of(const FoundMask& mask, const Fields& fields) const {
+    if (mask.size) return *mask.size;
+    const std::string owner = owner_in(fields);
+    const auto listed = sizes_.find(owner);
+    if (listed != sizes_.end() && !owner.empty()) return listed->second;
+    if (const auto own = size_in(fields)) return *own;
+    if (listed != sizes_.end() && mask.polygons.empty()) return listed->second;
+    fail(ErrorCode::corrupt, "it is {}, and the file gives no height and width for its image",
+         mask.polygons.empty() ? "null" : "a polygon");
+  }
+
+  void add(FoundMask& mask) try {
+    Fields fields = fields_in(mask.scope);
+    const auto [rows, columns] = size_of(mask, fields);
+    if (mask.counts.empty()) mask.counts = counts_to_string(draw_polygons(mask.polygons, rows, columns));
+    const Field* id = id_in(fields);
+    places_.push_back({mask.scope, mask.frame});
+    add_mask(rows, columns, std::move(mask.counts), id ? id->text : "");
+    complete(fields, mask.frame);
+    note_fields(fields);
+  } catch (const Error& error) {
+    refuse_line(mask.line, fmt::format("mask {}: {}", arrays.size() + 1, error.what()), error.code());
+  }
+
+  std::deque<JsonScope> scopes_;
+  std::vector<Place> places_;
+  std::unordered_map<std::string, Size> sizes_;
+};
+
+}  // namespace
+
+extern constexpr Format coco{.name = "coco",
+                             .suffixes = ".json .jsonl",
+                             .resembles = resembles,
+                             .parse = make_parser<CocoParser>,
+                             .write_masks = make_coco_writer};
+
+}  // namespace streak::formats

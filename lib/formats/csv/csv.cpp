@@ -1,0 +1,301 @@
+// Masks as "start length" pairs in a column of a table, as segmentation contests have them. Starts count from 1.
+#include <charconv>
+
+#include "formats/csv/columns.hpp"
+#include "formats/csv/writer.hpp"
+#include "formats/masks.hpp"
+#include "support/text.hpp"
+
+namespace streak::formats {
+namespace {
+
+bool resembles(ByteView start) {
+  const std::string letters = start_of_text(start);
+  io::MemorySource source{std::as_bytes(std::span{letters})};
+  ByteReader in{source};
+  CsvText text{in};
+  return letters.find('\0') == std::string::npos && find_named_columns(text);
+}
+
+// A spreadsheet or pandas may have made 256 into 256.0 or 2.56E+02. With fewer digits than that, it may be rounded.
+std::optional<uint64_t> whole_number_in(std::string_view word) {
+  if (const auto plain = text::whole_number(word)) return plain;
+  const size_t point = word.find_first_of(".,");
+  if (point == std::string_view::npos) return std::nullopt;
+  const size_t letter = std::min(word.find_first_of("eE", point), word.size());
+  const std::string_view fraction = word.substr(point + 1, letter - point - 1);
+  const auto exponent = letter == word.size() ? 0 : text::whole_number(text::trimmed(word.substr(letter + 1), "+"));
+  const bool may_be_thousands = letter == word.size() && fraction.size() == 3;
+  if (!exponent || *exponent > fraction.size() || may_be_thousands) return std::nullopt;
+  if (fraction.find_first_not_of('0', *exponent) != std::string_view::npos) return std::nullopt;
+  return text::whole_number(fmt::format("{}{}", word.substr(0, point), fraction.substr(0, *exponent)));
+}
+
+uint64_t number_in(std::string_view word, std::string_view what) {
+  const auto number = whole_number_in(word);
+  if (!number) fail(ErrorCode::corrupt, "{} is not a whole number: {}", what, text::quoted(word));
+  return *number;
+}
+
+// As JSON would have it, where it is a number: with a point, and a digit before that.
+std::string score_in(std::string_view cell) {
+  std::string score{cell};
+  std::ranges::replace(score, ',', '.');
+  if (score.starts_with('.')) score.insert(0, 1, '0');
+  if (score.ends_with('.')) score.pop_back();
+  if (score.ends_with('%')) score.replace(score.size() - 1, 1, "e-2");
+  return is_json_number(score) ? score : std::string{cell};
+}
+
+struct Run {
+  uint64_t start;
+  uint64_t length;
+
+  auto operator<=>(const Run&) const = default;
+};
+
+// Takes the next number off. Nothing at the end.
+std::optional<uint64_t> take_number(std::string_view& words, std::string_view what) {
+  const auto is_blank = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };
+  const auto* first = std::ranges::find_if_not(words, is_blank);
+  if (first == words.end()) return std::nullopt;
+  uint64_t number = 0;
+  auto [end, error] = std::from_chars(first, words.end(), number);
+  if (error != std::errc{} || (end != words.end() && !is_blank(*end))) {
+    end = std::find_if(first, words.end(), is_blank);
+    number = number_in({first, end}, what);
+  }
+  words = {end, words.end()};
+  return number;
+}
+
+void read_runs(std::string_view cell, std::vector<Run>& runs) {
+  runs.clear();
+  if (is_empty_mask(cell)) return;
+  std::string list;
+  if (cell.starts_with('[') && cell.ends_with(']')) {  // As Python prints it.
+    list = cell.substr(1, cell.size() - 2);
+    std::ranges::replace(list, ',', ' ');
+    cell = list;
+  }
+  while (const auto start = take_number(cell, "a start")) {
+    const auto length = take_number(cell, "a length");
+    if (!length) fail(ErrorCode::corrupt, "the last start, {}, has no length", *start);
+    runs.push_back({*start, *length});
+  }
+}
+
+Counts counts_of(std::span<const Run> runs, uint64_t height, uint64_t width) {
+  const uint64_t area = checked_area(height, width);
+  Counts counts;
+  counts.reserve(2 * runs.size() + 1);
+  uint64_t end = 0;
+  for (const auto [start, length] : runs) {
+    if (start == 0) fail(ErrorCode::corrupt, "a run starts at 0, but starts count from 1");
+    if (start <= end) fail(ErrorCode::corrupt, "the run at {} overlaps the one before", start);
+    if (start > area || length > area - start + 1)
+      fail(ErrorCode::corrupt, "the run at {} overflows the shape {}x{}", start, height, width);
+    append(counts, false, start - 1 - end);
+    append(counts, true, length);
+    end = start - 1 + length;
+  }
+  append(counts, false, area - end);
+  return counts;
+}
+
+Counts counts_of_offsets(std::span<const Run> runs, uint64_t height, uint64_t width) {
+  uint64_t left = checked_area(height, width);
+  Counts counts;
+  for (const auto [gap, length] : runs) {
+    if (gap > left || length > left - gap)
+      fail(ErrorCode::corrupt, "the run after the gap of {} overflows the shape {}x{}", gap, height, width);
+    append(counts, false, gap);
+    append(counts, true, length);
+    left -= gap + length;
+  }
+  append(counts, false, left);
+  return counts;
+}
+
+class CsvParser final : public MaskParser {
+ public:
+  CsvParser(ByteReader& in, const Settings& settings)
+      : MaskParser{settings.by_rows ? Order::c : Order::fortran},
+        given_shape_{settings.shape},
+        shape_option_{option_name(settings, "shape")},
+        offsets_option_{option_name(settings, "offsets")},
+        has_offsets_{settings.offsets} {
+    if (!given_shape_.empty() && given_shape_.size() != 2)
+      fail(ErrorCode::invalid_argument, "the masks of a CSV file need {} HxW, with two sides", shape_option_);
+    CsvText text{in};
+    take_columns(find_columns(text, settings.column), settings);
+    text.stop_going_back();
+    CsvRows rows{text, columns_.delimiter, columns_.first_row};
+    for (CsvRow row; rows.next(row);) {
+      try {
+        if (holds_a_mask(row)) add_row(row);
+      } catch (const Error& error) {
+        refuse_line(text.line_of(row.start), error.what(), error.code());
+      }
+    }
+    if (arrays.empty()) fail(ErrorCode::corrupt, "it holds no mask");
+    if (columns_.runs.size() > 1) note_fields(CsvParser::fields_of(0));
+    for (const KeptColumn& kept : kept_) {
+      if (kept.is_used) note_fields({{kept.name}});
+      if (columns_.runs.size() > 1 && kept.is_empty)
+        warnings.push_back(fmt::format("the column {} is empty, and is not taken for masks", text::quoted(kept.name)));
+    }
+  }
+
+  Fields fields_of(size_t index) const override {
+    Fields fields = unpack_fields(row_fields_[index / columns_.runs.size()]);
+    for (Field& field : fields)
+      field.is_number = field.is_number && std::ranges::find(kept_, field.name, &KeptColumn::name)->has_only_numbers;
+    if (columns_.runs.size() == 1) return fields;
+    const size_t column = columns_.runs[index % columns_.runs.size()];
+    const std::string name = find_field(fields, "category_id") ? "column" : "category_id";
+    fields.push_back(columns_.header.empty() ? number_field(name, index % columns_.runs.size() + 1)
+                                             : Field{name, columns_.header[column].substr(0, max_field_bytes)});
+    return fields;
+  }
+
+ private:
+  struct KeptColumn {
+    size_t column;
+    std::string name;
+    bool has_only_numbers = true;  // Else all are text: a list of both cannot be sorted.
+    bool is_empty = true;          // As a mask would be.
+    bool is_used = false;
+  };
+
+  void take_columns(std::optional<CsvColumns> found, const Settings& settings) {
+    if (!found) fail(ErrorCode::corrupt, "no column holds \"start length\" pairs, or has a name such as EncodedPixels");
+    columns_ = std::move(*found);
+    if (!columns_.rivals.empty() && settings.column.empty()) {
+      fail(ErrorCode::invalid_argument, "the columns {} and {} both hold masks; {} names the one to read",
+           text::quoted(columns_.header[columns_.runs[0]]), text::quoted(columns_.header[columns_.rivals[0]]),
+           option_name(settings, "column"));
+    }
+    const auto keep = [&](std::optional<size_t> column) {
+      std::string name = column && kept_.size() < max_fields ? field_name(columns_, *column) : "";
+      if (column && !name.empty() && std::ranges::find(kept_, name, &KeptColumn::name) == kept_.end())
+        kept_.push_back({*column, std::move(name)});
+    };
+    for (const auto column : {columns_.id, columns_.category, columns_.score}) keep(column);
+    for (size_t column = 0; column < columns_.count; ++column) keep(column);
+  }
+
+  bool holds_a_mask(const CsvRow& row) const {
+    if (row.is_cut) fail(ErrorCode::corrupt, "a quote is never closed");
+    const auto last =
+        std::ranges::find_if(row.cells.rbegin(), row.cells.rend(), [](const auto& cell) { return !cell.empty(); });
+    const auto used = static_cast<size_t>(row.cells.rend() - last);
+    if (used == 0) return columns_.count == 1 && row.has_quotes;
+    if (used > columns_.count || row.cells.size() <= columns_.runs.back()) {
+      fail(ErrorCode::corrupt, "it has {} cells, but the table has {} columns", row.cells.size(), columns_.count);
+    }
+    return row.cells != columns_.header;  // Which comes again where files were joined.
+  }
+
+  static std::string_view cell_of(const CsvRow& row, std::optional<size_t> column) {
+    return column && *column < row.cells.size() ? std::string_view{row.cells[*column]} : "";
+  }
+
+  Shape shape_of(const CsvRow& row) {
+    const std::string_view rows = cell_of(row, columns_.height);
+    const std::string_view columns = cell_of(row, columns_.width);
+    if (is_empty_mask(rows) || is_empty_mask(columns) || (columns_.may_be_box_sides && !given_shape_.empty())) {
+      if (given_shape_.empty())
+        fail(ErrorCode::invalid_argument, "it gives no height and width, so its mask needs {} HxW", shape_option_);
+      return given_shape_;
+    }
+    Shape shape{number_in(rows, "the height"), number_in(columns, "the width")};
+    if (!given_shape_.empty() && shape != given_shape_)
+      warn_once(warnings, fmt::format("its height and width columns override {}", shape_option_));
+    return shape;
+  }
+
+  std::string doubt_about_sides() const {
+    return fmt::format("its height and width are taken for the image's, but may be a box's; {} HxW gives the image's",
+                       shape_option_);
+  }
+
+  void add_row(const CsvRow& row) {
+    const Shape shape = shape_of(row);
+    const std::string_view id = text_of_cell(cell_of(row, columns_.id));
+    const bool has_doubt = columns_.has_corners && given_shape_.empty();
+    if (has_doubt && arrays.empty()) warnings.push_back(doubt_about_sides());
+    for (const size_t column : columns_.runs) {
+      if (is_empty_mask(row.cells[column]) && text::lower_case(id) == "total")
+        warn_once(warnings, "the row named Total is taken for an empty mask");
+      try {
+        add_mask(shape[0], shape[1], counts_in(row.cells[column], shape), std::string{id});
+      } catch (const Error& error) {
+        if (has_doubt) fail(error.code(), "{}; {}", error.what(), doubt_about_sides());
+        throw;
+      }
+    }
+    pack_fields(row);
+  }
+
+  std::string counts_in(const std::string& cell, const Shape& shape) {
+    read_runs(cell, runs_);
+    if (has_offsets_) return counts_to_string(counts_of_offsets(runs_, shape[0], shape[1]));
+    std::erase_if(runs_, [](const Run& run) { return run.length == 0; });
+    if (std::ranges::is_sorted(runs_)) return counts_to_string(counts_of(runs_, shape[0], shape[1]));
+    const std::string doubt = fmt::format(
+        "its starts are out of order; they are taken for places, but {} takes each for the gap after the run before",
+        offsets_option_);
+    warn_once(warnings, doubt);
+    std::ranges::sort(runs_);
+    try {
+      return counts_to_string(counts_of(runs_, shape[0], shape[1]));
+    } catch (const Error& error) {
+      fail(error.code(), "{}; {}", error.what(), doubt);
+    }
+  }
+
+  void pack_fields(const CsvRow& row) {
+    std::string& packed = row_fields_.emplace_back();
+    for (KeptColumn& kept : kept_) {
+      std::string text{text_of_cell(cell_of(row, kept.column))};
+      kept.is_empty = kept.is_empty && is_empty_mask(text);
+      if (text.size() > max_field_bytes && kept.column != columns_.id && is_written(kept.name))
+        warn_once(warnings, fmt::format("cells of over {} bytes are left out of the fields", max_field_bytes));
+      if (kept.column == columns_.score) text = is_empty_mask(text) && !is_json_number(text) ? "" : score_in(text);
+      if (kept.column == columns_.category) text = class_in(text);
+      if (text.empty() || text.size() > max_field_bytes) continue;
+      const bool is_id = kept.name.ends_with("id") && kept.column != columns_.category;
+      const bool is_number = is_id ? is_numeric_id(text) : is_json_number(text);
+      kept.is_used = true;
+      kept.has_only_numbers = kept.has_only_numbers && is_number;
+      pack_field(packed, kept.name, text, is_number);
+    }
+  }
+
+  // pandas makes floats of a column of whole numbers that has a gap.
+  static std::string class_in(const std::string& cell) {
+    if (is_json_number(cell)) return cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell;
+    const bool is_missing = cell == "NA" || cell == "<NA>" || cell == "NULL" || text::lower_case(cell) == "nan";
+    return is_missing ? "" : cell;
+  }
+
+  Shape given_shape_;
+  std::string shape_option_;
+  std::string offsets_option_;
+  bool has_offsets_;
+  CsvColumns columns_;
+  std::vector<Run> runs_;
+  std::vector<KeptColumn> kept_;
+  std::vector<std::string> row_fields_;  // Packed.
+};
+
+}  // namespace
+
+extern constexpr Format csv{.name = "csv",
+                            .suffixes = ".csv .tsv",
+                            .resembles = resembles,
+                            .parse = make_parser<CsvParser>,
+                            .write_masks = make_csv_writer};
+
+}  // namespace streak::formats

@@ -1,0 +1,72 @@
+#include "formats/text/text_reader.hpp"
+
+#include <iconv.h>
+
+#include <tuple>
+
+#include "support/text.hpp"
+
+namespace streak::formats {
+namespace {
+
+constexpr size_t piece_bytes = 64 * KiB;
+
+// By memchr, which is the quickest where they are rare.
+uint64_t count_of(std::string_view text, char letter) {
+  uint64_t count = 0;
+  for (size_t at = text.find(letter); at != std::string_view::npos; at = text.find(letter, at + 1)) ++count;
+  return count;
+}
+
+}  // namespace
+
+void TextReader::Close::operator()(void* converter) const noexcept { std::ignore = iconv_close(converter); }
+
+TextReader::TextReader(ByteReader& in) : in_{&in} {
+  const std::string_view start = text::as_text(in.peek(text::utf8_mark.size()));
+  if (start == text::utf8_mark) {
+    in.skip(start.size(), "the byte order mark");
+  } else if (text::is_utf16(start)) {
+    iconv_t opened = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<intptr_t>(opened) == -1)
+      fail(ErrorCode::unsupported, "this system cannot read UTF-16; save the file as UTF-8");
+    from_utf16_.reset(opened);
+  }
+}
+
+bool TextReader::append_piece(std::string& text) {
+  const std::string_view piece = text::as_text(in_->peek(piece_bytes));
+  size_t left = 0;
+  if (!from_utf16_) {
+    text += piece;
+  } else if (!piece.empty()) {
+    size_t room = piece.size() / 2 * 3;
+    text.resize(text.size() + room);
+    char* from = const_cast<char*>(piece.data());  // iconv does not write there.
+    char* to = text.data() + text.size() - room;
+    left = piece.size();
+    // It stops before a character that is cut or wrong. The next piece starts there, and tells which.
+    std::ignore = iconv(from_utf16_.get(), &from, &left, &to, &room);
+    text.resize(text.size() - room);
+    if (left == piece.size()) refuse(in_->offset(), "this is not UTF-16");
+  }
+  in_->skip(piece.size() - left, "the text");
+  return !piece.empty();
+}
+
+std::string start_of_text(ByteView start) {
+  io::MemorySource source{start};
+  ByteReader in{source};
+  std::string text;
+  TextReader{in}.append_piece(text);
+  return text;
+}
+
+void LineCounter::add(std::string_view text) {
+  line_feeds_ += count_of(text, '\n');
+  returns_ += count_of(text, '\r');
+}
+
+void refuse_line(uint64_t line, std::string_view cause, ErrorCode code) { fail(code, "line {}: {}", line, cause); }
+
+}  // namespace streak::formats

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runs/kernels.hpp"
+
+namespace streak {
+
+// Pieces of the plain bytes that have one size, and lie at even steps.
+struct Rows {
+  uint64_t offset;
+  size_t size;
+  size_t count = 1;
+  int64_t pitch = 0;
+};
+
+// An unpacked frame in memory of its own, with a table that finds the run at any place. It never changes.
+class IndexedFrame {
+ public:
+  IndexedFrame(const Frame& frame, uint64_t offset);
+
+  const Frame& frame() const { return frame_; }
+  // In the plain bytes.
+  uint64_t offset() const { return offset_; }
+  uint64_t end() const { return end_; }
+  bool holds(uint64_t offset) const { return offset_ <= offset && offset < end_; }
+  size_t memory_size() const { return sizeof *this + memory_size_; }
+
+  // All of them lie in the frame. They go to the start of `out`, and the rest of that may be overwritten.
+  void read(const Rows& rows, std::span<std::byte> out) const;
+
+ private:
+  void keep(const Runs& runs);
+  // False unless they are of whole items.
+  template <size_t Width>
+  bool read_whole_items(const Runs& runs, const Rows& rows, std::span<std::byte> out) const;
+  // Their offset is from the first item. It writes up to a block past their end.
+  template <size_t Width>
+  void expand_rows(const Runs& runs, const Rows& rows, std::byte* out) const;
+
+  uint64_t offset_;
+  uint64_t end_;
+  size_t memory_size_ = 0;
+  std::unique_ptr<std::byte[]> memory_;
+  Frame frame_;
+  std::span<const RunPlace> places_;  // Of the run at every 2^shift_ items.
+  int shift_ = 0;
+};
+
+}  // namespace streak

@@ -1,0 +1,86 @@
+#include "spec/array_spec.hpp"
+
+#include <fmt/ranges.h>
+
+#include <numeric>
+
+#include "spec/nifti.hpp"
+#include "spec/npy.hpp"
+#include "support/error.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace streak {
+
+uint64_t ArraySpec::items_size() const { return shape_bytes(shape, dtype.size()); }
+
+void ArraySpec::check_limits() const {
+  if (shape.size() > max_axes) {
+    fail(ErrorCode::limit_exceeded, "the array has {} sides, and the limit is {}", shape.size(), max_axes);
+  }
+  if (header_size > max_plain_bytes - items_size()) fail(ErrorCode::limit_exceeded, "{}", too_many_plain_bytes);
+}
+
+bool ArraySpec::suits_file(uint64_t file_size) const {
+  return header == HeaderKind::nifti ? file_size >= header_size + items_size()
+                                     : file_size == header_size + items_size();
+}
+
+void ArraySpec::check_file_size(uint64_t file_size) const {
+  if (suits_file(file_size)) return;
+  if (file_size < header_size)
+    fail(ErrorCode::corrupt, "its header takes {} bytes, but there are only {}", header_size, file_size);
+  const uint64_t held = file_size - header_size;
+  fail(header ? ErrorCode::corrupt : ErrorCode::invalid_argument,
+       "it holds {} bytes{}, but the shape {} of {} takes {}", held, header ? " after its header" : "",
+       shape_text(shape), dtype.str(), items_size());
+}
+
+std::vector<size_t> ArraySpec::axes_by_speed() const {
+  std::vector<size_t> axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (order == Order::c) std::ranges::reverse(axes);
+  return axes;
+}
+
+std::string shape_text(const Shape& shape) { return shape.empty() ? "()" : fmt::to_string(fmt::join(shape, "x")); }
+
+// As in NumPy, the other sides must fit even if one is 0. So no stride can overflow.
+uint64_t shape_bytes(const Shape& shape, size_t item_size) {
+  uint64_t size = item_size;
+  for (const uint64_t side : shape) {
+    if (side > 0 && size > max_plain_bytes / side) {
+      fail(ErrorCode::limit_exceeded, "the shape {} passes 2^63 bytes", shape_text(shape));
+    }
+    size *= std::max<uint64_t>(side, 1);
+  }
+  return std::ranges::count(shape, 0) > 0 ? 0 : size;
+}
+
+bool may_have_header(ByteView start) {
+  return text::as_text(start).starts_with(npy_magic.substr(0, magic_bytes)) || Nifti::fixed_size(start) > 0;
+}
+
+std::optional<ArraySpec> parse_header(const ReadStart& read_start) {
+  const ByteView start = read_start(npy_magic.size());
+  std::optional<ArraySpec> header;
+  if (text::as_text(start) == npy_magic) {
+    header = parse_npy_header(read_start);
+  } else if (const size_t size = Nifti::fixed_size(start); size > 0) {
+    if (const auto nifti = Nifti::parse(read_start(size))) header = nifti->header();
+  }
+  if (header) header->check_limits();
+  return header;
+}
+
+std::optional<ArraySpec> parse_header(ByteView start) {
+  return parse_header([&](size_t size) { return start.first(std::min(size, start.size())); });
+}
+
+std::optional<ArraySpec> parse_header_if_whole(ByteView start) try {
+  return parse_header(start);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+}  // namespace streak

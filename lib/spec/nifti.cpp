@@ -1,0 +1,322 @@
+#include "spec/nifti.hpp"
+
+#include <cmath>
+
+#include "spec/scalar.hpp"
+#include "spec/values.hpp"
+#include "support/error.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
+
+namespace streak {
+
+// Each pair is for version 1 and version 2.
+struct NiftiField {
+  std::array<size_t, 2> offset;
+  std::array<std::string_view, 2> type;
+};
+
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr size_t version_1_size = 348;
+constexpr size_t extension_flag_bytes = 4;
+constexpr size_t most_sides = 7;
+
+// By the standard's names. The three rows of `srow` follow each other, and so do `quatern` and `qoffset`.
+constexpr NiftiField sizeof_hdr{{0, 0}, {"i4", "i4"}};
+constexpr NiftiField dim_info{{39, 524}, {"u1", "u1"}};
+constexpr NiftiField dim{{40, 16}, {"i2", "i8"}};
+constexpr NiftiField datatype{{70, 12}, {"i2", "i2"}};
+constexpr NiftiField bitpix{{72, 14}, {"i2", "i2"}};
+constexpr NiftiField slice_start{{74, 224}, {"i2", "i8"}};
+constexpr NiftiField pixdim{{76, 104}, {"f4", "f8"}};
+constexpr NiftiField vox_offset{{108, 168}, {"f4", "i8"}};
+constexpr NiftiField scl_slope{{112, 176}, {"f4", "f8"}};
+constexpr NiftiField scl_inter{{116, 184}, {"f4", "f8"}};
+constexpr NiftiField slice_end{{120, 232}, {"i2", "i8"}};
+constexpr NiftiField slice_code{{122, 496}, {"u1", "i4"}};
+constexpr NiftiField xyzt_units{{123, 500}, {"u1", "i4"}};
+constexpr NiftiField cal_max{{124, 192}, {"f4", "f8"}};
+constexpr NiftiField cal_min{{128, 200}, {"f4", "f8"}};
+constexpr NiftiField toffset{{136, 216}, {"f4", "f8"}};
+constexpr NiftiField glmin{{144, 0}, {"i4", ""}};  // Only in version 1.
+constexpr NiftiField qform_code{{252, 344}, {"i2", "i4"}};
+constexpr NiftiField sform_code{{254, 348}, {"i2", "i4"}};
+constexpr NiftiField quatern{{256, 352}, {"f4", "f8"}};
+constexpr NiftiField qoffset{{268, 376}, {"f4", "f8"}};
+constexpr NiftiField srow{{280, 400}, {"f4", "f8"}};
+constexpr std::array<size_t, 2> magic_offset{344, 4};
+constexpr std::array magic{"n+1\0"sv, "n+2\0\r\n\x1A\n"sv};
+
+struct Type {
+  int code;
+  size_t size;
+  char kind;  // 'V' for colours.
+};
+
+constexpr auto types = std::to_array<Type>({{2, 1, 'u'},
+                                            {4, 2, 'i'},
+                                            {8, 4, 'i'},
+                                            {16, 4, 'f'},
+                                            {32, 8, 'c'},
+                                            {64, 8, 'f'},
+                                            {128, 3, 'V'},
+                                            {256, 1, 'i'},
+                                            {512, 2, 'u'},
+                                            {768, 4, 'u'},
+                                            {1024, 8, 'i'},
+                                            {1280, 8, 'u'},
+                                            {1536, 16, 'f'},
+                                            {1792, 16, 'c'},
+                                            {2048, 32, 'c'},
+                                            {2304, 4, 'V'}});
+
+const Type& type_numbered(long double code) {
+  const auto* type = std::ranges::find(types, static_cast<int>(code), &Type::code);
+  if (type == types.end()) fail(ErrorCode::unsupported, "the NIfTI datatype {} is not known", to_text(code));
+  return *type;
+}
+
+}  // namespace
+
+size_t Nifti::fixed_size(ByteView start) {
+  uint32_t size = 0;
+  if (start.size() >= sizeof size) std::memcpy(&size, start.data(), sizeof size);
+  if (size > max_fixed_size) size = __builtin_bswap32(size);
+  return size == version_1_size || size == max_fixed_size ? size : 0;
+}
+
+std::optional<Nifti> Nifti::parse(ByteView start) {
+  const size_t size = fixed_size(start);
+  if (size == 0) return std::nullopt;
+  if (start.size() < size) fail(ErrorCode::corrupt, "the NIfTI header is cut short, after {} bytes", start.size());
+  const size_t version = size == max_fixed_size ? 1 : 0;
+  const bool has_magic = text::as_text(start).substr(magic_offset[version]).starts_with(magic[version].substr(0, 4));
+  return has_magic ? std::optional{Nifti{start.first(size)}} : std::nullopt;
+}
+
+Nifti::Nifti(Dtype dtype, const Shape& shape) {
+  if (shape.empty() || shape.size() > most_sides) {
+    fail(ErrorCode::invalid_argument, "NIfTI takes 1 to {} sides, not {}", most_sides, shape.size());
+  }
+  const size_t version = std::ranges::max(shape) > INT16_MAX ? 1 : 0;
+  bytes_.resize(version == 1 ? max_fixed_size : version_1_size);
+  bytes_[0] = std::byte{!dtype.is_big_endian()};  // Only so that `set` sees the byte order.
+  set(sizeof_hdr, 0, bytes_.size());
+  copy_into(std::span{bytes_}.subspan(magic_offset[version]), std::as_bytes(std::span{magic[version]}));
+  set(vox_offset, 0, bytes_.size() + extension_flag_bytes);
+  set_dtype(dtype);
+  for (size_t side = 0; side <= most_sides; ++side) set(pixdim, side, 1);
+  set_shape(shape);
+}
+
+ArraySpec Nifti::header() const {
+  const Type& type = type_numbered(get(datatype));
+  if (type.kind == 'V') fail(ErrorCode::unsupported, "the NIfTI file holds records of colours, not numbers");
+  const ArraySpec stored{.dtype = in_own_order(fmt::format("{}{}", type.kind, type.size)),
+                         .shape = shape(),
+                         .order = Order::fortran,
+                         .header_size = items_offset(),
+                         .header = HeaderKind::nifti};
+  // As the standard's own library, it takes what is not finite for 0, and a slope of 0 for no scaling.
+  const auto finite = [&](const NiftiField& field) {
+    return std::isfinite(get(field)) ? static_cast<double>(get(field)) : 0;
+  };
+  const Scaling scaling{finite(scl_slope), finite(scl_inter)};
+  return scaling.slope == 0 || (scaling.slope == 1 && scaling.intercept == 0) ? stored : scaled(stored, scaling);
+}
+
+uint64_t Nifti::file_size() const { return items_offset() + shape_bytes(shape(), type_numbered(get(datatype)).size); }
+
+// The standard reads one that is too low as the least.
+uint64_t Nifti::items_offset() const {
+  const long double offset = get(vox_offset);
+  if (std::isnan(offset) || offset < 0 || offset > max_plain_bytes) {
+    fail(ErrorCode::corrupt, "the NIfTI header puts the items at offset {}", to_text(offset));
+  }
+  return std::max<uint64_t>(static_cast<uint64_t>(offset), bytes_.size() + extension_flag_bytes);
+}
+
+Nifti Nifti::cropped(const Shape& shape, const Place& place) const {
+  Nifti part = *this;
+  part.set_shape(shape);
+  part.crop_space(*this, place);
+  part.crop_time(*this, place);
+  return part;
+}
+
+void Nifti::crop_space(const Nifti& whole, const Place& place) {
+  const auto crop = [&](Affine affine) {
+    for (auto& row : affine) {
+      for (size_t side = 0; side < spatial_axes; ++side) {
+        row.back() += row[side] * static_cast<long double>(place.first[side]);
+        row[side] *= static_cast<long double>(place.step[side]);
+      }
+    }
+    return affine;
+  };
+  for (size_t side = 0; side < spatial_axes; ++side)
+    set(pixdim, 1 + side, get(pixdim, 1 + side) * std::abs(static_cast<long double>(place.step[side])));
+  const bool has_sform = get(sform_code) > 0;
+  const bool has_place = has_sform || get(qform_code) > 0;
+  const Affine by_quaternion = crop(whole.qform());
+  Affine by_rows = has_sform ? crop(whole.sform()) : by_quaternion;
+  if (!has_place) {
+    constexpr int aligned_to_another_file = 2;
+    by_rows = crop(whole.default_affine());
+    if (by_rows != default_affine()) set(sform_code, 0, aligned_to_another_file);
+  }
+  for (size_t side = 0; side < spatial_axes; ++side) {
+    set(qoffset, side, by_quaternion[side].back());
+    for (size_t column = 0; column <= spatial_axes; ++column) set(srow, 4 * side + column, by_rows[side][column]);
+  }
+  mirror_quaternion(place);
+}
+
+// Reversing x or y is a half turn that also reverses z, and z has a sign of its own, in pixdim[0].
+void Nifti::mirror_quaternion(const Place& place) {
+  const bool x = place.step[0] < 0;
+  const bool y = place.step[1] < 0;
+  if ((x != y) != (place.step[2] < 0)) set(pixdim, 0, get(pixdim) < 0 ? 1 : -1);
+  if (!x && !y) return;
+  const auto [a, b, c, d] = quaternion();
+  // Times k, j or i: the half turns about z, y and x.
+  std::array turned{-d, c, -b, a};
+  if (!y) turned = {-c, -d, a, b};
+  if (!x) turned = {-b, a, d, -c};
+  // The first part is not stored, and is never negative.
+  for (size_t part = 0; part < 3; ++part) set(quatern, part, turned[0] < 0 ? -turned[part + 1] : turned[part + 1]);
+}
+
+void Nifti::crop_time(const Nifti& whole, const Place& place) {
+  const long double interval = get(pixdim, 1 + spatial_axes);
+  const bool has_time_unit = static_cast<unsigned>(get(xyzt_units)) >> 3 != 0;
+  if (has_time_unit && place.step.back() < 0 && get(dim, 1 + spatial_axes) > 1)
+    fail(ErrorCode::invalid_argument, "the time in a NIfTI file cannot run backwards; write a .npy file");
+  set(toffset, 0, get(toffset) + interval * static_cast<long double>(place.first.back()));
+  set(pixdim, 1 + spatial_axes, interval * std::abs(static_cast<long double>(place.step.back())));
+
+  // The order in which the slices were taken holds only for all of them. Their side may not be named.
+  const auto named = static_cast<size_t>(get(dim_info)) >> 4 & 3;
+  const size_t side = named == 0 ? spatial_axes - 1 : named - 1;
+  if (get(dim, 1 + side) == whole.get(dim, 1 + side) && place.step[side] == 1) return;
+  for (const NiftiField& field : {slice_start, slice_end, slice_code}) set(field, 0, 0);
+}
+
+Nifti Nifti::with_dtype(Dtype dtype) const {
+  Nifti other = *this;
+  other.set_dtype(dtype);
+  other.set_scaling({});
+  for (const NiftiField& field : {cal_min, cal_max}) other.set(field, 0, 0);
+  return other;
+}
+
+void Nifti::set_scaling(Scaling scaling) {
+  set(scl_slope, 0, scaling.slope);
+  set(scl_inter, 0, scaling.intercept);
+}
+
+void Nifti::set_spacing(std::span<const double> spacing) {
+  constexpr int millimetres = 2;
+  for (size_t side = 0; side < spacing.size(); ++side) set(pixdim, 1 + side, spacing[side] > 0 ? spacing[side] : 1);
+  if (!spacing.empty() && std::ranges::min(spacing) > 0) set(xyzt_units, 0, millimetres);
+}
+
+std::vector<std::byte> Nifti::bytes(std::vector<std::byte> original) const {
+  original.resize(items_offset());
+  std::ranges::copy(bytes_, original.begin());
+  return original;
+}
+
+Dtype Nifti::in_own_order(std::string_view code) const {
+  return Dtype{fmt::format("{}{}", is_big_endian() ? '>' : '<', code)};
+}
+
+long double Nifti::get(const NiftiField& field, size_t index) const {
+  const Dtype type = in_own_order(field.type[is_version_2() ? 1 : 0]);
+  return to_scalar(type, &bytes_[field.offset[is_version_2() ? 1 : 0] + index * type.size()]).real;
+}
+
+void Nifti::set(const NiftiField& field, size_t index, long double value) {
+  const Dtype type = in_own_order(field.type[is_version_2() ? 1 : 0]);
+  std::copy_n(to_item_or_throw(type, value).begin(), type.size(),
+              &bytes_[field.offset[is_version_2() ? 1 : 0] + index * type.size()]);
+}
+
+Shape Nifti::shape() const {
+  const long double sides = get(dim);
+  if (sides < 1 || sides > most_sides) fail(ErrorCode::corrupt, "the NIfTI header claims {} sides", to_text(sides));
+  // FreeSurfer has two ways to fit a long vector into version 1, and nibabel reads both.
+  const auto starts_as = [&](int x, int y, int z) {
+    return !is_version_2() && sides >= spatial_axes && get(dim, 1) == x && get(dim, 2) == y && get(dim, 3) == z;
+  };
+  const bool is_long_vector = starts_as(-1, 1, 1) && get(glmin) != 0;
+  Shape shape = starts_as(27307, 1, 6) ? Shape{163842, 1, 1} : Shape{};
+  while (shape.size() < static_cast<size_t>(sides)) {
+    const long double side = is_long_vector && shape.empty() ? get(glmin) : get(dim, 1 + shape.size());
+    if (side < 0) fail(ErrorCode::corrupt, "the NIfTI header has a side of {}", to_text(side));
+    shape.push_back(static_cast<uint64_t>(side));
+  }
+  return shape;
+}
+
+void Nifti::set_shape(const Shape& shape) {
+  const bool is_long_vector = !is_version_2() && shape[0] > INT16_MAX;
+  set(dim, 0, shape.size());
+  set(dim, 1, is_long_vector ? -1.0L : shape[0]);
+  if (is_long_vector) set(glmin, 0, shape[0]);
+  for (size_t side = 1; side < most_sides; ++side) set(dim, 1 + side, side < shape.size() ? shape[side] : 1);
+}
+
+void Nifti::set_dtype(Dtype dtype) {
+  const char kind = dtype.kind() == 'b' ? 'u' : dtype.kind();
+  const auto* type =
+      std::ranges::find_if(types, [&](Type each) { return each.kind == kind && each.size == dtype.size(); });
+  if (type == types.end()) fail(ErrorCode::invalid_argument, "NIfTI has no dtype {}", dtype.str());
+  set(datatype, 0, type->code);
+  set(bitpix, 0, 8 * type->size);
+}
+
+std::array<long double, 4> Nifti::quaternion() const {
+  const long double b = get(quatern, 0);
+  const long double c = get(quatern, 1);
+  const long double d = get(quatern, 2);
+  // As in the standard's own library, what rounding leaves of a half turn counts as nothing.
+  const long double rest = 1 - b * b - c * c - d * d;
+  return {rest < 1e-7L ? 0 : std::sqrt(rest), b, c, d};
+}
+
+Nifti::Affine Nifti::qform() const {
+  const auto [a, b, c, d] = quaternion();
+  Affine affine{{{a * a + b * b - c * c - d * d, 2 * (b * c - a * d), 2 * (b * d + a * c)},
+                 {2 * (b * c + a * d), a * a + c * c - b * b - d * d, 2 * (c * d - a * b)},
+                 {2 * (b * d - a * c), 2 * (c * d + a * b), a * a + d * d - b * b - c * c}}};
+  for (size_t row = 0; row < spatial_axes; ++row) {
+    for (size_t side = 0; side < spatial_axes; ++side) affine[row][side] *= get(pixdim, 1 + side);
+    affine[row][2] *= get(pixdim) < 0 ? -1 : 1;
+    affine[row][3] = get(qoffset, row);
+  }
+  return affine;
+}
+
+// Where nibabel puts a file with neither form: around the origin, with x reversed.
+Nifti::Affine Nifti::default_affine() const {
+  const Shape sides = shape();
+  Affine affine{};
+  for (size_t side = 0; side < spatial_axes; ++side) {
+    const bool is_there = side < sides.size();
+    affine[side][side] = (is_there ? get(pixdim, 1 + side) : 1) * (side == 0 ? -1 : 1);
+    affine[side].back() = is_there ? affine[side][side] * (1 - static_cast<long double>(sides[side])) / 2 : 0;
+  }
+  return affine;
+}
+
+Nifti::Affine Nifti::sform() const {
+  Affine affine{};
+  for (size_t at = 0; at < 4 * spatial_axes; ++at) affine[at / 4][at % 4] = get(srow, at);
+  return affine;
+}
+
+}  // namespace streak

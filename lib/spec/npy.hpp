@@ -1,0 +1,18 @@
+// The header of NumPy's .npy files.
+#pragma once
+
+#include "spec/array_spec.hpp"
+
+namespace streak {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+// For one side, its size does not depend on the length.
+std::vector<std::byte> make_npy_header(Dtype dtype, const Shape& shape, Order order = Order::c);
+
+// Of a file that starts with the magic. It does not check the limits.
+ArraySpec parse_npy_header(const ReadStart& read_start);
+// How many bytes that reads, as far as these tell.
+size_t npy_header_size(ByteView start);
+
+}  // namespace streak

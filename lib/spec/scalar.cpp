@@ -1,0 +1,148 @@
+#include "spec/scalar.hpp"
+
+#include <cmath>
+#include <limits>
+#include <tuple>
+
+#include "support/error.hpp"
+
+namespace streak {
+namespace {
+
+static_assert(std::numeric_limits<long double>::digits >= 64 && sizeof(long double) == 16,
+              "a Scalar must hold any integer, and NumPy's longdouble");
+
+constexpr int half_digits = 10;  // After the point.
+constexpr int half_least_exponent = -14;
+constexpr uint64_t half_sign = 0x8000;
+constexpr uint64_t half_infinity = 0x7C00;
+
+long double from_half(uint64_t bits) {
+  const uint64_t magnitude = bits & ~half_sign;
+  if (magnitude > half_infinity) return std::numeric_limits<long double>::quiet_NaN();
+  // Subnormal numbers have the scale of the least normal ones, without the leading 1.
+  const uint64_t octave = std::max<uint64_t>(magnitude >> half_digits, 1) - 1;
+  const long double size = magnitude == half_infinity
+                               ? std::numeric_limits<long double>::infinity()
+                               : std::ldexp(static_cast<long double>(magnitude - (octave << half_digits)),
+                                            static_cast<int>(octave) + half_least_exponent - half_digits);
+  return (bits & half_sign) != 0 ? -size : size;
+}
+
+uint64_t to_half(long double value) {
+  if (std::isnan(value)) return half_infinity | half_infinity >> 1;
+  const long double size = std::min(std::abs(value), 65536.0L);
+  const int exponent = size == 0 ? half_least_exponent : std::max(std::ilogb(size), half_least_exponent);
+  const auto steps = static_cast<uint64_t>(std::llrint(std::ldexp(size, half_digits - exponent)));
+  return (std::signbit(value) ? half_sign : 0) +
+         (static_cast<uint64_t>(exponent - half_least_exponent) << half_digits) + steps;
+}
+
+// A real number's bytes, little-endian.
+using Part = std::array<std::byte, sizeof(long double)>;
+
+template <class T>
+T read_as(const Part& part) {
+  T value{};
+  std::memcpy(&value, part.data(), sizeof value);
+  return value;
+}
+
+template <class T>
+Part part_of(T value) {
+  Part part{};
+  // The x87's long double has padding, which must not be copied.
+  std::memcpy(part.data(), &value, sizeof value > 8 && std::numeric_limits<T>::digits == 64 ? 10 : sizeof value);
+  return part;
+}
+
+size_t part_size(Dtype dtype) { return dtype.kind() == 'c' ? dtype.size() / 2 : dtype.size(); }
+
+long double value_of(Dtype dtype, const Part& part) {
+  const size_t size = part_size(dtype);
+  const auto word = read_as<uint64_t>(part);
+  if (dtype.kind() == 'b') return word != 0 ? 1 : 0;
+  if (dtype.kind() == 'u') return static_cast<long double>(word);
+  if (dtype.kind() == 'i')
+    return static_cast<long double>(static_cast<int64_t>(word << (64 - 8 * size)) >> (64 - 8 * size));
+  if (size == 2) return from_half(word);
+  if (size == sizeof(float)) return read_as<float>(part);
+  return size == sizeof(double) ? read_as<double>(part) : read_as<long double>(part);
+}
+
+std::optional<Part> whole_part(Dtype dtype, long double value) {
+  const int bits = dtype.kind() == 'b' ? 1 : 8 * static_cast<int>(dtype.size());
+  const long double least = dtype.kind() == 'i' ? -std::ldexp(1.0L, bits - 1) : 0;
+  if (value != std::trunc(value) || value < least || value >= least + std::ldexp(1.0L, bits)) return std::nullopt;
+  return value < 0 ? part_of(static_cast<int64_t>(value)) : part_of(static_cast<uint64_t>(value));
+}
+
+std::optional<Part> float_part(Dtype dtype, long double value) {
+  const size_t size = part_size(dtype);
+  Part part = part_of(value);
+  if (size == 2) part = part_of(to_half(value));
+  if (size == sizeof(float)) part = part_of(static_cast<float>(value));
+  if (size == sizeof(double)) part = part_of(static_cast<double>(value));
+  return std::isinf(value_of(dtype, part)) == std::isinf(value) ? std::optional{part} : std::nullopt;
+}
+
+void copy_in_order(Dtype dtype, const std::byte* from, std::byte* to) {
+  std::copy_n(from, part_size(dtype), to);
+  if (dtype.is_big_endian()) std::reverse(to, to + part_size(dtype));
+}
+
+std::string number_text(long double value) {
+  if (std::isnan(value)) return "nan";
+  if (value == std::trunc(value) && std::abs(value) < 0x1p64L) {
+    return fmt::format("{}{}", value < 0 ? "-" : "", static_cast<uint64_t>(std::abs(value)));
+  }
+  const auto narrow = static_cast<double>(value);
+  return narrow == value ? fmt::format("{}", narrow) : fmt::format("{:.21g}", value);
+}
+
+}  // namespace
+
+Scalar to_scalar(Dtype dtype, const std::byte* item) {
+  const auto read = [&](size_t at) {
+    Part part{};
+    copy_in_order(dtype, item + at, part.data());
+    return value_of(dtype, part) + 0.0L;  // The sum is never -0.
+  };
+  return {read(0), dtype.kind() == 'c' ? read(part_size(dtype)) : 0};
+}
+
+std::optional<ItemBuffer> to_item(Dtype dtype, Scalar value) {
+  const bool is_complex = dtype.kind() == 'c';
+  if (!is_complex && value.imag != 0) return std::nullopt;
+  ItemBuffer item{};
+  for (size_t at = 0; at < dtype.size(); at += part_size(dtype)) {
+    const long double number = at == 0 ? value.real : value.imag;
+    const auto part = is_complex || dtype.kind() == 'f' ? float_part(dtype, number) : whole_part(dtype, number);
+    if (!part) return std::nullopt;
+    copy_in_order(dtype, part->data(), &item[at]);
+  }
+  return item;
+}
+
+ItemBuffer to_item_or_throw(Dtype dtype, Scalar value) {
+  if (const auto item = to_item(dtype, value)) return *item;
+  fail(ErrorCode::invalid_argument, "the dtype {} cannot hold {}", dtype.str(), to_text(value));
+}
+
+std::optional<Scalar> as_stored(Dtype dtype, Scalar value) {
+  const auto item = to_item(dtype, value);
+  return item ? std::optional{to_scalar(dtype, item->data())} : std::nullopt;
+}
+
+std::string to_text(Scalar value) {
+  if (value.imag == 0) return number_text(value.real);
+  return fmt::format("{}{}{}j", number_text(value.real), value.imag < 0 ? "" : "+", number_text(value.imag));
+}
+
+bool ScalarLess::operator()(const Scalar& a, const Scalar& b) const {
+  const auto is_nan = [](const Scalar& value) { return std::isnan(value.real) || std::isnan(value.imag); };
+  if (is_nan(a) || is_nan(b)) return !is_nan(a);
+  return std::tie(a.real, a.imag) < std::tie(b.real, b.imag);
+}
+
+}  // namespace streak
