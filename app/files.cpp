@@ -6,7 +6,7 @@
 
 #include <tuple>
 
-#include "io/attributes.hpp"
+#include "io/rights.hpp"
 
 namespace streak::app {
 namespace {

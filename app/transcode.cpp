@@ -1,7 +1,7 @@
 #include "transcode.hpp"
 
-#include "io/attributes.hpp"
 #include "io/file_kinds.hpp"
+#include "io/rights.hpp"
 #include "io/sink.hpp"
 
 namespace streak::app {

@@ -17,16 +17,16 @@ constexpr size_t long_row_bytes = 4 * KiB;
 struct Copy {
   uint64_t size() const {
     uint64_t size = row_size;
-    for (const Side& side : sides) size *= side.count;
+    for (const CopyAxis& side : sides) size *= side.count;
     return size;
   }
 
   // With the longest rows and the fewest sides that say the same.
   Copy simplified() const {
     Copy simple{from, to, row_size};
-    for (const Side& side : sides) {
+    for (const CopyAxis& side : sides) {
       if (side.count == 1) continue;
-      const Side last = simple.sides.empty() ? Side{simple.row_size, 1, 1} : simple.sides.back();
+      const CopyAxis last = simple.sides.empty() ? CopyAxis{simple.row_size, 1, 1} : simple.sides.back();
       const auto follows = [&](int64_t step, int64_t last_step) {
         return step % last_step == 0 && std::cmp_equal(step / last_step, last.count);
       };
@@ -42,7 +42,7 @@ struct Copy {
   // The same rows, one after another.
   Copy packed_at(std::byte* place) const {
     Copy packed{from, place, row_size, sides};
-    for (auto step = static_cast<int64_t>(row_size); Side& side : packed.sides) {
+    for (auto step = static_cast<int64_t>(row_size); CopyAxis& side : packed.sides) {
       side.to_step = std::exchange(step, step * static_cast<int64_t>(side.count));
     }
     return packed;
@@ -69,32 +69,30 @@ struct Copy {
       const auto step = static_cast<uint64_t>(std::abs(sides[side].from_step));
       pieces *= step >= default_frame_size ? count : 1;
       span += step >= default_frame_size ? 0 : (count - 1) * step;
-      const Side& best = sides[slow];
+      const CopyAxis& best = sides[slow];
       const bool is_best_good = best.count > worth_transposing &&
                                 best.count * static_cast<uint64_t>(std::abs(best.from_step)) > default_frame_size;
       if (count > (is_best_good ? worth_transposing : 1)) slow = side;
     }
     if (pieces * divide_up(span, default_frame_size) > most_frames) return slow;
-    return static_cast<size_t>(std::ranges::max_element(sides, {}, &Side::count) - sides.begin());
+    return static_cast<size_t>(std::ranges::max_element(sides, {}, &CopyAxis::count) - sides.begin());
   }
 
   uint64_t from;
   std::byte* to;
   uint64_t row_size;
-  std::vector<Side> sides = {};  // In the stored order, the fastest first.
+  std::vector<CopyAxis> sides = {};  // In the stored order, the fastest first.
 };
 
 // NOLINTBEGIN(misc-no-recursion): by sides, or by halves.
 class BoxReader {
  public:
   explicit BoxReader(const StoredArray& array)
-      : array_{&array},
-        axes_{array.header.axes_by_speed()},
-        strides_{strides_of(array.header.shape, array.header.order)} {}
+      : array_{&array}, axes_{array.spec.axes_by_speed()}, strides_{strides_of(array.spec.shape, array.spec.order)} {}
 
   // `out_strides` are in items.
   void read(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
-    if (array_->header.scaling) {
+    if (array_->spec.scaling) {
       read_scaled(box, out, out_strides);
     } else {
       read_items(box, out, out_strides);
@@ -104,18 +102,18 @@ class BoxReader {
  private:
   // The items are read into the end of the values' memory, and widened there.
   void read_scaled(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
-    const ArraySpec& header = array_->header;
+    const ArraySpec& spec = array_->spec;
     const Shape shape = shape_of(box);
-    const size_t width = value_dtype(header).size();
+    const size_t width = value_dtype(spec).size();
     const uint64_t size = shape_bytes(shape, width);
     if (size == 0) return;
     const auto strides = strides_of(shape, out_strides == strides_of(shape, Order::c) ? Order::c : Order::fortran);
     const auto values = strides == out_strides ? std::span{out, size} : values_.reserve(size);
-    const auto items = values.last(size / width * header.dtype.size());
+    const auto items = values.last(size / width * spec.dtype.size());
     read_items(box, items.data(), strides);
-    to_values(header, items, values);
+    to_values(spec, items, values);
     if (values.data() == out) return;
-    std::vector<Side> sides;
+    std::vector<CopyAxis> sides;
     for (const size_t axis : axes_) {
       const auto bytes = static_cast<int64_t>(width);
       if (shape[axis] > 1) sides.push_back({shape[axis], strides[axis] * bytes, out_strides[axis] * bytes});
@@ -124,8 +122,8 @@ class BoxReader {
   }
 
   void read_items(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
-    const auto width = static_cast<int64_t>(array_->header.dtype.size());
-    Copy copy{array_->header.header_size, out, array_->header.dtype.size()};
+    const auto width = static_cast<int64_t>(array_->spec.dtype.size());
+    Copy copy{array_->spec.header_size, out, array_->spec.dtype.size()};
     for (const size_t axis : axes_) {
       const auto [start, count, step] = box[axis];
       if (count == 0) return;
@@ -136,7 +134,7 @@ class BoxReader {
   }
 
   void read(const Copy& copy) {
-    if (std::ranges::equal(copy.sides, copy.packed_at(nullptr).sides, {}, &Side::to_step, &Side::to_step)) {
+    if (std::ranges::equal(copy.sides, copy.packed_at(nullptr).sides, {}, &CopyAxis::to_step, &CopyAxis::to_step)) {
       read_packed(copy.from, copy.row_size, copy.sides, {copy.to, copy.size()});
     } else if (copy.row_size >= long_row_bytes) {
       const size_t slowest = copy.sides.size() - 1;
@@ -164,7 +162,7 @@ class BoxReader {
   }
 
   // To the start of `out`, of which the rest may be overwritten.
-  void read_packed(uint64_t from, size_t row_size, std::span<const Side> sides, std::span<std::byte> out) {
+  void read_packed(uint64_t from, size_t row_size, std::span<const CopyAxis> sides, std::span<std::byte> out) {
     if (sides.size() <= 1) {
       read_rows(sides.empty() ? Rows{from, row_size} : Rows{from, row_size, sides[0].count, sides[0].from_step}, out);
       return;
@@ -218,8 +216,8 @@ bool lies_inside(const Slice& slice, uint64_t side) {
   return slice.count - 1 <= room / (slice.step < 0 ? -step : step);
 }
 
-void check_output_size(const ArraySpec& header, const Shape& shape, size_t out_size) {
-  const Dtype dtype = value_dtype(header);
+void check_output_size(const ArraySpec& spec, const Shape& shape, size_t out_size) {
+  const Dtype dtype = value_dtype(spec);
   const uint64_t size = shape_bytes(shape, dtype.size());
   if (size == out_size) return;
   fail(size > out_size ? ErrorCode::buffer_too_small : ErrorCode::invalid_argument,
@@ -228,13 +226,17 @@ void check_output_size(const ArraySpec& header, const Shape& shape, size_t out_s
 
 }  // namespace
 
-std::vector<Slice> whole_box(const ArraySpec& header, const std::vector<Slice>& box, size_t out_size) {
-  const Shape& shape = header.shape;
+std::vector<Slice> whole_box(const Shape& shape, std::vector<Slice> box) {
+  while (box.size() < shape.size()) box.push_back({.count = shape[box.size()]});
+  return box;
+}
+
+std::vector<Slice> whole_box(const ArraySpec& spec, const std::vector<Slice>& box, size_t out_size) {
+  const Shape& shape = spec.shape;
   if (box.size() > shape.size()) {
     fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", box.size(), shape_text(shape));
   }
-  std::vector<Slice> whole = box;
-  while (whole.size() < shape.size()) whole.push_back({.count = shape[whole.size()]});
+  std::vector<Slice> whole = whole_box(shape, box);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const auto [start, count, step] = whole[axis];
     if (step == 0) fail(ErrorCode::invalid_argument, "the box has a step of 0");
@@ -243,30 +245,20 @@ std::vector<Slice> whole_box(const ArraySpec& header, const std::vector<Slice>& 
          "the box lies outside the shape {}: on side {} it takes {} from {} in steps of {}", shape_text(shape), axis,
          count, start, step);
   }
-  check_output_size(header, shape_of(whole), out_size);
+  check_output_size(spec, shape_of(whole), out_size);
   return whole;
 }
 
-size_t count_crops(const ArraySpec& header, std::span<const int64_t> corners, const Shape& shape, size_t out_size) {
-  const size_t sides = header.shape.size();
+size_t count_crops(const ArraySpec& spec, std::span<const int64_t> corners, const Shape& shape, size_t out_size) {
+  const size_t sides = spec.shape.size();
   if (sides == 0 || shape.size() != sides || corners.size() % sides != 0) {
     fail(ErrorCode::invalid_argument, "crops of {} at {} indices do not suit the shape {}", shape_text(shape),
-         corners.size(), shape_text(header.shape));
+         corners.size(), shape_text(spec.shape));
   }
   Shape all = shape;
   all.insert(all.begin(), corners.size() / sides);
-  check_output_size(header, all, out_size);
+  check_output_size(spec, all, out_size);
   return all.front();
-}
-
-std::vector<int64_t> strides_of(const Shape& shape, Order order) {
-  std::vector<int64_t> strides(shape.size());
-  int64_t stride = 1;
-  for (size_t side = 0; side < shape.size(); ++side) {
-    const size_t axis = order == Order::fortran ? side : shape.size() - 1 - side;
-    strides[axis] = std::exchange(stride, stride * static_cast<int64_t>(shape[axis]));
-  }
-  return strides;
 }
 
 Shape shape_of(const std::vector<Slice>& box) {
@@ -276,15 +268,15 @@ Shape shape_of(const std::vector<Slice>& box) {
 }
 
 void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out, Order order) {
-  const std::vector<Slice> whole = whole_box(array.header, box, out.size());
+  const std::vector<Slice> whole = whole_box(array.spec, box, out.size());
   BoxReader{array}.read(whole, out.data(), strides_of(shape_of(whole), order));
 }
 
 void read_crops(const StoredArray& array, std::span<const int64_t> corners, const Shape& shape,
                 std::span<std::byte> out, Scalar fill) {
-  const ArraySpec& header = array.header;
-  const size_t count = count_crops(header, corners, shape, out.size());
-  const Dtype dtype = value_dtype(header);
+  const ArraySpec& spec = array.spec;
+  const size_t count = count_crops(spec, corners, shape, out.size());
+  const Dtype dtype = value_dtype(spec);
   const ItemBuffer outside = to_item_or_throw(dtype, fill);
   if (out.empty()) return;
   const std::vector<int64_t> strides = strides_of(shape, Order::c);
@@ -296,8 +288,8 @@ void read_crops(const StoredArray& array, std::span<const int64_t> corners, cons
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const int64_t corner = corners[crop * shape.size() + axis];
       const uint64_t before = corner < 0 ? std::min(-static_cast<uint64_t>(corner), shape[axis]) : 0;
-      const uint64_t start = corner < 0 ? 0 : std::min(static_cast<uint64_t>(corner), header.shape[axis]);
-      box[axis] = {start, std::min(shape[axis] - before, header.shape[axis] - start)};
+      const uint64_t start = corner < 0 ? 0 : std::min(static_cast<uint64_t>(corner), spec.shape[axis]);
+      box[axis] = {start, std::min(shape[axis] - before, spec.shape[axis] - start)};
       skipped += before * static_cast<uint64_t>(strides[axis]);
     }
     if (!std::ranges::equal(box, shape, {}, &Slice::count)) repeat_into(own, ByteView{outside}.first(dtype.size()));

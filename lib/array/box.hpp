@@ -7,13 +7,13 @@
 
 namespace streak::array {
 
-// With a slice for each side. Throws unless it lies in the array, and takes just `out_size` bytes.
-std::vector<Slice> whole_box(const ArraySpec& header, const std::vector<Slice>& box, size_t out_size);
+// With a slice for each axis.
+std::vector<Slice> whole_box(const Shape& shape, std::vector<Slice> box = {});
+// The same, but it throws unless it lies in the array, and takes just `out_size` bytes.
+std::vector<Slice> whole_box(const ArraySpec& spec, const std::vector<Slice>& box, size_t out_size);
 // Their number. Throws unless the arguments suit the array and each other.
-size_t count_crops(const ArraySpec& header, std::span<const int64_t> corners, const Shape& shape, size_t out_size);
+size_t count_crops(const ArraySpec& spec, std::span<const int64_t> corners, const Shape& shape, size_t out_size);
 
-// In items, for each index.
-std::vector<int64_t> strides_of(const Shape& shape, Order order);
 Shape shape_of(const std::vector<Slice>& box);
 
 // As Array's.

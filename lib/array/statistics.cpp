@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "array/item_runs.hpp"
+#include "array/value_numbering.hpp"
+#include "runs/item_cursor.hpp"
 #include "support/error.hpp"
 
 namespace streak::array {
@@ -22,7 +23,7 @@ struct Extent {
 };
 
 // Of each label. Sides are in the stored order, the fastest first.
-struct Totals {
+struct LabelTotals {
   void resize(size_t labels, size_t sides) {
     counts.resize(labels);
     extents.resize(labels * sides);
@@ -33,12 +34,12 @@ struct Totals {
 };
 
 // Moves through the array by runs, and cuts each into boxes: a part of a row, whole rows, whole slices, and so on.
-class Cursor {
+class Position {
  public:
   // An array without sides is walked as one of a single item.
-  explicit Cursor(const ArraySpec& header) : side_count_{std::max<size_t>(header.shape.size(), 1)} {
+  explicit Position(const ArraySpec& spec) : side_count_{std::max<size_t>(spec.shape.size(), 1)} {
     sides_.fill(1);
-    std::ranges::transform(header.axes_by_speed(), sides_.begin(), [&](size_t axis) { return header.shape[axis]; });
+    std::ranges::transform(spec.axes_by_speed(), sides_.begin(), [&](size_t axis) { return spec.shape[axis]; });
     for (size_t side = 0; side < max_axes; ++side) strides_[side + 1] = strides_[side] * sides_[side];
   }
 
@@ -83,33 +84,34 @@ class Cursor {
 
 class Counter {
  public:
-  explicit Counter(const ArraySpec& header) : header_{&header}, cursor_{header}, labels_{header} {}
+  explicit Counter(const ArraySpec& spec) : spec_{&spec}, position_{spec}, labels_{spec} {}
 
   // A list's own labels are few, so its totals stay in the cache.
   void add(const ItemRuns& runs) {
-    const size_t sides = cursor_.side_count();
+    const size_t sides = position_.side_count();
     const auto labels = labels_.label(runs.list);
     own_.resize(0, sides);
     own_.resize(labels_.count(), sides);
-    Cursor cursor = cursor_;  // A local, which no store to the totals can change.
+    Position position = position_;  // A local, which no store to the totals can change.
     for (size_t run = 0; run < labels.size(); ++run) {
       own_.counts[labels[run]] += runs.length(run);
-      cursor.add_run(runs.length(run), &own_.extents[labels[run] * sides]);
+      position.add_run(runs.length(run), &own_.extents[labels[run] * sides]);
     }
-    cursor_ = cursor;
+    position_ = position;
     for (size_t label = 0; label < labels_.count(); ++label) {
       const size_t number = numbers_.try_emplace(labels_.value(label), numbers_.size()).first->second;
       all_.resize(numbers_.size(), sides);
-      checkpoints_.push_back({number, all_.counts[number], runs.first});
+      checkpoints_.push_back({number, all_.counts[number], items_});
       all_.counts[number] += own_.counts[label];
       for (size_t side = 0; side < sides; ++side)
         all_.extents[number * sides + side].add(own_.extents[label * sides + side]);
     }
+    items_ = std::accumulate(own_.counts.begin(), own_.counts.end(), items_);
   }
 
   Statistics finish() {
     Statistics sorted;
-    const std::vector<size_t> sides = header_->axes_by_speed();  // It is its own inverse.
+    const std::vector<size_t> sides = spec_->axes_by_speed();  // It is its own inverse.
     std::vector<size_t> ranks(numbers_.size());
     for (const auto& [value, number] : numbers_) {
       ranks[number] = sorted.labels.size();
@@ -133,57 +135,57 @@ class Counter {
   }
 
  private:
-  const ArraySpec* header_;
-  Cursor cursor_;
+  const ArraySpec* spec_;
+  Position position_;
   ValueNumbering labels_;
-  Totals own_;
-  Totals all_;
+  uint64_t items_ = 0;  // So far.
+  LabelTotals own_;
+  LabelTotals all_;
   std::map<Scalar, size_t, ScalarLess> numbers_;  // In `all_`.
   std::vector<Statistics::Checkpoint> checkpoints_;
 };
 
 // The number of the item that has this value, once so many others with it are passed.
-uint64_t find_item(const StoredArray& array, uint64_t first_item, Scalar value, uint64_t to_pass) {
-  std::optional<uint64_t> found;
-  ValueNumbering labels{array.header};
+uint64_t find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass) {
+  const size_t width = array.spec.dtype.size();
+  ValueNumbering labels{array.spec};
   std::vector<uint8_t> matches;
-  const VisitRuns search = [&](const ItemRuns& runs) {
-    if (found) return;
-    const auto labelled = labels.label(runs.list);
-    matches.resize(labels.count());
-    for (size_t label = 0; label < labels.count(); ++label)
-      matches[label] = are_equal(labels.value(label), value) ? 1 : 0;
-    for (uint64_t run = 0, item = runs.first; run < labelled.size(); item += runs.length(run++)) {
-      const uint64_t matching = matches[labelled[run]] * runs.length(run);
-      if (to_pass < matching) {
-        found = item + to_pass;
-        return;
+  ItemCursor cursor{width, array.input->options().max_output};
+  for (uint64_t offset = array.spec.header_size + item * width; offset < array.input->plain_size();) {
+    const auto frame = array.input->frame_at(offset);
+    for (cursor.start(frame->frame(), offset - frame->offset()); const auto runs = cursor.next_runs();) {
+      const auto labelled = labels.label(runs->list);
+      matches.resize(labels.count());
+      for (size_t label = 0; label < labels.count(); ++label)
+        matches[label] = are_equal(labels.value(label), value) ? 1 : 0;
+      for (size_t run = 0; run < labelled.size(); item += runs->length(run++)) {
+        const uint64_t matching = matches[labelled[run]] * runs->length(run);
+        if (to_pass < matching) return item + to_pass;
+        to_pass -= matching;
       }
-      to_pass -= matching;
     }
-  };
-  for (ItemRunFinder finder{array, first_item}; !found && !finder.is_done();) {
-    const auto frame = array.input->frame_at(finder.position());
-    finder.add(frame->frame(), frame->offset(), search);
+    offset = frame->end();
   }
-  if (!found) fail(ErrorCode::corrupt, "the file has changed since its labels were counted");
-  return *found;
+  fail(ErrorCode::corrupt, "the file has changed since its labels were counted");
 }
 
 }  // namespace
 
 Statistics compute_statistics(const StoredArray& array) {
-  Counter counter{array.header};
-  visit_all_runs(array, [&](const ItemRuns& runs) { counter.add(runs); });
+  Counter counter{array.spec};
+  pipeline::Pass pass{array.pass_options()};
+  for_each_list(
+      *array.items(pass), array.spec.dtype.size(), [&](const ItemRuns& runs) { counter.add(runs); },
+      array.input->options().max_output);
   return counter.finish();
 }
 
 std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statistics, Scalar label, uint64_t k) {
-  const ArraySpec& header = array.header;
-  Scalar value = as_stored(value_dtype(header), label).value_or(label);
-  if (header.scaling) {
+  const ArraySpec& spec = array.spec;
+  Scalar value = as_stored(value_dtype(spec), label).value_or(label);
+  if (spec.scaling) {
     const auto named = std::ranges::find_if(statistics.labels,
-                                            [&, name = value](Scalar each) { return is_named_by(header, each, name); });
+                                            [&, name = value](Scalar each) { return is_named_by(spec, each, name); });
     if (named != statistics.labels.end()) value = *named;
   }
   const auto [first, last] = std::ranges::equal_range(statistics.labels, value, ScalarLess{});
@@ -194,9 +196,9 @@ std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statist
   const auto order = [](const Statistics::Checkpoint& each) { return std::pair{each.label, each.count_before}; };
   const auto& from = *std::prev(std::ranges::upper_bound(statistics.checkpoints, std::pair{rank, k}, {}, order));
   uint64_t item = find_item(array, from.item, value, k - from.count_before);
-  std::vector<uint64_t> indices(header.shape.size());
-  for (const size_t axis : header.axes_by_speed())
-    indices[axis] = std::exchange(item, item / header.shape[axis]) % header.shape[axis];
+  std::vector<uint64_t> indices(spec.shape.size());
+  for (const size_t axis : spec.axes_by_speed())
+    indices[axis] = std::exchange(item, item / spec.shape[axis]) % spec.shape[axis];
   return indices;
 }
 

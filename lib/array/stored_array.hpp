@@ -2,27 +2,28 @@
 
 #include <streak/array.hpp>
 
+#include "pipeline/frame_source.hpp"
 #include "pipeline/seekable_input.hpp"
-#include "spec/array_spec.hpp"
 
 namespace streak::array {
 
 // An array's items, where they lie in the plain bytes of an input.
 struct StoredArray {
   static const StoredArray& of(const Array& array);
-  // Throws unless the header suits the input.
-  static Array make(const Reader& encoded, ArraySpec header, bool is_own_work = false);
-
+  // Throws unless the spec suits the input.
+  static Array make(const Reader& encoded, ArraySpec spec, bool is_own_work = false);
   // Of bytes that this process has just encoded, which `Array::save` need not check.
   static Array from_own_bytes(std::vector<std::byte> encoded, const Options& options);
 
-  // The items as they are stored.
-  Array without_scaling() const;
-  // The plain bytes before the items.
-  std::vector<std::byte> header_bytes() const;
+  // With a NIfTI file's own header among its attributes.
+  ArraySpec full_spec() const;
+  // As they are stored. This must outlive the source, and so must the pass.
+  std::unique_ptr<pipeline::FrameSource> items(pipeline::Pass& pass) const;
+  // For a pass over them on the host.
+  Options pass_options() const;
 
   std::shared_ptr<pipeline::SeekableInput> input;
-  ArraySpec header;
+  ArraySpec spec;
   bool is_own_work = false;
 };
 
@@ -32,7 +33,12 @@ Array with_npy_header(const StoredArray& array);
 // As Array{Reader{each, options}}, but a header that comes several times in a row is parsed once.
 std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options& options);
 
-// That the plain bytes start with.
-std::optional<ArraySpec> find_header(const Reader& encoded);
+// The attributes that another array's items may have too. Throws if they would misplace those of this shape.
+Attributes attributes_like(const StoredArray& model, const Shape& shape);
+
+// Writes a source as .strk data. `header` says where the dtype and the shape go.
+void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline::Pass& pass);
+// The one that a .strk file of this name must have, or else `usual`. Throws if the name says another kind of file.
+HeaderKind header_for_name(std::string_view name, HeaderKind usual);
 
 }  // namespace streak::array

@@ -12,7 +12,7 @@ namespace {
 // Calls `copy` for each index. The last side is the innermost.
 template <class Copy>
 // NOLINTNEXTLINE(misc-no-recursion): by sides.
-void for_each_index(const std::byte* from, std::byte* to, std::span<const Side> sides, const Copy& copy) {
+void for_each_index(const std::byte* from, std::byte* to, std::span<const CopyAxis> sides, const Copy& copy) {
   if (sides.empty()) {
     copy(from, to);
     return;
@@ -46,7 +46,7 @@ void transpose_words(std::array<uint64_t, Count>& words) {
 // `across` is contiguous in the input, and `down` in the output. Steps that are powers of two would put all rows in one
 // set of the cache, so a block is first copied to where they are close.
 template <size_t Size>
-void transpose(const std::byte* from, std::byte* to, Side across, Side down) {
+void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
   constexpr size_t side = 64;
   constexpr size_t count = sizeof(uint64_t) / Size;
   constexpr size_t pitch = (side + count) * Size;
@@ -80,15 +80,15 @@ void transpose(const std::byte* from, std::byte* to, Side across, Side down) {
 }
 
 template <size_t Size>
-void copy_items(const std::byte* from, std::byte* to, std::vector<Side>& sides) {
+void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& sides) {
   constexpr auto contiguous = static_cast<int64_t>(Size);
-  const auto found = std::ranges::find(sides, contiguous, &Side::from_step);
+  const auto found = std::ranges::find(sides, contiguous, &CopyAxis::from_step);
   if (found == sides.end() || found + 1 == sides.end() || sides.back().to_step != contiguous) {
     for_each_index(from, to, sides, [](const std::byte* item, std::byte* place) { std::memcpy(place, item, Size); });
     return;
   }
-  const Side across = *found;
-  const Side down = sides.back();
+  const CopyAxis across = *found;
+  const CopyAxis down = sides.back();
   sides.erase(found);
   sides.pop_back();
   for_each_index(from, to, sides,
@@ -97,8 +97,8 @@ void copy_items(const std::byte* from, std::byte* to, std::vector<Side>& sides) 
 
 }  // namespace
 
-void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<Side> sides) {
-  std::ranges::sort(sides, std::greater{}, [](const Side& side) { return std::abs(side.to_step); });
+void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> sides) {
+  std::ranges::sort(sides, std::greater{}, [](const CopyAxis& side) { return std::abs(side.to_step); });
   if (size <= sizeof(uint64_t) && std::has_single_bit(size)) {
     constexpr std::array by_size{copy_items<1>, copy_items<2>, copy_items<4>, copy_items<8>};
     by_size.at(static_cast<size_t>(std::countr_zero(size)))(from, to, sides);

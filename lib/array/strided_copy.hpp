@@ -7,13 +7,13 @@
 namespace streak::array {
 
 // One side of a copy. Steps are in bytes.
-struct Side {
+struct CopyAxis {
   uint64_t count;
   int64_t from_step;
   int64_t to_step;
 };
 
 // Copies an element of `size` bytes for each index. Both ends should be in the cache, since any order is then quick.
-void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<Side> sides);
+void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> sides);
 
 }  // namespace streak::array

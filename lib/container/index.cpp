@@ -33,6 +33,11 @@ IndexBuilder::IndexBuilder(Index start) : frames_{start.entries.size() * start.s
   index_.entries.pop_back();
 }
 
+void IndexBuilder::add(const AttributesHeader& attributes) {
+  totals_.encoded_size += header_bytes + attributes.payload_size;
+  totals_.chain = checksum(to_bytes(attributes), totals_.chain);
+}
+
 void IndexBuilder::add(const FrameHeader& frame) {
   if (frames_ > 0 && frames_ % index_.spacing == 0) {
     index_.entries.push_back(totals_);

@@ -42,6 +42,8 @@ class IndexBuilder {
   // As it stood when it came to make the last of these entries.
   explicit IndexBuilder(Index start);
 
+  // Before any frame.
+  void add(const AttributesHeader& attributes);
   void add(const FrameHeader& frame);
   const Totals& totals() const { return totals_; }
   // Lasts until the next frame.

@@ -14,6 +14,7 @@ constexpr auto sync_word = std::bit_cast<std::array<std::byte, 4>>(codec::sync_w
 constexpr uint8_t version = 1;
 constexpr uint8_t end_type = 0;
 constexpr uint8_t index_type = 1;
+constexpr uint8_t attributes_type = 128;
 constexpr int stride_bits = 24;
 constexpr size_t checked_bytes = header_bytes - sizeof(uint32_t);
 
@@ -80,6 +81,20 @@ EndHeader parse_end(Cursor& in) {
   return end;
 }
 
+AttributesHeader parse_attributes(Cursor& in, uint64_t position) {
+  take_reserved(in, 10);
+  AttributesHeader attributes{.size = in.little_endian<uint32_t>("the size")};
+  take_reserved(in, 4);
+  attributes.payload_size = in.little_endian<uint32_t>("the payload size");
+  take_reserved(in, 7);
+  attributes.xor_key = in.little_endian<uint8_t>("the XOR key");
+  attributes.content_check = in.little_endian<uint64_t>("the content check");
+  if (attributes.size >= max_attribute_bytes || attributes.payload_size > attributes.size ||
+      attributes.payload_size == 0)
+    refuse(position, "attributes of {} bytes cannot have a payload of {}", attributes.size, attributes.payload_size);
+  return attributes;
+}
+
 void apply_xor_key(uint8_t key, ByteView from, std::span<std::byte> to) {
   std::ranges::transform(from, to.begin(), [key](std::byte byte) { return byte ^ std::byte{key}; });
 }
@@ -121,9 +136,24 @@ HeaderBytes to_bytes(const EndHeader& header) {
   });
 }
 
+HeaderBytes to_bytes(const AttributesHeader& header) {
+  return make_header(attributes_type, [&](Appender& out) {
+    out.bytes(std::array<std::byte, 10>{});
+    out.little_endian(uint64_t{header.size});
+    out.little_endian(uint64_t{header.payload_size});
+    out.little_endian(uint32_t{header.xor_key} << stride_bits);
+    out.little_endian(header.content_check);
+  });
+}
+
 bool starts_with_sync(ByteView bytes) {
   const size_t size = std::min(bytes.size(), sync_word.size());
   return std::ranges::equal(bytes.first(size), ByteView{sync_word}.first(size));
+}
+
+bool starts_attributes(ByteView bytes) {
+  constexpr size_t type_offset = 5;
+  return bytes.size() > type_offset && bytes[type_offset] == std::byte{attributes_type} && starts_with_sync(bytes);
 }
 
 std::optional<size_t> find_record_header(ByteView bytes) {
@@ -154,6 +184,7 @@ RecordHeader parse_record_header(ByteView bytes, uint64_t position) {
   const auto type = in.little_endian<uint8_t>("the record type");
   if (type == end_type) return parse_end(in);
   if (type == index_type) return parse_index(in);
+  if (type == attributes_type) return parse_attributes(in, position);
   if (type > static_cast<uint8_t>(codec::last_coding))
     fail(ErrorCode::unsupported, "offset {}: frame coding {} needs a newer streak", position, type);
   return parse_frame(in, static_cast<Coding>(type), position);

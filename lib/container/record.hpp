@@ -29,14 +29,25 @@ struct EndHeader {
   uint64_t stream_check = 0;
 };
 
-using RecordHeader = std::variant<FrameHeader, IndexHeader, EndHeader>;
+struct AttributesHeader {
+  uint32_t size = 0;  // Unpacked. If the payload is smaller, it is a zstd frame.
+  uint32_t payload_size = 0;
+  uint8_t xor_key = 0;
+  uint64_t content_check = 0;
+};
+
+using RecordHeader = std::variant<FrameHeader, IndexHeader, EndHeader, AttributesHeader>;
 
 HeaderBytes to_bytes(const FrameHeader& header);
 HeaderBytes to_bytes(const IndexHeader& header);
 HeaderBytes to_bytes(const EndHeader& header);
+HeaderBytes to_bytes(const AttributesHeader& header);
 
 // True also for a part of the sync word, when that is all there is.
 bool starts_with_sync(ByteView bytes);
+
+// Whether a header says that it is of attributes. It may be damaged.
+bool starts_attributes(ByteView bytes);
 
 // Where the first sync word lies that starts a header with the right check.
 std::optional<size_t> find_record_header(ByteView bytes);

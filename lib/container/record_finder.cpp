@@ -5,9 +5,11 @@
 namespace streak::container {
 
 uint64_t Record::end() const {
-  const auto* frame = std::get_if<FrameHeader>(&header);
-  const auto* index = std::get_if<IndexHeader>(&header);
-  return position + header_bytes + (frame ? frame->payload_size : 0) + (index ? index->payload_size : 0);
+  const auto payload_size = [](const auto& each) -> uint64_t {
+    if constexpr (requires { each.payload_size; }) return each.payload_size;
+    return 0;
+  };
+  return position + header_bytes + std::visit(payload_size, header);
 }
 
 RecordFinder::RecordFinder(io::Source& source)
@@ -29,6 +31,8 @@ std::optional<Record> RecordFinder::next() {
 bool RecordFinder::follows_on(const Record& record, const Record& next) const {
   const auto* frame = std::get_if<FrameHeader>(&record.header);
   const auto* index = std::get_if<IndexHeader>(&record.header);
+  if (std::holds_alternative<AttributesHeader>(record.header))
+    return false;                     // A search passes a payload that is whole.
   if (!frame && !index) return true;  // It has no payload to lose.
   if (const auto* next_frame = std::get_if<FrameHeader>(&next.header)) {
     return frame != nullptr && next_frame->offset == frame->plain_end();

@@ -30,10 +30,16 @@ std::optional<uint64_t> proven_start(std::span<const Record> records, const std:
   uint64_t reached = 0;
   IndexBuilder builder;
   for (const Record& record : records) {
+    if (const auto* attributes = std::get_if<AttributesHeader>(&record.header)) {
+      std::tie(start, builder) = std::pair{record.position, IndexBuilder{}};
+      builder.add(*attributes);
+    }
     const auto* frame = std::get_if<FrameHeader>(&record.header);
     if (!frame) continue;
     if (frame->offset < std::exchange(reached, frame->plain_end())) proven.reset();
-    if (frame->offset == 0) std::tie(start, builder) = std::pair{record.position, IndexBuilder{}};
+    const bool follows_attributes = builder.totals().encoded_size > 0 && builder.totals().plain_size == 0;
+    if (frame->offset == 0 && !follows_attributes)
+      std::tie(start, builder) = std::pair{record.position, IndexBuilder{}};
     builder.add(*frame);
     if (chains.contains(builder.totals().chain)) proven = start;
   }
@@ -87,6 +93,10 @@ class StreamSorter {
         first_position_ = std::min(start, record.position);
       }
       if (const auto* frame = std::get_if<FrameHeader>(&record.header)) add_frame(*frame, record);
+      if (const auto* attributes = std::get_if<AttributesHeader>(&record.header)) {
+        note_gap(record.position);
+        attributes_ = *attributes;
+      }
       last_end = record.is_cut ? record.position + header_bytes : record.end();
     }
   }
@@ -101,7 +111,7 @@ class StreamSorter {
   // Unless it is a frame that was repeated, or moved as a whole.
   bool cannot_belong(const Record& record) const {
     const auto* frame = std::get_if<FrameHeader>(&record.header);
-    if (!frame) return false;
+    if (!frame) return std::holds_alternative<AttributesHeader>(record.header);
     const auto later = frames_.lower_bound(frame->offset);
     if (later != frames_.end() && to_bytes(later->second.header) == to_bytes(*frame))
       return record.follows_damage && frame->offset == 0;
@@ -144,6 +154,7 @@ class StreamSorter {
     const uint64_t size = std::max(reached, end ? end->plain_size : 0);
     if (size > max_plain_bytes - recovery_.plain_size) fail(ErrorCode::limit_exceeded, "{}", too_many_plain_bytes);
     IndexBuilder builder;
+    if (const auto attributes = std::exchange(attributes_, std::nullopt)) builder.add(*attributes);
     for (auto& [offset, frame] : frames_) {
       builder.add(frame.header);
       frame.plain_offset = recovery_.plain_size + offset;
@@ -151,7 +162,8 @@ class StreamSorter {
     }
     if (end && builder.totals().plain_size == size && builder.totals().chain != end->stream_check) {
       recovery_.warnings.push_back(fmt::format(
-          "the frames from plain offset {} on are whole, but one is from another file", recovery_.plain_size));
+          "the frames from plain offset {} on are whole, but one is from another file, or their attributes are lost",
+          recovery_.plain_size));
     }
     recovery_.plain_size += size;
     if (!end) warn_of_gap("a stream's end is lost");
@@ -166,8 +178,9 @@ class StreamSorter {
 
   io::Source* source_;
   Recovery recovery_;
-  std::map<uint64_t, FoundFrame> frames_;  // Of the open stream, by their offset in it.
-  uint64_t first_position_ = 0;            // Of the open stream, as far as can be told.
+  std::map<uint64_t, FoundFrame> frames_;       // Of the open stream, by their offset in it.
+  uint64_t first_position_ = 0;                 // Of the open stream, as far as can be told.
+  std::optional<AttributesHeader> attributes_;  // Of the open stream.
   std::optional<EndHeader> last_end_;
   std::optional<uint64_t> streams_end_ = 0;  // Where the next stream should start, until that has been checked.
 };

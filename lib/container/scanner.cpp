@@ -1,8 +1,26 @@
 #include "container/scanner.hpp"
 
+#include "codec/checksum.hpp"
+#include "codec/zstd.hpp"
 #include "support/error.hpp"
 
 namespace streak::container {
+namespace {
+
+// Checked, and without its XOR key.
+ByteView read_payload(const AttributesHeader& header, io::SourceCursor& cursor, Buffer& buffer) {
+  const uint64_t position = cursor.position() - header_bytes;
+  const auto memory = buffer.reserve(header.payload_size);
+  PackedFrame record{.header = {.xor_key = header.xor_key}, .payload = cursor.read(memory)};
+  if (record.payload.size() < header.payload_size)
+    refuse(cursor.position(), "the file is cut short, inside its attributes");
+  remove_xor_key(record, memory);
+  if (codec::checksum(record.payload) != header.content_check)
+    refuse(position, "the attributes are damaged: their checksum does not match");
+  return record.payload;
+}
+
+}  // namespace
 
 std::optional<PackedFrame> Scanner::next(Buffer& buffer) {
   for (HeaderBytes header;;) {
@@ -39,11 +57,15 @@ bool Scanner::starts_stream(ByteView first_header) const {
   refuse(position() - first_header.size(), "junk after the end of the .strk data");
 }
 
-// Nothing if it is the stream's trailer.
+// Nothing unless it is a frame.
 std::optional<PackedFrame> Scanner::take_record(ByteView header_read, IndexBuilder& index, Buffer& buffer) {
   if (header_read.empty()) refuse(position(), "the file is cut short: its end record is missing");
   const RecordHeader header = parse_record_header(header_read, position() - header_read.size());
   if (const auto* frame = std::get_if<FrameHeader>(&header)) return take_frame(*frame, index, buffer);
+  if (const auto* attributes = std::get_if<AttributesHeader>(&header)) {
+    take_attributes(*attributes, index);
+    return std::nullopt;
+  }
   check_trailer(header_read, index);
   index_.reset();
   ++streams_;
@@ -69,6 +91,14 @@ PackedFrame Scanner::take_frame(const FrameHeader& header, IndexBuilder& index, 
   return frame;
 }
 
+void Scanner::take_attributes(const AttributesHeader& header, IndexBuilder& index) {
+  if (index.totals().encoded_size > 0) refuse(position() - header_bytes, "attributes come after the stream's start");
+  Buffer buffer;
+  read_payload(header, cursor_, buffer);
+  index.add(header);
+  ++attribute_records_;
+}
+
 void Scanner::check_trailer(ByteView first_header, const IndexBuilder& index) {
   const Trailer trailer = index.trailer();
   Buffer buffer;
@@ -82,6 +112,22 @@ void Scanner::check_trailer(ByteView first_header, const IndexBuilder& index) {
     }
     if (found.size() < wanted.size()) refuse(at, "the file is cut short, inside its trailer");
   }
+}
+
+Attributes read_attributes(io::Source& source) {
+  io::SourceCursor cursor{source};
+  HeaderBytes buffer;
+  const ByteView start = cursor.read(buffer);
+  if (!starts_attributes(start)) return {};
+  const auto header = std::get<AttributesHeader>(parse_record_header(start, 0));
+  Buffer packed;
+  Buffer unpacked;
+  ByteView bytes = read_payload(header, cursor, packed);
+  if (bytes.size() < header.size)
+    bytes = codec::Decompressor{}.restore(bytes, header_bytes, unpacked.reserve(header.size));
+  if (bytes.size() < header.size)
+    refuse(header_bytes, "the attributes have {} bytes, not {}", bytes.size(), header.size);
+  return unpack_attributes(Cursor::unpacked_from(header_bytes, bytes));
 }
 
 uint64_t scan_whole(io::Source& source) {

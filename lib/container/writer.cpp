@@ -1,8 +1,28 @@
 #include "container/writer.hpp"
 
+#include "codec/checksum.hpp"
 #include "codec/select.hpp"
+#include "codec/zstd.hpp"
 
 namespace streak::container {
+
+Writer::Writer(io::Sink& sink, const Attributes& attributes) : sink_{&sink} {
+  if (attributes.empty()) return;
+  constexpr int zstd_level = 3;
+  const std::vector<std::byte> plain = pack_attributes(attributes);
+  codec::Compressor compressor;
+  PackedFrame record{.payload = compressor.shrink(plain, zstd_level, codec::Repeats::likely).value_or(plain)};
+  const uint64_t check = codec::checksum(record.payload);
+  codec::Payload hidden;
+  hide_record_headers(record, hidden);
+  const AttributesHeader header{.size = static_cast<uint32_t>(plain.size()),
+                                .payload_size = static_cast<uint32_t>(record.payload.size()),
+                                .xor_key = record.header.xor_key,
+                                .content_check = check};
+  index_.add(header);
+  sink.write(to_bytes(header));
+  sink.write(record.payload);
+}
 
 void Writer::write(const Fill& fill) {
   if (open_fill_ && open_fill_->absorb(fill)) return;

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "container/index.hpp"
+#include "spec/attributes.hpp"
 
 namespace streak::container {
 
 // Writes one .strk stream to a sink.
 class Writer {
  public:
-  explicit Writer(io::Sink& sink) : sink_{&sink} {}
+  // Without attributes there is no record of them.
+  explicit Writer(io::Sink& sink, const Attributes& attributes = {});
 
   // Held back, since the next frame may carry it on: a fill of any length is one frame.
   void write(const Fill& fill);

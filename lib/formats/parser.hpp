@@ -6,7 +6,7 @@
 #include "formats/byte_reader.hpp"
 #include "formats/catalog.hpp"
 #include "formats/encoder.hpp"
-#include "formats/frame_builder.hpp"
+#include "runs/frame_builder.hpp"
 
 namespace streak::formats {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "io/attributes.hpp"
 #include "io/file_sink.hpp"
 #include "io/file_source.hpp"
+#include "io/rights.hpp"
 #include "io/temporary_name.hpp"
 
 namespace streak::io {

@@ -29,9 +29,7 @@ io::Report decode_strk(pipeline::Pipeline& pipeline, io::Source& encoded, const 
     return decode(pipeline, reader, plain, request);
   }
   pipeline::SalvageReader reader{encoded};
-  io::Report report = decode(pipeline, reader, plain, request);
-  reader.add_damage(report);
-  return report;
+  return decode(pipeline, reader, plain, request);
 }
 
 // Refuses too large an output before any work, where that can be told. Returns its size, or else 0.

@@ -3,6 +3,7 @@
 #include "engine/host.hpp"
 #include "pipeline/job.hpp"
 #include "runs/items.hpp"
+#include "support/error.hpp"
 
 namespace streak::pipeline {
 namespace {
@@ -39,8 +40,10 @@ const Kind* content_if(const codec::AnyFrame& frame) {
 
 class ConvertJob final : public WritingJob {
  public:
-  ConvertJob(Pipeline& job_pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& job_request)
-      : WritingJob{job_pipeline, writer, job_request}, reader_{&reader} {
+  ConvertJob(Pipeline& job_pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& job_request,
+             ByteView header)
+      : WritingJob{job_pipeline, writer, job_request}, reader_{&reader}, header_{header} {
+    if (batch.packs) reader.prepare_to_pack(pipeline->options());
     pipeline->choose_engine([] { return 0; });  // An engine sees little of it.
   }
 
@@ -131,13 +134,17 @@ class ConvertJob final : public WritingJob {
     throw;
   }
 
+  std::optional<codec::AnyFrame> next_frame(FrameBuffers& buffers) {
+    return header_.empty() ? reader_->next(buffers) : Bytes{std::exchange(header_, {})};
+  }
+
   // `size` is the batch's so far. True if more frames may join it.
   bool add_task(Turn turn, uint64_t size) {
     auto& tasks = pipeline->slot(turn).decode_tasks;
     auto& buffers = inputs_[turn.slot].buffers;
     buffers.resize(tasks.size() + 1);
     if (!rest_of_fill_) {
-      const auto frame = has_ended_ ? std::nullopt : reader_->next(buffers.back());
+      const auto frame = has_ended_ ? std::nullopt : next_frame(buffers.back());
       has_ended_ = !frame;
       if (!frame) return false;
       DecodeTask task{.frame = *frame, .offset = bytes_taken};
@@ -191,6 +198,7 @@ class ConvertJob final : public WritingJob {
   }
 
   FrameReader* reader_;
+  ByteView header_;
   std::deque<Input> inputs_{1};  // For each slot.
   std::optional<Fill> rest_of_fill_;
   std::exception_ptr fault_;  // It waits for the frames before it.
@@ -199,8 +207,12 @@ class ConvertJob final : public WritingJob {
 
 }  // namespace
 
-io::Report convert(Pipeline& pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& request) {
-  return ConvertJob{pipeline, reader, writer, request}.run();
+io::Report convert(Pipeline& pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& request,
+                   ByteView header) {
+  if (reader.plain_source() != nullptr && header.empty())
+    return encode(pipeline, *reader.plain_source(), writer, request);
+  if (!is_whole(request)) fail(ErrorCode::invalid_argument, "this conversion takes neither a range nor salvage");
+  return ConvertJob{pipeline, reader, writer, request, header}.run();
 }
 
 }  // namespace streak::pipeline

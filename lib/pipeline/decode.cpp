@@ -49,6 +49,7 @@ class DecodeJob final : public PipelineJob {
     io::Report report = pipeline->run(*this, request->profile);
     report.plain_size = frames_.bytes_taken();
     report.encoded_size = reader_->bytes_read();
+    reader_->add_damage(report);
     return report;
   }
 

@@ -96,7 +96,9 @@ struct PlainOutput {
 // The routes, for any engine and any format.
 io::Report encode(Pipeline& pipeline, io::Source& plain, FrameWriter& writer, const io::Request& request);
 io::Report decode(Pipeline& pipeline, FrameReader& reader, const PlainOutput& plain, const io::Request& request);
-// Takes no range.
-io::Report convert(Pipeline& pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& request);
+// It takes no salvage, and a range only of a plain source. `header` is plain bytes to put before the reader's.
+io::Report convert(Pipeline& pipeline, FrameReader& reader, FrameWriter& writer, const io::Request& request,
+                   ByteView header = {});
+inline bool is_whole(const io::Request& request) { return !request.salvage && request.range == io::Range{}; }
 
 }  // namespace streak::pipeline

@@ -56,7 +56,10 @@ io::FileInfo io::list_frames(Source& encoded, const std::function<void(const Fra
            .phase = header.layout.phase,
            .stride = header.stride});
   }
-  return {.plain_size = scanner.plain_size(), .encoded_size = scanner.position(), .streams = scanner.streams()};
+  return {.plain_size = scanner.plain_size(),
+          .encoded_size = scanner.position(),
+          .streams = scanner.streams(),
+          .has_attributes = scanner.attribute_records() > 0};
 }
 
 using pipeline::SeekableInput;

@@ -60,8 +60,7 @@ class SalvageReader final : public FrameReader {
   uint64_t bytes_read() const override { return source_->size().value_or(0); }
   std::optional<container::SizeHint> size_hint() const override { return {{.plain_size = recovery_.plain_size}}; }
 
-  // Once all is read.
-  void add_damage(io::Report& report);
+  void add_damage(io::Report& report) override;
 
  private:
   std::optional<io::MemorySource> held_;
@@ -76,7 +75,8 @@ class SalvageReader final : public FrameReader {
 // Writes one stream.
 class StrkWriter final : public FrameWriter {
  public:
-  explicit StrkWriter(io::Sink& sink) : sink_{&sink}, writer_{sink} {}
+  StrkWriter(io::Sink& sink, const Attributes& attributes) : sink_{&sink}, writer_{sink, attributes} {}
+  explicit StrkWriter(io::Sink& sink) : StrkWriter{sink, {}} {}
   explicit StrkWriter(io::SpanSink& sink) : sink_{&sink}, span_{&sink}, writer_{sink} {}
 
   bool takes_packed_frames() const override { return true; }

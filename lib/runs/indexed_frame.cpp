@@ -105,6 +105,23 @@ void IndexedFrame::expand_rows(const Runs& runs, const Rows& rows, std::byte* ou
   }
 }
 
+bool IndexedFrame::add_runs(uint64_t offset, uint64_t size, size_t width, FrameBuilder& out) const {
+  const uint64_t start = offset - offset_;
+  if (const auto* fill = std::get_if<Fill>(&frame_); fill != nullptr && width % fill->pattern().size() == 0) {
+    out.add_fill(fill->part(start, size));
+    return true;
+  }
+  const auto* runs = std::get_if<Runs>(&frame_);
+  if (runs == nullptr || runs->layout() != Layout{width, start % width}) return false;
+  const size_t last = (start + size) / width;
+  size_t item = start / width;
+  for (auto [run, end] = places_[item >> shift_];; end += runs->list.lengths[++run]) {
+    if (end <= item) continue;
+    out.add_run(runs->list.value(run).data(), std::min<size_t>(end, last) - item);
+    if ((item = end) >= last) return true;
+  }
+}
+
 void IndexedFrame::read(const Rows& rows, std::span<std::byte> out) const {
   const auto* runs = std::get_if<Runs>(&frame_);
   const size_t width = runs ? runs->list.width : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runs/frame_builder.hpp"
 #include "runs/kernels.hpp"
 
 namespace streak {
@@ -26,6 +27,9 @@ class IndexedFrame {
 
   // All of them lie in the frame. They go to the start of `out`, and the rest of that may be overwritten.
   void read(const Rows& rows, std::span<std::byte> out) const;
+
+  // Adds the runs of some whole items that lie in it. False, with nothing added, unless it has runs of that width.
+  bool add_runs(uint64_t offset, uint64_t size, size_t width, FrameBuilder& out) const;
 
  private:
   void keep(const Runs& runs);

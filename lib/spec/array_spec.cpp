@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <numeric>
+#include <utility>
 
 #include "spec/nifti.hpp"
 #include "spec/npy.hpp"
@@ -13,6 +15,12 @@
 namespace streak {
 
 uint64_t ArraySpec::items_size() const { return shape_bytes(shape, dtype.size()); }
+
+void ArraySpec::add_channels(size_t count) {
+  if (count == 1) return;
+  if (channels == 1) shape.push_back(1);
+  shape.back() = channels *= count;
+}
 
 void ArraySpec::check_limits() const {
   if (shape.size() > max_axes) {
@@ -32,7 +40,7 @@ void ArraySpec::check_file_size(uint64_t file_size) const {
     fail(ErrorCode::corrupt, "its header takes {} bytes, but there are only {}", header_size, file_size);
   const uint64_t held = file_size - header_size;
   fail(header ? ErrorCode::corrupt : ErrorCode::invalid_argument,
-       "it holds {} bytes{}, but the shape {} of {} takes {}", held, header ? " after its header" : "",
+       "it holds {} bytes{}, but the shape {} of {} takes {}", held, header_size > 0 ? " after its header" : "",
        shape_text(shape), dtype.str(), items_size());
 }
 
@@ -43,7 +51,41 @@ std::vector<size_t> ArraySpec::axes_by_speed() const {
   return axes;
 }
 
+ArraySpec spec_of_width(size_t width, Shape shape) {
+  const bool is_integer = std::has_single_bit(width) && width <= sizeof(uint64_t);
+  ArraySpec spec{is_integer && width > 1 ? Dtype{fmt::format("u{}", width)} : Dtype{}, std::move(shape)};
+  spec.add_channels(is_integer ? 1 : width);
+  return spec;
+}
+
 std::string shape_text(const Shape& shape) { return shape.empty() ? "()" : fmt::to_string(fmt::join(shape, "x")); }
+
+std::optional<Shape> parse_shape(std::string_view text) {
+  Shape shape;
+  if (text == "()") return shape;
+  for (const std::string_view part : text::split(text, 'x')) {
+    const auto length = text::whole_number(part);
+    if (!length) return std::nullopt;
+    shape.push_back(*length);
+  }
+  return shape;
+}
+
+Shape squeezed(Shape shape, size_t axes) {
+  for (auto one = shape.begin(); shape.size() > axes && (one = std::find(one, shape.end(), 1)) != shape.end();)
+    one = shape.erase(one);
+  return shape;
+}
+
+std::vector<int64_t> strides_of(const Shape& shape, Order order) {
+  std::vector<int64_t> strides(shape.size());
+  int64_t stride = 1;
+  for (size_t side = 0; side < shape.size(); ++side) {
+    const size_t axis = order == Order::fortran ? side : shape.size() - 1 - side;
+    strides[axis] = std::exchange(stride, stride * static_cast<int64_t>(shape[axis]));
+  }
+  return strides;
+}
 
 // As in NumPy, the other sides must fit even if one is 0. So no stride can overflow.
 uint64_t shape_bytes(const Shape& shape, size_t item_size) {

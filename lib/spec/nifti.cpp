@@ -118,6 +118,7 @@ ArraySpec Nifti::header() const {
   const ArraySpec stored{.dtype = in_own_order(fmt::format("{}{}", type.kind, type.size)),
                          .shape = shape(),
                          .order = Order::fortran,
+                         .kind = ArrayKind::volume,
                          .header_size = items_offset(),
                          .header = HeaderKind::nifti};
   // As the standard's own library, it takes what is not finite for 0, and a slope of 0 for no scaling.
@@ -139,6 +140,23 @@ uint64_t Nifti::items_offset() const {
   return std::max<uint64_t>(static_cast<uint64_t>(offset), bytes_.size() + extension_flag_bytes);
 }
 
+Affine Nifti::affine() const {
+  Transform rows = get(qform_code) > 0 ? qform() : default_affine();
+  if (get(sform_code) > 0) rows = sform();
+  Affine affine{{{}, {}, {}, {0, 0, 0, 1}}};
+  for (size_t at = 0; at < 4 * spatial_axes; ++at) affine[at / 4][at % 4] = static_cast<double>(rows[at / 4][at % 4]);
+  return affine;
+}
+
+std::vector<double> Nifti::spacing() const {
+  std::vector<double> spacing(shape().size());
+  for (size_t axis = 0; axis < spacing.size(); ++axis) {
+    const auto size = static_cast<double>(std::abs(get(pixdim, 1 + axis)));
+    spacing[axis] = size > 0 ? size : 1;
+  }
+  return spacing;
+}
+
 Nifti Nifti::cropped(const Shape& shape, const Place& place) const {
   Nifti part = *this;
   part.set_shape(shape);
@@ -148,7 +166,7 @@ Nifti Nifti::cropped(const Shape& shape, const Place& place) const {
 }
 
 void Nifti::crop_space(const Nifti& whole, const Place& place) {
-  const auto crop = [&](Affine affine) {
+  const auto crop = [&](Transform affine) {
     for (auto& row : affine) {
       for (size_t side = 0; side < spatial_axes; ++side) {
         row.back() += row[side] * static_cast<long double>(place.first[side]);
@@ -161,8 +179,8 @@ void Nifti::crop_space(const Nifti& whole, const Place& place) {
     set(pixdim, 1 + side, get(pixdim, 1 + side) * std::abs(static_cast<long double>(place.step[side])));
   const bool has_sform = get(sform_code) > 0;
   const bool has_place = has_sform || get(qform_code) > 0;
-  const Affine by_quaternion = crop(whole.qform());
-  Affine by_rows = has_sform ? crop(whole.sform()) : by_quaternion;
+  const Transform by_quaternion = crop(whole.qform());
+  Transform by_rows = has_sform ? crop(whole.sform()) : by_quaternion;
   if (!has_place) {
     constexpr int aligned_to_another_file = 2;
     by_rows = crop(whole.default_affine());
@@ -288,11 +306,11 @@ std::array<long double, 4> Nifti::quaternion() const {
   return {rest < 1e-7L ? 0 : std::sqrt(rest), b, c, d};
 }
 
-Nifti::Affine Nifti::qform() const {
+Nifti::Transform Nifti::qform() const {
   const auto [a, b, c, d] = quaternion();
-  Affine affine{{{a * a + b * b - c * c - d * d, 2 * (b * c - a * d), 2 * (b * d + a * c)},
-                 {2 * (b * c + a * d), a * a + c * c - b * b - d * d, 2 * (c * d - a * b)},
-                 {2 * (b * d - a * c), 2 * (c * d + a * b), a * a + d * d - b * b - c * c}}};
+  Transform affine{{{a * a + b * b - c * c - d * d, 2 * (b * c - a * d), 2 * (b * d + a * c)},
+                    {2 * (b * c + a * d), a * a + c * c - b * b - d * d, 2 * (c * d - a * b)},
+                    {2 * (b * d - a * c), 2 * (c * d + a * b), a * a + d * d - b * b - c * c}}};
   for (size_t row = 0; row < spatial_axes; ++row) {
     for (size_t side = 0; side < spatial_axes; ++side) affine[row][side] *= get(pixdim, 1 + side);
     affine[row][2] *= get(pixdim) < 0 ? -1 : 1;
@@ -302,9 +320,9 @@ Nifti::Affine Nifti::qform() const {
 }
 
 // Where nibabel puts a file with neither form: around the origin, with x reversed.
-Nifti::Affine Nifti::default_affine() const {
+Nifti::Transform Nifti::default_affine() const {
   const Shape sides = shape();
-  Affine affine{};
+  Transform affine{};
   for (size_t side = 0; side < spatial_axes; ++side) {
     const bool is_there = side < sides.size();
     affine[side][side] = (is_there ? get(pixdim, 1 + side) : 1) * (side == 0 ? -1 : 1);
@@ -313,10 +331,34 @@ Nifti::Affine Nifti::default_affine() const {
   return affine;
 }
 
-Nifti::Affine Nifti::sform() const {
-  Affine affine{};
+Nifti::Transform Nifti::sform() const {
+  Transform affine{};
   for (size_t at = 0; at < 4 * spatial_axes; ++at) affine[at / 4][at % 4] = get(srow, at);
   return affine;
+}
+
+std::optional<Nifti> nifti_of(const Attributes& attributes) {
+  const auto& bytes = attribute_or_empty<Attribute::Binary>(attributes, attribute::nifti_header);
+  const auto nifti = Nifti::parse(bytes);
+  return nifti && nifti->items_offset() == bytes.size() ? nifti : std::nullopt;
+}
+
+std::vector<std::byte> make_nifti_header(const ArraySpec& spec) {
+  Nifti nifti{spec.dtype, spec.shape};  // It also checks that the format has such an array.
+  if (const auto own = nifti_of(spec.attributes)) {
+    const ArraySpec old = own->header();
+    nifti = old.dtype == spec.dtype && old.scaling == spec.scaling ? *own : own->with_dtype(spec.dtype);
+    if (spec.scaling && old.scaling != spec.scaling) nifti.set_scaling(*spec.scaling);
+    if (old.shape != spec.shape) nifti.set_shape(spec.shape);
+    return nifti.bytes(attribute_or_empty<Attribute::Binary>(spec.attributes, attribute::nifti_header));
+  }
+  const auto& rescale = attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::rescale);
+  if (has_attribute(spec.attributes, attribute::rescale) && rescale.size() != 2)
+    fail(ErrorCode::unsupported, "its frames differ in Rescale Slope or Intercept, and a NIfTI file holds only one");
+  if (!rescale.empty()) nifti.set_scaling({rescale[0], rescale[1]});
+  const std::span spacing{attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing)};
+  nifti.set_spacing(spacing.first(std::min(spacing.size(), spec.shape.size())));
+  return nifti.bytes();
 }
 
 }  // namespace streak

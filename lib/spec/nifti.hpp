@@ -33,11 +33,18 @@ class Nifti {
     std::array<int64_t, spatial_axes + 1> step{1, 1, 1, 1};
   };
 
+  // As nibabel has them: by the sform, or else the qform, or else around the origin; and a voxel's size along each
+  // axis.
+  Affine affine() const;
+  std::vector<double> spacing() const;
+  bool is_big_endian() const { return bytes_[0] == std::byte{0}; }
+
   // That of such a part, with each voxel where it was.
   Nifti cropped(const Shape& shape, const Place& place) const;
   // That of the same voxels with other items, which are not scaled.
   Nifti with_dtype(Dtype dtype) const;
 
+  void set_shape(const Shape& shape);
   void set_scaling(Scaling scaling);
   // The size of a voxel along the first sides, in millimetres.
   void set_spacing(std::span<const double> spacing);
@@ -46,28 +53,33 @@ class Nifti {
   std::vector<std::byte> bytes(std::vector<std::byte> original = {}) const;
 
  private:
-  using Affine = std::array<std::array<long double, spatial_axes + 1>, spatial_axes>;
+  using Transform = std::array<std::array<long double, spatial_axes + 1>, spatial_axes>;
 
   explicit Nifti(ByteView bytes) : bytes_{bytes.begin(), bytes.end()} {}
 
   bool is_version_2() const { return bytes_.size() == max_fixed_size; }
-  bool is_big_endian() const { return bytes_[0] == std::byte{0}; }
   Dtype in_own_order(std::string_view code) const;
   long double get(const NiftiField& field, size_t index = 0) const;
   void set(const NiftiField& field, size_t index, long double value);
 
   Shape shape() const;
-  void set_shape(const Shape& shape);
   void set_dtype(Dtype dtype);
   std::array<long double, 4> quaternion() const;
-  Affine qform() const;
-  Affine sform() const;
-  Affine default_affine() const;
+  Transform qform() const;
+  Transform sform() const;
+  Transform default_affine() const;
   void crop_space(const Nifti& whole, const Place& place);
   void mirror_quaternion(const Place& place);
   void crop_time(const Nifti& whole, const Place& place);
 
   std::vector<std::byte> bytes_;
 };
+
+// From the attribute `nifti_header`. Nothing if the array has none.
+std::optional<Nifti> nifti_of(const Attributes& attributes);
+
+// All that comes before an array's items in a NIfTI file: its own header, with its dtype, shape and scaling, or else a
+// new one. The items must be in that header's byte order.
+std::vector<std::byte> make_nifti_header(const ArraySpec& spec);
 
 }  // namespace streak

@@ -32,7 +32,7 @@ Dtype parse_dtype(std::string_view rest) {
   }
 }
 
-Shape parse_shape(std::string_view rest) {
+Shape parse_tuple(std::string_view rest) {
   const size_t end = rest.find(')');
   if (!rest.starts_with('(') || end == std::string_view::npos) fail(ErrorCode::corrupt, "the .npy shape is no tuple");
   const std::string_view tuple = rest.substr(1, end - 1);
@@ -90,7 +90,7 @@ ArraySpec parse_npy_header(const ReadStart& read_start) {
   }
   const std::string_view dictionary = text::as_text(bytes.subspan(dictionary_offset(bytes)));
   return {.dtype = parse_dtype(after_key(dictionary, "descr")),
-          .shape = parse_shape(after_key(dictionary, "shape")),
+          .shape = parse_tuple(after_key(dictionary, "shape")),
           .order = parse_order(after_key(dictionary, "fortran_order")),
           .header_size = size,
           .header = HeaderKind::npy};

@@ -10,6 +10,10 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 // For one side, its size does not depend on the length.
 std::vector<std::byte> make_npy_header(Dtype dtype, const Shape& shape, Order order = Order::c);
 
+inline std::vector<std::byte> make_npy_header(const ArraySpec& spec) {
+  return make_npy_header(spec.dtype, spec.shape, spec.order);
+}
+
 // Of a file that starts with the magic. It does not check the limits.
 ArraySpec parse_npy_header(const ReadStart& read_start);
 // How many bytes that reads, as far as these tell.

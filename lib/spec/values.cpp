@@ -61,7 +61,12 @@ Dtype value_dtype(const ArraySpec& stored) {
 }
 
 ArraySpec value_spec(const ArraySpec& stored) {
-  return {.dtype = value_dtype(stored), .shape = stored.shape, .order = stored.order, .tolerance = stored.tolerance};
+  ArraySpec values = stored;
+  values.dtype = value_dtype(stored);
+  values.scaling.reset();
+  values.header.reset();
+  values.header_size = 0;
+  return values;
 }
 
 void to_values(const ArraySpec& stored, ByteView items, std::span<std::byte> values) {

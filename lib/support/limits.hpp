@@ -21,6 +21,9 @@ inline constexpr size_t max_frame_size = 64 * MiB;
 inline constexpr size_t max_stride = size_t{1} << 20;
 inline constexpr size_t max_slice_items = size_t{1} << 22;
 
+// Of a file's attributes, unpacked.
+inline constexpr size_t max_attribute_bytes = 256 * MiB;
+
 // What a file offset can hold.
 inline constexpr uint64_t max_plain_bytes = std::numeric_limits<int64_t>::max();
 inline constexpr const char* too_many_plain_bytes = "the plain size passes 2^63 - 1 bytes";

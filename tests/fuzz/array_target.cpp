@@ -19,7 +19,7 @@ void convert_to(const std::string& format, const std::string& name, ByteView pla
 
 void check_labels(const Array& array) {
   const auto& counts = array.counts();
-  require(std::accumulate(counts.begin(), counts.end(), uint64_t{0}) == size_of(array.shape(), 1),
+  require(std::accumulate(counts.begin(), counts.end(), uint64_t{0}) == shape_bytes(array.shape(), 1),
           "all items are counted");
   if (!counts.empty()) {
     const auto mask = array.mask(array.labels().front());

@@ -21,7 +21,7 @@ Context& context() {
 Settings settings_for(const Format& format, ByteView input) {
   const size_t size = input.size();
   return {.format = std::string{format.name},
-          .shape = size % 13 < 4 ? formats::Shape{} : formats::Shape{2, 3},
+          .shape = size % 13 < 4 ? Shape{} : Shape{2, 3},
           .width = size % 11 < 5 ? 1 : size % max_width + 1,
           .by_rows = size % 2 == 0,
           .polygons = size % 17 > 4,
@@ -73,7 +73,7 @@ void read_entries(ByteView file, const Settings& settings) {
   collect([&](io::Sink&) {
     for (EntryReader reader{file, settings}; const auto entry = reader.next();) {
       const uint64_t pixels = std::accumulate(entry->counts.begin(), entry->counts.end(), uint64_t{0});
-      require(pixels * entry->channels == size_of(entry->shape, 1), "an entry's runs fill its shape");
+      require(pixels * entry->channels == shape_bytes(entry->shape, 1), "an entry's runs fill its shape");
       require(entry->values.size() == entry->counts.size() * entry->channels * entry->dtype.size(),
               "a run has a value");
     }

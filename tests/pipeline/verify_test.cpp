@@ -11,8 +11,6 @@
 namespace streak::test {
 namespace {
 
-using reference_kernels;
-
 constexpr size_t run_bytes = 1000;
 
 // A frame of zeros, then runs of 500 two-byte items. The faults below strike only there, in the second frame.

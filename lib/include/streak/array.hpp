@@ -3,8 +3,10 @@
 // This is plain C++: it needs neither nvcc nor CUDA's headers.
 #pragma once
 
+#include <optional>
 #include <utility>
 
+#include <streak/attributes.hpp>
 #include <streak/cuda.hpp>
 #include <streak/dtype.hpp>
 
@@ -17,7 +19,7 @@ struct StoredArray;
 // It never changes, copies share it, and any number of threads may use it at once. Indices are NumPy's and nibabel's.
 class Array {
  public:
-  // These two throw unless the plain bytes are a whole .npy or NIfTI file of numbers.
+  // These two throw unless the plain bytes are a whole .npy or NIfTI file of numbers, or the attributes give a shape.
   explicit Array(const Reader& encoded);
   explicit Array(const std::filesystem::path& encoded, const Options& options = {});
   // For plain bytes that are the items alone.
@@ -34,6 +36,13 @@ class Array {
   const std::vector<std::uint64_t>& shape() const;
   // As it is stored. Reading in this order is the fastest.
   Order order() const;
+
+  // Those in its .strk data. A NIfTI file's own header is not among them.
+  const Attributes& attributes() const;
+  // Nothing unless it has a NIfTI header, as its own or as an attribute.
+  std::optional<Affine> affine() const;
+  // An item's size along each axis; 1 where that is not known.
+  std::vector<double> spacing() const;
 
   // Sides without a slice are taken whole. `out` is just as large as the box.
   void read(const std::vector<Slice>& box, std::span<std::byte> out, Order order = Order::c) const;
@@ -52,12 +61,13 @@ class Array {
   // The indices of a label's k-th item, from 0 in the stored order.
   std::vector<std::uint64_t> locate(Scalar label, std::uint64_t k) const;
 
-  // New arrays, in memory. Labels that are not named stay; the mask is of bool. Both keep a NIfTI header.
+  // New arrays, in memory. Labels that are not named stay; the mask is of bool. Both keep the attributes, and a NIfTI
+  // header.
   Array remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const;
   Array mask(Scalar label) const;
 
   // As .strk data, with a header. The file replaces any of its name, but only once it is whole and
-  // checked. Its name must not say another kind of file; NAME.npy.strk gets a .npy header.
+  // checked. Its name must not say another kind of file; NAME.npy.strk and NAME.nii.strk get those headers.
   std::vector<std::byte> encoded() const;
   void save(const std::filesystem::path& encoded) const;
 

@@ -11,6 +11,7 @@ namespace streak {
 // One of NumPy's numeric types, or bool.
 class Dtype {
  public:
+  Dtype() = default;  // uint8.
   // By NumPy's name or code for it, such as "float32", "u1" or ">i2". Throws for any other.
   explicit Dtype(std::string_view name);
 

@@ -91,6 +91,7 @@ struct FileInfo {
   std::uint64_t plain_size = 0;
   std::uint64_t encoded_size = 0;
   std::uint64_t streams = 0;
+  bool has_attributes = false;  // In any stream.
 };
 
 // Checks all the records of .strk data but for the frames' payloads, and shows each frame to `visit`.

@@ -8,7 +8,7 @@ namespace streak::array {
 // The new item for an old one, which has this value.
 using MapValue = std::function<ItemBuffer(ByteView item, Scalar value)>;
 
-// A .strk stream of `new_header` and then a new item of `new_width` bytes for each of the array's, with its options.
-std::vector<std::byte> map_values(const StoredArray& array, ByteView new_header, size_t new_width, const MapValue& map);
+// A new array in memory, with the old one's options: of this spec, after that kind of header.
+Array map_values(const StoredArray& array, ArraySpec spec, HeaderKind header, const MapValue& map);
 
 }  // namespace streak::array

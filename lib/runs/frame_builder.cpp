@@ -1,9 +1,9 @@
-#include "formats/frame_builder.hpp"
+#include "runs/frame_builder.hpp"
 
 #include "runs/kernels.hpp"
 #include "support/error.hpp"
 
-namespace streak::formats {
+namespace streak {
 namespace {
 
 constexpr size_t most_runs = 256 * KiB;
@@ -14,6 +14,30 @@ constexpr size_t least_run_to_end_bytes = 64 * KiB;
 constexpr size_t longest_joined_run = 1 * MiB;
 
 }  // namespace
+
+FrameBuilder::FrameBuilder(size_t width, size_t frame_size) : width_{width}, frame_size_{frame_size / width * width} {
+  if (width > max_width) fail(ErrorCode::unsupported, "items of over {} bytes are not taken", max_width);
+}
+
+void FrameBuilder::set_frame_size(size_t size, bool joins_small_frames) {
+  close_frame();
+  release_closed();
+  frame_size_ = size / width_ * width_;
+  joins_small_frames_ = joins_small_frames;
+}
+
+void FrameBuilder::add_fill(const Fill& fill) {
+  std::array<std::byte, max_width> item{};
+  repeat_into(item, fill.pattern());
+  add_run(item.data(), fill.size() / width_);
+}
+
+void FrameBuilder::add_bytes(ByteView items) {
+  while (!items.empty()) {
+    const size_t size = std::min(items.size(), room());
+    copy_into(add_bytes(size), std::exchange(items, items.subspan(size)).first(size));
+  }
+}
 
 std::span<std::byte> FrameBuilder::add_bytes(size_t size) {
   close_run();
@@ -32,8 +56,18 @@ void FrameBuilder::flush() {
 Frame FrameBuilder::take_frame(Buffer& buffer) {
   const Frame frame = ready_.front().frame;
   spare_.push_back(std::exchange(buffer, std::move(ready_.front().memory)));
+  ready_size_ -= ready_.front().size;
   ready_.pop_front();
   return frame;
+}
+
+std::vector<std::byte> FrameBuilder::ready_bytes(size_t size) const {
+  std::vector<std::byte> bytes(std::min<uint64_t>(size, ready_size_));
+  for (std::span rest{bytes}; const OwnedFrame& owned : ready_) {
+    const size_t part = std::min<uint64_t>(rest.size(), owned.size);
+    if (part > 0) read_frame(owned.frame, 0, std::exchange(rest, rest.subspan(part)).first(part));
+  }
+  return bytes;
 }
 
 void FrameBuilder::close_run() {
@@ -42,7 +76,7 @@ void FrameBuilder::close_run() {
   count_plain(count);
   const uint64_t size = count * width_;
   const ByteView value = ByteView{open_value_}.first(width_);
-  if (run_count_ == most_runs && small_frames_ == SmallFrames::join) write_out_runs();
+  if (run_count_ == most_runs && joins_small_frames_) write_out_runs();
   if (size >= frame_size_) {
     close_frame();
     open_.size = size;
@@ -88,7 +122,7 @@ void FrameBuilder::close_frame() {
 void FrameBuilder::push_open(const Frame& frame) {
   open_.frame = frame;
   const bool has_long_runs = bytes_.empty() && open_.size > longest_joined_run * std::max<size_t>(run_count_, 1);
-  const bool stays_alone = small_frames_ == SmallFrames::keep || has_long_runs;
+  const bool stays_alone = !joins_small_frames_ || has_long_runs;
   if (stays_alone || closed_.size + open_.size > frame_size_) release_closed();
   if (closed_.size > 0) {
     join_open_to_closed();
@@ -108,6 +142,7 @@ void FrameBuilder::join_open_to_closed() {
 }
 
 void FrameBuilder::release_closed() {
+  ready_size_ += closed_.size;
   if (closed_.size > 0) ready_.push_back(std::exchange(closed_, {}));
   joined_ = {};
 }
@@ -127,4 +162,4 @@ void FrameBuilder::count_plain(uint64_t items) {
 
 void FrameBuilder::too_large() { fail(ErrorCode::limit_exceeded, "{}", too_many_plain_bytes); }
 
-}  // namespace streak::formats
+}  // namespace streak

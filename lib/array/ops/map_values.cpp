@@ -1,11 +1,15 @@
-#include "array/map_values.hpp"
+#include "array/ops/map_values.hpp"
 
 #include <numeric>
 
-#include "array/item_runs.hpp"
+#include "array/value_numbering.hpp"
 #include "codec/linked/cpu.hpp"
 #include "pipeline/strk_io.hpp"
+#include "runs/item_cursor.hpp"
 #include "runs/items.hpp"
+#include "spec/nifti.hpp"
+#include "spec/npy.hpp"
+#include "spec/record.hpp"
 
 namespace streak::array {
 namespace {
@@ -33,19 +37,13 @@ RunList relabel(const RunList& old, std::span<const codec::Label> labels, const 
 // The array's frames with their values changed. They are unpacked in order here, and packed in parallel.
 class MappingReader final : public pipeline::FrameReader {
  public:
-  MappingReader(const StoredArray& array, ByteView new_header, size_t new_width, const MapValue& map)
-      : inner_{array.input->source()},
-        finder_{array},
-        header_{&array.header},
-        labels_{array.header},
+  MappingReader(const StoredArray& array, size_t new_width, const MapValue& map, pipeline::Pass& pass)
+      : inner_{array.items(pass)},
+        cursor_{array.spec.dtype.size(), array.input->options().max_output},
+        labels_{array.spec},
         width_{new_width},
         map_{&map},
-        verifies_{array.input->options().verify} {
-    constexpr size_t most = least_frame_size;
-    for (size_t at = 0; at < new_header.size(); at += most) {
-      ready_.push_back({.frame = Bytes{new_header.subspan(at, std::min(most, new_header.size() - at))}});
-    }
-  }
+        verifies_{array.input->options().verify} {}
 
   std::optional<codec::AnyFrame> next(pipeline::FrameBuffers& buffers) override {
     while (ready_.empty()) {
@@ -58,9 +56,7 @@ class MappingReader final : public pipeline::FrameReader {
   }
 
   bool packs_its_own() const override { return true; }
-  bool is_at_end() const override { return ready_.empty() && finder_.is_done(); }
-  uint64_t bytes_read() const override { return inner_.bytes_read(); }
-  std::optional<container::SizeHint> size_hint() const override { return std::nullopt; }
+  bool is_at_end() const override { return ready_.empty() && inner_->reader().is_at_end(); }
 
  private:
   struct OwnedFrame {
@@ -69,22 +65,14 @@ class MappingReader final : public pipeline::FrameReader {
   };
 
   bool map_next_frame() {
-    if (finder_.is_done()) {
-      inner_.stop_early();
-      return false;
-    }
-    const auto packed = inner_.next(buffers_);
-    if (!packed) fail(ErrorCode::corrupt, "the file has changed: it ends before its array does");
-    engine::DecodeTask task{.frame = *packed};
-    inner_.load({&task, 1}, buffers_, thread_);
-    if (task.error) std::rethrow_exception(task.error);
-    const Frame frame = unpack_frame(task.frame, thread_.runs, thread_.workspace);
-    finder_.add(frame, std::exchange(offset_, offset_ + plain_size(frame)), [&](const ItemRuns& runs) {
-      const auto* own = std::get_if<Runs>(&frame);
-      const bool are_the_frames = own != nullptr && own->list.values.data() == runs.list.values.data() &&
+    const auto frame = inner_->next();
+    if (!frame) return false;
+    const auto* own = std::get_if<Runs>(&*frame);
+    for (cursor_.start(*frame); const auto runs = cursor_.next_runs();) {
+      const bool are_the_frames = own != nullptr && own->list.values.data() == runs->list.values.data() &&
                                   own->head.empty() && own->tail.empty();
-      add(runs, are_the_frames ? &std::get<codec::PackedFrame>(task.frame) : nullptr);
-    });
+      add(*runs, are_the_frames ? inner_->packed() : nullptr);
+    }
     return true;
   }
 
@@ -120,7 +108,7 @@ class MappingReader final : public pipeline::FrameReader {
     for (size_t label = 0; label < items_.size(); ++label)
       std::copy_n(items_[label].begin(), width_, &palette[label * width_]);
     const auto change = [&](std::span<std::byte> item) {
-      std::copy_n((*map_)(item, value_of(*header_, item.data())).begin(), width_, item.begin());
+      std::copy_n((*map_)(item, value_of(inner_->spec, item.data())).begin(), width_, item.begin());
     };
     const codec::PackedFrame changed = codec::linked::with_new_values(packed, change, {runs, palette}, memory);
     ready_.push_back({std::move(memory), changed});
@@ -145,12 +133,8 @@ class MappingReader final : public pipeline::FrameReader {
     }
   }
 
-  pipeline::StrkReader inner_;
-  pipeline::FrameBuffers buffers_;
-  engine::ThreadState thread_;
-  uint64_t offset_ = 0;
-  ItemRunFinder finder_;
-  const ArraySpec* header_;
+  std::unique_ptr<pipeline::FrameSource> inner_;
+  ItemCursor cursor_;
   ValueNumbering labels_;
   size_t width_;
   const MapValue* map_;
@@ -162,18 +146,21 @@ class MappingReader final : public pipeline::FrameReader {
 
 }  // namespace
 
-std::vector<std::byte> map_values(const StoredArray& array, ByteView new_header, size_t new_width,
-                                  const MapValue& map) {
-  Options options = array.input->options();
-  options.device = options.device == Device::reference ? Device::reference : Device::cpu;
-  const pipeline::ContextPool::Lease context{pipeline::ContextPool::shared(), options};
+Array map_values(const StoredArray& array, ArraySpec spec, HeaderKind header, const MapValue& map) {
+  const std::vector<std::byte> start = header == HeaderKind::nifti ? make_nifti_header(spec) : make_npy_header(spec);
+  const Attributes record = to_record(spec, header);
   std::vector<std::byte> encoded;
   io::VectorSink sink{encoded};
-  pipeline::StrkWriter writer{sink};
-  MappingReader reader{array, new_header, new_width, map};
-  convert(pipeline::Pipeline::of(*context), reader, writer, {});
+  pipeline::StrkWriter writer{sink, record};
+  pipeline::Pass pass{array.pass_options()};
+  MappingReader reader{array, spec.dtype.size(), map, pass};
+  convert(pass.pipeline(), reader, writer, {}, start);
   encoded.shrink_to_fit();
-  return encoded;
+
+  const Dtype dtype = spec.dtype;
+  spec = parse_spec([&](size_t size) { return ByteView{start}.first(std::min(size, start.size())); }, record);
+  spec.dtype = dtype;  // NIfTI has no bool, and says uint8.
+  return StoredArray::make(Reader{std::move(encoded), array.input->options()}, std::move(spec), true);
 }
 
 }  // namespace streak::array

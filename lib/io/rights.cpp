@@ -1,4 +1,4 @@
-#include "io/attributes.hpp"
+#include "io/rights.hpp"
 
 #include <sys/xattr.h>
 #include <unistd.h>

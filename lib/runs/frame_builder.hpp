@@ -2,22 +2,25 @@
 
 #include <array>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "runs/frame.hpp"
 
-namespace streak::formats {
+namespace streak {
 
-// Gathers a parser's runs and bytes into frames. One ends early where runs and bytes change places, or runs are many.
+// Gathers runs and bytes into frames. One ends early where runs and bytes change places, or runs are many.
 class FrameBuilder {
  public:
   static constexpr size_t most_bytes_at_once = 1 * MiB;
 
-  // Small frames pack worse, but joining them takes writing out their runs.
-  enum class SmallFrames : uint8_t { keep, join };
+  static constexpr size_t cached_frame_size = 1 * MiB;
 
-  FrameBuilder(size_t width, size_t frame_size, SmallFrames small_frames)
-      : width_{width}, frame_size_{frame_size / width * width}, small_frames_{small_frames} {}
+  // Throws if the items are too wide.
+  explicit FrameBuilder(size_t width, size_t frame_size = cached_frame_size);
+
+  // For frames that will be packed. Small ones pack worse, but joining them takes writing out their runs.
+  void set_frame_size(size_t size, bool joins_small_frames);
 
   // `value` is one item.
   void add_run(const std::byte* value, uint64_t count) {
@@ -30,17 +33,36 @@ class FrameBuilder {
     open_count_ += count;
   }
 
+  // One whose pattern makes up an item.
+  void add_fill(const Fill& fill);
+
   // Memory for whole items without useful runs, which the caller fills at once.
   std::span<std::byte> add_bytes(size_t size);
 
+  // A copy of any number of them.
+  void add_bytes(ByteView items);
   // How many of those would fill the open frame, or the next.
-  size_t room() const { return std::min(frame_size_ - open_.size % frame_size_, most_bytes_at_once); }
+  size_t room() const { return std::min(frame_size_ - open_.size % frame_size_, most_bytes_at_once / width_ * width_); }
   // Makes all so far ready. What follows starts a new frame.
   void flush();
 
   bool has_frame() const { return !ready_.empty(); }
-  // The oldest frame. Its memory is exchanged for that of `buffer`, which is used again.
-  Frame take_frame(Buffer& buffer);
+
+  // The next frame, for which `add_more()` is called until it returns false. Nothing after that. The frame's memory is
+  // exchanged for that of `buffer`, which is used again.
+  template <class AddMore>
+  std::optional<Frame> next(Buffer& buffer, const AddMore& add_more) {
+    while (!has_frame() && !has_ended_) step(add_more);
+    return has_frame() ? std::optional{take_frame(buffer)} : std::nullopt;
+  }
+  bool is_at_end() const { return has_ended_ && !has_frame(); }
+
+  // The first bytes of the frames that `next` has yet to give, or all if they are fewer.
+  template <class AddMore>
+  std::vector<std::byte> peek(size_t size, const AddMore& add_more) {
+    while (ready_size_ < size && !has_ended_) step(add_more);
+    return ready_bytes(size);
+  }
 
  private:
   struct OwnedFrame {
@@ -49,6 +71,14 @@ class FrameBuilder {
     uint64_t size = 0;
   };
 
+  template <class AddMore>
+  void step(const AddMore& add_more) {
+    has_ended_ = !add_more();
+    if (has_ended_) flush();
+  }
+
+  Frame take_frame(Buffer& buffer);
+  std::vector<std::byte> ready_bytes(size_t size) const;
   void close_run();
   void list_run(uint64_t count);
   void write_out_runs();
@@ -64,7 +94,8 @@ class FrameBuilder {
 
   size_t width_;
   size_t frame_size_;
-  SmallFrames small_frames_;
+  bool joins_small_frames_ = false;
+  bool has_ended_ = false;
   std::array<std::byte, max_width + 1> open_value_{};
   uint64_t open_count_ = 0;
   uint64_t plain_size_ = 0;
@@ -79,7 +110,8 @@ class FrameBuilder {
   std::span<std::byte> joined_;  // Its room, once one has.
 
   std::deque<OwnedFrame> ready_;
+  uint64_t ready_size_ = 0;
   std::vector<Buffer> spare_;
 };
 
-}  // namespace streak::formats
+}  // namespace streak

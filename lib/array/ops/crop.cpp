@@ -1,0 +1,151 @@
+#include "array/ops/crop.hpp"
+
+#include "array/box.hpp"
+#include "array/slabs.hpp"
+#include "spec/nifti.hpp"
+
+namespace streak::array {
+namespace {
+
+// Shorter rows are quicker to expand together than to take as runs one by one.
+constexpr uint64_t least_row_bytes = 256;
+constexpr uint64_t slab_bytes = 32 * MiB;
+
+// Of the pieces of a box that lie side by side in the array.
+uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box) {
+  uint64_t size = whole.dtype.size();
+  for (const size_t axis : whole.axes_by_speed()) {
+    if (box[axis].step != 1 && box[axis].count > 1) break;
+    size *= box[axis].count;
+    if (box[axis].count < whole.shape[axis]) break;
+  }
+  return size;
+}
+
+class BoxSource final : public RunGenerator {
+ public:
+  BoxSource(const StoredArray& whole, std::vector<Slice> box, ArraySpec array, pipeline::Pass& pass)
+      : RunGenerator{std::move(array)}, whole_{whole}, box_{std::move(box)}, pass_{&pass} {
+    whole_.spec.scaling.reset();
+    cut(spec.value_size() <= max_width && row_bytes(whole_.spec, box_) >= least_row_bytes);
+  }
+
+  std::optional<Frame> next() override {
+    if (takes_runs_) return RunGenerator::next();
+    if (!slabs_->next()) return std::nullopt;
+    const auto slab = slab_.reserve_whole(slabs_->size());
+    read_box(whole_, slabs_->box(), slab, spec.order);
+    pass_->advance(slab.size());
+    return Bytes{slab};
+  }
+
+  void write_to(RunSink& sink) override {
+    if (sink.byte_sink() != nullptr) cut(false);
+    RunSource::write_to(sink);
+  }
+
+ private:
+  void cut(bool takes_runs) {
+    takes_runs_ = takes_runs;
+    slabs_ = std::make_unique<Slabs>(box_, spec.order, spec.dtype.size(),
+                                     takes_runs ? row_bytes(whole_.spec, box_) : slab_bytes);
+  }
+
+  bool start_row() {
+    if (!slabs_->next()) return false;
+    offset_ = whole_.spec.header_size;
+    for (size_t axis = 0; const Slice& slice : slabs_->box())
+      offset_ += slice.start * static_cast<uint64_t>(strides_[axis++]) * spec.dtype.size();
+    left_ = slabs_->size();
+    return true;
+  }
+
+  bool generate(FrameBuilder& out) override {
+    if (left_ == 0 && !start_row()) return false;
+    if (!frame_ || !frame_->holds(offset_)) frame_ = whole_.input->frame_at(offset_);
+    const size_t width = spec.value_size();
+    uint64_t size = std::min(left_, frame_->end() - offset_) / width * width;
+    if (size == 0 || !frame_->add_runs(offset_, size, width, out)) {
+      size = std::clamp<uint64_t>(size, width, out.room());
+      whole_.input->read(offset_, out.add_bytes(size));
+    }
+    offset_ += size;
+    left_ -= size;
+    pass_->advance(size);
+    return true;
+  }
+
+  StoredArray whole_;
+  std::vector<Slice> box_;
+  std::vector<int64_t> strides_ = strides_of(whole_.spec.shape, whole_.spec.order);
+  pipeline::Pass* pass_;
+  bool takes_runs_ = false;
+  std::unique_ptr<Slabs> slabs_;
+  Buffer slab_;
+  std::shared_ptr<const IndexedFrame> frame_;  // The last that was used.
+  uint64_t offset_ = 0;                        // These two are of the rest of a row.
+  uint64_t left_ = 0;
+};
+
+void crop_channels(ArraySpec& part, const Slice& channels) {
+  if (channels.count == part.channels && channels.step == 1) return;
+  erase_attribute(part.attributes, attribute::no_data);
+  if (channels.count < 2) erase_attribute(part.attributes, attribute::colour_space);
+  if (channels.count % 2 == 0 && !has_attribute(part.attributes, attribute::colour_space))
+    set_attribute(part.attributes, attribute::colour_space, "some of the channels");
+  part.channels = std::max<size_t>(channels.count, 1);
+}
+
+void crop_spacing(Attributes& attributes, const Box& box) {
+  const auto* whole = find_attribute<Attribute::Numbers>(attributes, attribute::spacing);
+  if (whole == nullptr) return;
+  Attribute::Numbers spacing;
+  for (size_t axis = 0; axis < std::min(whole->size(), box.slices.size()); ++axis) {
+    if (!box.are_numbers[axis])
+      spacing.push_back((*whole)[axis] * std::abs(static_cast<double>(box.slices[axis].step)));
+  }
+  set_attribute(attributes, attribute::spacing, std::move(spacing));
+}
+
+void crop_nifti(ArraySpec& part, const Nifti& whole, const Box& box) {
+  Nifti::Place place;
+  for (size_t axis = 0; axis < std::min(box.slices.size(), place.first.size()); ++axis) {
+    place.first.at(axis) = box.slices[axis].start;
+    place.step.at(axis) = box.slices[axis].step;
+  }
+  const auto last_slice = std::ranges::find(box.are_numbers.rbegin(), box.are_numbers.rend(), false);
+  part.shape = box.shape(std::max(Nifti::spatial_axes, static_cast<size_t>(box.are_numbers.rend() - last_slice)));
+  const auto& original = attribute_or_empty<Attribute::Binary>(part.attributes, attribute::nifti_header);
+  set_attribute(part.attributes, attribute::nifti_header, whole.cropped(part.shape, place).bytes(original));
+}
+
+}  // namespace
+
+ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool is_for_nifti) {
+  ArraySpec part = is_for_nifti ? whole.full_spec() : whole.spec;
+  part.shape = box.shape();
+  part.header.reset();
+  part.header_size = 0;
+  if (part.kind == ArrayKind::instance) part.kind = ArrayKind::masks;
+  if (part.channels > 1) crop_channels(part, box.slices.back());
+  crop_spacing(part.attributes, box);
+  if (const auto nifti = is_for_nifti ? nifti_of(part.attributes) : std::nullopt) {
+    crop_nifti(part, *nifti, box);
+  } else {
+    erase_attribute(part.attributes, attribute::nifti_header);
+  }
+  // What a format alone knows of may hang on the items' places.
+  std::erase_if(part.attributes, [](const Attribute& each) {
+    constexpr std::array<std::string_view, 7> kept{attribute::palette,     attribute::no_data, attribute::colour_space,
+                                                   attribute::bit_depth,   attribute::rescale, attribute::spacing,
+                                                   attribute::nifti_header};
+    return std::ranges::count(kept, each.name) == 0;
+  });
+  return part;
+}
+
+RunSourcePtr crop(const StoredArray& whole, const Box& box, ArraySpec spec, pipeline::Pass& pass) {
+  return std::make_unique<BoxSource>(whole, box.slices, std::move(spec), pass);
+}
+
+}  // namespace streak::array

@@ -1,0 +1,88 @@
+#include "array/stored_array.hpp"
+
+#include "array/ops/convert_items.hpp"
+#include "io/file_kinds.hpp"
+#include "spec/nifti.hpp"
+#include "spec/npy.hpp"
+#include "spec/record.hpp"
+#include "support/text.hpp"
+
+namespace streak::array {
+
+ArraySpec StoredArray::full_spec() const {
+  ArraySpec full = spec;
+  if (spec.header != HeaderKind::nifti) return full;
+  io::check_limit(0, spec.header_size, input->options().max_output);
+  Attribute::Binary bytes(spec.header_size);
+  input->read(0, bytes);
+  set_attribute(full.attributes, attribute::nifti_header, std::move(bytes));
+  return full;
+}
+
+std::unique_ptr<pipeline::FrameSource> StoredArray::items(pipeline::Pass& pass) const {
+  return std::make_unique<pipeline::FrameSource>(spec, std::make_shared<pipeline::StrkReader>(input->frames()), pass);
+}
+
+Options StoredArray::pass_options() const {
+  Options options = input->options();
+  if (options.device != Device::reference) options.device = Device::cpu;
+  options.max_output = io::no_limit;
+  return options;
+}
+
+std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options& options) {
+  std::vector<Array> arrays;
+  arrays.reserve(encoded.size());
+  ByteView header_frame;  // Of the last array, if it has its header in one.
+  for (const ByteView bytes : encoded) {
+    const Reader reader{bytes, options};
+    if (!header_frame.empty() && text::as_text(bytes).starts_with(text::as_text(header_frame))) {
+      arrays.push_back(StoredArray::make(reader, StoredArray::of(arrays.back()).spec));
+      continue;
+    }
+    const StoredArray& stored = StoredArray::of(arrays.emplace_back(reader));
+    Buffer unused;
+    const auto first = container::Scanner{stored.input->source()}.next(unused);
+    const bool holds_header = first && first->header.size >= stored.spec.header_size;
+    header_frame = bytes.first(holds_header ? first->position + codec::header_bytes + first->header.payload_size : 0);
+  }
+  return arrays;
+}
+
+Attributes attributes_like(const StoredArray& model, const Shape& shape) {
+  Attributes attributes = model.full_spec().attributes;
+  // A series and a mask of it lie in one space.
+  const auto in_space = [](Shape axes) {
+    axes.resize(Nifti::spatial_axes, 1);
+    return axes;
+  };
+  const bool has_place =
+      has_attribute(attributes, attribute::nifti_header) || has_attribute(attributes, attribute::spacing);
+  if (has_place && in_space(shape) != in_space(model.spec.shape)) {
+    fail(ErrorCode::invalid_argument, "an array of {} cannot take the affine or the spacing of one of {}",
+         shape_text(shape), shape_text(model.spec.shape));
+  }
+  // These say what the model's own values mean.
+  for (const char* name : {attribute::rescale, attribute::colour_space, attribute::members})
+    erase_attribute(attributes, name);
+  return attributes;
+}
+
+void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline::Pass& pass) {
+  source = header == HeaderKind::nifti ? as_nifti_items(std::move(source)) : values_of(std::move(source));
+  const ArraySpec& spec = source->spec;
+  std::vector<std::byte> start;
+  if (header != HeaderKind::record) start = header == HeaderKind::npy ? make_npy_header(spec) : make_nifti_header(spec);
+  pipeline::pack(*source, to_record(spec, header), start, sink, pass);
+}
+
+HeaderKind header_for_name(std::string_view name, HeaderKind usual) {
+  const std::string suffix = io::inner_suffix_of(name);
+  if (suffix == ".npy") return HeaderKind::npy;
+  if (suffix == ".nii") return HeaderKind::nifti;
+  const std::string_view own = usual == HeaderKind::nifti ? ".nii" : ".npy";
+  io::check_inner_suffix(name, usual == HeaderKind::record ? "" : own);
+  return usual;
+}
+
+}  // namespace streak::array

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <numeric>
+
+#include "codec/palette.hpp"
+#include "spec/values.hpp"
+
+namespace streak::array {
+
+// Gives runs small numbers that stand for their values, so that a value is looked at once.
+class ValueNumbering {
+ public:
+  // The spec must outlive it.
+  explicit ValueNumbering(const ArraySpec& spec) : spec_{&spec} {}
+
+  // Each run's number. It lasts until the next call.
+  std::span<const codec::Label> label(const RunList& list) {
+    if (list.width > max_width) {
+      const auto labels = as_span_of<codec::Label>(workspace_.labels.reserve(list.count() * sizeof(codec::Label)));
+      std::iota(labels.begin(), labels.end(), 0);
+      palette_ = list.values;
+      return labels;
+    }
+    const codec::Labelling labelled = label_runs(list, workspace_);
+    palette_ = labelled.palette;
+    runs_ = labelled.runs;
+    return {labelled.runs.labels, list.count()};
+  }
+  // The same with their ends, unless the items are wider than `max_width`.
+  const std::optional<codec::LabelledRuns>& runs() const { return runs_; }
+
+  size_t count() const { return palette_.size() / spec_->dtype.size(); }
+  ByteView item(size_t label) const { return palette_.subspan(label * spec_->dtype.size(), spec_->dtype.size()); }
+  // Several numbers may have the same.
+  Scalar value(size_t label) const { return value_of(*spec_, item(label).data()); }
+
+ private:
+  const ArraySpec* spec_;
+  codec::Workspace workspace_;
+  ByteView palette_;
+  std::optional<codec::LabelledRuns> runs_;
+};
+
+}  // namespace streak::array

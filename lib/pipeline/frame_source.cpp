@@ -1,0 +1,169 @@
+#include "pipeline/frame_source.hpp"
+
+#include "pipeline/strk_io.hpp"
+#include "runs/item_cursor.hpp"
+#include "runs/kernels.hpp"
+
+namespace streak::pipeline {
+namespace {
+
+// Makes frames of the size to pack, whatever the source's are.
+class SourceReader final : public BuildingReader {
+ public:
+  explicit SourceReader(RunSource& source) : source_{&source}, items_{width = width_for(source.spec)} {}
+
+ private:
+  static size_t width_for(const ArraySpec& spec) { return std::min(spec.value_size(), max_width); }
+
+  bool add_more(FrameBuilder& out) override {
+    const auto items = items_.next_items();
+    if (!items) return start_frame();
+    if (const auto* bytes = std::get_if<Bytes>(&*items)) out.add_bytes(bytes->plain);
+    if (const auto* runs = std::get_if<Runs>(&*items)) {
+      for (size_t run = 0; run < runs->list.count(); ++run)
+        out.add_run(runs->list.value(run).data(), runs->list.lengths[run]);
+    }
+    if (const auto* fill = std::get_if<Fill>(&*items)) out.add_fill(*fill);
+    return true;
+  }
+
+  bool start_frame() {
+    const auto frame = source_->next();
+    if (frame) items_.start(*frame);
+    if (!frame) items_.finish();
+    return frame.has_value();
+  }
+
+  RunSource* source_;
+  ItemCursor items_;
+};
+
+}  // namespace
+
+Pass::Pass(const Options& options)
+    : lease_{std::in_place, ContextPool::shared(), options}, pipeline_{&Pipeline::of(**lease_)} {}
+
+void Pass::advance(uint64_t size) {
+  report.plain_size += size;
+  untold_ += size;
+  // A call may cost more than a small mask does.
+  if (++calls_ % 64 == 0 || untold_ >= default_frame_size) finish();
+}
+
+io::Report Pass::finish() {
+  if (const auto poll = pipeline_->options().poll) poll();
+  if (request.progress && untold_ > 0) request.progress(untold_);
+  untold_ = 0;
+  return report;
+}
+
+// Takes frames from `convert`, or bytes from `decode`.
+class FrameSource::Adapter final : public FrameWriter, public io::Sink {
+ public:
+  Adapter(FrameSource& source, RunSink& sink) : source_{&source}, sink_{&sink} {}
+
+  bool takes_packed_frames() const override { return false; }
+  void write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& /*deferred*/) override {
+    put(std::get<Frame>(frame));
+  }
+  uint64_t finish() override { return 0; }
+
+  void write(ByteView bytes) override { put(Bytes{bytes}); }
+  bool write_repeated(ByteView pattern, uint64_t size) override {
+    put(Fill{pattern, size});
+    return true;
+  }
+
+ private:
+  void put(const Frame& frame) {
+    if (const auto items = source_->items_in(frame)) sink_->write(*items);
+  }
+
+  FrameSource* source_;
+  RunSink* sink_;
+};
+
+std::optional<Frame> FrameSource::next() {
+  if (!is_whole(pass_->request)) fail(ErrorCode::invalid_argument, "this conversion takes neither a range nor salvage");
+  if (!thread_) thread_ = std::make_unique<engine::ThreadState>();
+  while (const auto stored = reader_->next(buffers_)) {
+    task_ = {.frame = *stored};
+    reader_->load({&task_, 1}, buffers_, *thread_);
+    if (task_.error) std::rethrow_exception(task_.error);
+    pass_->advance(plain_size(task_.frame));
+    if (const auto items = items_in(unpack_frame(task_.frame, thread_->runs, thread_->workspace))) return items;
+  }
+  check_size(position_);
+  return std::nullopt;
+}
+
+void FrameSource::write_to(RunSink& sink) {
+  Pipeline& pipeline = pass_->pipeline();
+  const io::Request& request = pass_->request;
+  Adapter adapter{*this, sink};
+  io::Sink* bytes = spec.header_size == 0 ? sink.byte_sink() : nullptr;
+  if (sink.byte_sink() != nullptr || (!is_whole(request) && reader_->plain_source() == nullptr)) {
+    pass_->report = decode(pipeline, *reader_, {.sink = bytes != nullptr ? bytes : &adapter}, request);
+  } else {
+    pass_->report = convert(pipeline, *reader_, adapter, request);
+  }
+  check_size(pass_->report.plain_size);
+}
+
+std::optional<Frame> FrameSource::items_in(const Frame& frame) {
+  const io::Range items = spec.is_stream ? io::Range{} : io::Range{spec.header_size, spec.items_size()};
+  const uint64_t start = std::exchange(position_, position_ + plain_size(frame));
+  const uint64_t first = std::max(items.start, start) - start;
+  const uint64_t size = size_within(items, position_) - size_within(items, start);
+  is_cut_ = size < position_ - start;
+  if (size == 0) return std::nullopt;
+  if (!is_cut_) return frame;
+  if (const auto* fill = std::get_if<Fill>(&frame)) return fill->part(first, size);
+  if (const auto* bytes = std::get_if<Bytes>(&frame)) return Bytes{bytes->plain.subspan(first, size)};
+  // Only a header that shares its frame, or bytes after the items, lead here.
+  const auto part = cut_items_.reserve(size);
+  read_frame(frame, first, part);
+  return Bytes{part};
+}
+
+void FrameSource::check_size(uint64_t size) const {
+  if (!spec.is_stream) spec.check_file_size(size);
+}
+
+std::optional<codec::AnyFrame> PlainReader::next(FrameBuffers& buffers) {
+  const ByteView bytes = cursor_.read(buffers.unpacked.reserve(frame_size_));
+  return bytes.empty() ? std::nullopt : std::optional<codec::AnyFrame>{Bytes{bytes}};
+}
+
+std::optional<codec::AnyFrame> BuildingReader::next(FrameBuffers& buffers) {
+  return builder().next(buffers.unpacked, [this] { return add_more(builder()); });
+}
+
+void BuildingReader::prepare_to_pack(const Options& options) {
+  const bool is_free = options.frame_size == 0 && options.level <= Options{}.level;
+  builder().set_frame_size(std::min(frame_size(options), is_free ? largest_frame() : max_frame_size),
+                           options.level >= Options{}.level);
+}
+
+std::vector<std::byte> BuildingReader::peek_frames(size_t size) {
+  return builder().peek(size, [this] { return add_more(builder()); });
+}
+
+// Frames that only pass through stay in a core's cache.
+FrameBuilder& BuildingReader::builder() {
+  return builder_ ? *builder_ : builder_.emplace(width, std::min(largest_frame(), FrameBuilder::cached_frame_size));
+}
+
+void pack(RunSource& source, const Attributes& record, ByteView header, io::Sink& sink, Pass& pass) {
+  StrkWriter writer{sink, record};
+  if (auto* stored = dynamic_cast<FrameSource*>(&source); stored != nullptr && source.spec.header_size == 0) {
+    pass.report = convert(pass.pipeline(), stored->reader(), writer, pass.request, header);
+    if (!source.spec.is_stream) source.spec.check_file_size(pass.report.plain_size - header.size());
+    return;
+  }
+  // The source tells of its own progress.
+  SourceReader reader{source};
+  pass.report = convert(pass.pipeline(), reader, writer, {.profile = pass.request.profile}, header);
+}
+
+}  // namespace streak::pipeline

@@ -1,0 +1,55 @@
+// Attributes by name, and as the payload of their record. man/streak.5.md is its specification.
+#pragma once
+
+#include <string_view>
+
+#include <streak/attributes.hpp>
+
+#include "support/cursor.hpp"
+
+namespace streak {
+
+// The names that more than one format knows. streak-arrays(7) says what each means.
+namespace attribute {
+inline constexpr const char* id = "id";
+inline constexpr const char* fields = "fields";
+inline constexpr const char* members = "members";
+inline constexpr const char* document = "document";
+inline constexpr const char* entries = "entries";
+inline constexpr const char* palette = "palette";
+inline constexpr const char* bit_depth = "bit_depth";
+inline constexpr const char* no_data = "no_data";
+inline constexpr const char* colour_space = "colour_space";
+inline constexpr const char* rescale = "rescale";
+inline constexpr const char* spacing = "spacing";
+inline constexpr const char* nifti_header = "nifti_header";
+}  // namespace attribute
+
+// Null unless there is one of that name and type.
+template <class Value>
+const Value* find_attribute(const Attributes& attributes, std::string_view name) {
+  const auto found = std::ranges::find(attributes, name, &Attribute::name);
+  return found == attributes.end() ? nullptr : std::get_if<Value>(&found->value);
+}
+
+// The same, but empty in place of null.
+template <class Value>
+const Value& attribute_or_empty(const Attributes& attributes, std::string_view name) {
+  static const Value empty{};
+  const auto* value = find_attribute<Value>(attributes, name);
+  return value ? *value : empty;
+}
+
+bool has_attribute(const Attributes& attributes, std::string_view name);
+void erase_attribute(Attributes& attributes, std::string_view name);
+void set_attribute(Attributes& attributes, std::string name, Attribute::Value value);
+
+// PASCAL VOC's colour for a label. Each below 2^24 has its own, and low ones differ most.
+std::array<uint8_t, 4> voc_colour(size_t label);
+Attribute::Palette voc_palette(size_t size);
+
+// Both throw past the limits.
+std::vector<std::byte> pack_attributes(const Attributes& attributes);
+Attributes unpack_attributes(Cursor in);
+
+}  // namespace streak
