@@ -1,4 +1,4 @@
-// Reads the command line, and refuses what is misspelt or contradicts itself.
+// Reads the command line, and refuses what is misspelt.
 #include "options.hpp"
 
 #include <CLI/CLI.hpp>
@@ -9,9 +9,9 @@
 #include <numeric>
 
 #include "console.hpp"
-#include "io/file_kinds.hpp"
 #include "option_table.hpp"
 #include "support/text.hpp"
+#include "validate.hpp"
 
 namespace streak::app {
 namespace {
@@ -132,73 +132,6 @@ std::vector<const OptionRow*> apply_options(Args args, ParsedArgs& parsed) {
     if (input.size() > 1 && input[0] == '-') throw UsageError{fmt::format("unknown option {}", input)};
   }
   return given;
-}
-
-void validate_option(const OptionRow& row, Action action, bool has_subcommand) {
-  if (row.actions == without_subcommand ? !has_subcommand : (row.actions & bit(action)) != 0) return;
-  throw UsageError{fmt::format("{} takes no {}", action_names.at(static_cast<size_t>(action)), row.first_name())};
-}
-
-void validate_files(ParsedArgs& parsed) {
-  const int destinations =
-      (parsed.output ? 1 : 0) + (parsed.output_folder ? 1 : 0) + (parsed.to_standard_output ? 1 : 0);
-  if (destinations > 1) throw UsageError{"-o, -O and -c exclude each other"};
-  if (parsed.to_standard_output) parsed.output = standard_stream;
-  if (parsed.parents && !parsed.output_folder) throw UsageError{"--parents needs -O"};
-  if (parsed.lists_use_null && parsed.input_lists.empty()) throw UsageError{"--null is for --files-from"};
-  if (parsed.inputs.empty() && parsed.input_lists.empty()) {
-    if (parsed.action == Action::bench) throw UsageError{"bench needs a FILE"};
-    parsed.inputs.emplace_back(standard_stream);
-  }
-  if (parsed.output_folder && std::ranges::count(parsed.inputs, standard_stream) > 0) {
-    throw UsageError{"-O needs named inputs; use -o for standard input"};
-  }
-}
-
-// Only by the suffix that streak would give it: .tsv and .jsonl are read, but not written.
-const Format* format_of_output(std::string_view output) {
-  const Format* format = file_format_of(output);
-  const std::string suffix = io::suffix_of(output);
-  if (format && format->is_written && (suffix == format->suffix || suffix == ".nii")) return format;
-  throw UsageError{fmt::format("convert needs --to {}; for .npy or plain bytes, use decode", format_choices("--to"))};
-}
-
-void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
-  if (!has_subcommand && (parsed.from || parsed.to)) throw UsageError{"--from and --to need a subcommand"};
-  if (parsed.salvage && (parsed.remove_inputs || is_foreign(parsed.from)))
-    throw UsageError{"--salvage takes neither --rm nor a foreign format"};
-  if (parsed.action == Action::encode || parsed.action == Action::bench) {
-    parsed.from = format_named("raw");
-    if (!parsed.to) parsed.to = format_named("strk");
-  } else if (parsed.action == Action::convert) {
-    if (!parsed.to) parsed.to = format_of_output(parsed.output.value_or(""));
-    if (parsed.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
-  } else if (is_raw(parsed.from)) {
-    if (!parsed.takes_arrays()) throw UsageError{"--from raw is for convert, --box and --labels"};
-  } else if (!has_subcommand || parsed.salvage) {
-    parsed.from = format_named("strk");
-  }
-  if (parsed.remove_inputs && (is_foreign(parsed.from) || is_foreign(parsed.to)))
-    throw UsageError{std::string{foreign_removal}};
-}
-
-void validate_masks(const ParsedArgs& parsed) {
-  if (parsed.settings.annotations && parsed.to != format_named("coco"))
-    throw UsageError{"--annotations is for --to coco"};
-  if (parsed.settings.labels && parsed.action == Action::convert && !parsed.writes_masks())
-    throw UsageError{"convert --labels is for --to coco and --to csv"};
-}
-
-void validate_arrays(ParsedArgs& parsed) {
-  if (parsed.box && (parsed.range || parsed.salvage)) throw UsageError{"--box takes neither --range nor --salvage"};
-  const auto dtype = parsed.settings.dtype;
-  if (!dtype) return;
-  const size_t width = std::min(dtype->size(), max_width);
-  if (parsed.options.width != 0 && parsed.options.width != width) {
-    throw UsageError{fmt::format("--dtype {} has items of {} bytes, but --width is {}", dtype->str(), dtype->size(),
-                                 parsed.options.width)};
-  }
-  parsed.settings.width = parsed.options.width = width;
 }
 
 }  // namespace
