@@ -20,6 +20,7 @@ add_library(streak_app STATIC
   plan.cpp
   progress.cpp
   remove.cpp
+  validate.cpp
   transcode.cpp)
 target_compile_definitions(streak_app PRIVATE STREAK_VERSION="${PROJECT_VERSION}" STREAK_HAS_CUDA=$<BOOL:${STREAK_HAS_CUDA}>)
 target_include_directories(streak_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

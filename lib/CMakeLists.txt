@@ -90,6 +90,8 @@ target_link_libraries(streak_array PUBLIC streak_pipeline)
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(nlohmann_json 3.10 REQUIRED)
   add_layer(formats)
+  find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)  # It has only headers.
+  target_include_directories(streak_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
   # A fused multiply-add would round some edges to other pixels.
   set_source_files_properties(formats/coco/polygons.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
   # Their archives, where there are any: each shared library adds to the command's start.
