@@ -79,11 +79,12 @@ io::Range parse_range(std::string_view text) {
 }
 
 Shape parse_shape(std::string_view text) {
-  const std::string sides = text::lower_case(text);
+  const std::string lengths = text::lower_case(text);
   Shape shape;
-  for (const std::string_view side : text::split(sides, 'x')) shape.push_back(text::whole_number(side).value_or(0));
+  for (const std::string_view length : text::split(lengths, 'x'))
+    shape.push_back(text::whole_number(length).value_or(0));
   if (shape.size() > 8 || std::ranges::count(shape, 0) > 0)
-    throw UsageError{fmt::format("--shape takes sides such as 480x640, the height first, not '{}'", text)};
+    throw UsageError{fmt::format("--shape takes lengths such as 480x640, the height first, not '{}'", text)};
   return shape;
 }
 

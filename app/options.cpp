@@ -10,7 +10,6 @@
 
 #include "console.hpp"
 #include "option_table.hpp"
-#include "support/text.hpp"
 #include "validate.hpp"
 
 namespace streak::app {
@@ -60,78 +59,45 @@ void refuse_mistyped_subcommand(const Args& inputs) {
     throw UsageError{fmt::format("'{}' is neither a file nor a subcommand", word)};
 }
 
-// CLI11 would read -10 as -1 -0.
-void refuse_unknown_level(std::string_view arg) {
-  if (!arg.starts_with('-') || arg.starts_with("--")) return;
-  const std::string_view flags = arg.substr(0, arg.find_first_of("oOT"));  // What follows these is their value.
-  const size_t first = flags.find_first_of("0123456789");
-  if (first == std::string_view::npos) return;
-  const std::string_view digits = flags.substr(first, flags.find_first_not_of("0123456789", first) - first);
-  if (digits.size() > 1) throw UsageError{fmt::format("there is no level -{}; the highest is -9", digits)};
-}
-
-const OptionRow* option_named(std::string_view name) {
-  for (const OptionRow& row : option_table()) {
-    if (std::ranges::count(text::split(row.names, ','), name) > 0) return &row;
+// CLI11 has no setting for these two. It reads -10 as -1 -0, and `--output=$UNSET a` as `--output a`.
+void refuse_misread_words(const Args& args, const CLI::App& app) {
+  for (size_t i = 0; i < args.size() && args[i] != "--"; ++i) {
+    const std::string_view arg = args[i];
+    if (!arg.starts_with('-')) continue;
+    if (const CLI::Option* option = app.get_option_no_throw(args[i])) {
+      i += static_cast<size_t>(option->get_items_expected_min());
+    } else if (arg.starts_with("--")) {
+      if (arg.find('=') == arg.size() - 1) throw UsageError{fmt::format("{} needs a value", arg)};
+    } else {
+      const std::string_view flags = arg.substr(0, arg.find_first_of("oOT"));  // What follows these is their value.
+      const std::string_view rest = flags.substr(std::min(flags.find_first_of("0123456789"), flags.size()));
+      const std::string_view level = rest.substr(0, rest.find_first_not_of("0123456789"));
+      if (level.size() > 1) throw UsageError{fmt::format("there is no level -{}; the highest is -9", level)};
+    }
   }
-  return nullptr;
 }
 
-bool takes_value(std::string_view arg) {
-  const OptionRow* row = option_named(arg);
-  return row != nullptr && !row->value.empty();
-}
-
-// After `--output=$UNSET`, CLI11 would take the next argument for the value; and `--rm=no` would remove.
-void refuse_misplaced_value(std::string_view arg) {
-  const std::string_view name = arg.substr(0, arg.find('='));
-  if (!arg.starts_with("--") || name == arg || option_named(name) == nullptr) return;
-  if (!takes_value(name)) throw UsageError{fmt::format("{} takes no value", name)};
-  if (name.size() + 1 == arg.size()) throw UsageError{fmt::format("{} needs a value", arg)};
-}
-
-// CLI11 takes a value in brackets for a list or an escape, so it sees NUL, which no argument holds, in place of [.
-std::string with_replaced(std::string arg, char from, char to) {
-  std::ranges::replace(arg, from, to);
-  return arg;
-}
-
-// One flat CLI::App: its own subcommands would run two for `streak encode test`, and its own positional arguments would
-// split the file name `[a,b]`. Returns the options that were given.
-std::vector<const OptionRow*> apply_options(Args args, ParsedArgs& parsed) {
-  for (size_t i = 0; i < args.size(); ++i) {
-    if (i > 0 && takes_value(args[i - 1])) continue;
-    refuse_unknown_level(args[i]);
-    refuse_misplaced_value(args[i]);
-  }
-  CLI::App app;
-  app.allow_extras();
-  app.set_help_flag();
-  std::map<const CLI::Option*, const OptionRow*> rows;
-  for (const OptionRow& row : option_table()) {
-    const std::string names{row.names};
-    rows[row.value.empty() ? app.add_flag(names) : app.add_option(names)->take_all()] = &row;
-  }
-  try {
-    for (std::string& arg : args) arg = with_replaced(arg, '[', '\0');
-    app.parse(Args{args.rbegin(), args.rend()});
-  } catch (const CLI::ParseError& error) {
-    throw UsageError{error.what()};
-  }
-  // In order, so that the last of -0 and -1, or of -k and --rm, wins.
+// Returns the options that were given. Each is applied as it is met, so the last of -k and --rm wins.
+// The inputs are CLI11's extras, since its positional arguments would split the file name `[a,b]`.
+std::vector<const OptionRow*> apply_options(const Args& args, ParsedArgs& parsed) try {
   std::vector<const OptionRow*> given;
-  std::map<const CLI::Option*, size_t> uses;
-  for (const CLI::Option* option : app.parse_order()) {
-    const OptionRow& row = *given.emplace_back(rows.at(option));
-    const std::string value = with_replaced(option->results().at(uses[option]++), '\0', '[');
-    if (value.empty()) throw UsageError{fmt::format("{} needs a value", row.first_name())};
-    row.apply(parsed, value);
+  CLI::App app;
+  app.allow_extras()->set_help_flag();
+  for (const OptionRow& row : option_table()) {
+    const bool is_flag = row.value.empty();
+    CLI::Option* option = is_flag ? app.add_flag(std::string{row.names}) : app.add_option(std::string{row.names});
+    option->trigger_on_parse()->each([&, is_flag](const std::string& value) {
+      if (is_flag && value != "true") throw UsageError{fmt::format("{} takes no value", row.first_name())};
+      if (value.empty()) throw UsageError{fmt::format("{} needs a value", row.first_name())};
+      given.emplace_back(&row)->apply(parsed, value);
+    });
   }
-  for (const std::string& arg : app.remaining()) {
-    const std::string& input = parsed.inputs.emplace_back(with_replaced(arg, '\0', '['));
-    if (input.size() > 1 && input[0] == '-') throw UsageError{fmt::format("unknown option {}", input)};
-  }
+  refuse_misread_words(args, app);
+  app.parse(Args{args.rbegin(), args.rend()});
+  parsed.inputs = app.remaining();
   return given;
+} catch (const CLI::ParseError& error) {
+  throw UsageError{error.what()};
 }
 
 }  // namespace
@@ -156,20 +122,25 @@ FormatOptions Command::output_options() const {
 std::optional<Command> parse_command_line(std::span<char* const> args) {
   const bool wants_help =
       args.empty() ? isatty(STDIN_FILENO) == 1 : args[0] == std::string_view{"help"} && access("help", F_OK) != 0;
+  // Only the first word can be one. CLI11's subcommands would take the file in `streak a.raw test` for one too.
   const auto subcommand = action_named(args.empty() ? "" : args[0]);
   const Args rest = wants_help ? Args{"--help"} : Args(args.begin() + (subcommand ? 1 : 0), args.end());
-  const auto dashes = std::ranges::find(rest, "--");
 
   ParsedArgs parsed;
   parsed.action = subcommand.value_or(Action::encode);
-  const auto given = apply_options({rest.begin(), dashes}, parsed);
+  const auto given = apply_options(rest, parsed);
+  const auto dashes = std::ranges::find(parsed.inputs, "--");
+  const Args words{parsed.inputs.begin(), dashes};
+  if (dashes != parsed.inputs.end()) parsed.inputs.erase(dashes);
+  for (const std::string& word : words) {
+    if (word.size() > 1 && word[0] == '-') throw UsageError{fmt::format("unknown option {}", word)};
+  }
   if (parsed.answer) {
     print(*parsed.answer);
     return std::nullopt;
   }
-  if (!subcommand && !parsed.inputs.empty()) refuse_mistyped_subcommand(parsed.inputs);
+  if (!subcommand && !words.empty()) refuse_mistyped_subcommand(words);
   for (const OptionRow* row : given) validate_option(*row, subcommand.value_or(parsed.action), subcommand.has_value());
-  if (dashes != rest.end()) parsed.inputs.insert(parsed.inputs.end(), dashes + 1, rest.end());
   validate_files(parsed);
   validate_arrays(parsed);
   validate_formats(parsed, subcommand.has_value());

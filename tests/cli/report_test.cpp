@@ -67,6 +67,11 @@ TEST_CASE_FIXTURE(Shell, "another tool's subcommand gets a suggestion, unless it
   ok("echo a >cat; streak cat; test -f cat.strk");
 }
 
+TEST_CASE_FIXTURE(Shell, "a value is never taken for an option, and the last of two options wins") {
+  ok("streak encode --rm -k --rm -k -1 -0 -o -10 labels; streak encode -0 -o --output= labels");
+  ok("test -f labels; cmp ./-10 ./--output=; streak test -- -10 --output=");
+}
+
 TEST_CASE_FIXTURE(Shell, "bad usage is explained, with status 2") {
   fails("streak encdoe labels", 2, "did you mean 'encode'?");
   fails("streak encode --frobnicate labels", 2, "unknown option --frobnicate");
@@ -87,6 +92,7 @@ TEST_CASE_FIXTURE(Shell, "bad usage is explained, with status 2") {
   fails("streak -v decode labels", 2, "'decode' must come before the options");
   fails("streak encode --stride 2000000 labels", 2, "--stride takes a number");
   fails("streak encode --rm=no labels", 2, "--rm takes no value");
+  fails("streak encode --rm= labels", 2, "--rm=");
   fails("streak encode -o '' labels", 2, "-o needs a value");
   fails("streak encode -O out", 2, "-O needs named inputs");
   fails("streak encode --null labels", 2, "--null is for --files-from");
