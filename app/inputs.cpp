@@ -166,7 +166,7 @@ std::vector<std::string> read_input_list(const std::string& list, bool uses_null
   io::FileSource source = open_input(list);
   return parse_input_list(text::as_text(io::read_all(source)), uses_null);
 } catch (const Error& error) {
-  throw Error{error.code(), display_name(list) + ": " + error.what()};
+  throw Error{error.code(), display_name(list) + ": " + error.what(), error.cause()};
 }
 
 }  // namespace

@@ -8,9 +8,12 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
+    const char* kind = error.code() == Error::Code::io ? "FileError" : "Error";
+    if (error.code() == Error::Code::invalid_argument) kind = "ArgumentError";
+    const nb::module_ errors = nb::module_::import_("streak._errors");
     // As bytes, since it may quote a file's name or contents.
-    const nb::object raised = nb::module_::import_("streak._errors")
-                                  .attr("from_code")(static_cast<int>(error.code()), nb::bytes{error.what()});
+    const nb::object raised =
+        errors.attr("from_library")(errors.attr(kind), nb::bytes{error.what()}, error.cause().value());
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }

@@ -1,9 +1,6 @@
 """streak.Error, and how the library's errors become Python's."""
 
-import errno
 import os
-
-_INVALID_ARGUMENT, _IO = 5, 7  # Of streak::Error::Code.
 
 
 class Error(Exception):
@@ -17,12 +14,14 @@ class ArgumentError(Error, ValueError):
 
 
 class FileError(Error, OSError):
-    pass
+    refusal = 0  # The errno, if the system has refused a call. OSError's own would change the message.
 
 
-def from_code(code: int, message: bytes) -> Error:
-    kind = {_INVALID_ARGUMENT: ArgumentError, _IO: FileError}.get(code, Error)
-    return kind(message.decode(errors="backslashreplace"))
+def from_library(kind: type[Error], message: bytes, refusal: int) -> Error:
+    error = kind(message.decode(errors="backslashreplace"))
+    if isinstance(error, FileError):
+        error.refusal = refusal
+    return error
 
 
 class naming:
@@ -39,8 +38,6 @@ class naming:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._subject is None or not isinstance(error, Error):
             return
-        if isinstance(error, FileError):
-            for number in errno.errorcode:
-                if str(error).lower().endswith(os.strerror(number).lower()):
-                    raise OSError(number, os.strerror(number), self._subject) from None
+        if isinstance(error, FileError) and error.refusal:
+            raise OSError(error.refusal, os.strerror(error.refusal), self._subject) from None
         error.args = (f"{self._subject}: {error}",)
