@@ -1,9 +1,7 @@
-// Apart from info and bench, so that nlohmann's slow header is compiled once.
 #include "json.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include "console.hpp"
 #include "support/text.hpp"
@@ -11,68 +9,49 @@
 namespace streak::app {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// dump() cannot round, nor put spaces on one line. Indented by 0, it breaks the line at each comma and bracket.
-std::string to_line(const Json& object) {
-  std::vector<std::string> members;
-  for (const auto& [key, value] : object.items()) {
-    std::string text = value.is_number_float() ? fmt::format("{:.4f}", value.get<double>())
-                                               : value.dump(0, ' ', false, Json::error_handler_t::replace);
-    for (size_t at = 0; (at = text.find(",\n", at)) != std::string::npos;) text[++at] = ' ';
-    std::erase(text, '\n');
-    members.push_back(fmt::format(R"("{}": {})", key, text::printable_json(std::move(text))));
-  }
-  return fmt::format("{{{}}}\n", fmt::join(members, ", "));
+// `before` and `after` are the members around the sizes. Each member starts with a comma.
+std::string line(std::string_view file, std::string_view before, uint64_t plain_size, uint64_t encoded_size,
+                 std::string_view after) {
+  return fmt::format(R"({{"file": {}{}, "plain_bytes": {}, "encoded_bytes": {}, "ratio": {:.4f}{}}}{})",
+                     text::json_string(file), before, plain_size, encoded_size, ratio(plain_size, encoded_size), after,
+                     '\n');
 }
 
-Json with_sizes(Json object, uint64_t plain_size, uint64_t encoded_size) {
-  object["plain_bytes"] = plain_size;
-  object["encoded_bytes"] = encoded_size;
-  object["ratio"] = ratio(plain_size, encoded_size);
-  return object;
+std::string first_and_all(std::string_view name, const std::vector<size_t>& values) {
+  return fmt::format(R"(, "{0}": {1}, "{0}s": [{2}])", name, values.empty() ? "null" : fmt::to_string(values.front()),
+                     fmt::join(values, ", "));
+}
+
+std::string shape_and_dtype(const Entry& array) {
+  return fmt::format(R"(, "shape": [{}], "dtype": "{}")", fmt::join(array.shape, ", "), array.dtype.str());
 }
 
 }  // namespace
 
-std::string json_string(std::string_view text) {
-  return text::printable_json(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
-
 std::string json_line(std::string_view file, const StrkInfo& strk) {
-  Json object = with_sizes({{"file", file}}, strk.file.plain_size, strk.file.encoded_size);
-  object["runs"] = strk.runs;
-  object["width"] = strk.widths.empty() ? Json{} : Json(strk.widths.front());
-  object["widths"] = strk.widths;
-  object["stride"] = strk.strides.empty() ? Json{} : Json(strk.strides.front());
-  object["strides"] = strk.strides;
-  object["frames"] = strk.frames;
-  object["codings"] = Json::object();
-  for (const auto& [coding, frames] : strk.frames_by_coding) object["codings"][std::string{coding}] = frames;
-  object["streams"] = strk.file.streams;
-  if (strk.array) {
-    object["shape"] = strk.array->shape;
-    object["dtype"] = strk.array->dtype.str();
-  }
-  return to_line(object);
+  std::vector<std::string> codings;
+  codings.reserve(strk.frames_by_coding.size());
+  for (const auto& [coding, frames] : strk.frames_by_coding)
+    codings.push_back(fmt::format(R"("{}": {})", coding, frames));
+  return line(file, "", strk.file.plain_size, strk.file.encoded_size,
+              fmt::format(R"(, "runs": {}{}{}, "frames": {}, "codings": {{{}}}, "streams": {}{})", strk.runs,
+                          first_and_all("width", strk.widths), first_and_all("stride", strk.strides), strk.frames,
+                          fmt::join(codings, ", "), strk.file.streams, strk.array ? shape_and_dtype(*strk.array) : ""));
 }
 
 std::string json_line(std::string_view file, const ForeignInfo& foreign) {
-  Json object = with_sizes({{"file", file}, {"format", foreign.format}}, foreign.plain_size, foreign.encoded_size);
-  object["arrays"] = foreign.arrays;
-  object["shape"] = foreign.first ? foreign.first->shape : std::vector<uint64_t>{};
-  if (foreign.first) object["dtype"] = foreign.first->dtype.str();
-  return to_line(object);
+  return line(file, fmt::format(R"(, "format": "{}")", foreign.format), foreign.plain_size, foreign.encoded_size,
+              fmt::format(R"(, "arrays": {}{})", foreign.arrays,
+                          foreign.first ? shape_and_dtype(*foreign.first) : R"(, "shape": [])"));
 }
 
 std::string json_line(std::string_view file, const BenchResult& result) {
   const io::Report& report = result.report;
-  Json object =
-      with_sizes({{"file", file}, {"engine", report.engine}, {"level", result.level}, {"threads", report.threads}},
-                 report.plain_size, report.encoded_size);
-  object["encode_gb_per_s"] = rate(report.plain_size, result.encode_seconds);
-  object["decode_gb_per_s"] = rate(report.plain_size, result.decode_seconds);
-  return to_line(object);
+  return line(
+      file, fmt::format(R"(, "engine": "{}", "level": {}, "threads": {})", report.engine, result.level, report.threads),
+      report.plain_size, report.encoded_size,
+      fmt::format(R"(, "encode_gb_per_s": {:.4f}, "decode_gb_per_s": {:.4f})",
+                  rate(report.plain_size, result.encode_seconds), rate(report.plain_size, result.decode_seconds)));
 }
 
 }  // namespace streak::app

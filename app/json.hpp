@@ -31,7 +31,6 @@ struct BenchResult {
   double decode_seconds = 0;
 };
 
-std::string json_string(std::string_view text);
 std::string json_line(std::string_view file, const StrkInfo& strk);
 std::string json_line(std::string_view file, const ForeignInfo& foreign);
 std::string json_line(std::string_view file, const BenchResult& result);

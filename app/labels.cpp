@@ -7,8 +7,8 @@
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
-#include "json.hpp"
 #include "spec/scalar.hpp"
+#include "support/text.hpp"
 
 namespace streak::app {
 namespace {
@@ -23,7 +23,7 @@ std::string label_as_json(Scalar label, Dtype dtype) {
 
 class LabelRow {
  public:
-  LabelRow(const Array& array, size_t index) : array_{&array}, index_{index}, sides_{array.shape().size()} {}
+  LabelRow(const Array& array, size_t index) : array_{&array}, index_{index}, axes_{array.shape().size()} {}
 
   std::string json(std::string_view quoted_file) const {
     return fmt::format(R"({{"file": {}, "label": {}, "count": {}, "box": [{}], "centroid": [{}]}})"
@@ -35,32 +35,32 @@ class LabelRow {
   // The box is as --box takes it.
   std::array<std::string, 4> cells() const {
     return {to_text(array_->labels()[index_]), fmt::to_string(array_->counts()[index_]),
-            sides_ == 0 ? "..." : fmt::to_string(fmt::join(box("", ":", ""), ",")),
-            sides_ == 0 ? "-" : fmt::to_string(fmt::join(centroid(false), ","))};
+            axes_ == 0 ? "..." : fmt::to_string(fmt::join(box("", ":", ""), ",")),
+            axes_ == 0 ? "-" : fmt::to_string(fmt::join(centroid(false), ","))};
   }
 
  private:
   std::vector<std::string> box(std::string_view open, std::string_view between, std::string_view close) const {
-    std::vector<std::string> sides(sides_);
-    for (size_t side = 0; side < sides_; ++side) {
-      const uint64_t* ends = &array_->bounding_boxes()[2 * (index_ * sides_ + side)];
-      sides[side] = fmt::format("{}{}{}{}{}", open, ends[0], between, ends[1], close);
+    std::vector<std::string> parts(axes_);
+    for (size_t axis = 0; axis < axes_; ++axis) {
+      const uint64_t* ends = &array_->bounding_boxes()[2 * (index_ * axes_ + axis)];
+      parts[axis] = fmt::format("{}{}{}{}{}", open, ends[0], between, ends[1], close);
     }
-    return sides;
+    return parts;
   }
 
   std::vector<std::string> centroid(bool is_exact) const {
-    std::vector<std::string> sides(sides_);
-    for (size_t side = 0; side < sides_; ++side) {
-      const double mean = array_->centroids()[index_ * sides_ + side];
-      sides[side] = is_exact ? fmt::format("{}", mean) : fmt::format("{:.2f}", mean);
+    std::vector<std::string> parts(axes_);
+    for (size_t axis = 0; axis < axes_; ++axis) {
+      const double mean = array_->centroids()[index_ * axes_ + axis];
+      parts[axis] = is_exact ? fmt::format("{}", mean) : fmt::format("{:.2f}", mean);
     }
-    return sides;
+    return parts;
   }
 
   const Array* array_;
   size_t index_;
-  size_t sides_;
+  size_t axes_;
 };
 
 // In few writes.
@@ -95,7 +95,7 @@ void print_labels(const Command& command, const Task& task) {
   input.refuse_changes();
   const Array array = reader.array(command.options);
   if (command.json) {
-    const std::string name = json_string(task.input);
+    const std::string name = text::json_string(task.input);
     print_lines("", array.labels().size(), [&](size_t index) { return LabelRow{array, index}.json(name); });
   } else {
     print_table(array, display_name(task.input));

@@ -1,63 +1,79 @@
 #include "support/text.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <charconv>
-#include <memory>
-#include <new>
-#include <tuple>
+#include <cmath>
+#include <locale>
 
 namespace streak::text {
 namespace {
 
-bool is_plain_ascii(char letter) { return letter >= ' ' && letter <= '~'; }
+struct Character {
+  std::string_view bytes;
+  std::optional<char32_t> code;  // Nothing for a byte that is not UTF-8.
+};
 
-// These would show the rest of a message backwards.
-bool changes_direction(wchar_t code) {
-  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+Character first_character(std::string_view text) {
+  static const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto* start = reinterpret_cast<const char8_t*>(text.data());
+  const char8_t* end = start;
+  char32_t code = 0;
+  char32_t* code_end = nullptr;
+  std::mbstate_t state{};
+  utf8.in(state, start, start + text.size(), end, &code, &code + 1, code_end);
+  // Before GCC 13 it lets surrogates pass.
+  if (end == start || (code >= 0xD800 && code <= 0xDFFF)) return {text.substr(0, 1), std::nullopt};
+  return {text.substr(0, static_cast<size_t>(end - start)), code};
 }
 
-// Replaces each control code, and each byte that is not UTF-8, with what `escape` makes of it.
-std::string escape_unprintable(std::string text, std::string (*escape)(std::string_view bytes, wchar_t code)) {
-  if (std::ranges::all_of(text, is_plain_ascii)) return text;
-  iconv_t opened = iconv_open("WCHAR_T", "UTF-8");
-  if (reinterpret_cast<intptr_t>(opened) == -1) throw std::bad_alloc{};  // It is built in, so nothing else can fail.
-  const std::unique_ptr<void, decltype(&iconv_close)> converter{opened, iconv_close};
-  std::string result;
-  for (size_t at = 0; at < text.size();) {
-    wchar_t code = 0;
-    char* from = &text[at];
-    char* to = reinterpret_cast<char*>(&code);
-    const size_t offered = std::min<size_t>(text.size() - at, 4);
-    size_t from_left = offered;
-    size_t to_left = sizeof code;
-    // It stops after one character, or before a bad one: `to_left` tells which. glibc lets codes pass Unicode's last.
-    std::ignore = iconv(opened, &from, &from_left, &to, &to_left);
-    const bool is_valid = to_left == 0 && code <= 0x10FFFF;
-    const bool is_control = code < 0x20 || (code >= 0x7F && code < 0xA0) || changes_direction(code);
-    const std::string_view bytes{&text[at], is_valid ? offered - from_left : 1};
-    result += is_valid && !is_control ? std::string{bytes} : escape(bytes, code);
-    at += bytes.size();
-  }
-  return result;
+bool is_control(char32_t code) {
+  // These would show the rest of a message backwards.
+  const bool changes_direction = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || changes_direction;
 }
 
 }  // namespace
 
 std::string printable(std::string_view bytes) {
-  return escape_unprintable(std::string{bytes}, [](std::string_view character, wchar_t /*code*/) {
-    std::string escaped;
-    for (const char byte : character) escaped += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
-    return escaped;
-  });
+  std::string shown;
+  while (!bytes.empty()) {
+    const auto [character, code] = first_character(bytes);
+    bytes.remove_prefix(character.size());
+    if (code && !is_control(*code)) {
+      shown += character;
+    } else {
+      for (const char byte : character) shown += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    }
+  }
+  return shown;
 }
 
-std::string printable_json(std::string json) {
-  return escape_unprintable(std::move(json), [](std::string_view /*character*/, wchar_t code) {
-    return fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
-  });
+void append_json_string(std::string& json, std::string_view bytes) {
+  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
+  json += '"';
+  while (true) {
+    const std::string_view plain{bytes.begin(), std::ranges::find_if_not(bytes, is_plain)};
+    json += plain;
+    if (plain.size() == bytes.size()) break;
+    const auto [character, code] = first_character(bytes.substr(plain.size()));
+    bytes.remove_prefix(plain.size() + character.size());
+    if (const size_t escape = std::string_view{"\"\\\b\f\n\r\t"}.find(character); escape != std::string_view::npos) {
+      (json += '\\') += R"("\bfnrt)"[escape];
+    } else if (code && is_control(*code)) {
+      json += fmt::format("\\u{:04x}", uint32_t{*code});
+    } else {
+      json += code ? character : "\uFFFD";
+    }
+  }
+  json += '"';
+}
+
+std::string json_string(std::string_view bytes) {
+  std::string json;
+  append_json_string(json, bytes);
+  return json;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -92,6 +108,12 @@ std::optional<uint64_t> whole_number(std::string_view text) {
   uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
+}
+
+std::optional<double> finite_number(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() && std::isfinite(number) ? std::optional{number} : std::nullopt;
 }
 
 std::string quoted(std::string_view text) {

@@ -25,8 +25,9 @@ std::string printable(std::string_view bytes);
 // For a message: printable, in quotes, and cut if it is long.
 std::string quoted(std::string_view text);
 
-// Escapes DEL and the C1 codes, which JSON allows raw. `json` is one line of valid UTF-8.
-std::string printable_json(std::string json);
+// In quotes. It cannot steer a terminal either: control codes are escaped, and bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view bytes);
+void append_json_string(std::string& json, std::string_view bytes);
 
 // Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -38,5 +39,7 @@ std::string lower_case(std::string_view text);
 
 // Nothing unless it is all decimal digits, and fits.
 std::optional<uint64_t> whole_number(std::string_view text);
+// Nothing unless it is all one number, such as -2.5e3.
+std::optional<double> finite_number(std::string_view text);
 
 }  // namespace streak::text

@@ -101,7 +101,7 @@ void take_header(CsvColumns& columns, const CsvRow& header) {
   columns.id = column_named(id_names);
   const std::string height = columns.height ? bare_name(header.cells[*columns.height]) : "";
   columns.has_corners = (height == "h" || height == "height") && column_named(corner_names);
-  columns.may_be_box_sides = height == "h" || columns.has_corners;
+  columns.may_be_box_lengths = height == "h" || columns.has_corners;
 }
 
 // Above 0 for a column that holds pairs more often than anything else, from this row on, and 0 for an empty one.

@@ -19,8 +19,8 @@ struct CsvColumns {
   std::optional<size_t> score;
   std::optional<size_t> height;
   std::optional<size_t> width;
-  bool may_be_box_sides = false;  // The height and the width may not be the image's.
-  bool has_corners = false;       // Such as x and y.
+  bool may_be_box_lengths = false;  // The height and the width may not be the image's.
+  bool has_corners = false;         // Such as x and y.
 };
 
 // By the names in a header. Titles above that are passed over.

@@ -1,5 +1,6 @@
 // Masks as "start length" pairs in a column of a table, as segmentation contests have them. Starts count from 1.
 #include <charconv>
+#include <cmath>
 
 #include "formats/csv/columns.hpp"
 #include "formats/csv/writer.hpp"
@@ -17,18 +18,21 @@ bool resembles(ByteView start) {
   return letters.find('\0') == std::string::npos && find_named_columns(text);
 }
 
+// With a decimal point or a decimal comma.
+std::optional<double> decimal_in(std::string word) {
+  std::ranges::replace(word, ',', '.');
+  return text::finite_number(word);
+}
+
 // A spreadsheet or pandas may have made 256 into 256.0 or 2.56E+02. With fewer digits than that, it may be rounded.
 std::optional<uint64_t> whole_number_in(std::string_view word) {
   if (const auto plain = text::whole_number(word)) return plain;
-  const size_t point = word.find_first_of(".,");
-  if (point == std::string_view::npos) return std::nullopt;
-  const size_t letter = std::min(word.find_first_of("eE", point), word.size());
-  const std::string_view fraction = word.substr(point + 1, letter - point - 1);
-  const auto exponent = letter == word.size() ? 0 : text::whole_number(text::trimmed(word.substr(letter + 1), "+"));
-  const bool may_be_thousands = letter == word.size() && fraction.size() == 3;
-  if (!exponent || *exponent > fraction.size() || may_be_thousands) return std::nullopt;
-  if (fraction.find_first_not_of('0', *exponent) != std::string_view::npos) return std::nullopt;
-  return text::whole_number(fmt::format("{}{}", word.substr(0, point), fraction.substr(0, *exponent)));
+  const double number = decimal_in(std::string{word}).value_or(-1);
+  const size_t digits = std::min(word.find_first_of("eE"), word.size()) - 1;  // All but the point.
+  const bool is_exact =
+      number >= 0 && number < std::pow(10, std::min<size_t>(digits, 15)) && number == std::floor(number);
+  const bool may_be_thousands = digits + 1 == word.size() && word.find_first_of(".,") == word.size() - 4;
+  return is_exact && !may_be_thousands ? std::optional{static_cast<uint64_t>(number)} : std::nullopt;
 }
 
 uint64_t number_in(std::string_view word, std::string_view what) {
@@ -37,14 +41,14 @@ uint64_t number_in(std::string_view word, std::string_view what) {
   return *number;
 }
 
-// As JSON would have it, where it is a number: with a point, and a digit before that.
-std::string score_in(std::string_view cell) {
-  std::string score{cell};
-  std::ranges::replace(score, ',', '.');
-  if (score.starts_with('.')) score.insert(0, 1, '0');
-  if (score.ends_with('.')) score.pop_back();
-  if (score.ends_with('%')) score.replace(score.size() - 1, 1, "e-2");
-  return is_json_number(score) ? score : std::string{cell};
+// As JSON would have it, where it is a number or a percentage.
+std::string score_in(const std::string& cell) {
+  if (is_json_number(cell)) return cell;
+  const bool is_percentage = cell.ends_with('%');
+  const auto score = decimal_in(cell.substr(0, cell.size() - (is_percentage ? 1 : 0)));
+  if (!score) return cell;
+  // 15 digits hide the error of the division.
+  return is_percentage ? fmt::format("{:.15g}", *score / 100) : fmt::format("{}", *score);
 }
 
 struct Run {
@@ -126,7 +130,7 @@ class CsvParser final : public MaskParser {
         offsets_option_{option_name(settings, "offsets")},
         has_offsets_{settings.offsets} {
     if (!given_shape_.empty() && given_shape_.size() != 2)
-      fail(ErrorCode::invalid_argument, "the masks of a CSV file need {} HxW, with two sides", shape_option_);
+      fail(ErrorCode::invalid_argument, "the masks of a CSV file need {} HxW, with two axes", shape_option_);
     CsvText text{in};
     take_columns(find_columns(text, settings.column), settings);
     text.stop_going_back();
@@ -204,7 +208,7 @@ class CsvParser final : public MaskParser {
   Shape shape_of(const CsvRow& row) {
     const std::string_view rows = cell_of(row, columns_.height);
     const std::string_view columns = cell_of(row, columns_.width);
-    if (is_empty_mask(rows) || is_empty_mask(columns) || (columns_.may_be_box_sides && !given_shape_.empty())) {
+    if (is_empty_mask(rows) || is_empty_mask(columns) || (columns_.may_be_box_lengths && !given_shape_.empty())) {
       if (given_shape_.empty())
         fail(ErrorCode::invalid_argument, "it gives no height and width, so its mask needs {} HxW", shape_option_);
       return given_shape_;
@@ -215,7 +219,7 @@ class CsvParser final : public MaskParser {
     return shape;
   }
 
-  std::string doubt_about_sides() const {
+  std::string doubt_about_shape() const {
     return fmt::format("its height and width are taken for the image's, but may be a box's; {} HxW gives the image's",
                        shape_option_);
   }
@@ -224,14 +228,14 @@ class CsvParser final : public MaskParser {
     const Shape shape = shape_of(row);
     const std::string_view id = text_of_cell(cell_of(row, columns_.id));
     const bool has_doubt = columns_.has_corners && given_shape_.empty();
-    if (has_doubt && arrays.empty()) warnings.push_back(doubt_about_sides());
+    if (has_doubt && arrays.empty()) warnings.push_back(doubt_about_shape());
     for (const size_t column : columns_.runs) {
       if (is_empty_mask(row.cells[column]) && text::lower_case(id) == "total")
         warn_once(warnings, "the row named Total is taken for an empty mask");
       try {
         add_mask(shape[0], shape[1], counts_in(row.cells[column], shape), std::string{id});
       } catch (const Error& error) {
-        if (has_doubt) fail(error.code(), "{}; {}", error.what(), doubt_about_sides());
+        if (has_doubt) fail(error.code(), "{}; {}", error.what(), doubt_about_shape());
         throw;
       }
     }

@@ -1,15 +1,13 @@
 #include "formats/csv/text.hpp"
 
-#include "support/text.hpp"
-
 namespace streak::formats {
 namespace {
 
 // So much of the start is kept while it is all that is needed, since the search for the header goes back often.
 constexpr size_t least_forgotten = 256 * KiB;
 
-// Byte order marks where files were joined, no-break spaces, and the mark with which DOS ended a file.
-constexpr std::array<std::string_view, 3> invisible_marks{text::utf8_mark, "\xC2\xA0", "\x1A"};
+// The no-break space, and the mark with which DOS ended a file.
+constexpr std::array<std::string_view, 2> invisible_marks{"\xC2\xA0", "\x1A"};
 
 }  // namespace
 
@@ -41,8 +39,7 @@ void CsvText::forget_before(size_t at) {
 }
 
 void CsvText::read_piece() {
-  // A mark may have begun in the last piece.
-  const size_t start = held_.size() - std::min(held_.size(), text::utf8_mark.size() - 1);
+  const size_t start = held_.size();
   has_ended_ = !reader_.append_piece(held_);
   for (const std::string_view mark : invisible_marks) {
     for (size_t at = start; (at = held_.find(mark, at)) != std::string::npos;)

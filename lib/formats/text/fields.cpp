@@ -33,20 +33,6 @@ void rename_likeliest(Fields& fields, std::string_view name, std::span<const std
   if (likeliest) likeliest->name = name;
 }
 
-// Each says whether it took anything.
-bool take_one_of(std::string_view& text, std::string_view letters) {
-  const bool is_there = !text.empty() && letters.find(text[0]) != std::string_view::npos;
-  text.remove_prefix(is_there ? 1 : 0);
-  return is_there;
-}
-
-bool take_digits(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char letter) { return letter < '0' || letter > '9'; });
-  const auto digits = static_cast<size_t>(end - text.begin());
-  text.remove_prefix(digits);
-  return digits > 0;
-}
-
 }  // namespace
 
 const Field* find_field(const Fields& fields, std::string_view name) {
@@ -114,12 +100,12 @@ bool is_written(std::string_view name) {
 }
 
 bool is_json_number(std::string_view text) {
-  take_one_of(text, "-");
-  if (!take_one_of(text, "0") && !take_digits(text)) return false;
-  if (take_one_of(text, ".") && !take_digits(text)) return false;
-  if (!take_one_of(text, "eE")) return text.empty();
-  take_one_of(text, "+-");
-  return text.size() <= 2 && take_digits(text) && text.empty();  // A longer exponent may pass any float.
+  if (!text::finite_number(text)) return false;
+  // JSON has no 01, .5 or 5.
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const auto is_digit = [&](size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
+  const size_t point = text.find('.');
+  return is_digit(0) && (text[0] != '0' || !is_digit(1)) && (point == std::string_view::npos || is_digit(point + 1));
 }
 
 bool is_numeric_id(std::string_view text) {

@@ -23,23 +23,24 @@ uint64_t count_of(std::string_view text, char letter) {
 void TextReader::Close::operator()(void* converter) const noexcept { std::ignore = iconv_close(converter); }
 
 TextReader::TextReader(ByteReader& in) : in_{&in} {
-  const std::string_view start = text::as_text(in.peek(text::utf8_mark.size()));
-  if (start == text::utf8_mark) {
-    in.skip(start.size(), "the byte order mark");
-  } else if (text::is_utf16(start)) {
-    iconv_t opened = iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<intptr_t>(opened) == -1)
-      fail(ErrorCode::unsupported, "this system cannot read UTF-16; save the file as UTF-8");
-    from_utf16_.reset(opened);
-  }
+  if (!text::is_utf16(text::as_text(in.peek(2)))) return;
+  iconv_t opened = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(opened) == -1)
+    fail(ErrorCode::unsupported, "this system cannot read UTF-16; save the file as UTF-8");
+  from_utf16_.reset(opened);
 }
 
 bool TextReader::append_piece(std::string& text) {
   const std::string_view piece = text::as_text(in_->peek(piece_bytes));
+  if (piece.empty()) return false;
+  const size_t start = text.size();
   size_t left = 0;
   if (!from_utf16_) {
-    text += piece;
-  } else if (!piece.empty()) {
+    // A full piece may end inside a character, so its last one waits for the next piece.
+    const auto continues = [&](size_t back) { return (piece[piece.size() - back] & 0xC0) == 0x80; };
+    for (left = piece.size() == piece_bytes ? 1 : 0; left > 0 && left < 4 && continues(left);) ++left;
+    text += piece.substr(0, piece.size() - left);
+  } else {
     size_t room = piece.size() / 2 * 3;
     text.resize(text.size() + room);
     char* from = const_cast<char*>(piece.data());  // iconv does not write there.
@@ -51,7 +52,12 @@ bool TextReader::append_piece(std::string& text) {
     if (left == piece.size()) refuse(in_->offset(), "this is not UTF-16");
   }
   in_->skip(piece.size() - left, "the text");
-  return !piece.empty();
+  for (size_t at = start; (at = text.find(text::utf8_mark, at)) != std::string::npos; ++at) {
+    const char before = at == start ? last_letter_ : text[at - 1];
+    if (before == '\n' || before == '\r') text.replace(at, text::utf8_mark.size(), text::utf8_mark.size(), ' ');
+  }
+  if (text.size() > start) last_letter_ = text.back();
+  return true;
 }
 
 std::string start_of_text(ByteView start) {

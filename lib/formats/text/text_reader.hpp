@@ -4,7 +4,8 @@
 
 namespace streak::formats {
 
-// A text file in pieces, without its byte order mark. UTF-16 becomes UTF-8.
+// A text file as UTF-8, in pieces of whole characters. It may be in UTF-16.
+// A byte order mark becomes spaces at the start of any line, since files may have been joined.
 class TextReader {
  public:
   explicit TextReader(ByteReader& in);
@@ -19,6 +20,7 @@ class TextReader {
 
   ByteReader* in_;
   std::unique_ptr<void, Close> from_utf16_;
+  char last_letter_ = '\n';
 };
 
 // As much text as a file's first bytes hold.
