@@ -8,7 +8,7 @@ void check_mask_runs(size_t runs) {
 
 void Mask::reorder(Order wanted) {
   if (std::exchange(order, wanted) == wanted || rows * columns == 0) return;
-  // Rows are the columns of the mask on its side.
+  // Rows are the columns of the transposed mask.
   Transposer transposer = wanted == Order::c ? Transposer{counts, rows, columns} : Transposer{counts, columns, rows};
   counts.clear();
   while (!transposer.is_done()) {
@@ -41,7 +41,7 @@ bool MaskParser::parse_more(FrameBuilder& out) {
 Mask MaskParser::mask(size_t index) const {
   const ArrayInfo& array = arrays[index];
   Mask mask{array.id, fields_of(index), array.shape[0], array.shape[1], order_, counts_from_string(stored_[index])};
-  if (find_field(mask.fields, "area")) mask.measures = measures_of(index);
+  mask.json_members = json_members_of(index);
   // Some writers leave empty runs, which pycocotools would not.
   if (!mask.counts.empty() && std::find(mask.counts.begin() + 1, mask.counts.end(), 0) != mask.counts.end()) {
     const Counts given = std::exchange(mask.counts, {});

@@ -11,12 +11,6 @@ namespace streak::formats {
 inline constexpr size_t max_mask_runs = size_t{1} << 24;
 void check_mask_runs(size_t runs);
 
-// An annotation's area and bbox, as JSON; empty if it has none. Those of a polygon are not quite those of its pixels.
-struct StatedMeasures {
-  std::string area;
-  std::string box;
-};
-
 struct Mask {
   // Makes the runs go this way.
   void reorder(Order wanted);
@@ -27,7 +21,9 @@ struct Mask {
   uint64_t columns = 0;
   Order order = Order::c;
   Counts counts;
-  StatedMeasures measures = {};
+  // What its annotation has besides, which only COCO can hold: lists, objects and geometry. Each text is JSON, and
+  // `is_number` is set. It has a bbox only beside an area.
+  Fields json_members = {};
 };
 
 // Holds a file's masks. All are checked before the first is given out, so a bad file makes no output.
@@ -39,12 +35,11 @@ class MaskParser : public Parser {
 
   Mask mask(size_t index) const;
   virtual Fields fields_of(size_t index) const = 0;
-  virtual StatedMeasures measures_of(size_t /*index*/) const { return {}; }
+  virtual Fields json_members_of(size_t /*index*/) const { return {}; }
 
   Fields all_fields;  // One of each name that any mask has, up to `max_fields`.
-  // An annotation file's lists, as packed fields.
-  std::vector<std::string> images;
-  std::vector<std::string> categories;
+  // An annotation file's members but for its annotations, as in `Mask::json_members`: images, categories, info...
+  Fields document;
 
  protected:
   void note_fields(const Fields& fields);

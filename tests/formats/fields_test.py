@@ -165,6 +165,10 @@ class JsonTest(FieldsCase):
         self.assertEqual({row["ImageId"] for row in self.to_csv((wide * 2000).encode("utf-16"))}, {"\U0001f600" * 50})
         self.refused("test", row * 2000 + "{]", "line 2001: this is not JSON")
 
+    def test_joined_files_may_each_have_a_byte_order_mark(self):
+        row = "\ufeff" + json.dumps({"image_id": "\ufeffab", "mask": rle_of(MASK)}, ensure_ascii=False) + "\n"
+        self.assertEqual({row["ImageId"] for row in self.to_csv(row * 30000)}, {"\ufeffab"})
+
     def test_a_mask_too_large_for_pycocotools_is_told(self):
         self.to_coco({"size": [1 << 15, 1 << 14], "counts": [1 << 29]})
         self.to_coco({"size": [1 << 15, 1 << 15], "counts": [1 << 30]}, warning="over 2\\^29 pixels")
@@ -225,7 +229,7 @@ class TableTest(FieldsCase):
         self.refused("test --shape 2x3", "id,rle\na,2 1 1 2", "taken for places, but --offsets")
         self.refused("test --shape 2x3 --offsets", "id,rle\na,2 2 1 2", "overflows the shape 2x3")
 
-    def test_the_sides_are_the_images(self):
+    def test_the_shape_is_the_images(self):
         for options, table in (
             ("", "x,y,width,height,image_width,image_height,rle\n0,0,9,9,3,2,2 4"),
             ("--shape 2x3", "x,y,width,height,rle\n0,0,9,9,2 4"),
@@ -279,6 +283,61 @@ class AnnotationsTest(FieldsCase):
         self.write("b.json", json.dumps(source).replace('"cat"', '"cow"'))
         self.refused("convert --annotations a.json b.json -o c.json", b"", "the id '7' is that of both 'cat' and 'cow'")
         self.refused("convert --annotations --to csv a.json", b"", "--annotations is for --to coco", 2)
+
+    def people(self):
+        person = {"image_id": 4, "category_id": 1, "iscrowd": 0, "area": 4.5, "bbox": [0, 0.5, 3, 1.5]}
+        person |= {"num_keypoints": 2, "keypoints": [1, 0.5, 2, 2, 1, 2] + [0] * 45, "segmentation": rle_of(MASK)}
+        odd = {"extra": {"a": [None, True, {'"é': -1e-9}], "counts": [1], "b": {}}, "none": None, "long": "x" * 2000}
+        return {
+            "version": "1.0",
+            "info": {"year": 2017, "authors": ["a", "b"]},
+            "images": [{"id": 4, "file_name": "a.jpg", "height": 2, "width": 3, "license": 2, "tags": ["x"]}],
+            "annotations": [{"id": 1, "version": "1.0", **person}, {**odd, "id": 2, "version": "1.0", **person}],
+            "licenses": [{"id": 2, "name": "CC BY"}],
+            "videos": [{"id": 1, "file_names": ["a.jpg"]}],
+            "categories": [{"id": 1, "name": "person", "keypoints": ["nose", "eye"], "skeleton": [[1, 2]]}],
+        }
+
+    def test_coco_to_coco_means_the_same(self):
+        source = self.people()
+        written = self.streak("convert --to coco --annotations", json.dumps(source, indent=1))
+        self.assertEqual(json.loads(written), source)
+        self.assertEqual(self.to_coco(written, "--annotations"), source)
+        self.assertEqual(list(self.to_csv(source)[0])[4:], ["ClassId", "id", "version", "iscrowd"])
+
+    def test_pycocotools_scores_the_keypoints_that_are_kept(self):
+        source = self.people()
+        self.write("truth.json", json.dumps(self.to_coco(source, "--annotations")))
+        results = self.to_coco(source, warning="score 1")
+        self.assert_columns(results, keypoints=[each["keypoints"] for each in source["annotations"]])
+        self.assertFalse({"area", "bbox", "info"} & set(results[0]))
+        with contextlib.redirect_stdout(None):
+            truth = COCO(self.folder / "truth.json")
+            scores = COCOeval(truth, truth.loadRes(results), "keypoints")
+            scores.evaluate(), scores.accumulate(), scores.summarize()
+        self.assertAlmostEqual(scores.stats[0], 1)
+
+    def test_a_mask_gets_only_the_lists_of_its_own_annotation(self):
+        inner = {**rle_of(OTHER), "tags": [1]}
+        rows = self.to_coco({"keypoints": [2], "mask": inner, "parts": [inner, rle_of(MASK)]}, "-q")
+        self.assertEqual(
+            [(row.get("keypoints"), row.get("tags")) for row in rows], [([2], [1]), (None, [1]), (None,) * 2]
+        )
+        self.assertNotIn("parts", rows[0])
+
+    def test_a_licence_never_changes_its_meaning_in_a_join(self):
+        first = {**self.people(), "annotations": self.people()["annotations"][:1]}
+        other = {"licenses": [{"id": 2, "name": "none"}], "images": [{"id": 5, "license": 2}]}
+        names = self.write("a.json", json.dumps(first)), self.write("b.json", json.dumps(self.people() | other))
+        joined = self.to_coco(b"", f"--annotations -c {' '.join(names)}", "the inputs differ in 'licenses'")
+        self.assertEqual((joined["licenses"], joined["images"]), (first["licenses"], [*first["images"], {"id": 5}]))
+
+    def test_what_is_too_large_to_keep_is_told(self):
+        for place, size in (("annotations", 2 << 20), ("images", 2 << 20), ("images", 17 << 20), (None, 17 << 20)):
+            source = self.people()
+            owner = source[place][0] if place else source
+            owner["blob"] = ["x" * 1024] * (size >> 10)
+            self.assertEqual(self.to_coco(source, "--annotations", "left out, such as 'blob'"), self.people())
 
     def test_polygons_have_pycocotools_pixels(self):
         random = np.random.default_rng(1)

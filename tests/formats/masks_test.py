@@ -95,7 +95,7 @@ class CocoTest(Case):
         written = json.loads(self.streak(f"convert -q --to coco {options}", data))
         return [row["segmentation"] for row in written] if isinstance(written, list) else [written]
 
-    def test_a_stack_in_any_order_with_any_spare_sides(self):
+    def test_a_stack_in_any_order_with_any_spare_axes(self):
         stack = (np.random.default_rng(1).random((7, 30, 40)) < 0.3).astype(np.uint8)
         last, expected = np.moveaxis(stack, 0, -1), [rle_of(mask) for mask in stack]
         for order in "CF":
@@ -223,9 +223,9 @@ class CocoTest(Case):
         self.assert_survives_damage("coco", results("a", 2).encode())
 
     def test_a_huge_mask_is_converted_as_runs(self):
-        side = 1 << 20
-        stripe = json.dumps({"size": [side, side], "counts": [side * 9, side * (side - 9)]})
-        self.assertIn(f",{side * 9 + 1} {side * (side - 9)},", self.streak("convert --to csv", stripe).decode())
+        length = 1 << 20
+        stripe = json.dumps({"size": [length, length], "counts": [length * 9, length * (length - 9)]})
+        self.assertIn(f",{length * 9 + 1} {length * (length - 9)},", self.streak("convert --to csv", stripe).decode())
         self.refused("decode --max-output 1M -o out", stripe, "would pass the limit")
         self.write("dots.json", '{"size": [1, 1], "counts": [1]}' * 2)
         self.refused("decode dots.json --max-output 257 -O out", b"", "would pass the limit")

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "formats/coco/finder.hpp"
+#include "formats/coco/json.hpp"
 #include "formats/coco/writer.hpp"
 #include "formats/text/text_reader.hpp"
 #include "support/text.hpp"
@@ -22,12 +23,12 @@ std::string counted(size_t count, std::string_view noun) {
 }
 
 std::optional<Size> size_in(const Fields& fields) {
-  const auto side = [&](std::string_view name) {
+  const auto length = [&](std::string_view name) {
     const Field* field = find_field(fields, name);
     return field ? text::whole_number(field->text) : std::nullopt;
   };
-  const auto height = side("height");
-  const auto width = side("width");
+  const auto height = length("height");
+  const auto width = length("width");
   return height && width ? std::optional{Size{*height, *width}} : std::nullopt;
 }
 
@@ -57,6 +58,22 @@ void complete(Fields& fields, std::optional<uint64_t> frame) {
   if (frame) inherit(fields, number_field("frame", *frame));
 }
 
+// Those whose names are new.
+void add_json_members(Fields& members, const JsonScope& annotation) {
+  const auto add = [&](const std::string& name, const std::string& json) {
+    if (!find_field(members, name)) members.push_back({name, json, true});
+  };
+  for (std::string_view rest = annotation.fields; !rest.empty();) {
+    const Field field = unpack_field(rest);
+    if (is_written(field.name) || field.name == "bbox" || (field.name == "area" && !field.is_number)) continue;
+    add(field.name, json_of(field));
+    if (field.name == "area" && !annotation.box.empty()) add("bbox", annotation.box);
+  }
+  for (const Field& member : annotation.json_members) {
+    if (member.name != "area") add(member.name, member.text);
+  }
+}
+
 class CocoParser final : public MaskParser {
  public:
   CocoParser(ByteReader& in, const Settings& settings) : MaskParser{Order::fortran} {
@@ -67,8 +84,7 @@ class CocoParser final : public MaskParser {
       list_sizes(found);
     arrays.reserve(found.masks.size());
     for (; !found.masks.empty(); found.masks.pop_front()) add(found.masks.front());
-    images = std::move(found.images);
-    categories = std::move(found.categories);
+    document = std::move(found.document);
   }
 
   Fields fields_of(size_t index) const override {
@@ -77,12 +93,13 @@ class CocoParser final : public MaskParser {
     return fields;
   }
 
-  StatedMeasures measures_of(size_t index) const override {
-    size_t scope = places_[index].scope;
-    while (scopes_[scope].is_listed) scope = scopes_[scope].outer;
-    const Fields own = unpack_fields(scopes_[scope].fields);
-    const Field* area = find_field(own, "area");
-    return area && area->is_number ? StatedMeasures{area->text, scopes_[scope].box} : StatedMeasures{};
+  Fields json_members_of(size_t index) const override {
+    const JsonScope* scope = &scopes_[places_[index].scope];
+    while (scope->is_listed) scope = &scopes_[scope->outer];
+    Fields members;
+    if (scope->is_annotation) add_json_members(members, *scope);
+    if (scope->is_segmentation) add_json_members(members, scopes_[scope->outer]);
+    return members;
   }
 
  private:
@@ -101,6 +118,9 @@ class CocoParser final : public MaskParser {
       warnings.push_back(
           fmt::format("the list {} is left out: it has not one item for each mask", text::quoted(found.unshared_list)));
     }
+    if (!found.left_out.empty())
+      warnings.push_back(
+          fmt::format("members that are too large are left out, such as {}", text::quoted(found.left_out)));
     if (found.empty_segmentations > 0)
       warnings.push_back(fmt::format("skipped {} without a mask", counted(found.empty_segmentations, "annotation")));
   }
@@ -133,15 +153,17 @@ class CocoParser final : public MaskParser {
 
   // By the lists of images and videos, or else by their other masks.
   void list_sizes(const FoundMasks& found) {
-    const auto list = [&](const std::vector<std::string>& records, const std::string& owner) {
-      for (const std::string& record : records) {
-        const Fields fields = unpack_fields(record);
+    const auto list = [&](std::string_view name, const std::string& owner) {
+      const Field* records = find_field(found.document, name);
+      if (!records) return;
+      for (const Field& record : split_json(records->text)) {
+        const Fields fields = split_json(record.text);
         const Field* id = find_field(fields, "id");
         if (const auto size = size_in(fields); size && id) sizes_.try_emplace(owner + id->text, *size);
       }
     };
-    list(found.images, "image_id");
-    list(found.videos, "video_id");
+    list("images", "image_id");
+    list("videos", "video_id");
     for (const FoundMask& mask : found.masks) {
       if (mask.size) sizes_.try_emplace(owner_in(fields_in(mask.scope)), *mask.size);
     }

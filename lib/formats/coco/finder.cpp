@@ -1,13 +1,10 @@
 #include "formats/coco/finder.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <cmath>
 
-#include "formats/coco/json_text.hpp"
+#include "formats/coco/json.hpp"
 #include "formats/coco/keys.hpp"
 #include "formats/counts.hpp"
-#include "formats/text/fields.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -15,23 +12,56 @@ namespace {
 
 constexpr size_t max_depth = 256;
 constexpr uint64_t not_a_count = UINT64_MAX;
+// Of the JSON that is kept for an annotation or an item of `record_lists`, and for the rest of a file.
+constexpr size_t max_record_bytes = 1 * MiB;
+constexpr size_t max_document_bytes = 16 * MiB;
+constexpr std::array<std::string_view, 3> record_lists{"images", "videos", "categories"};
 
-// Walks the text for the JSON parser. The end has no text.
-struct Walker {
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
+// The open objects and lists as JSON without blanks. Whether one is an annotation is known only at its end.
+class Transcript {
+ public:
+  struct Mark {
+    size_t size = 0;
+    uint64_t gaps = 0;
+    uint64_t overflows = 0;
+  };
 
-  reference operator*() const { return text->peek(); }
-  Walker& operator++() {
-    text->advance();
-    return *this;
+  Mark mark() const { return {json_.size(), gaps_, overflows_}; }
+  bool is_whole_since(Mark start) const { return start.gaps == gaps_ && !has_overflowed_since(start); }
+  bool has_overflowed_since(Mark start) const { return start.overflows != overflows_; }
+  std::string_view between(size_t start, size_t end) const {
+    return std::string_view{json_}.substr(start, end - start);
   }
-  bool operator==(const Walker& /*end*/) const { return text->at_end(); }
 
-  JsonText* text;
+  void add(std::string_view json) {
+    if (fits(json)) json_ += json;
+  }
+  void add_string(std::string_view text) {
+    if (fits(text)) text::append_json_string(json_, text);
+  }
+  // What is around the gap is no longer whole.
+  void drop_since(Mark start) {
+    json_.resize(start.size);
+    ++gaps_;
+  }
+
+ private:
+  bool fits(std::string_view text) {
+    if (json_.size() + text.size() <= max_document_bytes) return true;
+    ++overflows_;
+    return false;
+  }
+
+  std::string json_;
+  uint64_t gaps_ = 0;
+  uint64_t overflows_ = 0;
+};
+
+// One that is no field, such as a list. Its value is in the transcript.
+struct Member {
+  std::string name;
+  size_t start;
+  size_t end;
 };
 
 // An object or an array that has not ended.
@@ -45,6 +75,7 @@ struct Level {
   size_t first_mask = 0;
   uint64_t elements = 0;     // Or members.
   uint64_t other_nulls = 0;  // Not under a key that means a mask.
+  Transcript::Mark start;
 
   // Of an object.
   Key key = Key::other;
@@ -59,6 +90,10 @@ struct Level {
   std::vector<std::pair<std::string, std::vector<std::string>>> lists;
   std::vector<double> box;
   std::string lifted;  // Fields of the objects inside, which its own override.
+  Transcript::Mark value_start;
+  std::vector<Member> members;
+  std::string left_out;  // The key of one that is too large.
+  bool has_annotations = false;
 
   // Of an array.
   Key under = Key::other;       // The key whose value it is.
@@ -72,74 +107,118 @@ struct Level {
 
 using Key = Level::Key;
 
-// Takes the JSON parser's events, and keeps only the masks: an annotation file can be far larger than they are.
-class MaskFinder final : public nlohmann::json::json_sax_t {
+// Takes the JSON parser's events, and keeps only the masks and what describes them: a file can be far larger.
+class MaskFinder final : public JsonHandler {
  public:
-  MaskFinder(ByteReader& in, bool keeps_polygons) : text_{in}, keeps_polygons_{keeps_polygons} {}
+  MaskFinder(ByteReader& in, bool keeps_polygons) : file_{in}, keeps_polygons_{keeps_polygons} {}
 
   FoundMasks run() {
-    while (!text_.at_end()) {
-      if (text::blanks.find(text_.peek()) != std::string_view::npos) {
-        text_.advance();
-      } else {
-        nlohmann::json::sax_parse(Walker{&text_}, Walker{}, this, nlohmann::json::input_format_t::json, false);
-      }
+    file_.parse(*this);
+    for (size_t list = 0; list < records_.size(); ++list) {
+      if (!records_[list].empty())
+        found_.document.push_back({std::string{record_lists[list]}, std::move(records_[list] += ']'), true});
     }
     return std::move(found_);
   }
 
-  bool null() override {
+  void null() override { add_null("null"); }
+
+  void boolean(bool value) override {
     Level& owner = add_element();
-    if (owner.key == Key::segmentation || owner.name == "mask" || owner.name == "rle") {
-      ++found_.empty_segmentations;
-    } else {
-      ++owner.other_nulls;
+    transcript_.add(value ? "true" : "false");
+    add_field(owner, value ? "1" : "0", true);
+  }
+
+  void number(std::string_view text) override {
+    std::optional<uint64_t> whole = text::whole_number(text);
+    const auto value = whole ? static_cast<double>(*whole) : text::finite_number(text);
+    if (!value) {
+      if (keeps_polygons_ && polygons_depth_ > 0) refuse_line(file_.line(), "a corner of a polygon is not a number");
+      add_null(text);
+      return;
     }
-    if (!owner.listed_field.empty()) owner.listed.emplace_back();
-    if (owner.is_array) owner.nulls.push_back(owner.elements - 1);
-    return true;
+    if (!whole && *value >= 0 && *value < 1e18 && std::floor(*value) == *value) whole = static_cast<uint64_t>(*value);
+    add_coordinate(*value);
+    Level& owner = add_element(whole.value_or(not_a_count));
+    if (owner.is_array && owner.listed_field.empty()) {
+      if (polygons_depth_ == 0) transcript_.add(text);
+      return;
+    }
+    const std::string field = whole ? std::to_string(*whole) : std::string{text};  // The id 1.0 is the id 1.
+    transcript_.add(field);
+    add_field(owner, field, true);
   }
 
-  bool binary(binary_t& /*value*/) override { return null(); }
-  bool boolean(bool value) override { return add_field(add_element(), value ? "1" : "0", true); }
-
-  bool number_integer(int64_t value) override {
-    add_coordinate(static_cast<double>(value));
-    Level& owner = add_element();
-    return (owner.is_array && owner.listed_field.empty()) || add_field(owner, std::to_string(value), true);
-  }
-
-  bool number_unsigned(uint64_t value) override {
-    add_coordinate(static_cast<double>(value));
-    Level& owner = add_element(value);
-    return (owner.is_array && owner.listed_field.empty()) || add_field(owner, std::to_string(value), true);
-  }
-
-  bool number_float(double value, const std::string& text) override {
-    if (value >= 0 && value < 1e18 && std::floor(value) == value) return number_unsigned(static_cast<uint64_t>(value));
-    add_coordinate(value);
-    return add_field(add_element(), text, true);
-  }
-
-  bool string(std::string& text) override {
+  void string(std::string_view text) override {
     Level& owner = add_element();
     if (owner.key == Key::counts) owner.counts_text = text;
     if (owner.key == Key::segmentation && !text.empty())
-      refuse_line(text_.line(), "a segmentation is a string, not an object");
-    return add_field(owner, text, false);
+      refuse_line(file_.line(), "a segmentation is a string, not an object");
+    if (owner.key == Key::counts && owner.size) return;  // It is a mask, whose text is not kept.
+    transcript_.add_string(text);
+    add_field(owner, text, false);
   }
 
-  bool key(std::string& name) override {
+  void key(std::string_view name) override {
     Level& object = open_.back();
     object.key = static_cast<Key>(std::ranges::find(Level::key_names, name) - Level::key_names.begin());
     object.name = name;
-    return true;
+    if (name == "annotations") object.has_annotations = true;
+    if (object.elements > 0) transcript_.add(",");
+    transcript_.add_string(name);
+    transcript_.add(":");
+    object.value_start = transcript_.mark();
   }
 
-  bool start_object(size_t /*size*/) override { return open(false); }
-  bool start_array(size_t /*size*/) override { return open(true); }
+  void open(bool is_array) override {
+    if (open_.size() == max_depth)
+      refuse_line(file_.line(), fmt::format("the JSON is nested over {} deep", max_depth), ErrorCode::limit_exceeded);
+    const Level* owner = open_.empty() ? nullptr : &add_element();
+    const Key under = owner ? owner->key : Key::other;
+    const bool may_be_polygons = under == Key::segmentation || (owner != nullptr && owner->under == Key::segmentations);
+    const std::string_view listed_field = owner != nullptr ? field_listed_under(owner->name, is_array) : "";
+    Level& level = open_.emplace_back();
+    level.start = transcript_.mark();
+    transcript_.add(is_array ? "[" : "{");
+    level.first_mask = found_.masks.size();
+    level.listed_field = listed_field;
+    level.is_array = is_array;
+    if (is_list_in_list_under(masklet_scores_key)) level.listed_field = open_[open_.size() - 2].listed_field;
+    if (!is_array) {
+      level.line = file_.line();
+      polygons_depth_ = 0;
+      return;
+    }
+    level.under = under;
+    if (may_be_polygons) {
+      polygons_depth_ = open_.size();
+      polygons_.assign(1, {});
+    } else if (keeps_polygons_ && polygons_depth_ > 0 && open_.size() == polygons_depth_ + 1) {
+      polygons_.emplace_back();
+    }
+  }
 
-  bool end_array() override {
+  void close(bool is_array) override {
+    transcript_.add(is_array ? "]" : "}");
+    is_array ? end_array() : end_object();
+    const Level& level = open_.back();
+    const bool holds_masks =
+        found_.masks.size() > level.first_mask || level.under == Key::segmentation || level.under == Key::segmentations;
+    const bool is_dropped = holds_masks || open_.size() == 1;
+    const Transcript::Mark start = level.start;
+    pop_level();
+    if (is_dropped) transcript_.drop_since(start);
+    if (open_.empty()) return;
+    // A list with a gap is of no use, and nor is the outermost.
+    if (const Level& owner = open_.back(); !owner.is_array) {
+      if (!holds_masks) add_member(open_.back());
+    } else if (open_.size() == 1 || !transcript_.is_whole_since(owner.start)) {
+      transcript_.drop_since(owner.start);
+    }
+  }
+
+ private:
+  void end_array() {
     Level& list = open_.back();
     if (list.last_size || list.under == Key::segmentations) add_nulls(open_.size() - 1);
     if (open_.size() > 1 && open_[open_.size() - 2].name == "masks" && !list.nulls.empty())
@@ -148,10 +227,9 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     if (open_.size() == polygons_depth_) end_polygons();
     if (list.under == Key::size) open_[open_.size() - 2].size = std::move(list.numbers);
     if (list.under == Key::counts) open_[open_.size() - 2].counts = std::move(list.numbers);
-    return close();
   }
 
-  bool end_object() override {
+  void end_object() {
     const Level& object = open_.back();
     const bool is_segmentation = open_.size() > 1 && open_[open_.size() - 2].key == Key::segmentation;
     const bool has_both = (object.counts || object.counts_text) && object.size;
@@ -165,51 +243,21 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     } else {
       keep_if_listed(object);
     }
-    return close();
   }
 
-  bool parse_error(size_t /*position*/, const std::string& /*token*/, const nlohmann::json::exception& error) override {
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find("] ") + 2);
-    if (const size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
-    refuse_line(text_.line(), fmt::format("this is not JSON: {:.100}", cause.substr(0, cause.find("; last read"))));
-  }
-
- private:
-  bool open(bool is_array) {
-    if (open_.size() == max_depth)
-      refuse_line(text_.line(), fmt::format("the JSON is nested over {} deep", max_depth), ErrorCode::limit_exceeded);
-    const Level* owner = open_.empty() ? nullptr : &add_element();
-    const Key under = owner ? owner->key : Key::other;
-    const bool may_be_polygons = under == Key::segmentation || (owner != nullptr && owner->under == Key::segmentations);
-    const std::string_view listed_field = owner != nullptr ? field_listed_under(owner->name, is_array) : "";
-    Level& level = open_.emplace_back();
-    level.first_mask = found_.masks.size();
-    level.listed_field = listed_field;
-    level.is_array = is_array;
-    if (is_list_in_list_under(masklet_scores_key)) level.listed_field = open_[open_.size() - 2].listed_field;
-    if (!is_array) {
-      level.line = text_.line();
-      polygons_depth_ = 0;
-      return true;
-    }
-    level.under = under;
-    if (may_be_polygons) {
-      polygons_depth_ = open_.size();
-      polygons_.assign(1, {});
-    } else if (keeps_polygons_ && polygons_depth_ > 0 && open_.size() == polygons_depth_ + 1) {
-      polygons_.emplace_back();
-    }
-    return true;
-  }
-
-  bool close() {
+  void pop_level() {
     Level& level = open_.back();
     if (level.scope != JsonScope::none) {
-      std::string& fields = found_.scopes[level.scope].fields;
+      JsonScope& scope = found_.scopes[level.scope];
+      if (scope.is_annotation) {
+        scope.json_members = members_of(level, max_record_bytes);
+      } else if (open_.size() == 1 && level.has_annotations) {
+        add_to_document(level);
+      }
+      std::string& fields = scope.fields;
       fields = std::move(level.fields.insert(0, fields) += level.lifted);
       if (const auto& box = level.box; box.size() == 4)
-        found_.scopes[level.scope].box = fmt::format("[{}, {}, {}, {}]", box[0], box[1], box[2], box[3]);
+        scope.box = fmt::format("[{}, {}, {}, {}]", box[0], box[1], box[2], box[3]);
     } else if (is_list_in_list_under(masklet_scores_key)) {
       std::ranges::move(level.listed, std::back_inserter(open_[open_.size() - 2].listed));
     } else if (!level.listed.empty()) {
@@ -217,30 +265,105 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
       owner.lists.emplace_back(owner.name, std::move(level.listed));
     }
     open_.pop_back();
-    return true;
+  }
+
+  // The value that has just ended is no field.
+  void add_member(Level& owner) {
+    if (owner.is_array || owner.key != Key::other || owner.name == "bbox") return;
+    if (open_.size() == 1 && std::ranges::count(record_lists, owner.name) > 0) {
+      transcript_.drop_since(owner.value_start);  // See `add_record`.
+      return;
+    }
+    const bool is_too_many = owner.members.size() == max_fields || owner.name.size() > max_field_bytes;
+    if (transcript_.has_overflowed_since(owner.value_start) || is_too_many) owner.left_out = owner.name;
+    if (!transcript_.is_whole_since(owner.value_start)) {
+      transcript_.drop_since(owner.value_start);
+    } else if (!is_too_many) {
+      owner.members.push_back({owner.name, owner.value_start.size, transcript_.mark().size});
+    }
+  }
+
+  // As many as fit in `bytes`.
+  Fields members_of(const Level& object, size_t bytes) {
+    if (!object.left_out.empty()) found_.left_out = object.left_out;
+    Fields kept;
+    for (const auto& [name, start, end] : object.members) {
+      if (end - start > bytes) {
+        found_.left_out = name;
+      } else if (!find_field(kept, name)) {
+        kept.push_back({name, std::string{transcript_.between(start, end)}, true});
+        bytes -= end - start;
+      }
+    }
+    return kept;
+  }
+
+  // Of several documents in one file, only what they agree on is true of the whole.
+  void add_to_document(const Level& file) {
+    Fields members;
+    for (const Field& field : unpack_fields(file.fields)) {
+      if (std::ranges::count(record_lists, field.name) == 0) members.push_back({field.name, json_of(field), true});
+    }
+    std::ranges::move(members_of(file, max_document_bytes), std::back_inserter(members));
+    if (!std::exchange(has_document_, true)) found_.document = members;
+    std::erase_if(found_.document, [&](const Field& known) {
+      const Field* member = find_field(members, known.name);
+      return !member || member->text != known.text || known.name == "annotations";
+    });
+  }
+
+  // The innermost level is an item of one of `record_lists`.
+  void add_record(std::string& list) {
+    const Level& record = open_.back();
+    list += list.empty() ? '[' : ',';
+    const std::string_view json = transcript_.between(record.start.size, transcript_.mark().size);
+    if (transcript_.is_whole_since(record.start) && json.size() <= max_record_bytes) {
+      list += json;
+    } else {
+      Fields members = unpack_fields(record.fields);
+      std::ranges::move(members_of(record, max_record_bytes), std::back_inserter(members));
+      list += json_object(members, "");
+    }
+    transcript_.drop_since(record.start);
+  }
+
+  // NaN and Infinity count as null.
+  void add_null(std::string_view text) {
+    Level& owner = add_element();
+    if (owner.key == Key::segmentation || owner.name == "mask" || owner.name == "rle") {
+      ++found_.empty_segmentations;
+    } else {
+      ++owner.other_nulls;
+    }
+    if (!owner.listed_field.empty()) owner.listed.emplace_back();
+    if (owner.is_array) owner.nulls.push_back(owner.elements - 1);
+    transcript_.add(text);
+    add_member(owner);
   }
 
   // Returns its owner.
   Level& add_element(uint64_t number = not_a_count) {
-    if (open_.empty()) refuse_line(text_.line(), "a COCO file is an object or a list");
+    if (open_.empty()) refuse_line(file_.line(), "a COCO file is an object or a list");
     Level& owner = open_.back();
-    ++owner.elements;
+    if (++owner.elements > 1 && owner.is_array && polygons_depth_ == 0) transcript_.add(",");
     if (owner.under <= Key::counts) owner.numbers.push_back(number);
     return owner;
   }
 
-  static bool add_field(Level& owner, std::string_view text, bool is_number) {
+  void add_field(Level& owner, std::string_view text, bool is_number) {
     if (!owner.listed_field.empty() && text.size() <= max_field_bytes)
       pack_field(owner.listed.emplace_back(), owner.listed_field, text, is_number);
-    if (owner.is_array || owner.key != Key::other) return true;
+    if (owner.is_array || owner.key != Key::other) return;
     const std::string_view name = owner.name;
     if (std::max(text.size(), name.size()) > max_field_bytes || ++owner.field_count > max_fields) {
-      if (name != "id" && name != "image_id" && name != "category_id" && name != "score") return true;
+      if (name != "id" && name != "image_id" && name != "category_id" && name != "score") {
+        add_member(owner);
+        return;
+      }
       if (text.size() > max_field_bytes)
         refuse_line(owner.line, fmt::format("an id passes {} bytes", max_field_bytes), ErrorCode::limit_exceeded);
     }
     pack_field(owner.fields, name, text, is_number);
-    return true;
   }
 
   void add_coordinate(double number) {
@@ -283,10 +406,17 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
       if (mask.size) list.last_size = mask.size;
       if (list.under == Key::segmentations || list.has_nulls) mask.frame = list.elements - 1;
     }
-    if (is_named(depth)) ++open_[depth - 1].named_masks;
-    const bool needs_scope =
-        depth == 0 || !open_[depth].fields.empty() || !open_[depth].lifted.empty() || is_named(depth);
+    const bool has_name = is_named(depth);
+    if (has_name) ++open_[depth - 1].named_masks;
+    const bool needs_scope = depth == 0 || !open_[depth].fields.empty() || !open_[depth].lifted.empty() ||
+                             !open_[depth].members.empty() || has_name;
     mask.scope = scope_at(needs_scope ? depth : depth - 1);
+    const bool is_member = depth > 0 && !open_[depth - 1].is_array && !has_name;
+    if (is_member) found_.scopes[open_[depth - 1].scope].is_annotation = true;
+    if (needs_scope) {
+      found_.scopes[mask.scope].is_annotation = true;
+      found_.scopes[mask.scope].is_segmentation = is_member;
+    }
     found_.masks.push_back(std::move(mask));
   }
 
@@ -294,7 +424,7 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
   void add_nulls(size_t depth) {
     Level& list = open_[depth];
     for (const uint64_t frame : std::exchange(list.nulls, {})) {
-      found_.masks.push_back({.size = list.last_size, .scope = scope_at(depth), .frame = frame, .line = text_.line()});
+      found_.masks.push_back({.size = list.last_size, .scope = scope_at(depth), .frame = frame, .line = file_.line()});
       list.has_nulls = true;
     }
   }
@@ -333,7 +463,7 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
         for (const Polygon& corner : polygons_) joined.insert(joined.end(), corner.begin(), corner.end());
         polygons_ = {joined};
       }
-      add_mask({.polygons = std::exchange(polygons_, {}), .line = text_.line()});
+      add_mask({.polygons = std::exchange(polygons_, {}), .line = file_.line()});
     } else {
       ++found_.skipped_polygons;
     }
@@ -382,10 +512,8 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
   // For an object without masks.
   void keep_if_listed(const Level& object) {
     if (open_.size() == 3 && open_[1].is_array) {
-      const std::string_view list = open_[0].name;
-      if (list == "images") found_.images.push_back(object.fields);
-      if (list == "videos") found_.videos.push_back(object.fields);
-      if (list == "categories") found_.categories.push_back(object.fields);
+      const auto* list = std::ranges::find(record_lists, open_[0].name);
+      if (list != record_lists.end()) add_record(records_[static_cast<size_t>(list - record_lists.begin())]);
     }
     if (open_.size() < 2) return;
     Level& owner = open_[open_.size() - 2];
@@ -397,7 +525,10 @@ class MaskFinder final : public nlohmann::json::json_sax_t {
     }
   }
 
-  JsonText text_;
+  JsonFile file_;
+  Transcript transcript_;
+  std::array<std::string, record_lists.size()> records_;  // As JSON, without the last bracket.
+  bool has_document_ = false;
   bool keeps_polygons_;
   FoundMasks found_;
   std::vector<Level> open_;

@@ -5,6 +5,7 @@
 
 #include "formats/byte_reader.hpp"
 #include "formats/coco/polygons.hpp"
+#include "formats/text/fields.hpp"
 
 namespace streak::formats {
 
@@ -15,7 +16,10 @@ struct JsonScope {
   size_t outer = none;
   std::string fields;      // Packed. The key that names it is the field "key".
   bool is_listed = false;  // Its one field is from a list beside the masks, and counts only if a mask lacks its own.
-  std::string box = {};    // Its bbox, as JSON.
+  bool is_annotation = false;    // It is a mask, or has one as a member.
+  bool is_segmentation = false;  // It is such a member.
+  std::string box = {};          // Its bbox, as JSON.
+  Fields json_members = {};      // Those of an annotation that are not fields.
 };
 
 struct FoundMask {
@@ -32,10 +36,8 @@ struct FoundMask {
 struct FoundMasks {
   std::deque<FoundMask> masks;
   std::deque<JsonScope> scopes;
-  // An annotation file's lists, as packed fields.
-  std::vector<std::string> images;
-  std::vector<std::string> videos;
-  std::vector<std::string> categories;
+  Fields document;       // See MaskParser.
+  std::string left_out;  // The key of a member that is too large to keep.
   size_t skipped_polygons = 0;
   size_t empty_segmentations = 0;
   std::string unshared_list;  // The key of a list of ids, classes or scores that does not fit its masks.

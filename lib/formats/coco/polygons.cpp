@@ -1,5 +1,5 @@
 // COCO's rule for polygons. Corners are rounded to a grid of fifths of a pixel, and an edge is the grid points nearest
-// to it, one for each step along its longer side. Where an edge passes the middle of a column, the pixels below are
+// to it, one for each step along its major axis. Where an edge passes the middle of a column, the pixels below are
 // inverted.
 #include "formats/coco/polygons.hpp"
 
@@ -31,7 +31,7 @@ Point corner_of(const Polygon& polygon, size_t corner) {
   return {to_grid(steps_per_pixel * x), to_grid(steps_per_pixel * y)};
 }
 
-// One that is not vertical. It is walked towards larger values of its longer side, whichever way it was given.
+// One that is not vertical. It is walked towards larger values of its major axis, whichever way it was given.
 class Edge {
  public:
   Edge(Point a, Point b) : is_steep_{std::abs(a.y - b.y) > std::abs(a.x - b.x)} {
@@ -53,7 +53,7 @@ class Edge {
   }
 
  private:
-  // Where it is along its shorter side.
+  // Where it is along its minor axis.
   int64_t across(int64_t step) const {
     return to_grid(static_cast<double>(is_steep_ ? start_.x : start_.y) + slope_ * static_cast<double>(step));
   }

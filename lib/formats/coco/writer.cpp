@@ -1,10 +1,9 @@
 #include "formats/coco/writer.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <unordered_map>
 #include <unordered_set>
 
+#include "formats/coco/json.hpp"
 #include "support/coco_measures.hpp"
 #include "support/text.hpp"
 
@@ -17,32 +16,16 @@ constexpr uint64_t most_pixels_for_pycocotools = uint64_t{1} << 29;
 // Tells 7 from "7", as a reader would.
 std::string key_of(const Field& id) { return id.is_number ? id.text : '"' + id.text; }
 
-// In quotes. Bytes that are not UTF-8 become U+FFFD.
-void append_json_string(std::string& json, std::string_view bytes) {
-  const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; };
-  if (std::ranges::all_of(bytes, is_plain)) {
-    ((json += '"') += bytes) += '"';
-  } else {
-    json += text::printable_json(nlohmann::json(bytes).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-  }
-}
-
-// Each ends in a comma.
+// It ends in a comma.
 void add_member(std::string& json, std::string_view name, const Field& value) {
-  append_json_string(json, name);
+  text::append_json_string(json, name);
   json += ": ";
   if (value.is_number) {
     json += value.text;
   } else {
-    append_json_string(json, value.text);
+    text::append_json_string(json, value.text);
   }
   json += ", ";
-}
-
-std::string json_object(const Fields& fields) {
-  std::string members;
-  for (const Field& field : fields) add_member(members, field.name, field);
-  return fmt::format("{{{}}}", std::string_view{members}.substr(0, members.size() - 2));
 }
 
 void add_rle(std::string& json, const Mask& mask) {
@@ -59,20 +42,24 @@ void add_rle(std::string& json, const Mask& mask) {
 // COCOeval sorts objects by their stated areas, and matches their stated boxes. So those stay.
 std::string area_and_box(const Mask& mask) {
   const auto [area, left, top, right, bottom] = CocoMeasures<uint64_t>{mask.counts, mask.rows};
-  const StatedMeasures& stated = mask.measures;
+  const Field* stated_area = find_field(mask.json_members, "area");
+  const Field* stated_box = find_field(mask.json_members, "bbox");
   return fmt::format(
-      R"("area": {}, "bbox": {}, )", stated.area.empty() ? fmt::to_string(area) : stated.area,
-      stated.box.empty() ? fmt::format("[{}, {}, {}, {}]", left, top, right - left, bottom - top) : stated.box);
+      R"("area": {}, "bbox": {}, )", stated_area ? stated_area->text : fmt::to_string(area),
+      stated_box ? stated_box->text : fmt::format("[{}, {}, {}, {}]", left, top, right - left, bottom - top));
 }
 
-// An annotation file's images or categories, each once.
+// An annotation file's images, videos or categories, each once.
 class RecordList {
  public:
+  bool empty() const { return records_.empty(); }
   bool has(const Field& id) const { return places_.contains(key_of(id)); }
 
-  // Returns the first that came with this id, which the record must have.
+  // Returns the first that came with its id.
   Fields& add(Fields record) {
-    const auto [place, is_new] = places_.try_emplace(key_of(*find_field(record, "id")), records_.size());
+    const Field* id = find_field(record, "id");
+    if (!id) return records_.emplace_back(std::move(record));
+    const auto [place, is_new] = places_.try_emplace(key_of(*id), records_.size());
     if (is_new) records_.push_back(std::move(record));
     return records_[place->second];
   }
@@ -81,7 +68,7 @@ class RecordList {
     out.text(fmt::format(",\n\"{}\": [", name));
     for (const Fields& record : records_) {
       out.text(&record == records_.data() ? "\n" : ",\n");
-      out.text(json_object(record));
+      out.text(json_object(record, " "));
     }
     out.text("\n]");
   }
@@ -100,9 +87,7 @@ class CocoWriter final : public MaskWriter {
     put_held();
     picture_name_ = masks ? "" : name;
     is_in_picture_ = false;
-    if (!annotates_ || !masks) return;
-    add_records(images_, masks->images, "file_name");
-    add_records(categories_, masks->categories, "name");
+    if (annotates_ && masks) add_document(masks->document);
   }
 
   void begin_picture(const Mask& picture) override {
@@ -117,7 +102,7 @@ class CocoWriter final : public MaskWriter {
     mask.reorder(Order::fortran);
     if (mask.rows * mask.columns > most_pixels_for_pycocotools)
       warn_once(warnings, "a mask has over 2^29 pixels, and pycocotools may misread such a one");
-    if (written_ == 0 && !lists_pictures_ && mask.id.empty() && mask.fields.empty()) {
+    if (written_ == 0 && !lists_pictures_ && mask.id.empty() && mask.fields.empty() && mask.json_members.empty()) {
       held_ = std::move(mask);
     } else {
       put(mask);
@@ -134,13 +119,40 @@ class CocoWriter final : public MaskWriter {
     out_->text("\n]");
     if (annotates_) {
       images_.write(*out_, "images");
+      if (!videos_.empty()) videos_.write(*out_, "videos");
       categories_.write(*out_, "categories");
     }
     out_->text(annotates_ ? "}\n" : "\n");
   }
 
  private:
-  std::string_view opening() const { return annotates_ ? R"({"info": {}, "licenses": [], "annotations": [)" : "["; }
+  std::string opening() const {
+    if (!annotates_) return "[";
+    std::string json = "{";
+    if (!find_field(preamble_, "info")) json += R"("info": {}, )";
+    if (!find_field(preamble_, "licenses")) json += R"("licenses": [], )";
+    for (const Field& member : preamble_) add_member(json, member.name, member);
+    return json + R"("annotations": [)";
+  }
+
+  // The lists of all the inputs are joined. The other members are those of the first input.
+  void add_document(const Fields& document) {
+    bool keeps_licenses = true;
+    for (const Field& member : document) {
+      if (member.name == "images" || member.name == "videos" || member.name == "categories") continue;
+      const Field* known = find_field(preamble_, member.name);
+      if (!known && written_ == 0) {
+        preamble_.push_back(member);
+      } else if (!known || known->text != member.text) {
+        warn_once(warnings,
+                  fmt::format("the inputs differ in {}, and the first one's counts", text::quoted(member.name)));
+        if (member.name == "licenses") keeps_licenses = false;
+      }
+    }
+    add_records(images_, find_field(document, "images"), "file_name", keeps_licenses);
+    add_records(videos_, find_field(document, "videos"), "name", keeps_licenses);
+    add_records(categories_, find_field(document, "categories"), "name", keeps_licenses);
+  }
 
   void put_held() {
     if (const auto held = std::exchange(held_, std::nullopt)) put(*held);
@@ -162,6 +174,9 @@ class CocoWriter final : public MaskWriter {
     for (const Field& field : mask.fields) {
       if (is_passed_on(field.name)) add_member(line_, field.name, field);
     }
+    for (const Field& member : mask.json_members) {
+      if (!is_taken(member.name, mask)) add_member(line_, member.name, member);
+    }
     if (annotates_) {
       if (!find_field(mask.fields, "iscrowd")) line_ += R"("iscrowd": 0, )";
       line_ += area_and_box(mask);
@@ -175,6 +190,13 @@ class CocoWriter final : public MaskWriter {
   bool is_passed_on(std::string_view name) const {
     if (name == "score") return annotates_;
     return name != "id" && name != "image_id" && name != "category_id" && is_written(name);
+  }
+
+  // Whether the writer has a value of its own for this name. A result has no area and bbox, which may be stale.
+  bool is_taken(std::string_view name, const Mask& mask) const {
+    static const auto own = text::words("area bbox id image_id category_id");
+    return std::ranges::count(own, name) > 0 || name == (annotates_ ? "iscrowd" : "score") ||
+           (find_field(mask.fields, name) != nullptr && is_written(name));
   }
 
   Field given_or_one(const Mask& mask, std::string_view name) {
@@ -227,11 +249,11 @@ class CocoWriter final : public MaskWriter {
       if (field.name == "video_id" || field.name == "frame") record.push_back(field);
     }
     Fields& listed = images_.add(record);
-    for (const Field& side : std::span{record}.subspan(2, 2)) {
-      const Field* known = find_field(listed, side.name);
+    for (const Field& length : std::span{record}.subspan(2, 2)) {
+      const Field* known = find_field(listed, length.name);
       if (!known) {
-        listed.push_back(side);
-      } else if (known->text != side.text) {
+        listed.push_back(length);
+      } else if (known->text != length.text) {
         warn_once(warnings, "a mask's size is not that of its image");
       }
     }
@@ -261,11 +283,11 @@ class CocoWriter final : public MaskWriter {
   }
 
   // Two inputs may use one id for different things, which their names show.
-  static void add_records(RecordList& list, std::span<const std::string> records, std::string_view name_field) {
-    for (const std::string& packed : records) {
-      Fields record = unpack_fields(packed);
-      if (!find_field(record, "id")) continue;
-      std::erase_if(record, [](const Field& field) { return field.name == "license"; });  // Their list is not kept.
+  static void add_records(RecordList& list, const Field* records, std::string_view name_field, bool keeps_licenses) {
+    if (!records) return;
+    for (const Field& item : split_json(records->text)) {
+      Fields record = split_json(item.text);
+      if (!keeps_licenses) std::erase_if(record, [](const Field& field) { return field.name == "license"; });
       const Field* name = find_field(record, name_field);
       const Field* known = find_field(list.add(record), name_field);
       if (name && known && name->text != known->text) {
@@ -288,7 +310,9 @@ class CocoWriter final : public MaskWriter {
   uint64_t last_image_ = 0;
   std::unordered_map<std::string, uint64_t> frame_numbers_;
 
+  Fields preamble_;  // The members before the annotations.
   RecordList images_;
+  RecordList videos_;
   RecordList categories_;
   std::unordered_set<std::string> annotation_ids_;
   uint64_t last_annotation_ = 0;
