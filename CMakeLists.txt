@@ -12,7 +12,7 @@ if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" OFF)
   option(STREAK_BENCHMARKS "Build the benchmarks' programs" OFF)
 else()
-  option(STREAK_WITH_FORMATS "Provide streak::formats, which needs libpng, zlib and nlohmann/json" OFF)
+  option(STREAK_WITH_FORMATS "Provide streak::formats, which needs libpng, zlib and RapidJSON" OFF)
 endif()
 set(STREAK_SANITIZE "" CACHE STRING "Sanitizers for host code, as -fsanitize takes them")
 

@@ -1,8 +1,8 @@
 find_package(CLI11 2 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
 
 # Apart from main, so that the fuzzer can reach its parsers.
 add_library(streak_app STATIC
+  attributes.cpp
   batch.cpp
   bench.cpp
   completion.cpp
@@ -26,7 +26,7 @@ target_compile_definitions(streak_app PRIVATE STREAK_VERSION="${PROJECT_VERSION}
 target_include_directories(streak_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 # Of the layers, it can include only these two and support.
 target_link_libraries(streak_app
-  PUBLIC streak::formats streak_spec streak_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PUBLIC streak::formats streak_spec streak_io PRIVATE CLI11::CLI11 )
 if(STREAK_HAS_CUDA)
   target_link_libraries(streak_app PRIVATE CUDA::cudart_static)
 endif()

@@ -100,11 +100,12 @@ EntryReader open_reader(const Command& command, const Task& task, io::FileSource
   if (command.reads_encoded() && !command.force && !task.is_regular && input.file().is_terminal()) {
     throw Error{ErrorCode::invalid_argument, "encoded data is not read from a terminal; name a FILE"};
   }
-  FormatOptions options = command.settings;
+  FormatOptions options = command.format_options;
   if (command.from) options.format = command.from->name;
   EntryReader reader{input, name == standard_stream ? "" : name, options};
-  if (is_raw(&reader.format()) && !command.to && !command.takes_arrays())
-    throw Error{ErrorCode::corrupt, "offset 0: not a .strk file, but .npy or Netpbm, which is not encoded"};
+  if (is_plain(&reader.format()) && !command.to && !command.takes_arrays())
+    throw Error{ErrorCode::corrupt,
+                "offset 0: not a .strk file, but .npy, Netpbm or bare items, which is not encoded; convert takes it"};
   return reader;
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "attributes.hpp"
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
@@ -51,12 +52,14 @@ std::string as_text(const StrkInfo& strk) {
                      size_lines(strk.file.plain_size, strk.file.encoded_size), strk.runs, format_list(strk.widths),
                      format_list(strk.strides), strk.frames,
                      strk.frames == 0 ? "" : fmt::format(" ({})", fmt::join(codings, ", ")), strk.file.streams,
-                     strk.array ? array_lines(*strk.array) : "");
+                     strk.array ? array_lines(*strk.array) : "") +
+         attribute_lines(strk.attributes);
 }
 
 std::string as_text(const ForeignInfo& file) {
   return fmt::format("  format   {}\n{}  arrays   {}\n{}", file.format, size_lines(file.plain_size, file.encoded_size),
-                     file.arrays, file.first ? array_lines(*file.first) : "  shape    -\n");
+                     file.arrays, file.first ? array_lines(*file.first) : "  shape    -\n") +
+         attribute_lines(file.attributes);
 }
 
 std::optional<Entry> first_entry(EntryReader& reader) {
@@ -83,6 +86,7 @@ StrkInfo describe_strk(EntryReader& reader, bool lists_frames) {
     if (lists_frames) print(frame_line(frame));
   });
   strk.array = first_entry(reader);
+  strk.attributes = reader.attributes();
   std::erase_if(codings, [](const auto& entry) { return entry.second == 0; });
   strk.widths = most_used_first(widths);
   strk.strides = most_used_first(strides);
@@ -95,7 +99,8 @@ ForeignInfo describe_foreign(EntryReader& reader) {
           .plain_size = file.plain_size,
           .encoded_size = file.encoded_size,
           .arrays = reader.size(),
-          .first = first_entry(reader)};
+          .first = first_entry(reader),
+          .attributes = reader.format().holds_masks ? Attributes{} : reader.attributes()};
 }
 
 }  // namespace

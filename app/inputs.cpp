@@ -24,15 +24,12 @@ Task task_for(std::string name, const struct stat& status) {
 
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
 bool is_wanted_in_tree(const Command& command, const std::string& name) {
-  const Format* format = file_format_of(name);
+  const FileFormat* format = file_format_of(name);
   if (command.to && format == command.to && format != command.from) return false;
-  if (is_raw(command.from)) return !is_strk(format);
+  if (is_plain(command.from) && !is_array_file(command.from)) return !is_strk(format);
   if (command.from) return format == command.from;
-  if (command.action == Action::convert && command.settings.labels)
-    return is_strk(format) || is_raw(format) || io::suffix_of(name) == ".pbm" ||
-           (format != nullptr && !format->stored_suffix.empty());
-  // Pictures and scans that lie beside masks are taken only on request.
-  return command.action == Action::convert ? format != nullptr && format->stored_suffix.empty() : is_strk(format);
+  if (command.action != Action::convert || is_strk(format)) return is_strk(format);
+  return command.format_options.labels ? is_array_file(format) : format != nullptr;
 }
 
 // macOS leaves a file named ._NAME beside each that it copies to a foreign file system.
@@ -93,15 +90,15 @@ class InputCollector {
 
   void skip(const std::string& name) {
     ++plan.skipped;
-    const Format* format = file_format_of(name);
-    if (skipped_format_ == nullptr && format != nullptr && !is_raw(format) && !is_wanted_in_tree(*command_, name))
+    const FileFormat* format = file_format_of(name);
+    if (skipped_format_ == nullptr && format != nullptr && !is_plain(format) && !is_wanted_in_tree(*command_, name))
       skipped_format_ = format;
   }
 
   // A set of masks that lacked some would pass for the whole.
   void skip_link(const std::string& name) {
     has_skipped_links_ = true;
-    const bool takes_a_set = command_->joins_inputs() || (command_->settings.labels && command_->writes_masks());
+    const bool takes_a_set = command_->joins_inputs() || (command_->format_options.labels && command_->writes_masks());
     if (std::error_code unknown;
         takes_a_set && (is_wanted_in_tree(*command_, name) || std::filesystem::is_directory(name, unknown))) {
       plan.tasks.push_back({.input = name, .error = "-r follows no symbolic links; name it without -r"});
@@ -114,7 +111,7 @@ class InputCollector {
     const size_t tasks_before = plan.tasks.size();
     add_folder(root, 1);
     if (command_->reads_encoded() && plan.tasks.size() == tasks_before) {
-      const Format* usual = format_named(command_->settings.labels && command_->to ? "png" : "strk");
+      const FileFormat* usual = format_named(command_->format_options.labels && command_->to ? "png" : "strk");
       warn(*command_, root, fmt::format("found no {} file", (command_->from ? command_->from : usual)->suffix));
     }
   }
@@ -158,7 +155,7 @@ class InputCollector {
   }
 
   const Command* command_;
-  const Format* skipped_format_ = nullptr;  // The first that --from would take.
+  const FileFormat* skipped_format_ = nullptr;  // The first that --from would take.
   bool has_skipped_links_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "attributes.hpp"
 #include "console.hpp"
 #include "support/text.hpp"
 
@@ -36,13 +37,15 @@ std::string json_line(std::string_view file, const StrkInfo& strk) {
   return line(file, "", strk.file.plain_size, strk.file.encoded_size,
               fmt::format(R"(, "runs": {}{}{}, "frames": {}, "codings": {{{}}}, "streams": {}{})", strk.runs,
                           first_and_all("width", strk.widths), first_and_all("stride", strk.strides), strk.frames,
-                          fmt::join(codings, ", "), strk.file.streams, strk.array ? shape_and_dtype(*strk.array) : ""));
+                          fmt::join(codings, ", "), strk.file.streams, strk.array ? shape_and_dtype(*strk.array) : "") +
+                  attribute_json(strk.attributes));
 }
 
 std::string json_line(std::string_view file, const ForeignInfo& foreign) {
   return line(file, fmt::format(R"(, "format": "{}")", foreign.format), foreign.plain_size, foreign.encoded_size,
               fmt::format(R"(, "arrays": {}{})", foreign.arrays,
-                          foreign.first ? shape_and_dtype(*foreign.first) : R"(, "shape": [])"));
+                          foreign.first ? shape_and_dtype(*foreign.first) : R"(, "shape": [])") +
+                  attribute_json(foreign.attributes));
 }
 
 std::string json_line(std::string_view file, const BenchResult& result) {

@@ -14,6 +14,7 @@ struct StrkInfo {
   std::vector<size_t> strides;
   std::vector<std::pair<std::string_view, uint64_t>> frames_by_coding;
   std::optional<Entry> array;
+  Attributes attributes;
 };
 
 struct ForeignInfo {
@@ -22,6 +23,7 @@ struct ForeignInfo {
   uint64_t encoded_size = 0;
   size_t arrays = 0;
   std::optional<Entry> first;
+  Attributes attributes;
 };
 
 struct BenchResult {

@@ -93,7 +93,9 @@ void print_labels(const Command& command, const Task& task) {
   io::FileSource input = open_input(command, task);
   EntryReader reader = open_reader(command, task, input, task.input);
   input.refuse_changes();
-  const Array array = reader.array(command.options);
+  Options quick = command.options;
+  quick.level = 1;  // For a file that is first encoded in memory.
+  const Array array = reader.array(quick);
   if (command.json) {
     const std::string name = text::json_string(task.input);
     print_lines("", array.labels().size(), [&](size_t index) { return LabelRow{array, index}.json(name); });

@@ -88,7 +88,7 @@ Status run(const Command& command) {
   BatchStats stats;
   if (command.action == Action::info) {
     for (const Task& task : plan.tasks)
-      stats.attempt(task, [&] { (command.settings.labels ? print_labels : print_info)(command, task); });
+      stats.attempt(task, [&] { (command.format_options.labels ? print_labels : print_info)(command, task); });
   } else if (command.joins_inputs()) {
     join_masks(command, plan, stats);
   } else {

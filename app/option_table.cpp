@@ -17,7 +17,7 @@ constexpr std::string_view help_text =
     R"(streak: run-length compression for masks, label volumes, rasters, disk images
   streak encode [FILE...]            FILE -> FILE.strk; without a FILE, a filter
   streak decode [FILE...]            FILE.strk, or a foreign file -> its bytes
-  streak convert --to F [FILE...]    to strk nifti png coco csv pairs simg ...
+  streak convert --to F [FILE...]    to strk npy nifti png coco csv simg ...
   streak test|info|bench [FILE...]   check; describe; measure in memory
 
   -o FILE, -O DIR, -c      write to FILE, into DIR, to standard output
@@ -27,7 +27,7 @@ constexpr std::string_view help_text =
   -0 ... -9                -0 plain runs, -1 zstd, -2 (default), -9 smallest
   --width N, --stride N    bytes per item, items per row (default: detected)
   --range START:LENGTH     take only these plain bytes; sizes take K, M, G, T
-  --box 10:74,:,5          decode a part of an array; info --labels counts it
+  --box 10:74,:,5          take a part of an array; info --labels counts it
   --max-output N, --verify refuse to write more; check with the reference engine
   --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
   --from F, --shape HxW, --labels, --annotations, --palette: man streak-formats
@@ -78,12 +78,9 @@ io::Range parse_range(std::string_view text) {
   return range;
 }
 
-Shape parse_shape(std::string_view text) {
-  const std::string lengths = text::lower_case(text);
-  Shape shape;
-  for (const std::string_view length : text::split(lengths, 'x'))
-    shape.push_back(text::whole_number(length).value_or(0));
-  if (shape.size() > 8 || std::ranges::count(shape, 0) > 0)
+Shape checked_shape(std::string_view text) {
+  const Shape shape = parse_shape(text::lower_case(text)).value_or(Shape{});
+  if (shape.empty() || shape.size() > max_axes || std::ranges::count(shape, 0) > 0)
     throw UsageError{fmt::format("--shape takes lengths such as 480x640, the height first, not '{}'", text)};
   return shape;
 }
@@ -111,7 +108,7 @@ size_t parse_choice(std::string_view text, std::string_view option, std::string_
   return static_cast<size_t>(found - names.begin());
 }
 
-const Format* parse_format(std::string_view name, std::string_view option) {
+const FileFormat* parse_format(std::string_view name, std::string_view option) {
   parse_choice(name, option, format_choices(option));
   return format_named(name);
 }
@@ -190,7 +187,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--no-sparse", "", coding, "make no holes", set<&ParsedArgs::sparse, false>},
     {"--range", "START:LENGTH", coding & ~bit(Action::convert), "take only these plain bytes",
      [](ParsedArgs& args, Text text) { args.range = parse_range(text); }},
-    {"--box", "INDICES", bit(Action::decode), "take only this part of an array",
+    {"--box", "INDICES", bit(Action::decode) | bit(Action::convert), "take only this part of an array",
      [](ParsedArgs& args, Text text) { args.box = checked_box(text); }},
     {"--salvage", "", bit(Action::decode) | bit(Action::test), "decode what is left of a damaged file",
      set<&ParsedArgs::salvage, true>},
@@ -209,7 +206,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"-9,--best", "", tuned, "the smallest", set_level<9>},
     {"--width", "N", all, "bytes per item",
      [](ParsedArgs& args,
-        Text text) { args.settings.width = args.options.width = parse_number(text, "--width", 1, max_width); }},
+        Text text) { args.format_options.width = args.options.width = parse_number(text, "--width", 1, max_width); }},
     {"--stride", "N", tuned, "items per row",
      [](ParsedArgs& args, Text text) { args.options.stride = parse_number(text, "--stride", 0, max_stride); }},
     {"--frame-size", "SIZE", tuned, "plain bytes in a frame",
@@ -226,35 +223,35 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--to", "FORMAT", bit(Action::encode) | bit(Action::convert), "the format of the outputs",
      [](ParsedArgs& args, Text name) { args.to = parse_format(name, "--to"); }},
     {"--shape", "HxW", with_formats, "the shape of plain data, or of masks in CSV",
-     [](ParsedArgs& args, Text text) { args.settings.shape = parse_shape(text); }},
+     [](ParsedArgs& args, Text text) { args.format_options.shape = checked_shape(text); }},
     {"--dtype", "TYPE", with_formats, "the type of the items of plain data",
-     [](ParsedArgs& args, Text text) { args.settings.dtype = parse_dtype(text); }},
+     [](ParsedArgs& args, Text text) { args.format_options.dtype = parse_dtype(text); }},
     {"--order", "column|row", with_formats, "which way runs go in CSV",
-     [](ParsedArgs& args, Text text) { args.settings.by_rows = parse_choice(text, "--order", "column|row") == 1; }},
+     [](ParsedArgs& args, Text text) { args.format_options.by_rows = parse_choice(text, "--order", "column|row") == 1; }},
     {"--column", "TITLE", with_formats & ~bit(Action::encode), "the column of masks to read in CSV",
-     [](ParsedArgs& args, Text text) { args.settings.column = text; }},
+     [](ParsedArgs& args, Text text) { args.format_options.column = text; }},
     {"--offsets", "", with_formats & ~bit(Action::encode), "in CSV, a start is the gap after the run before",
-     [](ParsedArgs& args, Text) { args.settings.offsets = true; }},
+     [](ParsedArgs& args, Text) { args.format_options.offsets = true; }},
     {"--count-type", count_types, with_formats, "the counts of pairs",
      [](ParsedArgs& args,
         Text
-            text) { args.settings.count_type = static_cast<CountType>(parse_choice(text, "--count-type", count_types)); }},
+            text) { args.format_options.count_type = static_cast<CountType>(parse_choice(text, "--count-type", count_types)); }},
     {"--count-bias", "N", with_formats, "what is added to the counts of pairs",
-     [](ParsedArgs& args, Text text) { args.settings.count_bias = parse_number(text, "--count-bias", 0, UINT32_MAX); }},
+     [](ParsedArgs& args, Text text) { args.format_options.count_bias = parse_number(text, "--count-bias", 0, UINT32_MAX); }},
     {"--value-first", "", with_formats, "pairs start with the value",
-     [](ParsedArgs& args, Text) { args.settings.value_first = true; }},
+     [](ParsedArgs& args, Text) { args.format_options.value_first = true; }},
 
     {"--polygons", "", with_formats & ~bit(Action::encode), "draw the polygons of COCO, the default",
-     [](ParsedArgs& args, Text) { args.settings.polygons = true; }},
+     [](ParsedArgs& args, Text) { args.format_options.polygons = true; }},
     {"--no-polygons", "", with_formats & ~bit(Action::encode), "skip the polygons of COCO",
-     [](ParsedArgs& args, Text) { args.settings.polygons = false; }},
+     [](ParsedArgs& args, Text) { args.format_options.polygons = false; }},
     {"--palette", "", writing, "to PNG, give labels distinct colours",
-     [](ParsedArgs& args, Text) { args.settings.palette = true; }},
+     [](ParsedArgs& args, Text) { args.format_options.palette = true; }},
     {"--annotations", "", bit(Action::encode) | bit(Action::convert), "write a COCO annotation file",
-     [](ParsedArgs& args, Text) { args.settings.annotations = true; }},
+     [](ParsedArgs& args, Text) { args.format_options.annotations = true; }},
 
     {"--labels", "", bit(Action::info) | bit(Action::convert), "list the values of an array, or make a mask of each",
-     [](ParsedArgs& args, Text) { args.settings.labels = true; }},
+     [](ParsedArgs& args, Text) { args.format_options.labels = true; }},
     {"--json", "", reporting, "print JSON", set<&ParsedArgs::json, true>},
     {"-q,--quiet", "", all, "print errors only", set<&ParsedArgs::verbosity, Verbosity::quiet>},
     {"-v,--verbose", "", all, "print details", set<&ParsedArgs::verbosity, Verbosity::verbose>},

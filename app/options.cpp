@@ -102,18 +102,20 @@ std::vector<const OptionRow*> apply_options(const Args& args, ParsedArgs& parsed
 
 }  // namespace
 
-const Format* format_named(std::string_view name) { return &*std::ranges::find(file_formats(), name, &Format::name); }
+const FileFormat* format_named(std::string_view name) {
+  return &*std::ranges::find(file_formats(), name, &FileFormat::name);
+}
 
 std::string format_choices(std::string_view option) {
   std::string names;
-  for (const Format& format : file_formats()) {
+  for (const FileFormat& format : file_formats()) {
     if (format.is_written || option == "--from") (names += names.empty() ? "" : "|") += format.name;
   }
   return names;
 }
 
 FormatOptions Command::output_options() const {
-  FormatOptions written = settings;
+  FormatOptions written = format_options;
   written.format = to ? to->name : "raw";
   written.max_output = max_output;
   return written;

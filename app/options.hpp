@@ -15,15 +15,17 @@
 
 namespace streak::app {
 
-using Format = FileFormat;
-
 // Each is false for null.
-inline bool is_strk(const Format* format) { return format != nullptr && format->name == "strk"; }
-inline bool is_raw(const Format* format) { return format != nullptr && format->name == "raw"; }
-inline bool is_foreign(const Format* format) { return format != nullptr && !is_strk(format) && !is_raw(format); }
+inline bool is_strk(const FileFormat* format) { return format != nullptr && format->name == "strk"; }
+inline bool is_plain(const FileFormat* format) { return format != nullptr && format->is_plain; }
+// .npy, Netpbm, NIfTI or PNG.
+inline bool is_array_file(const FileFormat* format) {
+  return format != nullptr && (format->is_plain ? !format->suffix.empty() : !format->stored_suffix.empty());
+}
+inline bool is_foreign(const FileFormat* format) { return format != nullptr && !is_strk(format) && !is_plain(format); }
 
 // There must be one.
-const Format* format_named(std::string_view name);
+const FileFormat* format_named(std::string_view name);
 // Those that --from or --to takes, as "strk|pairs|...".
 std::string format_choices(std::string_view option);
 
@@ -62,9 +64,9 @@ struct Command {
   std::optional<io::Range> range;
   std::optional<std::string> box;
 
-  const Format* from = nullptr;  // Else it is told from each input.
-  const Format* to = nullptr;    // For encode and convert.
-  FormatOptions settings{.option_prefix = "--"};
+  const FileFormat* from = nullptr;  // Else it is told from each input.
+  const FileFormat* to = nullptr;    // For encode and convert.
+  FormatOptions format_options{.option_prefix = "--"};
 
   bool json = false;
   std::optional<bool> progress;
@@ -74,16 +76,18 @@ struct Command {
   Options options{.device = Device::automatic};
 
   bool writes_outputs() const { return action <= Action::convert; }
-  bool makes_mask_files(const Format& format) const {
+  bool makes_mask_files(const FileFormat& format) const {
     return action == Action::decode && format.holds_masks && output_folder && !box;
   }
   bool writes_masks() const { return to != nullptr && to->holds_masks; }
   // Whether all the inputs go into one file of masks.
-  bool joins_inputs() const { return writes_masks() && output && (settings.labels || settings.annotations); }
+  bool joins_inputs() const {
+    return writes_masks() && output && (format_options.labels || format_options.annotations);
+  }
   // For the output's writer.
   FormatOptions output_options() const;
-  bool takes_arrays() const { return box || settings.labels; }
-  bool reads_encoded() const { return !is_raw(from); }
+  bool takes_arrays() const { return box || format_options.labels; }
+  bool reads_encoded() const { return !is_plain(from); }
 };
 
 // `args` leaves out the program's name. Returns nothing if they asked for help or the like, which it has printed.

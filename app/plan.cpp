@@ -44,25 +44,27 @@ std::string mirrored_path(const Command& command, Task& task) {
 
 // Masks are often named after their pictures, which they are not: a.jpg.json.
 std::string_view suffix_for_masks(const Command& command, std::string_view picture) {
-  if (io::kind_of_suffix(picture).empty() || picture == ".npy" || is_foreign(command.to)) return "";
-  if (command.to) return ".npy";
-  return picture == ".pgm" || picture == ".ppm" || picture == ".png" || picture.starts_with(".nii") ? "" : ".raw";
+  const std::string_view array = format_named("npy")->suffix;
+  if (io::kind_of_suffix(picture).empty() || picture == array || (command.to && !is_strk(command.to))) return "";
+  if (command.to) return array;
+  return is_array_file(file_format_of(fmt::format("a{}", picture))) ? "" : ".raw";
 }
 
 // Encoding adds a suffix and decoding takes it off. Converting does both. In between, a name has the suffix of what the
 // plain bytes are: x.nii.gz, x.nii.strk; m.png, m.npy.strk.
 std::string renamed(const Command& command, std::string name) {
-  const Format* format = command.action == Action::encode ? nullptr : file_format_of(name);
+  const FileFormat* format = command.action == Action::encode ? nullptr : file_format_of(name);
   const bool has_header = format != nullptr && !format->stored_suffix.empty();
   if (has_header && command.from && command.from != format) format = nullptr;
   const std::string whole = name;
   const auto cut_suffix = [&] { name.resize(name.size() - io::suffix_of(name).size()); };
-  if (format != nullptr && (!is_raw(format) || command.action == Action::convert)) cut_suffix();
-  if (format != nullptr && has_header && !is_foreign(command.to)) name += format->stored_suffix;
+  if (format != nullptr && (!is_plain(format) || command.action == Action::convert)) cut_suffix();
+  if (format != nullptr && has_header && (!command.to || is_strk(command.to))) name += format->stored_suffix;
   if (format != nullptr && format->holds_masks && name != whole) name += suffix_for_masks(command, io::suffix_of(name));
   if (!command.to) return name != whole ? name : name + ".raw";
-  const std::string inner = io::suffix_of(name);
-  if (!command.to->stored_suffix.empty() && (inner == ".npy" || inner == ".nii" || inner == command.to->suffix))
+  const FileFormat* inner = file_format_of(name);
+  if (is_array_file(command.to) &&
+      (is_plain(inner) || inner == command.to || (inner && inner->stored_suffix == io::suffix_of(name))))
     cut_suffix();
   return name + std::string{command.to->suffix};
 }
@@ -122,7 +124,7 @@ void refuse_shared_outputs(const Command& command, std::vector<Task>& tasks) {
   std::unordered_map<std::string, Task*> owners;
   for (Task& task : tasks) {
     if (!task.error.empty() || task.output == standard_stream) continue;
-    const Format* format = command.from ? command.from : file_format_of(task.input);
+    const FileFormat* format = command.from ? command.from : file_format_of(task.input);
     if (format && command.makes_mask_files(*format)) continue;  // Those are numbered apart.
     const auto [owner, is_first] = owners.emplace(canonical_name(task.output, folders), &task);
     if (is_first) continue;

@@ -35,7 +35,7 @@ class Transcoder {
       result_.report = reader_->test(*context_, request_);
       input_->check_unchanged();
     } else if (command_->makes_mask_files(reader_->format())) {
-      write_mask_files();
+      result_.report = write_mask_files(*command_, *task_, *input_, *reader_, batch_->mask_names, request_.progress);
     } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->box) {
       throw Error{ErrorCode::invalid_argument,
                   fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
@@ -43,7 +43,7 @@ class Transcoder {
       write_output();
     }
     // Plain bytes have no faults to warn of, but there may be a better way to pack them.
-    const bool packs_plain = is_raw(&reader_->format()) && is_strk(command_->to);
+    const bool packs_plain = is_plain(&reader_->format()) && is_strk(command_->to);
     std::vector<std::string>& messages = packs_plain ? result_.advice : result_.warnings;
     std::ranges::copy(reader_->warnings(), std::inserter(messages, messages.begin()));
     return std::move(result_);
@@ -57,12 +57,6 @@ class Transcoder {
     writer.finish();
     result_.warnings = writer.warnings();
     return writer.has_converted();
-  }
-
-  void write_mask_files() {
-    if (command_->range) throw Error{ErrorCode::invalid_argument, "a range of masks needs -o or -c"};
-    MaskFiles files{*command_, *task_, *input_, *reader_, batch_->mask_names};
-    write(files, "");
   }
 
   // A name that streak has made up for an exact copy is that of the original, and asks for no conversion.
@@ -97,7 +91,14 @@ class Transcoder {
     if (task_->is_link) return "it is a symbolic link";
     if (!S_ISREG(input_->status().st_mode)) return "it is not a regular file";
     if (has_added_header_) return "its output has a header added, or is converted";
-    return output.is_new_file() ? "" : "its output is not a new file";
+    if (!output.is_new_file()) return "its output is not a new file";
+    return has_attributes() ? "its output cannot hold its attributes, which `streak info` shows" : "";
+  }
+
+  bool has_attributes() const {
+    if (command_->action != Action::decode) return false;
+    io::FileSource encoded = io::FileSource::from_start(input_->file());
+    return list_frames(encoded, [](const io::FrameInfo& /*frame*/) {}).has_attributes;
   }
 
   void prepare_removal(Output& output) {
@@ -151,7 +152,7 @@ std::optional<TaskResult> transcode(BatchState& batch, const Task& task, Context
   const Command& command = *batch.command;
   io::FileSource input = open_input(command, task);
   EntryReader reader = open_reader(command, task, input, std::filesystem::path{task.input}.filename());
-  const Format& format = reader.format();
+  const FileFormat& format = reader.format();
   if (is_foreign(&format) && command.remove_inputs)
     throw Error{ErrorCode::invalid_argument, std::string{foreign_removal}};
   if (decodes_to_made_up_name(command, task) && is_strk(&format) && !is_strk(file_format_of(task.input))) {

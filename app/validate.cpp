@@ -10,11 +10,11 @@ namespace streak::app {
 namespace {
 
 // Only by the suffix that streak would give it: .tsv and .jsonl are read, but not written.
-const Format* format_of_output(std::string_view output) {
-  const Format* format = file_format_of(output);
+const FileFormat* format_of_output(std::string_view output) {
+  const FileFormat* format = file_format_of(output);
   const std::string suffix = io::suffix_of(output);
-  if (format && format->is_written && (suffix == format->suffix || suffix == ".nii")) return format;
-  throw UsageError{fmt::format("convert needs --to {}; for .npy or plain bytes, use decode", format_choices("--to"))};
+  if (format && format->is_written && (suffix == format->suffix || is_array_file(format))) return format;
+  throw UsageError{fmt::format("convert needs --to {}; for plain bytes, use decode", format_choices("--to"))};
 }
 
 }  // namespace
@@ -50,32 +50,33 @@ void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
   } else if (parsed.action == Action::convert) {
     if (!parsed.to) parsed.to = format_of_output(parsed.output.value_or(""));
     if (parsed.remove_inputs) throw UsageError{"convert takes no --rm: other formats hold more than their runs"};
-  } else if (is_raw(parsed.from)) {
-    if (!parsed.takes_arrays()) throw UsageError{"--from raw is for convert, --box and --labels"};
+  } else if (is_plain(parsed.from)) {
+    if (!parsed.takes_arrays())
+      throw UsageError{fmt::format("--from {} is for convert, --box and --labels", parsed.from->name)};
   } else if (!has_subcommand || parsed.salvage) {
     parsed.from = format_named("strk");
   }
-  if (parsed.remove_inputs && (is_foreign(parsed.from) || is_foreign(parsed.to)))
+  if (parsed.remove_inputs && (is_foreign(parsed.from) || (parsed.to && !is_strk(parsed.to))))
     throw UsageError{std::string{foreign_removal}};
 }
 
 void validate_masks(const ParsedArgs& parsed) {
-  if (parsed.settings.annotations && parsed.to != format_named("coco"))
+  if (parsed.format_options.annotations && parsed.to != format_named("coco"))
     throw UsageError{"--annotations is for --to coco"};
-  if (parsed.settings.labels && parsed.action == Action::convert && !parsed.writes_masks())
+  if (parsed.format_options.labels && parsed.action == Action::convert && !parsed.writes_masks())
     throw UsageError{"convert --labels is for --to coco and --to csv"};
 }
 
 void validate_arrays(ParsedArgs& parsed) {
   if (parsed.box && (parsed.range || parsed.salvage)) throw UsageError{"--box takes neither --range nor --salvage"};
-  const auto dtype = parsed.settings.dtype;
+  const auto dtype = parsed.format_options.dtype;
   if (!dtype) return;
   const size_t width = std::min(dtype->size(), max_width);
   if (parsed.options.width != 0 && parsed.options.width != width) {
     throw UsageError{fmt::format("--dtype {} has items of {} bytes, but --width is {}", dtype->str(), dtype->size(),
                                  parsed.options.width)};
   }
-  parsed.settings.width = parsed.options.width = width;
+  parsed.format_options.width = parsed.options.width = width;
 }
 
 }  // namespace streak::app

@@ -88,7 +88,6 @@ add_layer(array)
 target_link_libraries(streak_array PUBLIC streak_pipeline)
 
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
-  find_package(nlohmann_json 3.10 REQUIRED)
   add_layer(formats)
   find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)  # It has only headers.
   target_include_directories(streak_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
@@ -100,7 +99,7 @@ if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(PNG 1.6 REQUIRED)
   target_compile_definitions(streak_formats PRIVATE ZLIB_CONST)
   target_link_libraries(streak_formats
-    PUBLIC streak_spec streak_io PRIVATE streak_array nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
+    PUBLIC streak_array PRIVATE PNG::PNG ZLIB::ZLIB)
 endif()
 
 # No code for instruction sets that are never chosen.

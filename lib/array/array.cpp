@@ -61,6 +61,7 @@ Array mapped(const StoredArray& array, Dtype dtype, const array::MapValue& map) 
   ArraySpec spec = value_spec(array.full_spec());
   spec.dtype = dtype;
   erase_attribute(spec.attributes, attribute::members);  // Such as an area.
+  if (dtype.kind() != 'b') spec.kind = std::min(spec.kind, ArrayKind::pictures);
   if (dtype.kind() == 'b') {
     for (const char* name : {attribute::rescale, attribute::no_data}) erase_attribute(spec.attributes, name);
   }

@@ -23,8 +23,7 @@ std::unique_ptr<pipeline::FrameSource> StoredArray::items(pipeline::Pass& pass) 
   return std::make_unique<pipeline::FrameSource>(spec, std::make_shared<pipeline::StrkReader>(input->frames()), pass);
 }
 
-Options StoredArray::pass_options() const {
-  Options options = input->options();
+Options host_options(Options options) {
   if (options.device != Device::reference) options.device = Device::cpu;
   options.max_output = io::no_limit;
   return options;
@@ -74,6 +73,26 @@ void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline
   std::vector<std::byte> start;
   if (header != HeaderKind::record) start = header == HeaderKind::npy ? make_npy_header(spec) : make_nifti_header(spec);
   pipeline::pack(*source, to_record(spec, header), start, sink, pass);
+}
+
+Array encode_array(RunSourcePtr source, const Options& options) {
+  std::vector<std::byte> encoded;
+  io::VectorSink sink{encoded};
+  pipeline::Pass pass{host_options(options)};
+  const HeaderKind header = usual_header(source->spec);
+  write_strk(std::move(source), header, sink, pass);
+  return StoredArray::from_own_bytes(std::move(encoded), options);
+}
+
+Reader encode_bytes(RunSource& plain, pipeline::Pass& pass, const Options& options) {
+  std::vector<std::byte> encoded;
+  io::VectorSink sink{encoded};
+  pipeline::pack(plain, plain.spec.attributes, {}, sink, pass);
+  return Reader{std::move(encoded), options};
+}
+
+HeaderKind usual_header(const ArraySpec& spec) {
+  return spec.order == Order::fortran && nifti_of(spec.attributes) ? HeaderKind::nifti : HeaderKind::npy;
 }
 
 HeaderKind header_for_name(std::string_view name, HeaderKind usual) {

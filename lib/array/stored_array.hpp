@@ -7,6 +7,9 @@
 
 namespace streak::array {
 
+// For a pass over runs, which is work for the host and makes no output of its own.
+Options host_options(Options options);
+
 // An array's items, where they lie in the plain bytes of an input.
 struct StoredArray {
   static const StoredArray& of(const Array& array);
@@ -19,8 +22,7 @@ struct StoredArray {
   ArraySpec full_spec() const;
   // As they are stored. This must outlive the source, and so must the pass.
   std::unique_ptr<pipeline::FrameSource> items(pipeline::Pass& pass) const;
-  // For a pass over them on the host.
-  Options pass_options() const;
+  Options pass_options() const { return host_options(input->options()); }
 
   std::shared_ptr<pipeline::SeekableInput> input;
   ArraySpec spec;
@@ -38,6 +40,10 @@ Attributes attributes_like(const StoredArray& model, const Shape& shape);
 
 // Writes a source as .strk data. `header` says where the dtype and the shape go.
 void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline::Pass& pass);
+// In memory: an array, with a NIfTI header if it has one and is in Fortran order; and plain bytes as they are.
+Array encode_array(RunSourcePtr source, const Options& options);
+Reader encode_bytes(RunSource& plain, pipeline::Pass& pass, const Options& options);
+HeaderKind usual_header(const ArraySpec& spec);
 // The one that a .strk file of this name must have, or else `usual`. Throws if the name says another kind of file.
 HeaderKind header_for_name(std::string_view name, HeaderKind usual);
 

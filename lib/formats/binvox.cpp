@@ -1,6 +1,8 @@
 // Voxel grids: a header of text lines, then pairs of a value and a count, a byte each.
-#include "formats/array_splitter.hpp"
-#include "formats/mask_values.hpp"
+#include <fmt/ranges.h>
+
+#include "formats/file_reader.hpp"
+#include "formats/masks/pixels.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -8,6 +10,16 @@ namespace {
 
 constexpr std::string_view signature = "#binvox";
 constexpr uint64_t longest_run = 255;
+
+constexpr const char* version_name = "binvox_version";
+
+// The lines that place the grid in space. They are attributes of the same names.
+struct Placement {
+  const char* name;
+  size_t count;
+  double usual;
+};
+constexpr auto placement = std::to_array<Placement>({{"translate", 3, 0}, {"scale", 1, 1}});
 
 bool has_signature(ByteView start) { return text::as_text(start).starts_with(signature); }
 
@@ -22,36 +34,48 @@ std::string read_line(ByteReader& in) {
 }
 
 // Lines come in any order, among comments and others that we do not need.
-ArrayInfo read_header(ByteReader& in) {
+ArraySpec read_header(ByteReader& in) {
   if (!has_signature(in.peek(signature.size()))) refuse(0, "not a binvox file");
+  ArraySpec grid{.kind = ArrayKind::masks};
   // From version 2 on, a voxel is a label.
   const std::string first_line = read_line(in);
-  const bool has_labels =
-      text::trimmed(std::string_view{first_line}.substr(signature.size())).find_first_of("23456789") == 0;
-  for (Shape shape;;) {
+  if (text::trimmed(std::string_view{first_line}.substr(signature.size())).find_first_of("23456789") == 0) {
+    grid.kind = ArrayKind::pictures;
+    set_attribute(grid.attributes, version_name, Attribute::Numbers{2});
+  }
+  for (;;) {
     const uint64_t at = in.offset();
     const std::string line = read_line(in);
     const auto words = text::words(std::string_view{line}.substr(0, line.find('#')));
-    if (words.size() == 1 && words[0] == "data") {
-      if (shape.empty()) refuse(at, "the header has no dim line");
-      return {.shape = shape, .look = has_labels ? ArrayInfo::Look::grey : ArrayInfo::Look::mask};
+    if (words.empty()) continue;
+    const auto values = std::span{words}.subspan(1);
+    if (words[0] == "data" && values.empty()) {
+      if (grid.shape.empty()) refuse(at, "the header has no dim line");
+      return grid;
     }
-    if (words.empty() || words[0] != "dim") continue;
-    shape.clear();
-    for (const auto word : std::span{words}.subspan(1)) shape.push_back(text::whole_number(word).value_or(UINT64_MAX));
-    if (shape.size() != 3 || std::ranges::max(shape) > max_side)
-      refuse(at, "dim takes three numbers up to {}", max_side);
+    if (words[0] == "dim") {
+      grid.shape.clear();
+      for (const auto word : values) grid.shape.push_back(text::whole_number(word).value_or(UINT64_MAX));
+      if (grid.shape.size() != 3 || std::ranges::max(grid.shape) > max_length)
+        refuse(at, "dim takes three numbers up to {}", max_length);
+    }
+    for (const auto& [name, count, usual] : placement) {
+      if (words[0] != name) continue;
+      Attribute::Numbers numbers;
+      for (const auto word : values) numbers.push_back(text::finite_number(word).value_or(usual));
+      if (numbers != Attribute::Numbers(count, usual)) set_attribute(grid.attributes, name, std::move(numbers));
+    }
   }
 }
 
 class VoxelParser final : public Parser {
  public:
-  VoxelParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {
-    left_ = arrays.emplace_back(read_header(in)).size();
-    if (arrays[0].look == ArrayInfo::Look::mask) largest_ = std::byte{1};
+  VoxelParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in} {
+    left_ = arrays.emplace_back(read_header(in)).items_size();
+    if (arrays[0].kind == ArrayKind::masks) largest_ = std::byte{1};
   }
 
-  bool parse_more(FrameBuilder& out) override {
+  bool add_more(FrameBuilder& out) override {
     // Some writers end the file with a line break.
     if (left_ == 0 && text::trimmed(text::as_text(in_->peek(3)), "\r\n").empty()) return false;
     const ByteView pair = in_->bytes(2, "the voxels");
@@ -69,40 +93,36 @@ class VoxelParser final : public Parser {
   uint64_t left_ = 0;
 };
 
-class VoxelEncoder final : public ArraySplitter {
- public:
-  VoxelEncoder(Output& out, const Settings& settings, std::span<const ArrayInfo> arrays)
-      : ArraySplitter{settings, arrays, Purpose::mask}, out_{&out} {}
-
- private:
-  Order begin_array(const ArrayInfo& grid) override {
-    const Shape shape = without_spare_sides(grid.pixel_shape(), 3);
-    if (shape.size() != 3 || std::ranges::max(shape) > max_side) {
-      fail(ErrorCode::invalid_argument, "a voxel grid has three sides up to {}, not {}", max_side, shape_text(shape));
-    }
-    values_ = MaskValues{grid, ""};
-    out_->text(
-        fmt::format("{} 1\ndim {} {} {}\ntranslate 0 0 0\nscale 1\ndata\n", signature, shape[0], shape[1], shape[2]));
-    return Order::c;
+void write(RunSourcePtr grid, Destination& file) {
+  const ArraySpec& spec = grid->spec;
+  const Shape shape = squeezed(spec.pixel_shape(), 3);
+  if (shape.size() != 3 || std::ranges::max(shape) > max_length)
+    fail(ErrorCode::invalid_argument, "a voxel grid has three axes, of up to {}, not {}", max_length,
+         shape_text(shape));
+  const bool has_labels = has_attribute(spec.attributes, version_name) && spec.dtype == Dtype{} && spec.channels == 1;
+  file.out.text(fmt::format("{} {}\ndim {}\n", signature, has_labels ? 2 : 1, fmt::join(shape, " ")));
+  for (const auto& [name, count, usual] : placement) {
+    const auto* own = find_attribute<Attribute::Numbers>(spec.attributes, name);
+    file.out.text(fmt::format("{} {}\n", name, fmt::join(own ? *own : Attribute::Numbers(count, usual), " ")));
   }
-
-  void put_values(ByteView value, uint64_t count) override {
-    const bool set = values_.is_set(value, count);
-    for (; count > 0; count -= std::min(count, longest_run)) {
-      out_->bytes(std::array{static_cast<std::byte>(set), static_cast<std::byte>(std::min(count, longest_run))});
-    }
+  file.out.text("data\n");
+  const auto put = [&](std::byte value, uint64_t count) {
+    for (; count > 0; count -= std::min(count, longest_run))
+      file.out.bytes(std::array{value, static_cast<std::byte>(std::min(count, longest_run))});
+  };
+  if (has_labels) {
+    for_each_run(*grid, 1, [&](ByteView value, uint64_t count) { put(value[0], count); });
+  } else {
+    for_each_mask_run(*grid, "", [&](bool is_set, uint64_t count) { put(std::byte{is_set}, count); });
   }
-
-  Output* out_;
-  MaskValues values_;
-};
+}
 
 }  // namespace
 
 extern constexpr Format binvox{.name = "binvox",
                                .suffixes = ".binvox",
                                .has_signature = has_signature,
-                               .parse = make_parser<VoxelParser>,
-                               .encode = make_encoder<VoxelEncoder>};
+                               .open = make_reader<VoxelParser>,
+                               .create = make_writer<write>};
 
 }  // namespace streak::formats

@@ -1,5 +1,7 @@
 #include "formats/byte_reader.hpp"
 
+#include "io/file_source.hpp"
+#include "io/rewritable_sink.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -14,6 +16,25 @@ void ByteReader::rewind() {
   cursor_ = io::SourceCursor{cursor_.source()};
   held_ = {};
   offset_ = 0;
+}
+
+void ByteReader::make_seekable() {
+  if (can_rewind()) return;
+  io::FileSink file = io::make_temporary_file();
+  file.write(std::exchange(held_, {}));
+  io::read_pieces(cursor_, [&](ByteView piece) { file.write(piece); });
+  file.finish();
+  copy_.reset(
+      new io::FileSource{io::FileSource::from_start(file.file())});  // NOLINT(modernize-make-unique): it cannot move.
+  copy_start_ = offset_;
+  cursor_ = io::SourceCursor{*copy_};
+}
+
+ByteReader ByteReader::fork() {
+  ByteReader other{source()};
+  other.cursor_.skip(offset_ - copy_start_);
+  other.offset_ = offset_;
+  return other;
 }
 
 void ByteReader::read_into(std::span<std::byte> buffer, const char* what) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "io/source.hpp"
 #include "support/buffer.hpp"
 #include "support/cursor.hpp"
@@ -16,6 +18,11 @@ class ByteReader {
   uint64_t offset() const { return offset_; }
   bool can_rewind() const { return cursor_.source().size().has_value(); }
   void rewind();
+  // What is left of a pipe goes to a nameless file in TMPDIR, so that it can be read again from here on.
+  void make_seekable();
+  // Another reader at this place. It must be seekable.
+  ByteReader fork();
+  io::Source& source() const { return cursor_.source(); }
   bool at_end() { return held_.empty() && !hold(1); }
 
   // Fewer at the file's end. Like `bytes`, they last until the next call.
@@ -57,6 +64,8 @@ class ByteReader {
   Buffer buffer_;
   ByteView held_;
   uint64_t offset_ = 0;
+  std::unique_ptr<io::Source> copy_;
+  uint64_t copy_start_ = 0;  // The offset of its first byte.
 };
 
 }  // namespace streak::formats

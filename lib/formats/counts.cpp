@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/array_info.hpp"
+#include "formats/format.hpp"
 #include "support/coco_string.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -37,8 +37,8 @@ bool covers(std::string_view counts, uint64_t rows, uint64_t columns) try {
 }  // namespace
 
 uint64_t checked_area(uint64_t rows, uint64_t columns) {
-  if (std::max(rows, columns) > max_side)
-    fail(ErrorCode::limit_exceeded, "a mask of {}x{} has a side over the limit of {}", rows, columns, max_side);
+  if (std::max(rows, columns) > max_length)
+    fail(ErrorCode::limit_exceeded, "a mask of {}x{} has a length over the limit of {}", rows, columns, max_length);
   return rows * columns;
 }
 

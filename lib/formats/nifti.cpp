@@ -1,8 +1,9 @@
 // NIfTI files, with or without gzip. Their plain bytes are the whole file, header and all.
 #include "spec/nifti.hpp"
 
+#include "array/ops/convert_items.hpp"
+#include "formats/file_reader.hpp"
 #include "formats/gzip.hpp"
-#include "formats/parser.hpp"
 
 namespace streak::formats {
 namespace {
@@ -12,7 +13,7 @@ constexpr uint64_t most_trailing_bytes = 1 * MiB;
 
 class NiftiParser final : public Parser {
  public:
-  NiftiParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {
+  NiftiParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in} {
     if (starts_like_gzip(in.peek(3))) gzip_.emplace(in);
     hold(magic_bytes);
     hold(std::max(start_.size(), Nifti::fixed_size(start_)));
@@ -20,12 +21,22 @@ class NiftiParser final : public Parser {
     if (!nifti) refuse(0, "not a NIfTI file that holds its own voxels");
     items_offset_ = nifti->items_offset();
     size_ = nifti->file_size();
-    own_header = parse_header_if_whole(start_);
+    if (const auto spec = parse_header_if_whole(start_)) arrays = {*spec};
   }
 
-  bool parse_more(FrameBuilder& out) override {
+  // The header alone, with as much of its extensions as is wanted.
+  std::vector<std::byte> peek(size_t size) override {
+    const size_t most = std::min<uint64_t>(size, items_offset_);
+    // Piece by piece, so that memory follows the file and not its claims.
+    for (size_t held = 0; start_.size() < most && held < start_.size();)
+      hold(std::min(most, (held = start_.size()) + 1 * MiB));
+    return {start_.begin(), start_.begin() + static_cast<ptrdiff_t>(std::min(most, start_.size()))};
+  }
+
+  bool add_more(FrameBuilder& out) override {
     if (done_ == 0) {
-      done_ = copy_into(out.add_bytes(start_.size()), start_).size();
+      out.add_bytes(start_);
+      if ((done_ = start_.size()) == items_offset_) out.flush();
       return true;
     }
     if (done_ >= size_) return add_trailing_bytes(out);
@@ -58,7 +69,7 @@ class NiftiParser final : public Parser {
     if (done_ - size_ > most_trailing_bytes) {
       refuse(in_->offset(), "it holds far more than the {} bytes that its NIfTI header says", size_);
     }
-    if (got > 0) copy_into(out.add_bytes(got), ByteView{piece}.first(got));
+    out.add_bytes(ByteView{piece}.first(got));
     return got == piece.size();
   }
 
@@ -86,12 +97,21 @@ bool resembles(ByteView start) try {
   return false;
 }
 
+void write(RunSourcePtr array, Destination& file) {
+  array = array::as_nifti_items(std::move(array));
+  file.out.bytes(make_nifti_header(array->spec));
+  expand_to(*array, file.out.sink());
+}
+
 }  // namespace
 
-extern const Format nifti{.name = "nifti",
-                          .suffixes = ".nii.gz .nii",
-                          .stored_suffix = ".nii",
-                          .resembles = resembles,
-                          .parse = make_parser<NiftiParser>};
+extern constexpr Format nifti{.name = "nifti",
+                              .suffixes = ".nii.gz .nii",
+                              .stored_suffix = ".nii",
+                              .resembles = resembles,
+                              .open = make_reader<NiftiParser>,
+                              .order = std::nullopt,
+                              .takes_scaling = true,
+                              .create = make_writer<write>};
 
 }  // namespace streak::formats

@@ -1,5 +1,5 @@
 // A bare PackBits stream, as in TIFF 6.0, section 9.
-#include "formats/parser.hpp"
+#include "formats/file_reader.hpp"
 
 namespace streak::formats {
 namespace {
@@ -10,9 +10,9 @@ constexpr size_t longest_packet = 128;
 
 class PacketParser final : public Parser {
  public:
-  PacketParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {}
+  PacketParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in} {}
 
-  bool parse_more(FrameBuilder& out) override {
+  bool add_more(FrameBuilder& out) override {
     if (in_->at_end()) return false;
     const size_t control = in_->little_endian<uint8_t>("a packet");
     if (control > no_operation) out.add_run(in_->bytes(1, "a packet").data(), 257 - control);
@@ -27,39 +27,17 @@ class PacketParser final : public Parser {
 };
 
 // TIFF wants no packet to cross the end of a row.
-uint64_t row_size(const Settings& settings, std::span<const ArrayInfo> arrays) {
-  if (arrays.size() > 1 || (arrays.empty() && settings.shape.empty())) return max_plain_bytes;
-  ArrayInfo row = arrays.empty() ? ArrayInfo{.shape = settings.shape, .sample_bytes = settings.width} : arrays[0];
+uint64_t row_size(const ArraySpec& spec, const FormatReader& input) {
+  const Shape shape = spec.pixel_shape();
+  if (shape.empty() || input.arrays.size() > 1) return max_plain_bytes;
   const bool has_channels =
-      arrays.empty() ? row.shape.size() > 2 && row.shape.back() <= 4 : row.look >= ArrayInfo::Look::rgb;
-  row.shape.erase(row.shape.begin(), row.shape.end() - (has_channels ? 2 : 1));
-  return std::max<uint64_t>(row.size(), 1);
+      spec.kind == ArrayKind::unknown && input.arrays.empty() && shape.size() > 2 && shape.back() <= 4;
+  return std::max<uint64_t>(shape_bytes({shape.end() - (has_channels ? 2 : 1), shape.end()}, spec.value_size()), 1);
 }
 
-class PacketEncoder final : public RunEncoder {
+class PacketWriter {
  public:
-  PacketEncoder(Output& out, const Settings& settings, std::span<const ArrayInfo> arrays)
-      : out_{&out}, row_size_{row_size(settings, arrays)}, left_in_row_{row_size_} {}
-
-  void finish() override {
-    RunEncoder::finish();
-    if (row_size_ != max_plain_bytes && left_in_row_ != row_size_)
-      fail(ErrorCode::invalid_argument, "the data is not whole rows of {} bytes", row_size_);
-    put_literals();
-  }
-
- private:
-  void put_run(ByteView value, uint64_t count) override {
-    while (count > 0) {
-      const size_t size = std::min({count, left_in_row_, uint64_t{longest_packet}});
-      put_packet(value[0], size);
-      count -= size;
-      left_in_row_ -= size;
-      if (left_in_row_ > 0) continue;
-      put_literals();
-      left_in_row_ = row_size_;
-    }
-  }
+  explicit PacketWriter(ByteWriter& out) : out_{&out} {}
 
   void put_packet(std::byte value, size_t size) {
     // Two are cheaper as literals only if they spare the control byte of the literals that follow.
@@ -79,17 +57,36 @@ class PacketEncoder final : public RunEncoder {
     literals_.clear();
   }
 
-  Output* out_;
-  uint64_t row_size_;
-  uint64_t left_in_row_;
+ private:
+  ByteWriter* out_;
   std::vector<std::byte> literals_;
 };
+
+void write(RunSourcePtr plain, Destination& file) {
+  const uint64_t row = row_size(plain->spec, *file.input);
+  uint64_t left_in_row = row;
+  PacketWriter packets{file.out};
+  for_each_run(*plain, 1, [&](ByteView value, uint64_t count) {
+    while (count > 0) {
+      const size_t size = std::min({count, left_in_row, uint64_t{longest_packet}});
+      packets.put_packet(value[0], size);
+      count -= size;
+      if ((left_in_row -= size) > 0) continue;
+      packets.put_literals();
+      left_in_row = row;
+    }
+  });
+  if (row != max_plain_bytes && left_in_row != row)
+    fail(ErrorCode::invalid_argument, "the data is not whole rows of {} bytes", row);
+  packets.put_literals();
+}
 
 }  // namespace
 
 extern constexpr Format packbits{.name = "packbits",
                                  .suffixes = ".packbits",
-                                 .parse = make_parser<PacketParser>,
-                                 .encode = make_encoder<PacketEncoder>};
+                                 .holds = Holds::bytes,
+                                 .open = make_reader<PacketParser>,
+                                 .create = make_writer<write>};
 
 }  // namespace streak::formats

@@ -1,5 +1,5 @@
 // Bare records of a count and a value.
-#include "formats/parser.hpp"
+#include "formats/file_reader.hpp"
 
 namespace streak::formats {
 namespace {
@@ -19,22 +19,25 @@ CountLayout layout_of(CountType type) {
 
 class PairParser final : public Parser {
  public:
-  PairParser(ByteReader& in, const Settings& settings)
-      : in_{&in}, settings_{settings}, layout_{layout_of(settings.count_type)} {
-    width = settings.width;
+  PairParser(ByteReader& in, const FormatOptions& given)
+      : in_{&in},
+        layout_{layout_of(given.count_type)},
+        record_{
+            fmt::format("a record; check {} and {}", option_name(given, "width"), option_name(given, "count-type"))} {
+    width = given.width;
   }
 
-  bool parse_more(FrameBuilder& out) override {
+  bool add_more(FrameBuilder& out) override {
     if (in_->at_end()) return false;
     const uint64_t at = in_->offset();
     std::array<std::byte, max_width> value{};
     const auto read_value = [&] { std::ranges::copy(in_->bytes(width, record_.c_str()), value.begin()); };
-    if (settings_.value_first) read_value();
+    if (options.value_first) read_value();
     const uint64_t count = layout_.bytes == 0 ? read_varint() : read_fixed();
-    if (!settings_.value_first) read_value();
-    if (count > max_plain_bytes - settings_.count_bias)
-      refuse(at, "a count of {} is too large; check {}", count, option_name(settings_, "count-type"));
-    out.add_run(value.data(), count + settings_.count_bias);
+    if (!options.value_first) read_value();
+    if (count > max_plain_bytes - options.count_bias)
+      refuse(at, "a count of {} is too large; check {}", count, option_name(options, "count-type"));
+    out.add_run(value.data(), count + options.count_bias);
     return true;
   }
 
@@ -57,52 +60,44 @@ class PairParser final : public Parser {
   }
 
   ByteReader* in_;
-  Settings settings_;
   CountLayout layout_;
-  std::string record_ =
-      fmt::format("a record; check {} and {}", option_name(settings_, "width"), option_name(settings_, "count-type"));
+  std::string record_;
 };
 
-class PairEncoder final : public RunEncoder {
- public:
-  PairEncoder(Output& out, const Settings& settings, std::span<const ArrayInfo> /*arrays*/)
-      : out_{&out}, settings_{settings}, layout_{layout_of(settings.count_type)} {
-    width = settings.width;
-  }
+void put_count(ByteWriter& out, const CountLayout& layout, uint64_t count) {
+  for (size_t i = 0; i < layout.bytes; ++i) out.byte(count >> layout.shift(i));
+  if (layout.bytes > 0) return;
+  for (; count >= 0x80; count >>= 7) out.byte(count | 0x80);
+  out.byte(count);
+}
 
- private:
-  void put_run(ByteView value, uint64_t count) override {
+void write(RunSourcePtr plain, Destination& file) {
+  const FormatOptions& options = file.options;
+  const CountLayout layout = layout_of(options.count_type);
+  const uint64_t bias = options.count_bias;
+  const uint64_t longest = std::min(layout.largest(), max_plain_bytes) + bias;
+  for_each_run(*plain, file.input->options.width, [&](ByteView value, uint64_t count) {
     // Every record stands for the bias at least, so that is set aside for each before the rest is shared out.
-    const uint64_t bias = settings_.count_bias;
-    const uint64_t longest = std::min(layout_.largest(), max_plain_bytes) + bias;
     const uint64_t records = count <= longest ? 1 : (count - 1) / longest + 1;
     if (count < records * bias)
       fail(ErrorCode::invalid_argument, "a run of {} cannot be written with a count bias of {}", count, bias);
     uint64_t rest = count - records * bias;
     for (uint64_t record = 0; record < records; ++record) {
-      const uint64_t stored = std::min(rest, layout_.largest());
+      const uint64_t stored = std::min(rest, layout.largest());
       rest -= stored;
-      if (settings_.value_first) out_->bytes(value);
-      put_count(stored);
-      if (!settings_.value_first) out_->bytes(value);
+      if (options.value_first) file.out.bytes(value);
+      put_count(file.out, layout, stored);
+      if (!options.value_first) file.out.bytes(value);
     }
-  }
-
-  void put_count(uint64_t count) {
-    for (size_t i = 0; i < layout_.bytes; ++i) out_->byte(count >> layout_.shift(i));
-    if (layout_.bytes > 0) return;
-    for (; count >= 0x80; count >>= 7) out_->byte(count | 0x80);
-    out_->byte(count);
-  }
-
-  Output* out_;
-  Settings settings_;
-  CountLayout layout_;
-};
+  });
+}
 
 }  // namespace
 
-extern constexpr Format pairs{
-    .name = "pairs", .suffixes = ".pairs", .parse = make_parser<PairParser>, .encode = make_encoder<PairEncoder>};
+extern constexpr Format pairs{.name = "pairs",
+                              .suffixes = ".pairs",
+                              .holds = Holds::bytes,
+                              .open = make_reader<PairParser>,
+                              .create = make_writer<write>};
 
 }  // namespace streak::formats

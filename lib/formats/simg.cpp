@@ -1,7 +1,9 @@
 // Android sparse images: a header, then chunks of whole blocks.
 #include <zlib.h>
 
-#include "formats/parser.hpp"
+#include <cmath>
+
+#include "formats/file_reader.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -29,6 +31,10 @@ struct ChunkHeader {
 };
 
 static_assert(sizeof(FileHeader) == FileHeader{}.header_size && sizeof(ChunkHeader) == FileHeader{}.chunk_header_size);
+
+// The attributes: the size of a block unless it is the usual one; and the first block and the count of each gap.
+constexpr const char* block_size_name = "block_size";
+constexpr const char* gaps_name = "dont_care";
 
 using Word = std::array<std::byte, 4>;
 
@@ -86,7 +92,7 @@ class Checksum {
 
 class ChunkParser final : public Parser {
  public:
-  ChunkParser(ByteReader& in, const Settings& /*settings*/) : in_{&in} {
+  ChunkParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in} {
     width = sizeof(Word);
     if (!has_signature(in.peek(4))) refuse(0, "not an Android sparse image");
     header_ = read_header<FileHeader>(in, "the header");
@@ -97,9 +103,31 @@ class ChunkParser final : public Parser {
     if (header_.block_size == 0 || header_.block_size % width != 0)
       refuse(12, "a block of {} bytes is not whole words", header_.block_size);
     in.skip(header_.header_size - sizeof(FileHeader), "the header");
+    if (header_.block_size != FileHeader{}.block_size)
+      attributes.push_back({block_size_name, Attribute::Numbers{static_cast<double>(header_.block_size)}});
   }
 
-  bool parse_more(FrameBuilder& out) override {
+  // It looks at the chunks' headers alone, and leaves their faults to `add_more`.
+  void scan_attributes() override {
+    in_->make_seekable();
+    ByteReader in = in_->fork();
+    Attribute::Numbers gaps;
+    try {
+      for (uint64_t number = 0, block = 0; number < header_.chunks; ++number) {
+        const auto chunk = read_header<ChunkHeader>(in, "a chunk's header");
+        if (chunk.type == ChunkType::dont_care && chunk.blocks > 0)
+          gaps.insert(gaps.end(), {static_cast<double>(block), static_cast<double>(chunk.blocks)});
+        if (chunk.type != ChunkType::checksum) block += chunk.blocks;
+        in.skip(header_.chunk_header_size - sizeof chunk + data_size(chunk), "a chunk");
+      }
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::corrupt) throw;
+    }
+    if (!gaps.empty()) attributes.push_back({gaps_name, std::move(gaps)});
+    Parser::scan_attributes();
+  }
+
+  bool add_more(FrameBuilder& out) override {
     if (raw_left_ > 0) {
       const auto buffer = out.add_bytes(std::min<uint64_t>(raw_left_, ByteReader::most_at_once));
       in_->read_into(buffer, "a raw chunk");
@@ -119,6 +147,11 @@ class ChunkParser final : public Parser {
   }
 
  private:
+  uint64_t data_size(const ChunkHeader& chunk) const {
+    if (chunk.type == ChunkType::raw) return uint64_t{chunk.blocks} * header_.block_size;
+    return chunk.type == ChunkType::dont_care ? 0 : sizeof(Word);
+  }
+
   void parse_chunk(FrameBuilder& out) {
     const uint64_t at = in_->offset();
     const auto chunk = read_header<ChunkHeader>(*in_, "a chunk's header");
@@ -131,10 +164,8 @@ class ChunkParser final : public Parser {
     if (blocks > header_.blocks - blocks_) refuse(at, "this chunk passes the image's {} blocks", header_.blocks);
     blocks_ += blocks;
 
-    const uint64_t word_size = chunk.type == ChunkType::dont_care ? 0 : sizeof(Word);
-    const uint64_t data_size = chunk.type == ChunkType::raw ? plain_size : word_size;
     // The size field of a raw chunk of 4 GiB or more has wrapped.
-    if (chunk.size != static_cast<uint32_t>(header_.chunk_header_size + data_size)) {
+    if (chunk.size != static_cast<uint32_t>(header_.chunk_header_size + data_size(chunk))) {
       refuse(at, "a chunk of {} blocks of this type cannot take {} bytes", chunk.blocks, chunk.size);
     }
     if (chunk.type == ChunkType::raw) {
@@ -142,12 +173,11 @@ class ChunkParser final : public Parser {
       return;
     }
     Word value{};
-    std::ranges::copy(in_->bytes(word_size, "a chunk"), value.begin());
+    std::ranges::copy(in_->bytes(data_size(chunk), "a chunk"), value.begin());
     if (chunk.type == ChunkType::checksum) {
       if (!checksum_.matches(value)) refuse(at, "the blocks do not match their CRC");
       return;
     }
-    has_gaps = has_gaps || (chunk.type == ChunkType::dont_care && blocks > 0);
     checksum_.add_repeated(value, plain_size, chunk.type == ChunkType::fill ? header_.block_size : 0);
     out.add_run(value.data(), plain_size / width);
   }
@@ -160,67 +190,84 @@ class ChunkParser final : public Parser {
   Checksum checksum_;
 };
 
-// Zeros become fill chunks like any other value: a flasher leaves the old data under a don't-care chunk.
-class ChunkEncoder final : public Encoder {
+// Zeros become fill chunks like any other value, since a flasher leaves the old data under a don't-care chunk. Only
+// those in the source's own gaps become such chunks again.
+class ChunkWriter final : public RunSink {
  public:
-  ChunkEncoder(Output& out, const Settings& /*settings*/, std::span<const ArrayInfo> /*arrays*/) : out_{&out} {
+  ChunkWriter(ByteWriter& out, const Attributes& attributes)
+      : out_{&out}, gaps_{attribute_or_empty<Attribute::Numbers>(attributes, gaps_name)} {
+    for (const double size : attribute_or_empty<Attribute::Numbers>(attributes, block_size_name)) {
+      if (!(size > 0 && size <= most_raw_bytes && std::fmod(size, sizeof(Word)) == 0))
+        fail(ErrorCode::unsupported, "a sparse image with blocks of {} bytes is not written", size);
+      header_.block_size = static_cast<uint32_t>(size);
+    }
+    block_.resize(header_.block_size);
+    out.allow_late_header();
     out.bytes(bytes_of(header_));
   }
 
-  void add(ByteView bytes) override {
+  void write(const Frame& frame) override {
+    if (const auto* bytes = std::get_if<Bytes>(&frame)) add(bytes->plain);
+    if (const auto* fill = std::get_if<Fill>(&frame)) add(*fill);
+    const auto* runs = std::get_if<Runs>(&frame);
+    if (runs == nullptr) return;
+    add(runs->head);
+    for (size_t run = 0; run < runs->list.count(); ++run)
+      add(Fill{runs->list.value(run), runs->list.lengths[run] * runs->list.width});
+    add(runs->tail);
+  }
+
+  void finish() {
+    if (in_block_ > 0)
+      fail(ErrorCode::invalid_argument,
+           "a sparse image is whole blocks of {0} bytes, but {1} are left over; `truncate -s %{0}` pads a file",
+           block_.size(), in_block_);
+    put_chunk();
+    out_->write_late_header(bytes_of(header_));
+  }
+
+ private:
+  static constexpr size_t most_raw_bytes = 16 * MiB;
+  // Older readers count a chunk's bytes in 32 bits.
+  static constexpr uint64_t most_fill_bytes = 1024 * MiB;
+
+  void add(ByteView bytes) {
     while (!bytes.empty()) {
       const auto buffer = room_in_block(bytes.size());
-      std::ranges::copy(bytes.first(buffer.size()), buffer.begin());
-      bytes = bytes.subspan(buffer.size());
-      if (in_block_ == block_size) close_block();
+      copy_into(buffer, std::exchange(bytes, bytes.subspan(buffer.size())).first(buffer.size()));
+      if (in_block_ == block_.size()) close_block();
     }
   }
 
-  void add_repeated(ByteView pattern, uint64_t size) override {
-    for (Fill rest{pattern, size}; rest.size() > 0;) {
-      uint64_t done = rest.size() / block_size * block_size;
+  void add(Fill rest) {
+    while (rest.size() > 0) {
+      uint64_t done = rest.size() / block_.size() * block_.size();
       if (in_block_ == 0 && done > 0 && sizeof(Word) % rest.pattern().size() == 0) {
         Word value{};
         repeat_into(value, rest.pattern());
-        add_fill(value, done / block_size);
+        add_fill(value, done / block_.size());
       } else {
         const auto buffer = room_in_block(rest.size());
         repeat_into(buffer, rest.pattern());
         done = buffer.size();
-        if (in_block_ == block_size) close_block();
+        if (in_block_ == block_.size()) close_block();
       }
       rest = rest.part(done, rest.size() - done);
     }
   }
 
-  void finish() override {
-    if (in_block_ > 0)
-      fail(ErrorCode::invalid_argument,
-           "a sparse image is whole blocks of {0} bytes, but {1} are left over; `truncate -s %{0}` pads a file",
-           block_size, in_block_);
-    put_chunk();
-  }
-
-  std::vector<std::byte> late_header() const override { return {bytes_of(header_).begin(), bytes_of(header_).end()}; }
-
- private:
-  static constexpr size_t block_size = FileHeader{}.block_size;
-  static constexpr size_t most_raw_bytes = 16 * MiB;
-  // Older readers count a chunk's bytes in 32 bits.
-  static constexpr uint64_t most_fill_blocks = 1024 * MiB / block_size;
-
   std::span<std::byte> room_in_block(uint64_t wanted) {
-    const size_t size = std::min<uint64_t>(wanted, block_size - in_block_);
+    const size_t size = std::min<uint64_t>(wanted, block_.size() - in_block_);
     return std::span{block_}.subspan(std::exchange(in_block_, in_block_ + size), size);
   }
 
   void close_block() {
     in_block_ = 0;
-    if (std::memcmp(block_.data(), &block_[sizeof(Word)], block_size - sizeof(Word)) == 0) {
+    if (std::memcmp(block_.data(), block_.data() + sizeof(Word), block_.size() - sizeof(Word)) == 0) {
       add_fill({block_[0], block_[1], block_[2], block_[3]}, 1);
       return;
     }
-    if (fill_blocks_ > 0 || raw_.size() == most_raw_bytes) put_chunk();
+    if (fill_blocks_ > 0 || raw_.size() >= most_raw_bytes) put_chunk();
     count_blocks(1);
     raw_.insert(raw_.end(), block_.begin(), block_.end());
   }
@@ -238,11 +285,22 @@ class ChunkEncoder final : public Encoder {
   }
 
   void put_chunk() {
-    if (!raw_.empty()) put_chunk(ChunkType::raw, raw_.size() / block_size, raw_);
+    if (!raw_.empty()) put_chunk(ChunkType::raw, raw_.size() / block_.size(), raw_);
     raw_.clear();
-    for (; fill_blocks_ > 0; fill_blocks_ -= std::min(fill_blocks_, most_fill_blocks)) {
-      put_chunk(ChunkType::fill, std::min(fill_blocks_, most_fill_blocks), fill_value_);
-    }
+    while (fill_blocks_ > 0) fill_blocks_ -= put_fill(static_cast<double>(header_.blocks - fill_blocks_));
+  }
+
+  // From this block on, as far as the next edge of a gap. Returns how many blocks that was.
+  uint64_t put_fill(double first) {
+    while (gaps_.size() >= 2 && !(gaps_[0] + gaps_[1] > first)) gaps_ = gaps_.subspan(2);
+    const bool meets_gaps = gaps_.size() >= 2 && fill_value_ == Word{};
+    const bool is_gap = meets_gaps && gaps_[0] <= first;
+    double most = static_cast<double>(is_gap ? fill_blocks_ : std::min(fill_blocks_, most_fill_bytes / block_.size()));
+    if (meets_gaps) most = std::clamp(gaps_[0] + (is_gap ? gaps_[1] : 0) - first, 1.0, most);
+    const auto blocks = static_cast<uint64_t>(most);
+    put_chunk(is_gap ? ChunkType::dont_care : ChunkType::fill, blocks,
+              ByteView{fill_value_}.first(is_gap ? 0 : sizeof(Word)));
+    return blocks;
   }
 
   void put_chunk(ChunkType type, uint64_t blocks, ByteView data) {
@@ -253,9 +311,10 @@ class ChunkEncoder final : public Encoder {
     ++header_.chunks;
   }
 
-  Output* out_;
+  ByteWriter* out_;
+  std::span<const double> gaps_;  // Those that have not been passed.
   FileHeader header_;
-  std::array<std::byte, block_size> block_{};
+  std::vector<std::byte> block_;
   size_t in_block_ = 0;
   // The open chunk is one of these.
   std::vector<std::byte> raw_;
@@ -263,13 +322,20 @@ class ChunkEncoder final : public Encoder {
   uint64_t fill_blocks_ = 0;
 };
 
+void write(RunSourcePtr plain, Destination& file) {
+  ChunkWriter chunks{file.out, plain->spec.attributes};
+  plain->write_to(chunks);
+  chunks.finish();
+}
+
 }  // namespace
 
 extern constexpr Format simg{.name = "simg",
                              .suffixes = ".simg",
-                             .has_late_header = true,
+                             .holds = Holds::bytes,
                              .has_signature = has_signature,
-                             .parse = make_parser<ChunkParser>,
-                             .encode = make_encoder<ChunkEncoder>};
+                             .open = make_reader<ChunkParser>,
+                             .scans_attributes = true,
+                             .create = make_writer<write>};
 
 }  // namespace streak::formats

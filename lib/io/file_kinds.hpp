@@ -42,6 +42,10 @@ class KindChecker final : public Sink {
   bool write_repeated(ByteView pattern, uint64_t size) override;
   // After the last write.
   void finish();
+  // After that, for another original.
+  void check_again(std::string_view original_suffix) const {
+    check_start(name_, suffix_of(name_), start_, original_suffix);
+  }
 
  private:
   size_t wanted_bytes() const;

@@ -125,7 +125,9 @@ void FileSink::wait_until_writable() const {
 }
 
 void FileSink::fail_to_write() const {
-  if (errno == EPIPE) throw ClosedPipe{ErrorCode::io, "cannot write " + name_ + ": its reader has gone"};
+  if (errno == EPIPE)
+    throw ClosedPipe{ErrorCode::io, "cannot write " + name_ + ": its reader has gone",
+                     std::make_error_code(std::errc::broken_pipe)};
   throw_errno("write", name_);
 }
 

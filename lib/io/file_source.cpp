@@ -40,7 +40,8 @@ FileSource::FileSource(const std::string& path, Links links) : FileSource{open_f
 
 FileSource::FileSource(Descriptor file, bool shares_position)
     : file_{std::move(file)}, status_{file_.status()}, shares_position_{shares_position} {
-  if (S_ISDIR(status_.st_mode)) fail(ErrorCode::io, "is a directory");
+  if (S_ISDIR(status_.st_mode))
+    throw Error{ErrorCode::io, "is a directory", std::make_error_code(std::errc::is_a_directory)};
   // Files under /proc and /sys claim to be regular, and to be empty or one page long, whatever they hold.
   const bool true_size = S_ISREG(status_.st_mode) && (status_.st_blocks > 0 || status_.st_size > sysconf(_SC_PAGESIZE));
   if (true_size || S_ISBLK(status_.st_mode)) {

@@ -4,13 +4,15 @@
 
 namespace streak::io {
 
-RewritableSink::RewritableSink(Sink& inner) : inner_{&inner}, file_{dynamic_cast<FileSink*>(&inner)} {
-  if (file_ != nullptr && file_->is_new_file()) return;
+FileSink make_temporary_file() {
   std::error_code error;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
   if (error) throw_system_error(error, "make a temporary file in TMPDIR");
-  const NewFile never_published = NewFile::scratch_in(folder);
-  file_ = &temporary_.emplace(never_published.make_sink("a temporary file in " + folder.string()));
+  return NewFile::scratch_in(folder).make_sink("a temporary file in " + folder.string());
+}
+
+RewritableSink::RewritableSink(Sink& inner) : inner_{&inner}, file_{dynamic_cast<FileSink*>(&inner)} {
+  if (file_ == nullptr || !file_->is_new_file()) file_ = &temporary_.emplace(make_temporary_file());
 }
 
 void RewritableSink::finish(ByteView header) {

@@ -4,6 +4,9 @@
 
 namespace streak::io {
 
+// A nameless one in TMPDIR.
+FileSink make_temporary_file();
+
 // For a file whose header is known only at its end. Unless the sink is a new file, the bytes go by way of a nameless
 // one in TMPDIR.
 class RewritableSink final : public Sink {

@@ -46,6 +46,7 @@ class LimitedSink final : public Sink {
  public:
   LimitedSink(Sink& inner, uint64_t limit) : inner_{&inner}, limit_{limit} {}
 
+  uint64_t written() const { return written_; }
   void write(ByteView bytes) override;
   bool write_repeated(ByteView pattern, uint64_t size) override;
 

@@ -39,7 +39,7 @@ ByteView StreamSource::read(uint64_t /*offset*/, std::span<std::byte> buffer) tr
   } while (size < buffer.size() && was_interrupted(stream_));
   return buffer.first(size);
 } catch (const std::ios::failure& failure) {
-  throw Error{ErrorCode::io, "cannot read the input stream: " + failure.code().message()};
+  throw Error{ErrorCode::io, "cannot read the input stream: " + failure.code().message(), failure.code()};
 }
 
 StreamSink::StreamSink(std::ostream& stream) : stream_{buffer_of(stream, "output")} {}

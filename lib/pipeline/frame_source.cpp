@@ -141,7 +141,7 @@ std::optional<codec::AnyFrame> BuildingReader::next(FrameBuffers& buffers) {
 
 void BuildingReader::prepare_to_pack(const Options& options) {
   const bool is_free = options.frame_size == 0 && options.level <= Options{}.level;
-  builder().set_frame_size(std::min(frame_size(options), is_free ? largest_frame() : max_frame_size),
+  builder().set_frame_size(is_free ? largest_frame(frame_size(options)) : frame_size(options),
                            options.level >= Options{}.level);
 }
 
@@ -151,7 +151,7 @@ std::vector<std::byte> BuildingReader::peek_frames(size_t size) {
 
 // Frames that only pass through stay in a core's cache.
 FrameBuilder& BuildingReader::builder() {
-  return builder_ ? *builder_ : builder_.emplace(width, std::min(largest_frame(), FrameBuilder::cached_frame_size));
+  return builder_ ? *builder_ : builder_.emplace(width, largest_frame(FrameBuilder::cached_frame_size));
 }
 
 void pack(RunSource& source, const Attributes& record, ByteView header, io::Sink& sink, Pass& pass) {

@@ -92,7 +92,7 @@ class BuildingReader : public FrameReader {
   // Adds a bounded amount of work to `out`: a record, a row, a part of a chunk. False at the end.
   virtual bool add_more(FrameBuilder& out) = 0;
   // Unless the user has given a size.
-  virtual size_t largest_frame() const { return max_frame_size; }
+  virtual size_t largest_frame(size_t wanted) const { return wanted; }
 
   FrameBuilder& builder();
 

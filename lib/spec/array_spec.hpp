@@ -45,7 +45,7 @@ struct ArraySpec {
   // Of a run's value: an item, or all of a pixel's channels.
   size_t value_size() const { return dtype.size() * channels; }
   // Without the channels.
-  Shape pixel_shape() const { return {shape.begin(), shape.end() - (channels > 1 ? 1 : 0)}; }
+  Shape pixel_shape() const { return {shape.begin(), shape.end() - (channels > 1 && !shape.empty() ? 1 : 0)}; }
   // In bytes. Throws if that passes 2^63.
   uint64_t items_size() const;
   // Adds a last axis, if there are several.

@@ -34,21 +34,20 @@ bool can_have_channels(const ArraySpec& spec) {
 
 Attributes to_record(const ArraySpec& spec, HeaderKind header) {
   Attributes record = spec.attributes;
+  if (spec.is_stream) return record;
   erase_attribute(record, layout_name);
   if (header == HeaderKind::nifti) {
     for (const char* name : {attribute::nifti_header, attribute::rescale, attribute::spacing})
       erase_attribute(record, name);
   }
-  if (spec.is_stream || (record.empty() && header != HeaderKind::record)) return record;
   Attributes layout;
   if (header == HeaderKind::record) {
     layout = {{"dtype", spec.dtype.str()}, {"shape", shape_text(spec.shape)}};
     if (spec.order == Order::fortran) layout.push_back({"order", "F"});
+    if (spec.channels > 1) layout.push_back({"channels", "last"});
   }
-  if (spec.channels > 1) layout.push_back({"channels", "last"});
-  // Two axes are a picture's in any case, and a mask's record must be small.
-  const bool is_obvious = spec.kind == ArrayKind::pictures && spec.pixel_shape().size() == 2;
-  if (spec.kind != ArrayKind::unknown && !is_obvious)
+  // After a header it is a .npy or NIfTI file like any other, unless it has ids.
+  if (header == HeaderKind::record ? spec.kind != ArrayKind::unknown : spec.kind >= ArrayKind::masks && !record.empty())
     layout.push_back({"kind", std::string{kind_names.at(static_cast<size_t>(spec.kind))}});
   if (!layout.empty()) record.push_back({layout_name, std::move(layout)});
   return record;
@@ -86,7 +85,9 @@ std::vector<ArraySpec> entries_of(const ArraySpec& stack) {
   for (const Attributes& record : attribute_or_empty<std::vector<Attributes>>(stack.attributes, attribute::entries)) {
     ArraySpec& array = arrays.emplace_back(parse_spec([](size_t /*size*/) { return ByteView{}; }, record));
     if (array.is_stream) fail(ErrorCode::corrupt, "its attributes list an entry without a dtype");
-    if (!stack.is_stream) array.dtype = stack.dtype;  // The values may have changed since.
+    if (stack.is_stream) continue;
+    array.dtype = stack.dtype;  // The values may have changed since.
+    if (stack.kind < ArrayKind::masks) array.kind = ArrayKind::pictures;
   }
   // They may have been taken from another array.
   const bool fits =

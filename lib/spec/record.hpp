@@ -5,7 +5,7 @@
 
 namespace streak {
 
-// Its attributes, and all else that `header` would not say. Empty if the header says enough, or it is a bare stream.
+// Its attributes, and its dtype and shape unless `header` has those.
 Attributes to_record(const ArraySpec& spec, HeaderKind header);
 
 // Of plain bytes that start so, and have this record. A stream unless one of the two describes an array.

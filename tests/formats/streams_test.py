@@ -214,7 +214,7 @@ class NamesTest(Case):
         self.refused(["decode", self.write("a.rle", b"\3a")], b"", "pass --from pairs or --from packbits")
         self.refused("convert a.rle", b"", "convert needs --to strk|pairs|", status=2)
         self.refused("convert a.rle --to dicom", b"", "--to takes strk|pairs|", status=2)
-        self.refused("decode a.rle --shape 5,5", b"", "--shape takes sides", status=2)
+        self.refused("decode a.rle --shape 5,5", b"", "--shape takes lengths", status=2)
 
 
 if __name__ == "__main__":

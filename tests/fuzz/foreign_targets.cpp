@@ -1,16 +1,12 @@
 #include <numeric>
 
-#include "formats/foreign_file.hpp"
+#include "formats/table.hpp"
 #include "fuzz/targets.hpp"
 
 namespace streak::fuzz {
 namespace {
 
 using formats::Format;
-using formats::Settings;
-
-// Small, so that inputs cross frames.
-constexpr size_t frame_bytes = 2 * KiB;
 
 Context& context() {
   static Context shared{{.device = Device::cpu, .threads = 1, .max_output = io::no_limit}};
@@ -18,7 +14,7 @@ Context& context() {
 }
 
 // They come from the size, so that any real file can be a seed.
-Settings settings_for(const Format& format, ByteView input) {
+FormatOptions settings_for(const Format& format, ByteView input) {
   const size_t size = input.size();
   return {.format = std::string{format.name},
           .shape = size % 13 < 4 ? Shape{} : Shape{2, 3},
@@ -32,33 +28,35 @@ Settings settings_for(const Format& format, ByteView input) {
           .offsets = size % 31 < 5};
 }
 
-Settings with_format(std::string_view format, Settings settings) {
+FormatOptions with_format(std::string_view format, FormatOptions settings) {
   settings.format = format;
   return settings;
 }
 
-std::optional<Data> decode(const Format& format, ByteView file, const Settings& settings) {
+std::optional<Data> decode(const Format& format, ByteView file, const FormatOptions& settings) {
   return collect([&](io::Sink& sink) {
-    io::MemorySource source{file};
-    formats::ForeignFile foreign{source, format, settings, frame_bytes};
-    const uint64_t size = foreign.decode(context(), sink, {}).plain_size;
-    require(foreign.plain_size().value_or(size) == size, "the bytes fill the shapes");
+    EntryReader reader{file, with_format(format.name, settings)};
+    const auto stated = reader.plain_size();
+    EntryWriter writer{sink, {.format = "raw"}};
+    const uint64_t size = writer.add(reader, context()).plain_size;
+    writer.finish();
+    require(stated.value_or(size) == size, "the bytes fill the shapes");
   });
 }
 
 // Voxels keep only whether an item is set. The others must keep every byte.
-void require_same(const Format& format, ByteView file, const Settings& settings, ByteView plain) {
+void require_same(const Format& format, ByteView file, const FormatOptions& settings, ByteView plain) {
   const auto read_back = decode(format, file, settings);
   require(read_back.has_value(), "what is written can be read");
   const bool keeps_bytes = format.name != "binvox";
   require(!keeps_bytes || std::ranges::equal(read_back.value_or(Data{}), plain), "it decodes to the input");
 }
 
-void convert_to_masks(const Format& to, ByteView file, const Settings& settings) {
-  const Settings target{.format = std::string{to.name},
-                        .by_rows = settings.by_rows,
-                        .labels = file.size() % 19 < 9,
-                        .annotations = to.name == "coco" && file.size() % 23 < 11};
+void convert_to_masks(const Format& to, ByteView file, const FormatOptions& settings) {
+  const FormatOptions target{.format = std::string{to.name},
+                             .by_rows = settings.by_rows,
+                             .labels = file.size() % 19 < 9,
+                             .annotations = to.name == "coco" && file.size() % 23 < 11};
   const auto written = convert(file, settings, target);
   if (!written) return;
   try {
@@ -69,7 +67,7 @@ void convert_to_masks(const Format& to, ByteView file, const Settings& settings)
   }
 }
 
-void read_entries(ByteView file, const Settings& settings) {
+void read_entries(ByteView file, const FormatOptions& settings) {
   collect([&](io::Sink&) {
     for (EntryReader reader{file, settings}; const auto entry = reader.next();) {
       const uint64_t pixels = std::accumulate(entry->counts.begin(), entry->counts.end(), uint64_t{0});
@@ -80,25 +78,31 @@ void read_entries(ByteView file, const Settings& settings) {
   });
 }
 
-void convert_and_read_back(const Format& to, ByteView file, const Settings& settings, ByteView plain) {
-  if (to.holds_masks()) convert_to_masks(to, file, settings);
-  if (to.encode == nullptr) return;
+bool is_run_length_stream(const Format& format) {
+  return format.create != nullptr && is_foreign(format) && format.holds != formats::Holds::masks &&
+         !format.is_array_file();
+}
+
+void convert_and_read_back(const Format& to, ByteView file, const FormatOptions& settings, ByteView plain) {
+  if (to.holds == formats::Holds::masks) convert_to_masks(to, file, settings);
+  if (!is_run_length_stream(to)) return;
   if (const auto converted = convert(file, settings, with_format(to.name, settings)))
     require_same(to, *converted, settings, plain);
 }
 
 const Format& writable_format(size_t number) {
   std::vector<const Format*> writable;
-  std::ranges::copy_if(formats::all_formats(), std::back_inserter(writable),
-                       [](const Format* format) { return format->encode != nullptr || format->holds_masks(); });
+  std::ranges::copy_if(formats::all_formats(), std::back_inserter(writable), [](const Format* format) {
+    return is_run_length_stream(*format) || format->holds == formats::Holds::masks;
+  });
   return *writable[number % writable.size()];
 }
 
-void decode_to_array(ByteView file, const Settings& settings, ByteView plain) {
+void decode_to_array(ByteView file, const FormatOptions& settings, ByteView plain) {
   constexpr std::array names{"a.npy", "a.pgm", "a.ppm", "a.png", "a.nii", "a.nii.gz"};
   const std::string name = names.at(file.size() / 2 % names.size());
   const auto array = convert(file, settings, {.format = "raw"}, name);
-  if (!array || name != names[0] || may_have_header(plain)) return;
+  if (!array || name != names[0] || may_have_header(plain) || formats::detect_array_format(plain) != nullptr) return;
   require(array->size() >= plain.size(), "an array is whole");
   require(std::ranges::equal(ByteView{*array}.last(plain.size()), plain), ".npy has the bytes");
 }
@@ -108,7 +112,7 @@ void decode_to_array(ByteView file, const Settings& settings, ByteView plain) {
 std::optional<Data> convert(ByteView file, const FormatOptions& from, const FormatOptions& to,
                             const std::string& name) {
   return collect([&](io::Sink& sink) {
-    Settings limited = to;
+    FormatOptions limited = to;
     limited.max_output = most_output;  // It may go by way of a temporary file.
     EntryReader reader{file, from};
     EntryWriter writer{sink, name, limited};
@@ -121,7 +125,7 @@ void read_foreign(const Format& format, ByteView input) {
   for (const auto test : {format.has_signature, format.resembles}) {
     if (test != nullptr) collect([&](io::Sink&) { test(input); });
   }
-  const Settings settings = settings_for(format, input);
+  const FormatOptions settings = settings_for(format, input);
   const auto plain = decode(format, input, settings);
   if (!plain || plain->size() > 64 * KiB) return;
   require(EntryReader{input, settings}.test(context()).plain_size == plain->size(), "test gives the size");
@@ -135,14 +139,14 @@ void read_foreign(const Format& format, ByteView input) {
     EntryWriter{sink, {.format = "strk"}}.add(reader, small_frames);
   });
   auto held = converted ? decode_strk(*converted) : std::nullopt;
-  if (const auto added = held && &format == &formats::png ? parse_header(*held) : std::nullopt) {
-    held->erase(held->begin(), held->begin() + static_cast<ptrdiff_t>(added->size));
+  if (const auto added = held && format.name == "png" ? parse_header(*held) : std::nullopt) {
+    held->erase(held->begin(), held->begin() + static_cast<ptrdiff_t>(added->header_size));
   }
   require(held == plain, "converting keeps the bytes");
 }
 
 void write_foreign(ByteView input) {
-  const Settings settings = settings_for(formats::raw_format, input);
+  const FormatOptions settings = settings_for(formats::raw, input);
   read_entries(input, settings);
   for (const Format* format : formats::all_formats()) convert_and_read_back(*format, input, settings, input);
 }

@@ -3,7 +3,7 @@
 
 #include <streak/streak.hpp>
 
-#include "formats/catalog.hpp"
+#include "formats/table.hpp"
 #include "io/sink.hpp"
 #include "support/limits.hpp"
 

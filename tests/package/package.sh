@@ -52,7 +52,7 @@ for example in "$source"/man/examples/*.{c,cpp,cu}; do
   [[ $(cat "$source"/man/*.3.md) == *"$(<"$example")"* ]] || fail "the manual does not show $example as it is"
 done
 
-configure tests/package shared -DROUTE=shared -DCMAKE_DISABLE_FIND_PACKAGE_{PNG,ZLIB,nlohmann_json}=ON
+configure tests/package shared -DROUTE=shared -DCMAKE_DISABLE_FIND_PACKAGE_{PNG,ZLIB}=ON
 cmake --build shared
 
 if has_cuda; then
@@ -70,7 +70,7 @@ configure tests/package device -DROUTE=device -DCMAKE_DISABLE_FIND_PACKAGE_{PkgC
 
 # The library itself is not built again: that takes minutes, and is the same target as above.
 configure tests/package subdirectory -DROUTE=subdirectory -DBUILD_TESTING=ON -DSTREAK_CUDA=OFF \
-  -DCMAKE_DISABLE_FIND_PACKAGE_{PNG,ZLIB,nlohmann_json}=ON
+  -DCMAKE_DISABLE_FIND_PACKAGE_{PNG,ZLIB}=ON
 check_flags subdirectory
 ninja -C subdirectory "$source/man/examples/mask.cpp^"
 grep -q 'LINK_LIBRARIES.*libstreak\.a' subdirectory/build.ninja

@@ -2,8 +2,8 @@
 #include <unordered_map>
 
 #include "formats/coco/finder.hpp"
-#include "formats/coco/json.hpp"
 #include "formats/coco/writer.hpp"
+#include "formats/text/json.hpp"
 #include "formats/text/text_reader.hpp"
 #include "support/text.hpp"
 
@@ -76,19 +76,19 @@ void add_json_members(Fields& members, const JsonScope& annotation) {
 
 class CocoParser final : public MaskParser {
  public:
-  CocoParser(ByteReader& in, const Settings& settings) : MaskParser{Order::fortran} {
-    FoundMasks found = find_coco_masks(in, settings.polygons);
+  CocoParser(ByteReader& in, const FormatOptions& given) : MaskParser{Order::fortran} {
+    FoundMasks found = find_coco_masks(in, given.polygons);
     warn_of_skipped(found);
     scopes_ = std::move(found.scopes);
     if (!std::ranges::all_of(found.masks, [](const FoundMask& mask) { return mask.size.has_value(); }))
       list_sizes(found);
     arrays.reserve(found.masks.size());
     for (; !found.masks.empty(); found.masks.pop_front()) add(found.masks.front());
-    document = std::move(found.document);
+    set_fields(attributes, attribute::document, std::move(found.document));
   }
 
   Fields fields_of(size_t index) const override {
-    Fields fields = fields_in(places_[index].scope);
+    Fields fields = fields_around(places_[index].scope);
     complete(fields, places_[index].frame);
     return fields;
   }
@@ -125,7 +125,7 @@ class CocoParser final : public MaskParser {
       warnings.push_back(fmt::format("skipped {} without a mask", counted(found.empty_segmentations, "annotation")));
   }
 
-  Fields fields_in(size_t scope) const {
+  Fields fields_around(size_t scope) const {
     Fields fields;
     size_t left = 2 * max_fields;  // Or deep nesting would multiply the work for each mask.
     Fields listed;
@@ -165,7 +165,7 @@ class CocoParser final : public MaskParser {
     list("images", "image_id");
     list("videos", "video_id");
     for (const FoundMask& mask : found.masks) {
-      if (mask.size) sizes_.try_emplace(owner_in(fields_in(mask.scope)), *mask.size);
+      if (mask.size) sizes_.try_emplace(owner_in(fields_around(mask.scope)), *mask.size);
     }
   }
 
@@ -188,7 +188,7 @@ class CocoParser final : public MaskParser {
   }
 
   void add(FoundMask& mask) try {
-    Fields fields = fields_in(mask.scope);
+    Fields fields = fields_around(mask.scope);
     const auto [rows, columns] = size_of(mask, fields);
     if (mask.counts.empty()) mask.counts = counts_to_string(draw_polygons(mask.polygons, rows, columns));
     const Field* id = id_in(fields);
@@ -209,8 +209,11 @@ class CocoParser final : public MaskParser {
 
 extern constexpr Format coco{.name = "coco",
                              .suffixes = ".json .jsonl",
+                             .holds = Holds::masks,
                              .resembles = resembles,
-                             .parse = make_parser<CocoParser>,
-                             .write_masks = make_coco_writer};
+                             .open = make_reader<CocoParser>,
+                             .order = std::nullopt,
+                             .own_option = "annotations",
+                             .create = make_coco_writer};
 
 }  // namespace streak::formats

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "formats/coco/json.hpp"
 #include "formats/coco/keys.hpp"
 #include "formats/counts.hpp"
+#include "formats/text/json.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {

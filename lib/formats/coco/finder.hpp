@@ -36,7 +36,7 @@ struct FoundMask {
 struct FoundMasks {
   std::deque<FoundMask> masks;
   std::deque<JsonScope> scopes;
-  Fields document;       // See MaskParser.
+  Fields document;       // An annotation file's members but for its annotations, as in `Mask::json_members`.
   std::string left_out;  // The key of a member that is too large to keep.
   size_t skipped_polygons = 0;
   size_t empty_segmentations = 0;

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "formats/masks.hpp"
+#include "formats/masks/mask.hpp"
 
 namespace streak::formats {
 namespace {

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "formats/coco/json.hpp"
+#include "formats/text/json.hpp"
 #include "support/coco_measures.hpp"
 #include "support/text.hpp"
 
@@ -64,7 +64,7 @@ class RecordList {
     return records_[place->second];
   }
 
-  void write(Output& out, std::string_view name) const {
+  void write(ByteWriter& out, std::string_view name) const {
     out.text(fmt::format(",\n\"{}\": [", name));
     for (const Fields& record : records_) {
       out.text(&record == records_.data() ? "\n" : ",\n");
@@ -80,14 +80,14 @@ class RecordList {
 
 class CocoWriter final : public MaskWriter {
  public:
-  CocoWriter(Output& out, const Settings& settings)
-      : out_{&out}, annotates_{settings.annotations}, lists_pictures_{settings.annotations || settings.labels} {}
+  explicit CocoWriter(Destination& file)
+      : MaskWriter{file}, annotates_{options().annotations}, lists_pictures_{annotates_ || options().labels} {}
 
-  void begin_input(const std::string& name, const MaskParser* masks) override {
+  void begin_input(const FormatReader& input, size_t listed) override {
     put_held();
-    picture_name_ = masks ? "" : name;
+    picture_name_ = listed > 0 ? "" : input.name;
     is_in_picture_ = false;
-    if (annotates_ && masks) add_document(masks->document);
+    if (annotates_) add_document(fields_in(input.attributes, attribute::document));
   }
 
   void begin_picture(const Mask& picture) override {
@@ -101,7 +101,7 @@ class CocoWriter final : public MaskWriter {
     put_held();
     mask.reorder(Order::fortran);
     if (mask.rows * mask.columns > most_pixels_for_pycocotools)
-      warn_once(warnings, "a mask has over 2^29 pixels, and pycocotools may misread such a one");
+      warn_once(warnings(), "a mask has over 2^29 pixels, and pycocotools may misread such a one");
     if (written_ == 0 && !lists_pictures_ && mask.id.empty() && mask.fields.empty() && mask.json_members.empty()) {
       held_ = std::move(mask);
     } else {
@@ -112,17 +112,17 @@ class CocoWriter final : public MaskWriter {
   void finish() override {
     if (held_) {
       add_rle(line_, *held_);
-      out_->text(line_ + '\n');
+      out().text(line_ + '\n');
       return;
     }
-    if (written_ == 0) out_->text(opening());
-    out_->text("\n]");
+    if (written_ == 0) out().text(opening());
+    out().text("\n]");
     if (annotates_) {
-      images_.write(*out_, "images");
-      if (!videos_.empty()) videos_.write(*out_, "videos");
-      categories_.write(*out_, "categories");
+      images_.write(out(), "images");
+      if (!videos_.empty()) videos_.write(out(), "videos");
+      categories_.write(out(), "categories");
     }
-    out_->text(annotates_ ? "}\n" : "\n");
+    out().text(annotates_ ? "}\n" : "\n");
   }
 
  private:
@@ -144,7 +144,7 @@ class CocoWriter final : public MaskWriter {
       if (!known && written_ == 0) {
         preamble_.push_back(member);
       } else if (!known || known->text != member.text) {
-        warn_once(warnings,
+        warn_once(warnings(),
                   fmt::format("the inputs differ in {}, and the first one's counts", text::quoted(member.name)));
         if (member.name == "licenses") keeps_licenses = false;
       }
@@ -184,7 +184,7 @@ class CocoWriter final : public MaskWriter {
       add_member(line_, "file_name", {.text = picture_name_});
     }
     add_rle(line_ += R"("segmentation": )", mask);
-    out_->text(line_ += '}');
+    out().text(line_ += '}');
   }
 
   bool is_passed_on(std::string_view name) const {
@@ -201,14 +201,14 @@ class CocoWriter final : public MaskWriter {
 
   Field given_or_one(const Mask& mask, std::string_view name) {
     if (const Field* given = find_field(mask.fields, name)) return *given;
-    warn_once(warnings, name == "score" ? "masks without a score get the score 1"
-                                        : "masks without a class get the category_id 1");
+    warn_once(warnings(), name == "score" ? "masks without a score get the score 1"
+                                          : "masks without a class get the category_id 1");
     return number_field({}, 1);
   }
 
   Field score_of(const Mask& mask) {
     Field score = given_or_one(mask, "score");
-    if (!score.is_number) warn_once(warnings, "scores are written as text, since not all of them are numbers");
+    if (!score.is_number) warn_once(warnings(), "scores are written as text, since not all of them are numbers");
     return score;
   }
 
@@ -229,7 +229,7 @@ class CocoWriter final : public MaskWriter {
   Field unique_id(const Mask& mask) {
     const Field* given = find_field(mask.fields, "id");
     if (given != nullptr && annotation_ids_.insert(key_of(*given)).second) return *given;
-    warn_once(warnings,
+    warn_once(warnings(),
               given ? "annotations whose id is taken get a new one" : "annotations without an id are numbered");
     for (bool is_new = false; !is_new;) is_new = annotation_ids_.insert(std::to_string(++last_annotation_)).second;
     return number_field({}, last_annotation_);
@@ -254,7 +254,7 @@ class CocoWriter final : public MaskWriter {
       if (!known) {
         listed.push_back(length);
       } else if (known->text != length.text) {
-        warn_once(warnings, "a mask's size is not that of its image");
+        warn_once(warnings(), "a mask's size is not that of its image");
       }
     }
     return id;
@@ -267,7 +267,7 @@ class CocoWriter final : public MaskWriter {
       return image_number(frame_numbers_[fmt::format("{}/{}", video->text, frame->text)]);
     if (const Field* id = find_field(mask.fields, "id")) {
       if (const Field* name = find_field(mask.fields, "file_name")) return *name;
-      warn_once(warnings, "masks without an image_id get their id for it");
+      warn_once(warnings(), "masks without an image_id get their id for it");
       return *id;
     }
     if (!mask.id.empty()) return {.text = mask.id, .is_number = is_numeric_id(mask.id)};
@@ -277,7 +277,7 @@ class CocoWriter final : public MaskWriter {
 
   // `number` is 0 until the image has one.
   Field image_number(uint64_t& number) {
-    warn_once(warnings, "images without an id are numbered from 1");
+    warn_once(warnings(), "images without an id are numbered from 1");
     while (number == 0) number = images_.has(number_field({}, ++last_image_)) ? 0 : last_image_;
     return number_field({}, number);
   }
@@ -297,7 +297,6 @@ class CocoWriter final : public MaskWriter {
     }
   }
 
-  Output* out_;
   bool annotates_;
   bool lists_pictures_;
   uint64_t written_ = 0;
@@ -322,8 +321,6 @@ class CocoWriter final : public MaskWriter {
 
 }  // namespace
 
-std::unique_ptr<MaskWriter> make_coco_writer(Output& out, const Settings& settings) {
-  return std::make_unique<CocoWriter>(out, settings);
-}
+std::unique_ptr<FormatWriter> make_coco_writer(Destination& file) { return std::make_unique<CocoWriter>(file); }
 
 }  // namespace streak::formats

@@ -4,7 +4,7 @@
 
 #include "formats/csv/columns.hpp"
 #include "formats/csv/writer.hpp"
-#include "formats/masks.hpp"
+#include "formats/masks/mask.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -123,16 +123,16 @@ Counts counts_of_offsets(std::span<const Run> runs, uint64_t height, uint64_t wi
 
 class CsvParser final : public MaskParser {
  public:
-  CsvParser(ByteReader& in, const Settings& settings)
-      : MaskParser{settings.by_rows ? Order::c : Order::fortran},
-        given_shape_{settings.shape},
-        shape_option_{option_name(settings, "shape")},
-        offsets_option_{option_name(settings, "offsets")},
-        has_offsets_{settings.offsets} {
+  CsvParser(ByteReader& in, const FormatOptions& given)
+      : MaskParser{given.by_rows ? Order::c : Order::fortran},
+        given_shape_{given.shape},
+        shape_option_{option_name(given, "shape")},
+        offsets_option_{option_name(given, "offsets")},
+        has_offsets_{given.offsets} {
     if (!given_shape_.empty() && given_shape_.size() != 2)
       fail(ErrorCode::invalid_argument, "the masks of a CSV file need {} HxW, with two axes", shape_option_);
     CsvText text{in};
-    take_columns(find_columns(text, settings.column), settings);
+    take_columns(find_columns(text, given.column), given);
     text.stop_going_back();
     CsvRows rows{text, columns_.delimiter, columns_.first_row};
     for (CsvRow row; rows.next(row);) {
@@ -172,13 +172,13 @@ class CsvParser final : public MaskParser {
     bool is_used = false;
   };
 
-  void take_columns(std::optional<CsvColumns> found, const Settings& settings) {
+  void take_columns(std::optional<CsvColumns> found, const FormatOptions& given) {
     if (!found) fail(ErrorCode::corrupt, "no column holds \"start length\" pairs, or has a name such as EncodedPixels");
     columns_ = std::move(*found);
-    if (!columns_.rivals.empty() && settings.column.empty()) {
+    if (!columns_.rivals.empty() && given.column.empty()) {
       fail(ErrorCode::invalid_argument, "the columns {} and {} both hold masks; {} names the one to read",
            text::quoted(columns_.header[columns_.runs[0]]), text::quoted(columns_.header[columns_.rivals[0]]),
-           option_name(settings, "column"));
+           option_name(given, "column"));
     }
     const auto keep = [&](std::optional<size_t> column) {
       std::string name = column && kept_.size() < max_fields ? field_name(columns_, *column) : "";
@@ -298,8 +298,10 @@ class CsvParser final : public MaskParser {
 
 extern constexpr Format csv{.name = "csv",
                             .suffixes = ".csv .tsv",
+                            .holds = Holds::masks,
                             .resembles = resembles,
-                            .parse = make_parser<CsvParser>,
-                            .write_masks = make_csv_writer};
+                            .open = make_reader<CsvParser>,
+                            .order = std::nullopt,
+                            .create = make_csv_writer};
 
 }  // namespace streak::formats

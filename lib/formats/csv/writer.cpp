@@ -17,12 +17,12 @@ std::string title_of(std::string_view field) {
 
 class CsvWriter final : public MaskWriter {
  public:
-  CsvWriter(Output& out, const Settings& settings) : out_{&out}, order_{settings.by_rows ? Order::c : Order::fortran} {}
+  explicit CsvWriter(Destination& file) : MaskWriter{file}, order_{options().by_rows ? Order::c : Order::fortran} {}
 
-  void begin_input(const std::string& name, const MaskParser* masks) override {
-    input_name_ = name.empty() ? "mask" : std::filesystem::path{name}.replace_extension().string();
-    has_several_masks_ = masks != nullptr && masks->arrays.size() > 1;
-    if (masks && !has_header_) add_columns(masks->all_fields);
+  void begin_input(const FormatReader& input, size_t listed) override {
+    input_name_ = input.name.empty() ? "mask" : std::filesystem::path{input.name}.replace_extension().string();
+    has_several_masks_ = listed > 1;
+    if (listed > 0 && !has_header_) add_columns(input.all_fields());
   }
 
   void add(Mask mask) override {
@@ -37,10 +37,10 @@ class CsvWriter final : public MaskWriter {
       line_ += ',';
       if (const Field* field = find_field(mask.fields, column)) line_ += cell_of(*field);
     }
-    out_->text(line_ += '\n');
+    out().text(line_ += '\n');
     for (const Field& field : mask.fields) {
-      if (lacks_column(field, mask.fields) && warnings.size() < max_fields)
-        warn_once(warnings, fmt::format("the field {} is left out: it has no column", text::quoted(field.name)));
+      if (lacks_column(field, mask.fields) && warnings().size() < max_fields)
+        warn_once(warnings(), fmt::format("the field {} is left out: it has no column", text::quoted(field.name)));
     }
   }
 
@@ -64,19 +64,19 @@ class CsvWriter final : public MaskWriter {
       if (const auto found = std::ranges::find(columns_, first); found != columns_.end())
         std::rotate(columns_.begin(), found, found + 1);
     }
-    out_->text("ImageId,EncodedPixels,Height,Width");
-    for (const std::string& column : columns_) out_->text(',' + title_of(column));
-    out_->text("\n");
+    out().text("ImageId,EncodedPixels,Height,Width");
+    for (const std::string& column : columns_) out().text(',' + title_of(column));
+    out().text("\n");
   }
 
   std::string image_cell(const Mask& mask) {
     if (const Field* id = find_field(mask.fields, "image_id")) return cell_of(*id);
     if (const Field* id = find_field(mask.fields, "id")) {
-      warn_once(warnings, "masks without an image_id get their id for ImageId");
+      warn_once(warnings(), "masks without an image_id get their id for ImageId");
       return cell_of(*id);
     }
     if (!mask.id.empty()) return csv_cell(mask.id);
-    if (has_several_masks_) warn_once(warnings, "masks without an id get the file's name for ImageId");
+    if (has_several_masks_) warn_once(warnings(), "masks without an id get the file's name for ImageId");
     return csv_cell(input_name_);
   }
 
@@ -87,12 +87,11 @@ class CsvWriter final : public MaskWriter {
       if (run > 1) line_ += ' ';
       append_number(line_, start);
       append_number(line_ += ' ', counts[run]);
-      if (line_.size() > 64 * KiB) out_->text(std::exchange(line_, {}));
+      if (line_.size() > 64 * KiB) out().text(std::exchange(line_, {}));
       start += counts[run];
     }
   }
 
-  Output* out_;
   Order order_;
   std::string line_;
   std::string input_name_ = "mask";
@@ -103,8 +102,6 @@ class CsvWriter final : public MaskWriter {
 
 }  // namespace
 
-std::unique_ptr<MaskWriter> make_csv_writer(Output& out, const Settings& settings) {
-  return std::make_unique<CsvWriter>(out, settings);
-}
+std::unique_ptr<FormatWriter> make_csv_writer(Destination& file) { return std::make_unique<CsvWriter>(file); }
 
 }  // namespace streak::formats

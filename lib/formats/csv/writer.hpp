@@ -1,10 +1,10 @@
 #pragma once
 
-#include "formats/masks.hpp"
+#include "formats/masks/mask.hpp"
 
 namespace streak::formats {
 
 // A row for each mask. The first input decides which fields have a column.
-std::unique_ptr<MaskWriter> make_csv_writer(Output& out, const Settings& settings);
+std::unique_ptr<FormatWriter> make_csv_writer(Destination& file);
 
 }  // namespace streak::formats

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "formats/dicom/header.hpp"
-#include "formats/parser.hpp"
+#include "formats/file_reader.hpp"
 
 namespace streak::formats {
 namespace {
@@ -10,15 +10,15 @@ namespace {
 constexpr size_t max_segments = 15;
 
 // The number of segments, and where each starts.
-using FrameHeader = std::array<uint32_t, 1 + max_segments>;
+using SegmentTable = std::array<uint32_t, 1 + max_segments>;
 
-struct PackedFrame {
+struct Fragment {
   uint64_t position;
   std::vector<std::byte> bytes;
 
   // All zeros if it is too short.
-  FrameHeader header() const {
-    FrameHeader header{};
+  SegmentTable header() const {
+    SegmentTable header{};
     if (bytes.size() >= sizeof header) std::memcpy(header.data(), bytes.data(), sizeof header);
     return header;
   }
@@ -73,8 +73,8 @@ class Segment {
 };
 
 // The first item is a table of offsets, which is often empty or wrong. The closing mark may be missing.
-std::vector<PackedFrame> read_fragments(ByteReader& in) {
-  std::vector<PackedFrame> fragments;
+std::vector<Fragment> read_fragments(ByteReader& in) {
+  std::vector<Fragment> fragments;
   for (bool is_table = true; in.peek(8).size() == 8; is_table = false) {
     const DicomElement element = read_dicom_element(in);
     if (element.tag != DicomElement::item) break;
@@ -83,7 +83,7 @@ std::vector<PackedFrame> read_fragments(ByteReader& in) {
       continue;
     }
     // Piece by piece, so that memory follows the file and not its claims.
-    auto& bytes = fragments.emplace_back(PackedFrame{.position = in.offset()}).bytes;
+    auto& bytes = fragments.emplace_back(Fragment{.position = in.offset()}).bytes;
     while (bytes.size() < element.size) {
       const ByteView piece = in.bytes(std::min(element.size - bytes.size(), ByteReader::most_at_once), "a frame");
       bytes.insert(bytes.end(), piece.begin(), piece.end());
@@ -92,28 +92,25 @@ std::vector<PackedFrame> read_fragments(ByteReader& in) {
   return fragments;
 }
 
-ArrayInfo::Look look_of(const DicomImage& image) {
-  if (image.bits_allocated == 1) return ArrayInfo::Look::mask;
-  if (image.samples == 1)
-    return image.photometric == "PALETTE COLOR" ? ArrayInfo::Look::unknown : ArrayInfo::Look::grey;
-  return image.samples == 3 && image.photometric == "RGB" ? ArrayInfo::Look::rgb : ArrayInfo::Look::other_colour;
-}
-
-std::shared_ptr<const Attributes> attributes_of(const DicomImage& image, size_t frames) {
+Attributes attributes_of(const DicomImage& image, size_t frames) {
   Attributes attributes;
-  if (look_of(image) == ArrayInfo::Look::other_colour || image.photometric == "MONOCHROME1")
-    attributes.colour_space = image.photometric;
-  Scaling rescale;
-  if (!image.slopes.empty() && *image.slopes.begin() != 0) rescale.slope = *image.slopes.begin();
-  if (!image.intercepts.empty()) rescale.intercept = *image.intercepts.begin();
-  if (rescale.slope != 1 || rescale.intercept != 0) attributes.rescale = rescale;
-  attributes.has_rescale_per_frame = image.slopes.size() > 1 || image.intercepts.size() > 1;
-  if (!image.pixel_spacing.empty() && std::ranges::min(image.pixel_spacing) > 0) {
-    attributes.spacing = image.pixel_spacing;
-    const double between_frames = image.frame_spacing != 0 ? image.frame_spacing : image.slice_thickness;
-    if (frames > 1) attributes.spacing.insert(attributes.spacing.begin(), std::abs(between_frames));
+  const bool is_rgb = image.samples == 3 && image.photometric == "RGB";
+  if (image.samples > 1 ? !is_rgb : image.photometric == "MONOCHROME1")
+    attributes.push_back({attribute::colour_space, image.photometric});
+  const double slope = image.slopes.empty() || *image.slopes.begin() == 0 ? 1 : *image.slopes.begin();
+  const double intercept = image.intercepts.empty() ? 0 : *image.intercepts.begin();
+  if (image.slopes.size() > 1 || image.intercepts.size() > 1) {
+    attributes.push_back({attribute::rescale, "differs from frame to frame"});
+  } else if (slope != 1 || intercept != 0) {
+    attributes.push_back({attribute::rescale, Attribute::Numbers{slope, intercept}});
   }
-  return std::make_shared<const Attributes>(std::move(attributes));
+  if (!image.pixel_spacing.empty() && std::ranges::min(image.pixel_spacing) > 0) {
+    Attribute::Numbers spacing = image.pixel_spacing;
+    const double between_frames = image.frame_spacing != 0 ? image.frame_spacing : image.slice_thickness;
+    if (frames > 1) spacing.insert(spacing.begin(), std::abs(between_frames));
+    attributes.push_back({attribute::spacing, std::move(spacing)});
+  }
+  return attributes;
 }
 
 // Some writers state a High Bit that is too low for the bits stored.
@@ -131,7 +128,7 @@ void mend_high_bits(std::span<std::byte> plane, uint64_t used, bool is_signed) {
 
 class DicomParser final : public Parser {
  public:
-  DicomParser(ByteReader& in, const Settings& /*settings*/)
+  DicomParser(ByteReader& in, const FormatOptions& /*options*/)
       : image_{read_dicom_header(in)}, sample_bytes_{(image_.bits_allocated + 7) / 8} {
     width = sample_bytes_ * image_.samples;
     const bool has_whole_bytes = image_.bits_allocated % 8 == 0 || (image_.bits_allocated == 1 && image_.samples == 1);
@@ -142,16 +139,14 @@ class DicomParser final : public Parser {
     gather_frames(read_fragments(in), in.offset());
     Shape shape{image_.rows, image_.columns};
     if (frames_.size() > 1) shape.insert(shape.begin(), frames_.size());
-    if (image_.samples > 1) shape.push_back(image_.samples);
-    arrays.push_back({.shape = shape,
-                      .look = look_of(image_),
-                      .sample_bytes = sample_bytes_,
-                      .attributes = attributes_of(image_, frames_.size())});
-    if (image_.is_signed && std::has_single_bit(sample_bytes_) && sample_bytes_ <= 8)
-      arrays.back().dtype = Dtype{fmt::format("i{}", sample_bytes_)};
+    ArraySpec& spec = arrays.emplace_back(spec_of_width(sample_bytes_, shape));
+    if (image_.is_signed && spec.channels == 1) spec.dtype = Dtype{fmt::format("i{}", sample_bytes_)};
+    spec.add_channels(image_.samples);
+    spec.kind = image_.bits_allocated == 1 ? ArrayKind::masks : ArrayKind::pictures;
+    spec.attributes = attributes_of(image_, frames_.size());
   }
 
-  bool parse_more(FrameBuilder& out) override {
+  bool add_more(FrameBuilder& out) override {
     if (pixels_left_ == 0) {
       if (frames_begun_ == frames_.size()) return false;
       begin_frame(frames_[frames_begun_++]);
@@ -171,10 +166,10 @@ class DicomParser final : public Parser {
 
  private:
   // A frame should be one fragment. Where they are more, one that starts with a header starts a frame.
-  void gather_frames(std::vector<PackedFrame> fragments, uint64_t end) {
+  void gather_frames(std::vector<Fragment> fragments, uint64_t end) {
     const bool one_each = fragments.size() == image_.frames;
-    for (PackedFrame& fragment : fragments) {
-      const FrameHeader header = fragment.header();
+    for (Fragment& fragment : fragments) {
+      const SegmentTable header = fragment.header();
       if (frames_.empty() || one_each || (header[0] == width && header[1] == sizeof header)) {
         frames_.push_back(std::move(fragment));
       } else {
@@ -187,8 +182,8 @@ class DicomParser final : public Parser {
       warnings.push_back(fmt::format("it holds {} frames, though it states {}", frames_.size(), stated));
   }
 
-  void begin_frame(const PackedFrame& frame) {
-    const FrameHeader header = frame.header();
+  void begin_frame(const Fragment& frame) {
+    const SegmentTable header = frame.header();
     if (header[0] != width)
       refuse(frame.position, "frame {} has {} segments, but its pixels need {}", frames_begun_, header[0], width);
     segments_.clear();
@@ -244,7 +239,7 @@ class DicomParser final : public Parser {
   size_t sample_bytes_;
   uint64_t used_bits_ = used_bits(image_);
   bool has_packed_bits_ = false;
-  std::vector<PackedFrame> frames_;
+  std::vector<Fragment> frames_;
   size_t frames_begun_ = 0;
   std::vector<Segment> segments_;
   uint64_t pixels_left_ = 0;
@@ -253,9 +248,7 @@ class DicomParser final : public Parser {
 
 }  // namespace
 
-extern constexpr Format dicom{.name = "dicom",
-                              .suffixes = ".dcm .dicom",
-                              .has_signature = has_dicom_signature,
-                              .parse = make_parser<DicomParser>};
+extern constexpr Format dicom{
+    .name = "dicom", .suffixes = ".dcm .dicom", .has_signature = has_dicom_signature, .open = make_reader<DicomParser>};
 
 }  // namespace streak::formats

@@ -1,74 +1,78 @@
-#include "formats/png/writer.hpp"
-
 #include <png.h>
 
-#include "formats/spool.hpp"
-#include "spec/scalar.hpp"
-#include "spec/values.hpp"
-#include "support/error.hpp"
+#include "array/ops/transpose.hpp"
+#include "formats/picture/samples.hpp"
+#include "formats/png/png.hpp"
 
 namespace streak::formats {
 namespace {
 
-constexpr size_t colour_bits = 24;
-
-// Each number below 2^24 has its own, and low ones differ most: its bits go round the channels, from their tops down.
-png_color colour_numbered(size_t number) {
-  std::array<png_byte, 3> channels{};
-  for (size_t bit = 0; bit < colour_bits; ++bit)
-    channels[bit % 3] |= static_cast<png_byte>((number >> bit & 1) << (7 - bit / 3));
-  return {channels[0], channels[1], channels[2]};
-}
-
-bool is_sample_type(Dtype dtype) { return dtype.kind() == 'u' && dtype.size() <= 2; }
-
-struct Geometry {
-  uint64_t rows;
-  uint64_t columns;
+// What a PNG file says before its rows.
+struct PngHeader {
+  uint64_t rows = 0;
+  uint64_t columns = 0;
   uint64_t channels = 1;
+  int bits = 8;
+  Attribute::Palette palette = {};
 };
 
-Geometry geometry_of(Dtype dtype, const Shape& whole) {
+PngHeader header_of(const ArraySpec& spec, const FormatOptions& options) {
   const auto has_channels = [&](const Shape& shape) {
-    return shape.size() == 3 && shape[2] >= 2 && shape[2] <= 4 && is_sample_type(dtype);
+    return shape.size() == 3 && shape[2] >= 2 && shape[2] <= 4 && is_sample_type(spec.dtype);
   };
-  Shape shape = whole;
-  while (shape.size() > 2 && !has_channels(shape) && std::ranges::count(shape, 1) > 0)
-    shape.erase(std::ranges::find(shape, 1));
+  Shape shape = squeezed(spec.shape, 3);
+  if (!has_channels(shape)) shape = squeezed(shape, 2);
   if (shape.size() != 2 && !has_channels(shape)) {
-    fail(ErrorCode::invalid_argument, "the shape {} of {} is no picture", shape_text(whole), dtype.str());
+    fail(ErrorCode::invalid_argument, "the shape {} of {} is no picture{}", shape_text(spec.shape), spec.dtype.str(),
+         shape.size() > 2 ? fmt::format("; {} picks a slice", option_name(options, "box")) : "");
   }
-  if (std::min(shape[0], shape[1]) == 0 || std::max(shape[0], shape[1]) > max_side) {
-    fail(ErrorCode::invalid_argument, "a picture of {} has a side that is not from 1 to {}", shape_text(shape),
-         max_side);
-  }
+  if (std::min(shape[0], shape[1]) == 0 || std::max(shape[0], shape[1]) > max_length)
+    fail(ErrorCode::invalid_argument, "a picture of {} has a length that is not from 1 to {}", shape_text(shape),
+         max_length);
   return {shape[0], shape[1], shape.size() == 3 ? shape[2] : 1};
 }
 
-// libpng's errors, and the sink's, are thrown through it.
-class RowWriter {
+// Takes the samples in C order, and holds one row. libpng's errors, and the file's, are thrown through it.
+class RowWriter final : public io::Sink {
  public:
-  RowWriter(io::Sink& sink, const Geometry& geometry, int colour_type, size_t sample_bytes, bool is_big_endian) {
+  RowWriter(ByteWriter& out, const PngHeader& header, Dtype dtype, const Attributes& attributes)
+      : row_size_{header.columns * header.channels * dtype.size()} {
     handles_.png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, [](png_structp, png_const_charp) {});
-    if (handles_.png != nullptr) handles_.info = png_create_info_struct(handles_.png);
+    if (png() != nullptr) handles_.info = png_create_info_struct(png());
     if (handles_.info == nullptr) throw std::bad_alloc{};
-    png_set_write_fn(handles_.png, &sink, on_write, [](png_structp) {});
-    png_set_user_limits(handles_.png, max_side, max_side);
-    png_set_IHDR(handles_.png, handles_.info, static_cast<uint32_t>(geometry.columns),
-                 static_cast<uint32_t>(geometry.rows), static_cast<int>(8 * sample_bytes), colour_type,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    if (colour_type == PNG_COLOR_TYPE_PALETTE) {
-      std::array<png_color, PNG_MAX_PALETTE_LENGTH> palette{};
-      for (size_t index = 0; index < palette.size(); ++index) palette[index] = colour_numbered(index);
-      png_set_PLTE(handles_.png, handles_.info, palette.data(), PNG_MAX_PALETTE_LENGTH);
+    png_set_write_fn(png(), &out, on_write, [](png_structp) {});
+    png_set_user_limits(png(), max_length, max_length);
+    constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                               PNG_COLOR_TYPE_RGB_ALPHA};
+    const int bits = dtype.size() > 1 ? 16 : header.bits;
+    png_set_IHDR(png(), handles_.info, static_cast<uint32_t>(header.columns), static_cast<uint32_t>(header.rows), bits,
+                 header.palette.empty() ? types.at(header.channels - 1) : PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (header.palette.empty()) {
+      set_clear_colour(attribute_or_empty<Attribute::Numbers>(attributes, attribute::no_data), header.channels, bits);
+    } else {
+      set_palette(header.palette);
     }
-    png_write_info(handles_.png, handles_.info);
-    if (!is_big_endian) png_set_swap(handles_.png);
+    png_write_info_before_PLTE(png(), handles_.info);
+    out.bytes(kept_png_chunks(attribute_or_empty<Attribute::Binary>(attributes, png_chunks_name)));
+    png_write_info(png(), handles_.info);
+    png_set_packing(png());
+    if (!dtype.is_big_endian()) png_set_swap(png());
   }
 
-  void write(ByteView row) const { png_write_row(handles_.png, reinterpret_cast<png_const_bytep>(row.data())); }
-  void finish() const { png_write_end(handles_.png, nullptr); }
+  void write(ByteView bytes) override {
+    while (!bytes.empty()) {
+      const ByteView part = bytes.first(std::min(bytes.size(), row_size_ - row_.size()));
+      row_.insert(row_.end(), part.begin(), part.end());
+      bytes = bytes.subspan(part.size());
+      if (row_.size() < row_size_) return;
+      png_write_row(png(), reinterpret_cast<png_const_bytep>(row_.data()));
+      row_.clear();
+    }
+  }
+
+  void finish() const { png_write_end(png(), nullptr); }
 
  private:
   struct Handles {
@@ -81,136 +85,80 @@ class RowWriter {
     png_infop info = nullptr;
   };
 
+  png_structp png() const { return handles_.png; }
+
+  void set_palette(const Attribute::Palette& palette) const {
+    std::vector<png_color> colours;
+    std::vector<png_byte> alphas;
+    for (const auto [red, green, blue, alpha] : palette) {
+      colours.push_back({red, green, blue});
+      alphas.push_back(alpha);
+    }
+    png_set_PLTE(png(), handles_.info, colours.data(), static_cast<int>(colours.size()));
+    while (!alphas.empty() && alphas.back() == UINT8_MAX) alphas.pop_back();
+    if (!alphas.empty()) png_set_tRNS(png(), handles_.info, alphas.data(), static_cast<int>(alphas.size()), nullptr);
+  }
+
+  void set_clear_colour(const Attribute::Numbers& samples, size_t channels, int bits) const {
+    const auto fits = [&](double sample) { return sample >= 0 && sample < (1 << bits); };
+    if (samples.size() != channels || channels % 2 == 0 || !std::ranges::all_of(samples, fits)) return;
+    const auto sample = [&](size_t channel) { return static_cast<png_uint_16>(samples[channel % channels]); };
+    png_color_16 clear{0, sample(0), sample(1), sample(2), sample(0)};
+    png_set_tRNS(png(), handles_.info, nullptr, 1, &clear);
+  }
+
   [[noreturn]] static void on_error(png_structp /*png*/, png_const_charp message) {
     fail(ErrorCode::other, "cannot make a PNG: {}", message);
   }
 
   static void on_write(png_structp png, png_bytep bytes, size_t size) {
-    static_cast<io::Sink*>(png_get_io_ptr(png))->write(std::as_bytes(std::span{bytes, size}));
+    static_cast<ByteWriter*>(png_get_io_ptr(png))->bytes(std::as_bytes(std::span{bytes, size}));
   }
 
   Handles handles_;
-};
-
-int colour_type_of(const Geometry& geometry) {
-  constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
-                             PNG_COLOR_TYPE_RGB_ALPHA};
-  return types.at(geometry.channels - 1);
-}
-
-class SampleWriter final : public ItemWriter {
- public:
-  SampleWriter(io::Sink& sink, const Geometry& geometry, Dtype dtype)
-      : rows_{sink, geometry, colour_type_of(geometry), dtype.size(), dtype.is_big_endian()},
-        row_size_{geometry.columns * geometry.channels * dtype.size()} {}
-
-  void write(ByteView bytes) override {
-    while (!bytes.empty()) {
-      const ByteView part = bytes.first(std::min(bytes.size(), row_size_ - row_.size()));
-      row_.insert(row_.end(), part.begin(), part.end());
-      bytes = bytes.subspan(part.size());
-      if (row_.size() < row_size_) return;
-      rows_.write(row_);
-      row_.clear();
-    }
-  }
-
-  void finish() override { rows_.finish(); }
-
- private:
-  RowWriter rows_;
   size_t row_size_;
   std::vector<std::byte> row_;
 };
 
-// A picture's rows are never so long that a slab would cut one.
-void for_each_row(const Array& array, size_t row_size, const std::function<void(ByteView)>& visit) {
-  read_in_slabs(array, {}, Order::c, [&](ByteView slab) {
-    for (size_t at = 0; at < slab.size(); at += row_size) visit(slab.subspan(at, row_size));
-  });
-}
-
-// Each value as `sample`; or without one, as the colour of its place among the labels.
-void write_labels(const Array& array, double tolerance, std::optional<Dtype> sample, int colour_type, io::Sink& sink) {
-  const Geometry geometry = geometry_of(array.dtype(), array.shape());
-  const auto& labels = array.labels();
-  const auto zero = std::ranges::find_if(labels, [&](Scalar value) { return to_label(value, tolerance) == Scalar{}; });
-  const auto pixel_for = [&](Scalar value) {
-    if (sample) return to_item_or_throw(*sample, to_label(value, tolerance));
-    // 0 is black, and no other label is.
-    const auto label = std::ranges::lower_bound(labels, value, ScalarLess{});
-    const png_color colour =
-        colour_numbered(label == zero ? 0 : static_cast<size_t>(label - labels.begin()) + (label < zero ? 1 : 0));
-    return ItemBuffer{std::byte{colour.red}, std::byte{colour.green}, std::byte{colour.blue}};
-  };
-  const size_t item_size = array.dtype().size();
-  const size_t pixel_size = sample ? sample->size() : 3;
-  const RowWriter writer{sink, geometry, colour_type, sample ? pixel_size : 1, false};
-  std::vector<std::byte> pixels(geometry.columns * pixel_size);
-  for_each_row(array, geometry.columns * item_size, [&](ByteView row) {
-    ItemBuffer pixel{};
-    for (size_t column = 0; column < geometry.columns; ++column) {
-      const std::byte* item = &row[column * item_size];
-      if (column == 0 || !std::equal(item - item_size, item, item)) pixel = pixel_for(to_scalar(array.dtype(), item));
-      std::copy_n(pixel.begin(), pixel_size, &pixels[column * pixel_size]);
-    }
-    writer.write(pixels);
-  });
-  writer.finish();
-}
-
-class LabelWriter final : public ItemWriter {
- public:
-  LabelWriter(const ArraySpec& header, Settings settings, io::Sink& sink)
-      : spool_{header}, tolerance_{header.tolerance}, settings_{std::move(settings)}, sink_{&sink} {}
-
-  void write(ByteView bytes) override { spool_.write(bytes); }
-
-  void finish() override {
-    const Array array = spool_.take_array();
-    const auto& labels = array.labels();
-    const auto first_outside = [&](Dtype sample) {
-      return std::ranges::find_if(labels, [&](Scalar value) { return !to_item(sample, to_label(value, tolerance_)); });
-    };
-    const Dtype narrow{"u1"};
-    const Dtype wide{"u2"};
-    if (first_outside(narrow) == labels.end()) {
-      write_labels(array, tolerance_, narrow, settings_.palette ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY, *sink_);
-    } else if (settings_.palette) {
-      if (labels.size() >> colour_bits != 0)
-        fail(ErrorCode::limit_exceeded, "it has more labels than a PNG has colours");
-      write_labels(array, tolerance_, std::nullopt, PNG_COLOR_TYPE_RGB, *sink_);
-    } else if (const auto outside = first_outside(wide); outside != labels.end()) {
-      fail(ErrorCode::invalid_argument,
-           "a PNG holds whole numbers from 0 to 65535, and not {}; .npy keeps the values, and {} gives colours to look "
-           "at",
-           to_text(*outside), option_name(settings_, "palette"));
-    } else {
-      write_labels(array, tolerance_, wide, PNG_COLOR_TYPE_GRAY, *sink_);
+// A palette and fewer bits are kept while the values allow it. Labels past a palette's end get colours of their own.
+RunSourcePtr fit_labels(HeldArray& labels, PngHeader& header, const Attributes& attributes,
+                        const FormatOptions& options) {
+  const uint64_t largest = labels.largest_sample().value_or(UINT64_MAX);
+  if (largest > UINT8_MAX && options.palette) {
+    header.channels = 3;
+    return labels.colours();
+  }
+  if (largest <= UINT8_MAX) {
+    header.palette = options.palette ? voc_palette(PNG_MAX_PALETTE_LENGTH)
+                                     : attribute_or_empty<Attribute::Palette>(attributes, attribute::palette);
+    if (header.palette.size() > PNG_MAX_PALETTE_LENGTH) header.palette.resize(PNG_MAX_PALETTE_LENGTH);
+    while (!header.palette.empty() && header.palette.size() <= largest)
+      header.palette.push_back(voc_colour(header.palette.size()));
+    const auto& depth = attribute_or_empty<Attribute::Numbers>(attributes, attribute::bit_depth);
+    for (const int bits : {1, 2, 4}) {
+      if (header.palette.empty() && depth == Attribute::Numbers{static_cast<double>(bits)} && largest >> bits == 0)
+        header.bits = bits;
     }
   }
-
- private:
-  Spool spool_;
-  double tolerance_;
-  Settings settings_;
-  io::Sink* sink_;
-};
+  return labels.samples("a PNG", fmt::format(", and {} gives colours to look at", option_name(options, "palette")));
+}
 
 }  // namespace
 
-void check_picture(const ArraySpec& header) { geometry_of(header.dtype, header.shape); }
-
-bool is_png_sample(const ArraySpec& header, const Settings& settings) {
-  return is_sample_type(header.dtype) && (!settings.palette || geometry_of(header.dtype, header.shape).channels > 1);
-}
-
-std::unique_ptr<ItemWriter> make_png_writer(const ArraySpec& header, io::Sink& sink) {
-  return std::make_unique<SampleWriter>(sink, geometry_of(header.dtype, header.shape), header.dtype);
-}
-
-std::unique_ptr<ItemWriter> make_png_label_writer(const ArraySpec& header, const Settings& settings, io::Sink& sink) {
-  return std::make_unique<LabelWriter>(header, settings, sink);
+void write_png(RunSourcePtr picture, Destination& file) {
+  check_colour_space(picture->spec, "a PNG");
+  PngHeader header = header_of(picture->spec, file.options);
+  Attributes attributes = picture->spec.attributes;
+  if (file.options.palette && header.channels == 1) attributes.clear();
+  picture = array::in_order(std::move(picture), Order::c);
+  const bool is_special = file.options.palette || has_attribute(attributes, attribute::palette) ||
+                          has_attribute(attributes, attribute::bit_depth);
+  std::optional<HeldArray> labels;
+  if (header.channels == 1 && (is_special || !is_sample_type(picture->spec.dtype)))
+    picture = fit_labels(labels.emplace(std::move(picture)), header, attributes, file.options);
+  RowWriter rows{file.out, header, picture->spec.dtype, attributes};
+  expand_to(*picture, rows);
+  rows.finish();
 }
 
 }  // namespace streak::formats

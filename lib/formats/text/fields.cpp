@@ -42,6 +42,31 @@ const Field* find_field(const Fields& fields, std::string_view name) {
 
 Field number_field(std::string name, uint64_t number) { return {std::move(name), std::to_string(number), true}; }
 
+Fields fields_in(const Attributes& attributes, std::string_view group) {
+  Fields fields;
+  for (const auto& [name, value] : attribute_or_empty<Attributes>(attributes, group)) {
+    if (const auto* text = std::get_if<std::string>(&value)) fields.push_back({name, *text});
+    if (const auto* json = std::get_if<Attribute::Json>(&value))
+      fields.push_back({name, json->text, group != attribute::fields || is_json_number(json->text)});
+  }
+  return fields;
+}
+
+void set_fields(Attributes& attributes, std::string group, Fields fields) {
+  Attributes members;
+  members.reserve(fields.size());
+  for (auto& [name, text, is_number] : fields)
+    members.push_back(
+        {std::move(name), is_number ? Attribute::Value{Attribute::Json{std::move(text)}} : std::move(text)});
+  if (!members.empty()) set_attribute(attributes, std::move(group), std::move(members));
+}
+
+void add_new_fields(Fields& all, const Fields& fields) {
+  for (const Field& field : fields) {
+    if (all.size() < max_fields && !find_field(all, field.name)) all.push_back(field);
+  }
+}
+
 void pack_field(std::string& packed, std::string_view name, std::string_view text, bool is_number) {
   if (packed.empty()) packed.reserve(63);  // Most take no more.
   packed += static_cast<char>(is_number);

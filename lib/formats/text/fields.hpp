@@ -3,6 +3,8 @@
 
 #include <streak/formats.hpp>
 
+#include "spec/attributes.hpp"
+
 namespace streak::formats {
 
 using Fields = std::vector<Field>;
@@ -13,6 +15,12 @@ inline constexpr size_t max_field_bytes = 1024;
 // Null if there is none.
 const Field* find_field(const Fields& fields, std::string_view name);
 Field number_field(std::string name, uint64_t number);
+
+// Those of the group of this name, and the way back. No fields make no group.
+Fields fields_in(const Attributes& attributes, std::string_view group = attribute::fields);
+void set_fields(Attributes& attributes, std::string group, Fields fields);
+// Those whose names are new, up to `max_fields` in all.
+void add_new_fields(Fields& all, const Fields& fields);
 
 // Fields in one string, which takes a quarter of the memory. Names and texts are within `max_field_bytes`.
 void pack_field(std::string& packed, std::string_view name, std::string_view text, bool is_number);

@@ -25,6 +25,7 @@ struct Entry {
   std::size_t channels = 1;
   std::vector<std::byte> values = {};
   std::vector<std::uint64_t> counts = {};  // How often each value stands.
+  Attributes attributes = {};              // All but the id and the fields.
 };
 
 struct FileFormat {
@@ -34,22 +35,23 @@ struct FileFormat {
   std::string_view stored_suffix = {};
   bool holds_masks = false;  // Any number, each with its own id, fields and shape.
   bool is_written = false;   // By `--to`.
+  bool is_plain = false;     // The file is its own plain bytes: raw, .npy or Netpbm.
 };
 
-// All that are read: strk, the foreign ones, and raw, which is .npy, Netpbm or items alone.
+// All that are read. raw is any plain bytes: a .npy, NIfTI or Netpbm file, or items alone.
 std::span<const FileFormat> file_formats();
 // The one of those that a file's suffix stands for, or null.
 const FileFormat* file_format_of(std::string_view file_name);
 
 enum class CountType : std::uint8_t { u8, u16, u32, u64, u16be, u32be, varint };
 
-// As the command's options of these names. It grows only at its end.
+// As the command's options of these names.
 struct FormatOptions {
-  std::string format = {};  // For a reader, empty to tell it from the content and the name.
+  std::string format = {};  // For a reader, empty to detect it from the content and the name.
   std::vector<std::uint64_t> shape = {};
   std::optional<Dtype> dtype = std::nullopt;
   std::size_t width = 1;     // Bytes per item, where there is no dtype.
-  bool by_rows = false;      // csv: runs go along the rows.
+  bool by_rows = false;      // csv: runs go along the rows. Writing npy: C order.
   bool polygons = true;      // Reading coco: draw them.
   bool labels = false;       // Writing coco or csv: a mask for each value but 0. `array`: a colour is one value.
   bool annotations = false;  // Writing coco: an annotation file, in place of a results list.
@@ -64,7 +66,7 @@ struct FormatOptions {
   bool palette = false;                       // Writing png: a distinct colour for each value, to look at.
 };
 
-// Reads a file once: by `next`, `test`, `info`, `array` or a writer's `add`. The constructor only tells its format.
+// Reads a file once: by `next`, `test`, `info`, `array` or a writer's `add`. The constructor only detects its format.
 class EntryReader {
  public:
   explicit EntryReader(const std::filesystem::path& file, const FormatOptions& options = {});
@@ -81,7 +83,9 @@ class EntryReader {
   std::size_t size();
   // One of those as the plain bytes hold it, without its fields and its runs.
   Entry describe(std::size_t index);
-  // If it can be told ahead.
+  // Those of its one array, or else of the file as a whole. .strk has them after `info`.
+  Attributes attributes();
+  // If it is known ahead.
   std::optional<std::uint64_t> plain_size();
 
   // From now on the file is this part of its array: NumPy's indices, such as "10:74,:,5".
@@ -112,12 +116,13 @@ class EntryWriter {
   EntryWriter(io::Sink& file, const FormatOptions& options);
   // With the file's name, it throws rather than write another kind of file than its suffix says. raw is then converted
   // to that kind, if need be.
-  EntryWriter(io::Sink& file, std::string name, const FormatOptions& options);
+  EntryWriter(io::Sink& file, const std::string& name, const FormatOptions& options);
   EntryWriter(EntryWriter&&) noexcept;
   EntryWriter& operator=(EntryWriter&&) noexcept;
   ~EntryWriter();
 
   void add(const Entry& entry);
+  void add(const Array& array);
   // All of a reader that has given none yet, in bounded memory, as the command converts or decodes it.
   io::Report add(EntryReader& reader, Context& context, const io::Request& request = {});
   // After the last. Until then the file is not whole, and after an error it never will be.

@@ -1,0 +1,145 @@
+#include "formats/array_reader.hpp"
+
+#include <numeric>
+
+#include "array/ops/convert_items.hpp"
+#include "array/ops/crop.hpp"
+#include "array/ops/transpose.hpp"
+#include "formats/text/json.hpp"
+#include "spec/values.hpp"
+#include "support/text.hpp"
+
+namespace streak::formats {
+namespace {
+
+class ArrayReader final : public FormatReader {
+ public:
+  using Open = std::function<RunSourcePtr(Pass& pass, bool is_for_nifti)>;
+
+  ArrayReader(const ArraySpec& spec, Open open) : open_{std::move(open)} {
+    arrays = {value_spec(spec)};
+    attributes = with_valid_json(spec.attributes);
+  }
+
+  RunSourcePtr plain(Pass& pass) override {
+    if (!is_whole(pass.request)) fail(ErrorCode::invalid_argument, "this conversion takes neither a range nor salvage");
+    io::check_limit(0, arrays[0].items_size(), pass.pipeline().options().max_output);
+    RunSourcePtr source = open_(pass, wants_nifti_header);
+    source->spec.attributes = with_valid_json(std::move(source->spec.attributes));
+    return source;
+  }
+
+ private:
+  Open open_;
+};
+
+ArraySpec checked_spec(const Entry& entry) {
+  ArraySpec spec{.dtype = entry.dtype,
+                 .shape = entry.shape,
+                 .order = entry.order,
+                 .channels = entry.channels,
+                 .attributes = entry.attributes};
+  spec.check_limits();
+  if (entry.channels != 1) {
+    if (entry.channels == 0 || entry.shape.empty() || entry.shape.back() != entry.channels || entry.order != Order::c)
+      fail(ErrorCode::invalid_argument, "an entry's channels are 1, or its last axis in C order");
+    spec.kind = ArrayKind::pictures;
+  }
+  if (entry.values.size() != entry.counts.size() * spec.value_size())
+    fail(ErrorCode::invalid_argument, "an entry needs one value for each count");
+  uint64_t left = spec.items_size() / spec.value_size();
+  const auto fits = [&](uint64_t count) { return std::exchange(left, left - count) >= count; };
+  if (!std::ranges::all_of(entry.counts, fits) || left > 0)
+    fail(ErrorCode::invalid_argument, "an entry's counts do not add up to its shape {}", shape_text(entry.shape));
+  for (const Field& field : entry.fields) {
+    if (field.is_number && !is_json_number(field.text))
+      fail(ErrorCode::invalid_argument, "the field {} is no number: {}", text::quoted(field.name),
+           text::quoted(field.text));
+  }
+  if (!entry.id.empty()) set_attribute(spec.attributes, attribute::id, entry.id);
+  set_fields(spec.attributes, attribute::fields, entry.fields);
+  return spec;
+}
+
+}  // namespace
+
+std::unique_ptr<FormatReader> reader_of(const Entry& entry) {
+  ArraySpec spec = checked_spec(entry);
+  RunTable table{spec.value_size()};
+  for (size_t run = 0; run < entry.counts.size(); ++run)
+    table.add(ByteView{entry.values}.subspan(run * table.width, table.width), entry.counts[run]);
+  auto reader = reader_of(source_of(std::move(spec), std::move(table)));
+  reader->options.width = entry.dtype.size() * entry.channels;
+  return reader;
+}
+
+std::unique_ptr<FormatReader> reader_of(RunSourcePtr source) {
+  const auto shared = std::make_shared<RunSourcePtr>(std::move(source));
+  return std::make_unique<ArrayReader>((*shared)->spec,
+                                       [shared](Pass& /*pass*/, bool /*is_for_nifti*/) { return std::move(*shared); });
+}
+
+std::unique_ptr<FormatReader> reader_of(const Array& array) {
+  return std::make_unique<ArrayReader>(array::StoredArray::of(array).spec, [array](Pass& pass, bool /*is_for_nifti*/) {
+    const array::StoredArray& stored = array::StoredArray::of(array);
+    RunSourcePtr items = stored.items(pass);
+    items->spec = stored.full_spec();
+    return items;
+  });
+}
+
+std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<AxisIndex>& indices,
+                                        const Options& coding) {
+  Options quick = coding;
+  quick.level = 1;
+  FormatReader& contents = file.contents();
+  const Array whole = contents.array(quick);
+  const Box box = resolve(indices, whole.shape());
+  // A .npy header does not say what the axes mean.
+  array::StoredArray stored = array::StoredArray::of(whole);
+  if (!contents.arrays.empty()) {
+    stored.spec.kind = contents.arrays[0].kind;
+    stored.spec.channels = contents.arrays[0].channels;
+  }
+  const auto open = [stored, box](Pass& pass, bool is_for_nifti) {
+    RunSourcePtr part = array::crop(stored, box, array::cropped_spec(stored, box, is_for_nifti), pass);
+    return has_attribute(part->spec.attributes, attribute::nifti_header) ? std::move(part)
+                                                                         : array::in_order(std::move(part), Order::c);
+  };
+  ArraySpec described = array::cropped_spec(stored, box, false);
+  described.order = Order::c;
+  auto reader = std::make_unique<ArrayReader>(described, open);
+  reader->has_lost_fields = has_fields(contents);
+  reader->options.option_prefix = file.options.option_prefix;
+  reader->warnings = file.all_warnings();
+  if (box.is_cut)
+    reader->warnings.push_back("the box passes the shape " + shape_text(whole.shape()) + ", and is cut to it");
+  return reader;
+}
+
+Entry entry_of(const ArraySpec& spec) {
+  Entry entry{.id = attribute_or_empty<std::string>(spec.attributes, attribute::id),
+              .fields = fields_in(spec.attributes),
+              .dtype = value_dtype(spec),
+              .shape = spec.shape,
+              .order = spec.order,
+              .channels = spec.channels};
+  for (const Attribute& each : spec.attributes) {
+    if (each.name != attribute::id && each.name != attribute::fields) entry.attributes.push_back(each);
+  }
+  return entry;
+}
+
+Entry entry_of(RunSourcePtr source) {
+  source = array::values_of(std::move(source));
+  Entry entry = entry_of(source->spec);
+  RunTable table = read_table(*source);
+  if (source->spec.is_stream) entry.shape = {table.items()};
+  if (source->spec.is_stream && entry.channels > 1) entry.shape.push_back(entry.channels);
+  entry.values = std::move(table.values);
+  entry.counts = std::move(table.ends);
+  std::adjacent_difference(entry.counts.begin(), entry.counts.end(), entry.counts.begin());
+  return entry;
+}
+
+}  // namespace streak::formats
