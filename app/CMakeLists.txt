@@ -23,11 +23,11 @@ add_library(streak_app STATIC
   transcode.cpp)
 target_compile_definitions(streak_app PRIVATE STREAK_VERSION="${PROJECT_VERSION}" STREAK_HAS_CUDA=$<BOOL:${STREAK_HAS_CUDA}>)
 target_include_directories(streak_app PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-# Of the layers, it can include only these two and support.
+# Of the layers, it can include only these two, support and cuda.
 target_link_libraries(streak_app
   PUBLIC streak::formats streak_spec streak_io PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(STREAK_HAS_CUDA)
-  target_link_libraries(streak_app PRIVATE CUDA::cudart_static)
+  target_link_libraries(streak_app PRIVATE streak_cuda CUDA::cudart_static)
 endif()
 
 add_executable(streak main.cpp)

@@ -13,9 +13,9 @@
 #include "support/thread_pool.hpp"
 
 #if STREAK_HAS_CUDA
-#include <cuda_runtime_api.h>
-
 #include <streak/cuda.hpp>
+
+#include "cuda/gpu/runtime.hpp"
 #endif
 
 namespace streak::app {
@@ -65,18 +65,12 @@ BenchResult measure_on_host(ByteView plain, const Options& options) {
 }
 
 #if STREAK_HAS_CUDA
-void check(cudaError_t status) {
-  if (status != cudaSuccess)
-    throw Error{ErrorCode::gpu, fmt::format("cannot use the GPU's memory: {}", cudaGetErrorString(status))};
-}
-
 // With the plain bytes in the GPU's memory.
 BenchResult measure_on_device(ByteView plain, const Options& options) {
-  void* memory = nullptr;
-  check(cudaSetDevice(options.gpu));
-  check(cudaMalloc(&memory, plain.size() + 1));
-  const std::unique_ptr<void, cudaError_t (*)(void*)> items{memory, cudaFree};
-  check(cudaMemcpy(memory, plain.data(), plain.size(), cudaMemcpyHostToDevice));
+  const cudart::DeviceScope scope{options.gpu};
+  cudart::DeviceBuffer items;
+  std::byte* memory = items.reserve(plain.size()).data();
+  cudart::copy_and_wait(memory, plain.data(), plain.size(), nullptr);
   CudaContext context;
   std::vector<std::byte> encoded = context.encode(memory, plain.size(), options);
   const size_t threads = options.threads != 0 ? options.threads : usable_processors();
@@ -87,10 +81,10 @@ BenchResult measure_on_device(ByteView plain, const Options& options) {
                                 .engine = "resident"}};
   result.encode_seconds = fastest_of([&] { context.encode_into(memory, plain.size(), encoded, options); });
   std::vector<std::byte> decoded = opposite_of(plain);
-  check(cudaMemcpy(memory, decoded.data(), plain.size(), cudaMemcpyHostToDevice));
+  cudart::copy_and_wait(memory, decoded.data(), plain.size(), nullptr);
   const Reader reader{encoded, options};
   result.decode_seconds = fastest_of([&] { context.decode_into(reader, memory, plain.size()); });
-  check(cudaMemcpy(decoded.data(), memory, plain.size(), cudaMemcpyDeviceToHost));
+  cudart::copy_and_wait(decoded.data(), memory, plain.size(), nullptr);
   return checked(result, decoded, plain);
 }
 #endif

@@ -56,13 +56,16 @@ target_link_libraries(streak_support PUBLIC Threads::Threads PRIVATE streak_high
 add_layer(io)
 target_link_libraries(streak_io PUBLIC streak_support)
 
+add_layer(cuda)
+target_link_libraries(streak_cuda PUBLIC streak_support)
+
 add_layer(spec)
 # A fused multiply-add would give other values than NumPy's.
 set_source_files_properties(spec/values.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(streak_spec PUBLIC streak_support)
 
 add_layer(runs)
-target_link_libraries(streak_runs PUBLIC streak_spec PRIVATE streak_highway)
+target_link_libraries(streak_runs PUBLIC streak_spec PRIVATE streak_cuda streak_highway)
 
 add_layer(codec)
 target_link_libraries(streak_codec
@@ -72,20 +75,28 @@ add_layer(container)
 target_link_libraries(streak_container PUBLIC streak_codec streak_io)
 
 add_layer(engine)
-target_link_libraries(streak_engine PUBLIC streak_codec)
-if(STREAK_HAS_CUDA)
-  # The rules that the host and the kernels share are constexpr functions.
-  target_compile_options(streak_engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-  # The static runtime looks for the driver only when it is first called, so the command starts without one.
-  set(gpu_libraries CUDA::cudart_static)
-  target_link_libraries(streak_engine PRIVATE streak::device ${gpu_libraries})
-endif()
+target_link_libraries(streak_engine PUBLIC streak_codec streak_cuda)
 
 add_layer(pipeline)
 target_link_libraries(streak_pipeline PUBLIC streak_container streak_engine)
 
 add_layer(array)
 target_link_libraries(streak_array PUBLIC streak_pipeline)
+
+add_layer(masks)
+# The C library's base64. Its archive, where there is one: each shared library adds to the command's start.
+find_library(RESOLV_LIBRARY NAMES libresolv.a resolv REQUIRED)
+target_link_libraries(streak_masks PUBLIC streak_support PRIVATE streak_cuda streak_runs ${RESOLV_LIBRARY})
+
+if(STREAK_HAS_CUDA)
+  # The static runtime looks for the driver only when it is first called, so the command starts without one.
+  set(gpu_libraries CUDA::cudart_static)
+  foreach(layer IN ITEMS cuda runs engine array masks)
+    target_link_libraries(streak_${layer} PRIVATE streak::device ${gpu_libraries})
+    # The rules that the host and the kernels share are constexpr functions.
+    target_compile_options(streak_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  endforeach()
+endif()
 
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(nlohmann_json 3.10 REQUIRED)
@@ -98,7 +109,7 @@ if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_package(PNG 1.6 REQUIRED)
   target_compile_definitions(streak_formats PRIVATE ZLIB_CONST)
   target_link_libraries(streak_formats
-    PUBLIC streak_spec streak_io PRIVATE streak_array nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
+    PUBLIC streak_spec streak_io streak_masks PRIVATE streak_array nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 endif()
 
 # No code for instruction sets that are never chosen.
@@ -116,12 +127,13 @@ if(STREAK_SANITIZE MATCHES fuzzer-no-link)
 endif()
 
 # libstreak.a: all the layers in one archive.
-set(objects support io spec runs codec container engine pipeline array)
+set(objects support io cuda spec runs codec container engine pipeline array masks)
 list(TRANSFORM objects REPLACE .+ $<TARGET_OBJECTS:streak_\\0>)
 add_library(streak_core STATIC ${objects})
 set_target_properties(streak_core PROPERTIES OUTPUT_NAME streak LINKER_LANGUAGE CXX)
 target_link_libraries(streak_core PRIVATE
-  Threads::Threads PkgConfig::streak_zstd PkgConfig::streak_xxhash ${gpu_libraries})
+  Threads::Threads PkgConfig::streak_zstd PkgConfig::streak_xxhash ${gpu_libraries}
+  $<BUILD_INTERFACE:${RESOLV_LIBRARY}> $<INSTALL_INTERFACE:resolv>)
 
 # What other projects see of it: the public headers, and neither ours nor those of what it uses.
 add_library(streak_public INTERFACE)

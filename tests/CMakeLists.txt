@@ -43,6 +43,8 @@ add_suite(pipeline
   pipeline/pipeline_test.cpp pipeline/range_test.cpp pipeline/verify_test.cpp)
 add_suite(array array/box_test.cpp array/header_test.cpp array/labels_test.cpp)
 add_suite(api api/api_test.cpp api/context_test.cpp)
+add_suite(runs api/masks_test.cpp api/runs_test.cpp)
+target_link_libraries(runs_test PRIVATE streak_masks)
 add_suite(entries formats/entries_test.cpp)
 target_link_libraries(entries_test PRIVATE streak_formats)
 add_suite(c c/c_test.cpp)

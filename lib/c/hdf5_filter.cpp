@@ -122,10 +122,10 @@ size_t filter(unsigned flags, size_t count, const unsigned* values, size_t size,
 // 0 if a filter comes before ours, since that may change it.
 uint64_t find_chunk_size(const Library& library, Id properties, Id type) {
   if (library.get_filter(properties, 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr) != filter_id) return 0;
-  std::array<uint64_t, most_sides> sides{};
-  const int count = library.get_chunk(properties, most_sides, sides.data());
+  std::array<uint64_t, most_axes> shape{};
+  const int count = library.get_chunk(properties, most_axes, shape.data());
   uint64_t size = count > 0 ? library.get_type_size(type) : 0;
-  for (int side = 0; side < count; ++side) size *= sides.at(static_cast<size_t>(side));
+  for (int axis = 0; axis < count; ++axis) size *= shape.at(static_cast<size_t>(axis));
   return size;
 }
 

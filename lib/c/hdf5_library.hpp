@@ -15,7 +15,7 @@ namespace streak::hdf5 {
 using Id = std::int64_t;  // hid_t
 
 inline constexpr unsigned flag_reverse = 0x100;
-inline constexpr int most_sides = 32;
+inline constexpr int most_axes = 32;
 
 // H5Z_class2_t
 struct FilterClass {
@@ -57,7 +57,7 @@ class Library {
   using GetFilterById = int(Id properties, int id, unsigned* flags, std::size_t* count, unsigned* values,
                             std::size_t name_size, char* name, unsigned* config);
   using ModifyFilter = int(Id properties, int id, unsigned flags, std::size_t count, const unsigned* values);
-  using GetChunk = int(Id properties, int most, std::uint64_t* sides);
+  using GetChunk = int(Id properties, int most, std::uint64_t* shape);
   using GetTypeSize = std::size_t(Id type);
   using PushError = int(Id stack, const char* file, const char* function, unsigned line, Id error_class, Id major,
                         Id minor, const char* format, ...);

@@ -1,6 +1,7 @@
 // Runs as a GPU finds them.
 #pragma once
 
+#include "codec/bitpacked/format.hpp"
 #include "codec/linked/format.hpp"
 
 namespace streak::codec {
@@ -8,7 +9,7 @@ namespace streak::codec {
 struct WordRuns {
   static constexpr uint32_t margin = 8;
 
-  __device__ uint32_t words() const { return (width + 3) / 4; }
+  __device__ uint32_t words() const { return bitpacked::column_count(width); }
   __device__ int32_t end(int32_t run) const { return ends[run]; }
   __device__ uint32_t length(int32_t run) const { return static_cast<uint32_t>(ends[run] - ends[run - 1]); }
   __device__ uint32_t value_byte(uint32_t run, uint32_t byte) const {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "formats/counts.hpp"
+#include "masks/counts.hpp"
 
 namespace streak::formats {
 

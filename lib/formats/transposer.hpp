@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/counts.hpp"
+#include "masks/counts.hpp"
 
 namespace streak::formats {
 

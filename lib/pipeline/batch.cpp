@@ -22,8 +22,7 @@ uint64_t size_or_throw(const ItemResult& result) {
 
 }  // namespace
 
-uint64_t encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer) {
-  EncodeItem item{{}, {}, plain, &writer};
+uint64_t encode_from_device(Pipeline& pipeline, EncodeItem item) {
   encode_batch(pipeline, {&item, 1});
   return size_or_throw(item);
 }

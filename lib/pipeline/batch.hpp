@@ -25,6 +25,9 @@ struct EncodeItem : ItemResult {
   ByteView header;  // On the host: a .npy header to put before the plain bytes, or nothing.
   ByteView plain;   // On the device.
   FrameWriter* encoded = nullptr;
+  // A stream with a header may come in pieces, one for each call. All but the last are whole frames.
+  uint64_t bytes_before = 0;  // Those of the earlier pieces' `plain`.
+  bool continues = false;
 };
 
 struct DecodeItem : ItemResult {
@@ -37,7 +40,7 @@ struct DecodeItem : ItemResult {
 void encode_batch(Pipeline& pipeline, std::span<EncodeItem> items);
 void decode_batch(Pipeline& pipeline, std::span<DecodeItem> items);
 // Batches of one. They return the output's size, or throw its error.
-uint64_t encode_from_device(Pipeline& pipeline, ByteView plain, FrameWriter& writer);
+uint64_t encode_from_device(Pipeline& pipeline, EncodeItem item);
 uint64_t decode_to_device(Pipeline& pipeline, DecodeItem item);
 
 void encode_batch(Pipeline& pipeline, std::span<BatchItem> items);

@@ -1,6 +1,6 @@
 #include "pipeline/cuda_context.hpp"
 
-#include "engine/device_memory.hpp"
+#include "cuda/device.hpp"
 #include "io/file_kinds.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/seekable_input.hpp"
@@ -17,7 +17,7 @@ ByteView bytes_at(const void* start, size_t size) { return {static_cast<const st
 template <class Sink>
 size_t encode_to(DevicePipelines& pipelines, ByteView plain, Sink& sink, const Options& options, CUstream_st* stream) {
   pipeline::StrkWriter writer{sink};
-  return encode_from_device(*pipelines.lease({&plain, 1}, options, stream).pipeline, plain, writer);
+  return encode_from_device(*pipelines.lease({&plain, 1}, options, stream).pipeline, {{}, {}, plain, &writer});
 }
 
 size_t decode_range(DevicePipelines& pipelines, const Reader& encoded, io::Range range, void* plain, size_t size,
@@ -30,7 +30,7 @@ size_t decode_range(DevicePipelines& pipelines, const Reader& encoded, io::Range
 
 // Gives an error to each item whose buffers lie in the wrong memory, and clears the others' results.
 void check_buffers(std::span<BatchItem> items, engine::Memory inputs) {
-  engine::DeviceMemoryChecker checker{engine::current_device()};
+  cudart::DeviceMemoryChecker checker{cudart::current_device()};
   for (BatchItem& item : items) {
     item.size = 0;
     item.error.reset();
@@ -48,21 +48,21 @@ void check_buffers(std::span<BatchItem> items, engine::Memory inputs) {
 }  // namespace
 
 DevicePipelines::DevicePipelines() {
-  engine::current_device();
+  cudart::current_device();
   devices_.reset(std::make_unique<Devices>());
 }
 
 DevicePipelines::Lease DevicePipelines::lease(std::span<const ByteView> buffers, const Options& options,
                                               CUstream_st* stream) {
-  auto& [mutex, pipelines] = engine::unless_forked(devices_);
+  auto& [mutex, pipelines] = cudart::unless_forked(devices_);
   std::unique_lock lock{mutex};
-  const int device = engine::current_device();
-  engine::refuse_capture(stream);  // Starting an engine would spoil it.
+  const int device = cudart::current_device();
+  cudart::refuse_capture(stream);  // Starting an engine would spoil it.
   if (!pipelines.contains(device)) pipelines.emplace(device, engine::make_gpu_engine(device, engine::Memory::device));
   Pipeline& pipeline = pipelines.at(device);
   pipeline.set_options(options);
-  for (engine::DeviceMemoryChecker checker{device}; const ByteView buffer : buffers) checker.check(buffer);
-  engine::wait_for(stream);
+  for (cudart::DeviceMemoryChecker checker{device}; const ByteView buffer : buffers) checker.check(buffer);
+  cudart::wait_for(stream);
   return {std::move(lock), &pipeline};
 }
 
@@ -81,7 +81,7 @@ std::vector<std::byte> CudaContext::encode(const void* plain, size_t size, const
 
 size_t CudaContext::encode_into(const void* plain, size_t size, std::span<std::byte> encoded, const Options& options,
                                 CUstream_st* stream) {
-  engine::DeviceMemoryChecker{engine::current_device()}.check_host(encoded);
+  cudart::DeviceMemoryChecker{cudart::current_device()}.check_host(encoded);
   io::SpanSink sink{encoded};
   return encode_to(*pipelines_, bytes_at(plain, size), sink, options, stream);
 }

@@ -1,25 +1,25 @@
 #include <streak/cuda.hpp>
 
 #include "container/scanner.hpp"
-#include "engine/device_memory.hpp"
+#include "engine/planned_decode.hpp"
 #include "io/sink.hpp"
 
 namespace streak {
 
 struct CudaDecoder::State {
-  int device = engine::current_device();
+  int device = cudart::current_device();
   uint64_t size = 0;
   ProcessLocal<engine::PlannedDecode> planned;
 };
 
 CudaDecoder::CudaDecoder(const void* encoded, size_t size, CUstream_st* stream) : state_{std::make_shared<State>()} {
   const ByteView on_device{static_cast<const std::byte*>(encoded), size};
-  engine::DeviceMemoryChecker{state_->device}.check(on_device);
+  cudart::DeviceMemoryChecker{state_->device}.check(on_device);
   Buffer buffer;
   const auto on_host = buffer.reserve_whole(size);
-  engine::download(on_device, on_host, stream);
+  cudart::copy_and_wait(on_host.data(), encoded, size, stream);
 
-  engine::release_for_ended_graphs();
+  cudart::release_for_ended_graphs();
 
   io::MemorySource source{on_host};
   container::Scanner scanner{source};
@@ -43,17 +43,17 @@ CudaDecoder::~CudaDecoder() = default;
 uint64_t CudaDecoder::size() const { return state_->size; }
 
 void CudaDecoder::decode_into(void* plain, size_t capacity, CUstream_st* stream) {
-  const engine::PlannedDecode& planned = engine::unless_forked(state_->planned);
+  const engine::PlannedDecode& planned = cudart::unless_forked(state_->planned);
   io::check_fit(0, size(), capacity);
-  engine::check_launch(state_->device, {static_cast<const std::byte*>(plain), size()}, stream);
-  engine::keep_for_graph(state_, stream);
+  cudart::check_launch(state_->device, {static_cast<const std::byte*>(plain), size()}, stream);
+  cudart::keep_for_graph(state_, stream);
   planned.launch(static_cast<std::byte*>(plain), stream);
 }
 
 void CudaDecoder::check(CUstream_st* stream) const {
-  const engine::PlannedDecode& planned = engine::unless_forked(state_->planned);
-  engine::check_launch(state_->device, {}, stream);
-  engine::refuse_capture(stream);
+  const engine::PlannedDecode& planned = cudart::unless_forked(state_->planned);
+  cudart::check_launch(state_->device, {}, stream);
+  cudart::refuse_capture(stream);
   planned.check(stream);
 }
 

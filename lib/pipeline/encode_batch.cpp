@@ -2,6 +2,7 @@
 #include <set>
 
 #include "container/scanner.hpp"
+#include "cuda/device.hpp"
 #include "io/source.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/device_batch.hpp"
@@ -97,7 +98,7 @@ class EncodeBatchJob final : public PipelineJob {
       const codec::FrameCutter& cutter = starts_[next_].cutter;
       slot.items.push_back(next_);
       engine::EncodeTask& task = slot.add_encode_task();
-      task.offset = item.header.size() + offset_;
+      task.offset = item.header.size() + item.bytes_before + offset_;
       task.size = std::min(cutter.size_at(task.offset), item.plain.size() - offset_);
       task.plain = item.plain.subspan(offset_, task.size);
       task.hint = cutter.hint_at(task.offset);
@@ -164,10 +165,8 @@ class EncodeBatchJob final : public PipelineJob {
   size_t frame_size() const { return streak::frame_size(pipeline->options()); }
 
   bool is_pinned(ByteView buffer) {
-    if (buffer.empty()) return false;
-    if (buffer.data() != std::exchange(last_buffer_, buffer.data()) && !lies_within(buffer, pinned_))
-      pinned_ = pipeline->chosen_engine().pinned_memory_around(buffer.data());
-    return lies_within(buffer, pinned_);
+    const auto look_up = [&](const std::byte* place) { return pipeline->chosen_engine().pinned_memory_around(place); };
+    return !pinned_.allocation_of(buffer, look_up).empty();
   }
 
   void find_headers_on_device() {
@@ -227,8 +226,8 @@ class EncodeBatchJob final : public PipelineJob {
       } else if (task != nullptr) {
         item.encoded->write(task->frame, slot.deferred);
       }
-      if (task == nullptr || task->offset + task->size == item.header.size() + item.plain.size())
-        item.size = item.encoded->finish();
+      const bool is_last = task == nullptr || task->plain.data() + task->size == item.plain.data() + item.plain.size();
+      if (is_last && !item.continues) item.size = item.encoded->finish();
     });
   }
 
@@ -237,8 +236,7 @@ class EncodeBatchJob final : public PipelineJob {
   std::deque<EncodedHeader> headers_;
   engine::EncodeBatch batch_;
   bool is_for_gpu_ = level().packs_on_gpu();  // As far as is known. Else its frames are work for threads.
-  const std::byte* last_buffer_ = nullptr;    // These two spare most tasks a look-up.
-  ByteView pinned_;
+  cudart::PinnedLookup pinned_;
   std::set<engine::Worker*> downloading_;
   uint64_t total_ = 0;
   uint64_t taken_ = 0;

@@ -4,21 +4,17 @@ find_package(nanobind CONFIG REQUIRED)
 
 # nanobind's own code is in the package nanobind-backend, so that one build serves every Python.
 nanobind_add_module(streak_python NOMINSIZE NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend
-  array.cpp call.cpp coco/masks.cpp coco/rles.cpp codec.cpp entries.cpp gil.cpp module.cpp repeat.cpp)
+  array.cpp call.cpp codec.cpp entries.cpp gil.cpp masks.cpp module.cpp runs.cpp)
 set_target_properties(streak_python PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(streak_python PRIVATE
   STREAK_VERSION="${PROJECT_VERSION}" STREAK_HAS_CUDA=$<BOOL:${STREAK_HAS_CUDA}>)
-target_link_libraries(streak_python PRIVATE streak_formats streak_array)
+target_link_libraries(streak_python PRIVATE streak_formats streak_array streak_masks)
 target_link_options(streak_python PRIVATE LINKER:--wrap=stderr)  # See entries.cpp.
 export_only(streak_python PyInit_*)
 
 if(STREAK_HAS_CUDA)
-  add_library(streak_python_kernels STATIC gpu/mask_kernels.cu gpu/run_kernels.cu)
-  target_compile_options(streak_python_kernels PRIVATE --expt-relaxed-constexpr)  # For support/coco_string.hpp.
-  set_target_properties(streak_python_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_link_libraries(streak_python_kernels PUBLIC streak::device CUDA::cudart_static)
-  target_sources(streak_python PRIVATE gpu/batch.cpp gpu/codec.cpp gpu/masks.cpp gpu/runs.cpp gpu/runtime.cpp gpu/view.cpp)
-  target_link_libraries(streak_python PRIVATE streak_python_kernels)
+  target_sources(streak_python PRIVATE gpu/batch.cpp gpu/codec.cpp gpu/masks.cpp gpu/runs.cpp gpu/view.cpp)
+  target_link_libraries(streak_python PRIVATE CUDA::cudart_static)
 endif()
 
 install(TARGETS streak_python DESTINATION streak COMPONENT python)

@@ -1,7 +1,6 @@
 #include "array.hpp"
 
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
 namespace streak::python {
@@ -24,11 +23,6 @@ BoundArray encode_items(const Input& items, std::string_view dtype, const Shape&
                         const nb::dict& keywords) {
   const Options options = to_options(keywords);
   return {without_gil([&] { return Array{span_of(items), Dtype{dtype}, shape, to_order(is_fortran), options}; })};
-}
-
-nb::tuple describe(const BoundArray& self) {
-  const Array& array = self.array;
-  return nb::make_tuple(nb::tuple{nb::cast(array.shape())}, array.dtype().str(), array.order() == Order::fortran);
 }
 
 void read(const BoundArray& self, const SliceTuples& box, const Output& out, bool is_fortran) {
@@ -85,7 +79,7 @@ void bind_array(nb::module_& module) {
   module.def("encode_items", encode_items, "items"_a.noconvert(), "dtype"_a, "shape"_a, "is_fortran"_a, "options"_a);
 
   nb::class_<BoundArray>(module, "Array")
-      .def("describe", describe)
+      .def("describe", describe<BoundArray>)
       .def("read", read, "box"_a, "out"_a.noconvert(), "is_fortran"_a)
       .def("crops", crops, "corners"_a.noconvert(), "shape"_a, "out"_a.noconvert(), "fill"_a)
       .def("labels", statistic<&Array::labels>)

@@ -1,6 +1,7 @@
 // An Array for Python.
 #pragma once
 
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
@@ -11,7 +12,7 @@
 
 namespace streak::python {
 
-// A start, a count and a step for each side.
+// A start, a count and a step for each axis.
 using SliceTuples = std::vector<std::tuple<uint64_t, uint64_t, int64_t>>;
 
 std::vector<Slice> to_slices(const SliceTuples& box);
@@ -20,5 +21,12 @@ struct BoundArray {
   Array array;
   Input blob = {};  // What it reads from, if that is Python's.
 };
+
+// The shape, the dtype, and whether it is in Fortran order.
+template <class Bound>
+nb::tuple describe(const Bound& self) {
+  const auto& array = self.array;
+  return nb::make_tuple(nb::tuple{nb::cast(array.shape())}, array.dtype().str(), array.order() == Order::fortran);
+}
 
 }  // namespace streak::python

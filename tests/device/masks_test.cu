@@ -44,9 +44,9 @@ struct Expected {
       if (std::exchange(last, pixel) != pixel) counts.push_back(0);
       ++counts.back();
       area += pixel;
-      for (int side = 0; side < 2 && pixel != 0; ++side) {
-        box[side] = std::min(box[side], at[side]);
-        box[side + 2] = std::max(box[side + 2], at[side] + 1);
+      for (int axis = 0; axis < 2 && pixel != 0; ++axis) {
+        box[axis] = std::min(box[axis], at[axis]);
+        box[axis + 2] = std::max(box[axis + 2], at[axis] + 1);
       }
     }
     offsets.push_back(static_cast<int64_t>(counts.size()));

@@ -4,7 +4,7 @@
 #include <streak/cuda.hpp>
 
 #include "container/record.hpp"
-#include "engine/device_memory.hpp"
+#include "cuda/device.hpp"
 #include "gpu/memory.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/frames.hpp"
@@ -19,8 +19,8 @@ void require_same_through_pinned_memory(const Data& plain, const Options& option
   static CudaContext context;
   const Data expected = encode(plain, options);
   const Data margin(misalignment, guard);
-  const engine::gpu::PinnedMemory pinned{expected.size() + 2 * misalignment};
-  REQUIRE(lies_within(pinned.bytes(), engine::pinned_memory_around(pinned.bytes().data())));
+  const cudart::PinnedMemory pinned{expected.size() + 2 * misalignment};
+  REQUIRE(lies_within(pinned.bytes(), cudart::pinned_memory_around(pinned.bytes().data())));
   std::ranges::fill(pinned.bytes(), guard);
   const auto encoded = pinned.bytes().subspan(misalignment, expected.size());
   REQUIRE(context.encode_into(on_gpu(plain).get(), plain.size(), encoded, options) == expected.size());

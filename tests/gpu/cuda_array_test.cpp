@@ -12,7 +12,7 @@
 namespace streak::test {
 namespace {
 
-using engine::gpu::check;
+using cudart::check;
 
 void require_writes(ByteView expected, size_t margin, const std::function<void(std::byte*)>& write) {
   const Data guard(margin, std::byte{0xA5});
@@ -21,6 +21,19 @@ void require_writes(ByteView expected, size_t margin, const std::function<void(s
   REQUIRE(first_difference(on_host(out.get(), expected.size() + 2 * margin), joined({guard, expected, guard})) ==
           no_difference);
 }
+
+void require_holds(const CudaArray& array, ByteView items) {
+  require_writes(items, 32, [&](std::byte* out) { array.read({}, out, items.size(), array.order()); });
+}
+
+// Labels, one value, noise and labels again: frames for the GPU, with others between them.
+Data mixed_items(Random& random, size_t width) {
+  const Volume volume{.width = width, .stride = 256, .rows = 256, .slices = 3};
+  const size_t size = width * 256 * 256;
+  return joined({random_volume(random, volume), Data(size), random.bytes(size), random_volume(random, volume)});
+}
+
+Dtype dtype_of_width(size_t width) { return Dtype{width == 16 ? "c16" : "u" + std::to_string(width)}; }
 
 }  // namespace
 
@@ -60,13 +73,101 @@ TEST_CASE("boxes and crops on a GPU are those of the items") {
   }
 }
 
+TEST_CASE("a table is unpacked from frames of every coding and width") {
+  Random random{1};
+  for (const size_t width : {1U, 2U, 4U, 8U, 16U}) {
+    const Data items = mixed_items(random, width);
+    for (const int level : {0, 1, 2, 6}) {
+      for (const size_t frame_size : {size_t{0}, 64 * KiB * width, size_t{70'001}}) {
+        INFO("width ", width, ", level ", level, ", frames of ", frame_size);
+        const Options options{.level = level, .frame_size = frame_size};
+        const Indices shape{items.size() / width / 256, 256};
+        require_holds(CudaArray{Array{items, dtype_of_width(width), shape, Order::c, options}}, items);
+        require_holds(CudaArray{Array{Reader{encode(items, options)}, Dtype{"u2"}, {items.size() / 2}}}, items);
+      }
+    }
+  }
+}
+
+TEST_CASE("a damaged frame gives no table, and the host's message") {
+  Random random{1};
+  const Data items = random_volume(random, {.width = 2, .stride = 256, .rows = 256, .slices = 3});
+  for (const int level : {0, 2}) {
+    const Data whole = Array{items, Dtype{"u2"}, {768, 256}, Order::c, {.level = level}}.encoded();
+    for (size_t at = whole.size() / 4; at < whole.size() * 3 / 4; at += whole.size() / 40) {
+      Data damaged = whole;
+      damaged[at] ^= std::byte{0x10};
+      const std::string expected = failure_of([&] { decode(damaged); });
+      REQUIRE(!expected.empty());
+      REQUIRE(failure_of([&] { CudaArray{Array{Reader{damaged}}}.order(); }) == expected);
+    }
+  }
+}
+
+TEST_CASE("a table takes several launches if the frames are many") {
+  Random random{1};
+  const Data items = random_runs(random, {.size = 20 * MiB, .width = 4, .mean_run = 9});
+  require_holds(CudaArray{Array{items, Dtype{"u4"}, {5 * MiB}, Order::c, {.level = 0, .frame_size = 4 * KiB}}}, items);
+}
+
+TEST_CASE("an array that is made on the GPU has its items, and packs to the host's bytes") {
+  CudaContext context;
+  for (uint64_t seed = 0; seed < 150; ++seed) {
+    const auto [plain, unused, description] = random_array(seed, seed % 10 == 0 ? 300'000 : 6000);
+    if (plain.dtype.size() > max_width) continue;
+    INFO(description);
+    Random random{seed};
+    const Options options{.level = random.pick({0, 1, 2}), .frame_size = random.pick<size_t>({0, 4099})};
+    const CudaArray array{{on_gpu(plain.items).get(), plain.dtype, plain.shape, plain.order}, options};
+    require_holds(array, plain.items);
+    const Array expected{plain.items, plain.dtype, plain.shape, plain.order, options};
+    REQUIRE(first_difference(array.array(seed == 0 ? nullptr : &context).encoded(), expected.encoded()) ==
+            no_difference);
+  }
+}
+
+TEST_CASE("so does one that is packed in several pieces") {
+  Random random{1};
+  const Data part = mixed_items(random, 4);
+  Data items;
+  while (items.size() < 150 * MiB) items.insert(items.end(), part.begin(), part.end());
+  const Indices shape{items.size() / 1024, 256};
+  for (const Options& options : {Options{}, Options{.level = 0, .frame_size = 1'000'001}}) {
+    const CudaArray array{{on_gpu(items).get(), Dtype{"u4"}, shape}, options};
+    const Array expected{items, Dtype{"u4"}, shape, Order::c, options};
+    CHECK(first_difference(array.array().encoded(), expected.encoded()) == no_difference);
+  }
+}
+
+TEST_CASE("items that a GPU cannot search are refused") {
+  const auto items = on_gpu(Data(64));
+  const Data host(4);
+  const auto failure = [](const DeviceItems& given, const Options& options = {}) {
+    return failure_of([&] { CudaArray{given, options}.order(); });
+  };
+  CHECK(contains(failure({host.data(), Dtype{"u1"}, {4}}), "not all in a GPU's memory"));
+  CHECK(contains(failure({items.get() + 2, Dtype{"u4"}, {4}}), "not aligned"));
+  CHECK(contains(failure({items.get(), Dtype{"c32"}, {2}}), "over 16 bytes"));
+  CHECK(contains(failure({items.get(), Dtype{"u1"}, {4}}, {.level = 99}), "level 99"));
+}
+
+TEST_CASE("the bytes of big-endian values are reversed on their runs") {
+  const Data items = bytes_of("abcdefghabcdefgh");
+  require_holds(CudaArray{Array{items, Dtype{"<u2"}, {8}}}.little_endian(), items);
+  require_holds(CudaArray{Array{items, Dtype{">c8"}, {2}}}.little_endian(), bytes_of("dcbahgfedcbahgfe"));
+  const CudaArray swapped = CudaArray{Array{items, Dtype{">u2"}, {8}}}.little_endian();
+  CHECK(swapped.array().encoded() == Array{bytes_of("badcfehgbadcfehg"), Dtype{"<u2"}, {8}}.encoded());
+}
+
 TEST_CASE("an array of terabytes fits, and is cut anywhere") {
   const Indices shape{1 << 14, 1 << 14, 1 << 14};
   const Data start = make_npy_header(Dtype{"u1"}, shape);
   Random random{1};
   const Data rows = random_volume(random, {.stride = 1 << 14, .rows = 8});
-  const std::array<Frame, 3> frames{Bytes{start}, Fill{bytes_of("a"), (uint64_t{1} << 42) - rows.size()}, Bytes{rows}};
-  const Array on_host{Reader{write_frames(3, [&](size_t frame) { return frames.at(frame); })}};
+  const std::array<Frame, 2> frames{Bytes{start}, Fill{bytes_of("a"), (uint64_t{1} << 42) - 2 * rows.size()}};
+  // The host lists the first rows, and the GPU the last.
+  const Array on_host{Reader{joined({write_frames(2, [&](size_t frame) { return frames.at(frame); }),
+                                     encode(rows, {.level = 1}), encode(rows, {.level = 0, .width = 1})})}};
   const std::vector<int64_t> corners{5, 5, 5, 16383, 16370, 100};
   Data expected(size_t{2} * 2 * 16 * 16000);
   on_host.crops(corners, {2, 16, 16000}, expected);
@@ -76,7 +177,7 @@ TEST_CASE("an array of terabytes fits, and is cut anywhere") {
 
 TEST_CASE("any number of crops is one launch, in the stream's order") {
   const CudaArray array{Array{bytes_of("abcdef"), Dtype{"u1"}, {2, 3}}};
-  const auto stream = engine::gpu::make_stream();
+  const auto stream = cudart::make_stream();
   for (const size_t count : {size_t{2}, size_t{1000}}) {
     std::vector<int64_t> corners(2 * count, 1);
     const auto out = on_gpu(Data(count));
@@ -94,7 +195,7 @@ TEST_CASE("any number of crops is one launch, in the stream's order") {
   array.crops(std::vector<int64_t>{0, 0, 1, 1}, {1, 2}, out.get(), 4, {}, stream.get());
   cudaGraph_t captured = nullptr;
   check(cudaStreamEndCapture(stream.get(), &captured), "end the capture");
-  const std::unique_ptr<CUgraph_st, engine::gpu::ReleaseWith<cudaGraphDestroy>> graph{captured};
+  const std::unique_ptr<CUgraph_st, cudart::ReleaseWith<cudaGraphDestroy>> graph{captured};
   size_t nodes = 0;
   check(cudaGraphGetNodes(graph.get(), nullptr, &nodes), "count the nodes");
   CHECK(nodes == 1);
@@ -104,7 +205,7 @@ TEST_CASE("a graph owns what it reads, and calls that need the host refuse to be
   const Data encoded = encode(bytes_of("abc"));
   const auto resident = on_gpu(encoded);
   const auto out = on_gpu(Data(1003));
-  const engine::gpu::Stream stream = engine::gpu::make_stream();
+  const cudart::Stream stream = cudart::make_stream();
   cudaGraph_t captured = nullptr;
   {
     const CudaArray array{Array{bytes_of("abc"), Dtype{"u1"}, {3}}};
@@ -124,7 +225,7 @@ TEST_CASE("a graph owns what it reads, and calls that need the host refuse to be
   }
   cudaGraphExec_t instance = nullptr;
   check(cudaGraphInstantiate(&instance, captured), "instantiate the graph");
-  const std::unique_ptr<CUgraphExec_st, engine::gpu::ReleaseWith<cudaGraphExecDestroy>> graph{instance};
+  const std::unique_ptr<CUgraphExec_st, cudart::ReleaseWith<cudaGraphExecDestroy>> graph{instance};
   check(cudaGraphDestroy(captured), "destroy the graph");
   const CudaArray other{Array{bytes_of("xyz"), Dtype{"u1"}, {3}}};  // It would take the first one's memory.
   check(cudaGraphLaunch(graph.get(), stream.get()), "launch the graph");

@@ -1,3 +1,4 @@
+#include <cuda.h>
 #include <dlfcn.h>
 #include <doctest/doctest.h>
 
@@ -6,7 +7,7 @@
 
 #include <streak/cuda.hpp>
 
-#include "engine/device_memory.hpp"
+#include "cuda/device.hpp"
 #include "gpu/memory.hpp"
 #include "helpers/codec.hpp"
 #include "helpers/device.hpp"
@@ -15,7 +16,7 @@
 namespace streak::test {
 namespace {
 
-using engine::gpu::check;
+using cudart::check;
 
 Data some_runs(size_t size, uint64_t seed = 1) {
   Random random{seed};
@@ -75,7 +76,7 @@ TEST_CASE("a buffer in host memory fails alone in its batch") {
   CHECK(items[1].size == plain.size());
 }
 
-TEST_CASE("so does one whose encoded side is null, or in device memory") {
+TEST_CASE("so does one whose encoded bytes are null, or in device memory") {
   const Data plain = some_runs(100 * KiB);
   const Data encoded = encode(plain);
   const auto items = on_gpu(plain);
@@ -107,7 +108,7 @@ TEST_CASE("a batch, or one large frame, may hold more runs than the pinned memor
 TEST_CASE("a fill may be longer than a run can be") {
   constexpr size_t size = (size_t{1} << 32) + 1000;
   const Data encoded = write_frames(1, [](size_t) { return Fill{bytes_of("x"), size}; });
-  engine::gpu::DeviceBuffer buffer;
+  cudart::DeviceBuffer buffer;
   std::byte* plain = buffer.reserve(size).data();
   CudaContext context;
   REQUIRE(context.decode_into(Reader{encoded}, plain, size) == size);
@@ -155,7 +156,7 @@ TEST_CASE("a context follows the work on the caller's stream") {
   const Data encoded = encode(plain);
   const auto model = on_gpu(plain);
   const auto items = on_gpu(plain);
-  const auto stream = engine::gpu::make_stream();
+  const auto stream = cudart::make_stream();
   CudaContext context;
   // Warm, since making its buffers may wait for the whole device.
   context.decode_into(Reader{context.encode(items.get(), plain.size())}, items.get(), plain.size());
@@ -193,7 +194,7 @@ TEST_CASE("each device is used while it is current, and stays so") {
     check(cudaSetDevice(device), "select a device");
     const auto items = on_gpu(plain);
     CHECK(context.encode(items.get(), plain.size()) == encode(plain, {.device = Device::gpu, .gpu = 0}));
-    CHECK(engine::current_device() == device);
+    CHECK(cudart::current_device() == device);
   }
 }
 

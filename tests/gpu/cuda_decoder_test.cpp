@@ -10,8 +10,8 @@
 namespace streak::test {
 namespace {
 
-using engine::gpu::check;
-using engine::gpu::ReleaseWith;
+using cudart::check;
+using cudart::ReleaseWith;
 
 constexpr std::byte guard{0xA5};
 
@@ -54,7 +54,7 @@ TEST_CASE("a graph captures a decode, and gives the bytes each time that it is l
   const Data encoded = encode(plain);
   const auto input = on_gpu(encoded);
   const auto out = on_gpu(Data(plain.size()));
-  const auto stream = engine::gpu::make_stream();
+  const auto stream = cudart::make_stream();
   CudaDecoder decoder{input.get(), encoded.size(), stream.get()};
 
   // In this mode, an allocation or a wait anywhere in the process fails the capture.

@@ -5,7 +5,7 @@
 
 #include <streak/cuda.hpp>
 
-#include "engine/gpu/runtime.hpp"
+#include "cuda/gpu/runtime.hpp"
 #include "engine/host.hpp"
 #include "gpu/memory.hpp"
 #include "helpers/codec.hpp"
@@ -20,7 +20,7 @@ void run_random_jobs(uint64_t first_seed, uint64_t count) {
     require_pipeline_matches_reference(Device::gpu, seed, seed % 20 == 0 ? 8 : 0);
 }
 
-void fill_card(std::list<engine::gpu::DeviceBuffer>& taken) {
+void fill_card(std::list<cudart::DeviceBuffer>& taken) {
   for (size_t size = size_t{1} << 38; size >= 1 * MiB;) {
     if (!failure_of([&] { taken.emplace_back().reserve(size); }).empty()) size /= 2;
   }
@@ -84,7 +84,7 @@ TEST_CASE("a thousand random jobs give the reference engine's bytes") { run_rand
 TEST_CASE("random jobs on a shared card" * doctest::skip()) { run_random_jobs(1000, 1000); }
 
 TEST_CASE("random jobs fit in the last GiB of the card") {
-  std::list<engine::gpu::DeviceBuffer> taken(1);
+  std::list<cudart::DeviceBuffer> taken(1);
   taken.front().reserve(960 * MiB);
   fill_card(taken);
   taken.pop_front();
@@ -126,7 +126,7 @@ TEST_CASE("on a nearly full card, a context makes do with fewer workers") {
   while (plain.size() < 512 * MiB) plain.insert(plain.end(), volume.begin(), volume.end());
   const auto items = on_gpu(plain);
   CudaContext context;
-  std::list<engine::gpu::DeviceBuffer> taken(1);
+  std::list<cudart::DeviceBuffer> taken(1);
   taken.front().reserve(256 * MiB);
   fill_card(taken);
   taken.pop_front();
@@ -144,7 +144,7 @@ TEST_CASE("a device that is not there is named") {
 
 TEST_CASE("a full card is reported, and can be used once it has room") {
   encode({}, {.device = Device::gpu});  // CUDA 12.0 never tries again to load kernels that did not fit.
-  std::list<engine::gpu::DeviceBuffer> taken;
+  std::list<cudart::DeviceBuffer> taken;
   fill_card(taken);
   CHECK(contains(failure_of([] { encode({}, {.device = Device::gpu}); }), "out of memory"));
   taken.clear();

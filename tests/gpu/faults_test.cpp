@@ -51,8 +51,7 @@ FAIL_INSTEAD(cudaHostGetDevicePointer, (void** a, void* b, unsigned c), (a, b, c
 FAIL_INSTEAD(cudaHostRegister, (void* a, size_t b, unsigned c), (a, b, c))
 FAIL_INSTEAD(cudaLaunchKernelExC, (const cudaLaunchConfig_t* a, const void* b, void** c), (a, b, c))
 FAIL_INSTEAD(cudaMalloc, (void** a, size_t b), (a, b))
-WRAP(cudaMallocAsync, (void** a, size_t b, cudaStream_t c),
-     strikes() || !has_memory_pools ? fault.load() : __real_cudaMallocAsync(a, b, c))
+FAIL_INSTEAD(cudaMallocFromPoolAsync, (void** a, size_t b, cudaMemPool_t c, cudaStream_t d), (a, b, c, d))
 FAIL_INSTEAD(cudaMemGetInfo, (size_t* a, size_t* b), (a, b))
 FAIL_INSTEAD(cudaMemcpy, (void* a, const void* b, size_t c, cudaMemcpyKind d), (a, b, c, d))
 FAIL_INSTEAD(cudaMemcpyAsync, (void* a, const void* b, size_t c, cudaMemcpyKind d, cudaStream_t e), (a, b, c, d, e))
@@ -106,7 +105,7 @@ TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
   const auto items = on_gpu(plain);
   fail_each_call_of([&] { return CudaContext{}.encode(items.get(), plain.size(), options) == encoded; });
   const Data packed = encode(plain, {.level = 0});
-  const engine::gpu::PinnedMemory pinned{packed.size()};
+  const cudart::PinnedMemory pinned{packed.size()};
   fail_each_call_of([&] {
     std::ranges::fill(pinned.bytes(), std::byte{0});
     CudaContext{}.encode_into(items.get(), plain.size(), pinned.bytes(), {.level = 0});
@@ -134,6 +133,14 @@ TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
     const auto target = on_gpu(Data(corners.size()));
     CudaArray{array}.crops(corners, {1}, target.get(), corners.size());
     return on_host(target.get(), corners.size()) == Data(corners.size(), std::byte{'b'});
+  });
+  const ByteView words = ByteView{plain}.first(2 * default_frame_size);
+  const Array labels{words, Dtype{"u4"}, {words.size() / 4096, 1024}};
+  fail_each_call_of([&] {
+    const auto target = on_gpu(Data(words.size()));
+    CudaArray{labels}.read({}, target.get(), words.size());
+    const CudaArray found{DeviceItems{target.get(), labels.dtype(), labels.shape()}};
+    return found.array(&context).encoded() == labels.encoded();
   });
 }
 

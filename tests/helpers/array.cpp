@@ -83,7 +83,7 @@ Data PlainArray::box(const std::vector<Slice>& slices, Order out_order) const {
   std::ranges::transform(slices, counts.begin(), &Slice::count);
   Data out;
   std::vector<int64_t> indices(shape.size());
-  for (uint64_t item = 0, size = size_of(counts, 1); item < size; ++item) {
+  for (uint64_t item = 0, size = shape_bytes(counts, 1); item < size; ++item) {
     const Indices own = unravel(item, counts, out_order);
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const Slice slice = axis < slices.size() ? slices[axis] : Slice{};
@@ -98,7 +98,7 @@ Data PlainArray::crops(std::span<const int64_t> corners, const Indices& crop_sha
   Data out;
   std::vector<int64_t> indices(shape.size());
   for (; !corners.empty(); corners = corners.subspan(shape.size())) {
-    for (uint64_t item = 0, size = size_of(crop_shape, 1); item < size; ++item) {
+    for (uint64_t item = 0, size = shape_bytes(crop_shape, 1); item < size; ++item) {
       const Indices own = unravel(item, crop_shape, Order::c);
       for (size_t axis = 0; axis < shape.size(); ++axis)
         indices[axis] = static_cast<int64_t>(static_cast<uint64_t>(corners[axis]) + own[axis]);
@@ -114,7 +114,7 @@ ArraySample random_array(uint64_t seed, size_t most_items) {
                                         "f4", ">f4", "f8", "f16", "c8",  ">c8", "c16", "c32", "u1", "u2",  "u4"});
   PlainArray plain{Dtype{names.at(seed % names.size())}, random_shape(random, most_items),
                    random.pick({Order::c, Order::fortran})};
-  plain.items = random_items(random, plain.dtype, size_of(plain.shape, 1));
+  plain.items = random_items(random, plain.dtype, shape_bytes(plain.shape, 1));
   const Options options{.level = random.pick({0, 1, 2, 2}),
                         .threads = random.between(1, 3),
                         .frame_size = random.pick<size_t>({0, 4096, 4099, 20'000})};

@@ -55,7 +55,7 @@ size_t save(pipeline::Pipeline& pipeline, ByteView plain, std::span<std::byte> e
   io::SpanSink sink{encoded};
   pipeline::StrkWriter writer{sink};
   pipeline.set_options(options);
-  return encode_from_device(pipeline, plain, writer);
+  return encode_from_device(pipeline, {{}, {}, plain, &writer});
 }
 
 size_t load(pipeline::Pipeline& pipeline, ByteView encoded, std::span<std::byte> plain, const Options& options,

@@ -3,6 +3,7 @@
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,6 +166,34 @@ def test_an_array_on_the_gpu(torch, cupy):
     assert_same(found, array)
     assert_same(found.labels(), np.unique(array))
     assert found._repr_png_() == found.to("cpu")._repr_png_()
+
+
+def test_an_array_that_stays_on_the_gpu(gpu, torch):
+    for array in samples():
+        found = streak.Array.on_gpu(gpu.put(array), level=1)
+        assert (found.device, found.shape, found.dtype) == ("cuda:0", array.shape, array.dtype)
+        assert_same(torch.from_dlpack(found[...]).cpu(), array)
+        found.save("a.strk")
+        assert Path("a.strk").read_bytes() == streak.encode(array, level=1)
+    array = labels()
+    assert streak.Array(gpu.put(array)).device == "cpu"
+    for source in (gpu.put(array), array):
+        found = streak.Array.on_gpu(source)
+        assert found.to("cuda") is found and pickle.loads(pickle.dumps(found)).device == "cuda:0"
+        assert_same(streak.Array.on_gpu(source).to("cpu")[3], array[3])
+        assert_same(torch.from_dlpack(streak.Array.on_gpu(source).mask(2)[:]).cpu(), array == 2)
+    with pytest.raises(ValueError, match="level"):
+        streak.Array.on_gpu(gpu.put(array), level=99)
+
+
+@pytest.mark.parametrize("dtype", [">i2", ">f4", ">u8", ">c16"])
+def test_a_big_endian_array_arrives_in_the_gpus_order(torch, dtype):
+    array = labels().astype(dtype)
+    native = array.astype(array.dtype.newbyteorder("="))
+    found = streak.Array(array).to("cuda")
+    corners, shape = np.array([[-2, 3, 50]]), (5, 6, 9)
+    assert_same(torch.from_dlpack(found.crops(corners, shape, fill=3)).cpu(), expected_crops(native, corners, shape, 3))
+    assert_same(found, array)
 
 
 def test_crops(gpu):

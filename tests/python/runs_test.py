@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from frameworks import Host
 from hypothesis import given
-from samples import NUMBERS, any_array, assert_same
+from samples import NUMBERS, any_array, assert_same, run_python
 
 import streak
 
@@ -17,6 +17,31 @@ def test_runs_on_the_host(array):
     groups = itertools.groupby(array.reshape(-1, 1), key=np.ndarray.tobytes)
     assert_same(counts, np.array([len(list(group)) for _, group in groups], np.int64))
     assert_same(streak.repeat(values, counts, array.size), array.reshape(-1))
+
+
+def test_more_runs_than_there_is_room_for_at_first():
+    array = np.arange((1 << 22) + 5).astype("u1")
+    values, counts = streak.runs(array)
+    assert np.array_equal(values, array) and counts.min() == counts.max() == 1
+
+
+@pytest.mark.parametrize("call", ["streak.runs(zeros)", "streak.repeat(zeros[:1], 2 << 30)"])
+def test_ctrl_c(call):
+    """A signal that waits for the call's end is handled only once."""
+    script = f"""import numpy, signal, streak
+zeros = numpy.zeros(4 << 30, "u1")
+handled = []
+def handle(*_):
+    handled.append(None)
+    if len(handled) == 2: raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, handle)
+signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+try:
+    {call}
+except KeyboardInterrupt:
+    print("stopped")
+signal.setitimer(signal.ITIMER_REAL, 0)"""
+    assert run_python(script) == "stopped\n"
 
 
 def check_repeat(place):

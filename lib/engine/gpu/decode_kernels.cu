@@ -2,8 +2,8 @@
 #include "codec/gpu_checksum.cuh"
 #include "codec/linked/gpu_read_lanes.cuh"
 #include "codec/linked/gpu_resolve.cuh"
+#include "cuda/gpu/launch.cuh"
 #include "engine/gpu/expand.cuh"
-#include "engine/gpu/launch.cuh"
 
 namespace streak::engine::gpu {
 namespace {
@@ -108,6 +108,25 @@ class UnpackedFrame {
         started += started + step <= count + 1 && place_of(started + step - 1) <= place ? step : 0;
       tiles()[tile].end_runs[at % 2] = first + started;
     }
+  }
+
+  // Once it is unpacked. The width is a power of two.
+  __device__ void list_run(uint32_t index, ListPlace place, const RunArrays& out) const {
+    const TaggedRun run = runs()[1 + index];
+    const uint64_t at = place.first_run + index;
+    const uint64_t end = place.first_item + run.end;
+    if (out.has_wide_ends) {
+      static_cast<uint64_t*>(out.ends)[at] = end;
+    } else {
+      static_cast<uint32_t*>(out.ends)[at] = static_cast<uint32_t>(end);
+    }
+    const auto word_at = [&](uint32_t word) {
+      return job_->has_values_in_tags() ? run.tag : patterns_[run.label() * pattern_words(width_) + word];
+    };
+    std::byte* value = out.values + at * width_;
+    if (width_ == 1) *value = static_cast<std::byte>(word_at(0));
+    if (width_ == 2) *reinterpret_cast<uint16_t*>(value) = static_cast<uint16_t>(word_at(0));
+    for (uint32_t word = 0; word < width_ / 4; ++word) reinterpret_cast<uint32_t*>(value)[word] = word_at(word);
   }
 
  private:
@@ -276,7 +295,29 @@ __global__ void __launch_bounds__(ThreadBlock::size, most_resident_blocks) expan
   TileExpander{tiles[blockIdx.x], tables}.run();
 }
 
+// A column of blocks for each job.
+__global__ void __launch_bounds__(ThreadBlock::size)
+    list_kernel(const __grid_constant__ DecodeLaunch launch, const ListPlace* places, RunArrays out) {
+  __shared__ SharedCopy<DecodeJob> copy;
+  copy.load(launch.jobs[blockIdx.x]);
+  const DecodeJob& job = copy.get();
+  const UnpackedFrame frame{job, launch};
+  if (!frame.totals()->is_whole()) return;
+  for (uint32_t run = blockIdx.y * ThreadBlock::size + ThreadBlock::rank(); run < job.header.runs;
+       run += gridDim.y * ThreadBlock::size) {
+    frame.list_run(run, places[blockIdx.x], out);
+  }
+}
+
 }  // namespace
+
+cudaError_t launch_list(const DecodeLaunch& launch, std::span<const ListPlace> places, RunArrays out,
+                        cudaStream_t stream) {
+  constexpr size_t blocks_to_fill_card = 512;
+  return Launches{stream}
+      .add(list_kernel, {places.size(), divide_up(blocks_to_fill_card, places.size())}, launch, places.data(), out)
+      .status();
+}
 
 cudaError_t launch_decode(const DecodeLaunch& launch, cudaStream_t stream) {
   return Launches{stream}

@@ -1,6 +1,5 @@
 #include "engine/gpu/decode_plan.hpp"
 
-#include "codec/bitpacked/format.hpp"
 #include "support/error.hpp"
 
 namespace streak::engine::gpu {
@@ -41,14 +40,6 @@ void DecodePlan::add(const Frame& frame, Target target, Uploader& uploader) {
     add_job({.kind = DecodeJob::Kind::bytes, .data = uploader.put({bytes->plain.subspan(target.start, target.size)})},
             {.start = 0, .size = target.size, .output = target.output});
   }
-}
-
-void DecodePlan::upload(Uploader& uploader, uint32_t multiprocessors) {
-  list_spans(multiprocessors);
-  list_tiles();
-  list_tasks();
-  on_device_ = uploader.put({std::as_bytes(jobs()), std::as_bytes(std::span{spans_}),
-                             std::as_bytes(std::span{tile_jobs_}), std::as_bytes(std::span{tasks_})});
 }
 
 void DecodePlan::list_spans(uint32_t multiprocessors) {
@@ -93,21 +84,19 @@ void DecodePlan::list_tasks() {
   }
 }
 
-cudaError_t DecodePlan::launch(std::byte* scratch, DecodeStatus* statuses, const std::byte* output,
-                               cudaStream_t stream) const {
+DecodeLaunch DecodePlan::launch(std::byte* scratch, DecodeStatus* statuses, const std::byte* output) const {
   const auto* jobs = reinterpret_cast<const DecodeJob*>(on_device_);
   const auto* spans = reinterpret_cast<const DecodeSpan*>(jobs + jobs_.size());
   const auto* tile_jobs = reinterpret_cast<const uint32_t*>(spans + spans_.size());
-  return launch_decode({.jobs = jobs,
-                        .spans = {spans, spans_.size()},
-                        .tile_jobs = {tile_jobs, tile_jobs_.size()},
-                        .tasks = {reinterpret_cast<const UnpackTask*>(tile_jobs + tile_jobs_.size()), tasks_.size()},
-                        .statuses = statuses,
-                        .tiles = reinterpret_cast<ExpandTile*>(scratch + job_scratch_),
-                        .tile_count = tiles_,
-                        .scratch = scratch,
-                        .output = reinterpret_cast<uintptr_t>(output)},
-                       stream);
+  return {.jobs = jobs,
+          .spans = {spans, spans_.size()},
+          .tile_jobs = {tile_jobs, tile_jobs_.size()},
+          .tasks = {reinterpret_cast<const UnpackTask*>(tile_jobs + tile_jobs_.size()), tasks_.size()},
+          .statuses = statuses,
+          .tiles = reinterpret_cast<ExpandTile*>(scratch + job_scratch_),
+          .tile_count = tiles_,
+          .scratch = scratch,
+          .output = reinterpret_cast<uintptr_t>(output)};
 }
 
 void DecodePlan::add_job(DecodeJob job, Target target) {

@@ -22,12 +22,20 @@ class DecodePlan {
   size_t add_packed(DecodeJob job, const std::byte* payload_on_device, Target target);
   // The frame's memory is free on return.
   void add(const Frame& frame, Target target, Uploader& uploader);
-  // After the last frame. Short spans finish sooner, and long ones build fewer tables.
-  void upload(Uploader& uploader, uint32_t multiprocessors);
+  // After the last frame. `destination.put` sends its parts to the device, joined, and returns where they will lie.
+  // Short spans finish sooner, and long ones build fewer tables.
+  template <class Destination>
+  void upload(Destination& destination, uint32_t multiprocessors) {
+    list_spans(multiprocessors);
+    list_tiles();
+    list_tasks();
+    on_device_ = destination.put({std::as_bytes(jobs()), std::as_bytes(std::span{spans_}),
+                                  std::as_bytes(std::span{tile_jobs_}), std::as_bytes(std::span{tasks_})});
+  }
 
   std::span<const DecodeJob> jobs() const { return jobs_; }
   size_t scratch_bytes() const { return job_scratch_ + tiles_ * sizeof(ExpandTile); }
-  cudaError_t launch(std::byte* scratch, DecodeStatus* statuses, const std::byte* output, cudaStream_t stream) const;
+  DecodeLaunch launch(std::byte* scratch, DecodeStatus* statuses, const std::byte* output) const;
 
  private:
   void add_job(DecodeJob job, Target target);

@@ -53,7 +53,7 @@ void Decoder::start(const DecodeBatch& batch, ThreadState& thread) {
   uploader_.flush();
   std::byte* scratch = queue_->scratch.reserve(plan_.scratch_bytes()).data();
   queue_->launch([&](cudaStream_t stream) {
-    return plan_.launch(scratch, queue_->pinned().for_kernels(statuses_.data()), nullptr, stream);
+    return launch_decode(plan_.launch(scratch, queue_->pinned().for_kernels(statuses_.data()), nullptr), stream);
   });
   if (is_for_host) start_downloads();
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "codec/linked/gpu_write_payload.cuh"
+#include "cuda/gpu/launch.cuh"
 #include "engine/gpu/frame_state.cuh"
-#include "engine/gpu/launch.cuh"
 
 namespace streak::engine::gpu {
 

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t most_scratch_bytes =
     usual_encode_scratch(max_encode_batch_bytes / max_batch_frames) * max_batch_frames;
 constexpr size_t state_bytes = (max_batch_frames + 1) * encode_state_bytes;
-constexpr size_t job_bytes = round_up(max_batch_frames * sizeof(EncodeJob), device_alignment);
+constexpr size_t job_bytes = round_up(max_batch_frames * sizeof(EncodeJob), cudart::device_alignment);
 // The host copies so many bytes while a GPU is told to send them.
 constexpr size_t least_download_bytes = 256 * KiB;
 
@@ -75,7 +75,7 @@ ByteView stage(const EncodeTask& task, std::span<std::byte> pinned, ThreadState&
 }  // namespace
 
 Encoder::Encoder(Queue& queue, Buffer& staging) : queue_{&queue}, staging_{&staging} {
-  check(fit_encode_kernels(queue.card(), card_), "use the GPU");
+  cudart::check(fit_encode_kernels(queue.card(), card_), "use the GPU");
 }
 
 bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread) {
@@ -91,7 +91,7 @@ bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread)
       const EncodeResult& result = jobs_[index].result;
       Input& input = unfinished_[index];
       if (result.kind == EncodeResult::Kind::again) {
-        input.scratch_bytes = std::max(input.scratch_bytes, round_up(result.size, device_alignment));
+        input.scratch_bytes = std::max(input.scratch_bytes, round_up(result.size, cudart::device_alignment));
         input.earlier = {.layout = result.layout, .is_layout_sure = result.is_layout_sure};
       } else {
         finish(batch, input, jobs_[index], thread);
@@ -111,7 +111,7 @@ void Encoder::start(const EncodeBatch& batch, ThreadState& thread) {
   downloads_used_ = turns_moved_ = 0;
   BumpAllocator outputs{queue_->pinned_exchange().subspan(job_bytes)};
   const auto share_of = [count = batch.tasks.size()](size_t size) {
-    return size / count / device_alignment * device_alignment;
+    return size / count / cudart::device_alignment * cudart::device_alignment;
   };
   const size_t share = share_of(outputs.rest().size());
   for (EncodeTask& task : batch.tasks) {
@@ -120,7 +120,7 @@ void Encoder::start(const EncodeBatch& batch, ThreadState& thread) {
         {.task = &task,
          .on_device = task.plain,
          .output = outputs.allocate(can_wait ? std::min(share, share_of(least_download_bytes)) : share),
-         .scratch_bytes = round_up(usual_encode_scratch(task.size), device_alignment)});
+         .scratch_bytes = round_up(usual_encode_scratch(task.size), cudart::device_alignment)});
   }
   if (batch.memory == Memory::host) thread.timer.time(Stage::engine, [&] { upload(batch, thread); });
 }
@@ -153,8 +153,8 @@ void Encoder::launch(const EncodeBatch& batch) {
   std::byte* states = scratch.allocate(state_bytes).data();
   // Of what is left over, each frame gets a share of one half. The other is for those that need still more.
   const size_t spare = (scratch.rest().size() - std::min(wanted, scratch.rest().size())) / 2 / unfinished_.size() /
-                       device_alignment * device_alignment;
-  const PinnedMemory& pinned = queue_->pinned();
+                       cudart::device_alignment * cudart::device_alignment;
+  const cudart::PinnedMemory& pinned = queue_->pinned();
   const auto jobs = as_span_of<EncodeJob>(queue_->pinned_exchange().first(job_bytes));
   size_t count = 0;
   size_t largest = 0;

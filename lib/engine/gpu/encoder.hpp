@@ -41,8 +41,8 @@ class Encoder {
   std::span<EncodeJob> jobs_;  // For the first of those, which are on the GPU.
   std::deque<Buffer> downloads_;
   size_t downloads_used_ = 0;
-  std::vector<ByteView*> payloads_in_scratch_;  // Of the tasks that this turn has finished.
-  std::deque<DeviceBuffer> moved_payloads_;     // For each earlier turn.
+  std::vector<ByteView*> payloads_in_scratch_;       // Of the tasks that this turn has finished.
+  std::deque<cudart::DeviceBuffer> moved_payloads_;  // For each earlier turn.
   size_t turns_moved_ = 0;
 };
 

@@ -1,6 +1,5 @@
 // The gpu engine. Each worker has a stream and pinned memory of its own, and batches go round the workers as round a
 // ring: while one is copied, another is in the kernels and a third is with a thread.
-#include "engine/device_memory.hpp"
 #include "engine/gpu/decoder.hpp"
 #include "engine/gpu/downloads.hpp"
 #include "engine/gpu/encoder.hpp"
@@ -24,15 +23,14 @@ constexpr WorkerSize for_device_memory{.exchange_bytes = 7 * MiB, .staging_bytes
 
 class GpuWorker final : public Worker {
  public:
-  GpuWorker(const PrimaryContext& context, const WorkerSize& size, Timeline& timeline) : context_{&context} {
-    const PrimaryContext::Scope scope{context};
-    scope.check();
+  GpuWorker(int device, const WorkerSize& size, Timeline& timeline) : device_{device} {
+    const cudart::DeviceScope scope{device_};
     state_ = std::make_unique<State>(size, timeline, staging);
     staging = Buffer{state_->queue.pinned_staging()};
   }
 
   ~GpuWorker() override {
-    const PrimaryContext::Scope scope{*context_};
+    const cudart::DeviceScope scope{device_, std::nothrow};
     state_.reset();
   }
 
@@ -57,7 +55,7 @@ class GpuWorker final : public Worker {
   }
 
   void cancel() noexcept override {
-    const PrimaryContext::Scope scope{*context_};
+    const cudart::DeviceScope scope{device_, std::nothrow};
     state_->queue.drain();
   }
 
@@ -77,26 +75,27 @@ class GpuWorker final : public Worker {
 
   template <class Step>
   std::invoke_result_t<Step> on_device(bool is_timed, const Step& step) {
-    const PrimaryContext::Scope scope{*context_};
-    scope.check();
+    const cudart::DeviceScope scope{device_};
     state_->queue.is_timed = is_timed;
     return step();
   }
 
-  const PrimaryContext* context_;
+  int device_;
   std::unique_ptr<State> state_;
 };
 
 class GpuEngine final : public Engine {
  public:
-  GpuEngine(int device, Memory usual_memory) : context_{device}, usual_memory_{usual_memory} {
-    const PrimaryContext::Scope scope{context_};
-    scope.check();
+  GpuEngine(int device, Memory usual_memory)
+      : device_{device}, card_name_{cudart::start_device(device)}, usual_memory_{usual_memory} {
+    const cudart::DeviceScope scope{device_};
+    cudart::check_loaded(load_encode_kernels());
+    cudart::check_loaded(load_decode_kernels());
     timeline_ = std::make_unique<Timeline>();
   }
 
   ~GpuEngine() override {
-    const PrimaryContext::Scope scope{context_};
+    const cudart::DeviceScope scope{device_, std::nothrow};
     timeline_.reset();
   }
 
@@ -104,7 +103,7 @@ class GpuEngine final : public Engine {
 
   std::string detail() const override {
     const size_t held = workers_ * (size().exchange_bytes + size().staging_bytes) / MiB;
-    return fmt::format("{}, {} MiB pinned", context_.card_name(), held);
+    return fmt::format("{}, {} MiB pinned", card_name_, held);
   }
 
   Limits limits(size_t threads) const override {
@@ -119,15 +118,14 @@ class GpuEngine final : public Engine {
 
   std::unique_ptr<Worker> make_worker() override {
     if (usual_memory_ == Memory::device && workers_ > 0) check_room_to_grow();
-    auto worker = std::make_unique<GpuWorker>(context_, size(), *timeline_);
+    auto worker = std::make_unique<GpuWorker>(device_, size(), *timeline_);
     ++workers_;
     return worker;
   }
 
   ByteView pinned_memory_around(const std::byte* place) const override {
-    const PrimaryContext::Scope scope{context_};
-    scope.check();
-    return engine::pinned_memory_around(place);
+    const cudart::DeviceScope scope{device_};
+    return cudart::pinned_memory_around(place);
   }
 
   StageTimes take_times() override { return timeline_->take_times(); }
@@ -135,14 +133,15 @@ class GpuEngine final : public Engine {
  private:
   // Workers that filled the card would leave none of them the memory for a batch.
   void check_room_to_grow() const {
-    const PrimaryContext::Scope scope{context_};
-    scope.check();
-    if (card_memory().free < (workers_ + 1) * grown_worker_bytes) check(cudaErrorMemoryAllocation, "add a worker");
+    const cudart::DeviceScope scope{device_};
+    if (cudart::card_memory().free < (workers_ + 1) * grown_worker_bytes)
+      cudart::check(cudaErrorMemoryAllocation, "add a worker");
   }
 
   const WorkerSize& size() const { return usual_memory_ == Memory::host ? for_host_memory : for_device_memory; }
 
-  PrimaryContext context_;
+  int device_;
+  std::string card_name_;
   Memory usual_memory_;
   std::unique_ptr<Timeline> timeline_;
   size_t workers_ = 0;

@@ -230,7 +230,7 @@ class RunFinder {
   __device__ void store_runs(const codec::WordRuns& runs, uint32_t count, const HeadAt& head_at) const {
     int32_t* ends = in_global_memory(runs.ends) - 1;
     uint32_t* values = in_global_memory(runs.values);
-    const uint32_t words = (width_ + 3) / 4;
+    const uint32_t words = codec::bitpacked::column_count(width_);
     const auto store_all = [&](const auto& word_at, uint32_t word) {
       constexpr uint32_t at_once = 4;  // So that their loads are under way together.
       for (uint32_t first = ThreadBlock::rank(); first < count; first += at_once * ThreadBlock::size) {

@@ -28,7 +28,7 @@ static_assert(std::ranges::all_of(std::array{1U, 32769U, 1U << 24}, [](uint32_t 
 }));
 
 constexpr uint32_t scratch_bytes_per_run(bool bitpacks, uint32_t width) {
-  return sizeof(int32_t) + (width + 3) / 4 * 4 + work_bytes_per_run(bitpacks, width);
+  return sizeof(int32_t) + codec::bitpacked::column_count(width) * 4 + work_bytes_per_run(bitpacks, width);
 }
 
 constexpr size_t fixed_scratch_bytes(size_t plain_size) {

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "codec/bitpacked/format.hpp"
 #include "codec/frame_codec.hpp"
 #include "codec/linked/gpu.hpp"
 #include "spec/array_spec.hpp"
@@ -110,7 +111,9 @@ struct alignas(16) ExpandTile {
 };
 
 // A value is kept as a pattern: its bytes over and over, so that any word of a run can be cut from two of these words.
-constexpr uint32_t pattern_words(size_t width) { return static_cast<uint32_t>(width + 3) / 4 + 1; }
+constexpr uint32_t pattern_words(size_t width) {
+  return codec::bitpacked::column_count(static_cast<uint32_t>(width)) + 1;
+}
 
 struct DecodeJob {
   enum class Kind : uint8_t {
@@ -180,6 +183,23 @@ struct DecodeLaunch {
 // A block for each span reads its lanes. A block for each tile of runs resolves and checks them. A block does each
 // task. Then a block for each tile of the output expands it, unless its frame is damaged.
 cudaError_t launch_decode(const DecodeLaunch& launch, cudaStream_t stream);
+
+// Where a job's runs go among those of a whole array.
+struct ListPlace {
+  uint64_t first_run;
+  uint64_t first_item;
+};
+
+// Runs in device memory. Each value is aligned to its width.
+struct RunArrays {
+  std::byte* values;
+  void* ends;          // In items.
+  bool has_wide_ends;  // Then they are uint64_t, and else uint32_t.
+};
+
+// After `launch_decode`, of `linked` and `bitpacked` jobs of whole items. Each intact frame's runs go to its place.
+cudaError_t launch_list(const DecodeLaunch& launch, std::span<const ListPlace> places, RunArrays out,
+                        cudaStream_t stream);
 
 // These fail if the current device cannot run this build's kernels.
 cudaError_t load_encode_kernels();

@@ -1,5 +1,5 @@
-// Frames whose payloads lie in device memory, with all that their kernels need set up ahead.
-#include "engine/device_memory.hpp"
+#include "engine/planned_decode.hpp"
+
 #include "engine/gpu/decode_plan.hpp"
 #include "support/error.hpp"
 
@@ -12,38 +12,38 @@ constexpr size_t most_scratch_bytes = 256 * MiB;
 
 class GpuPlannedDecode final : public PlannedDecode {
  public:
-  GpuPlannedDecode(int device, std::span<const ResidentFrame> frames) : context_{device} {
-    const PrimaryContext::Scope scope{context_};
-    scope.check();
+  GpuPlannedDecode(int device, std::span<const ResidentFrame> frames) : device_{device} {
+    const cudart::DeviceScope scope{device_};
+    cudart::check_loaded(load_decode_kernels());
     // A plan grows with the output, of which a few bytes of input can claim any amount.
     uint64_t size = 0;
     for (const ResidentFrame& each : frames) size += each.frame.header.size;
-    if (const size_t total = card_memory().total; size > total) {
+    if (const size_t total = cudart::card_memory().total; size > total) {
       fail(ErrorCode::limit_exceeded, "the output takes {} bytes, and the GPU has only {}", size, total);
     }
     state_ = std::make_unique<State>(frames);
   }
 
   ~GpuPlannedDecode() override {
-    const PrimaryContext::Scope scope{context_};
+    const cudart::DeviceScope scope{device_, std::nothrow};
     state_.reset();
   }
 
   void launch(std::byte* plain, cudaStream_t stream) const override {
     DecodeStatus* statuses = state_->statuses.data();
     for (const DecodePlan& plan : state_->plans) {
-      gpu::check(plan.launch(state_->scratch, statuses, plain, stream), "launch a kernel");
+      cudart::check(launch_decode(plan.launch(state_->scratch, statuses, plain), stream), "launch a kernel");
       statuses += plan.jobs().size();
     }
   }
 
   void check(cudaStream_t stream) const override {
     std::vector<DecodeStatus> statuses(state_->statuses.size());
-    download(std::as_bytes(state_->statuses), std::as_writable_bytes(std::span{statuses}), stream);
+    cudart::copy_and_wait(statuses.data(), state_->statuses.data(), state_->statuses.size_bytes(), stream);
     for (const auto& [job, frame] : state_->packed) {
       if (statuses[job] != DecodeStatus::damaged) continue;
       std::vector<std::byte> payload(frame.payload.size());
-      download(frame.payload, payload, stream);
+      cudart::copy_and_wait(payload.data(), frame.payload.data(), payload.size(), stream);
       ThreadState thread;
       explain_failure({frame.header, payload, frame.position}, thread);
     }
@@ -95,12 +95,12 @@ class GpuPlannedDecode final : public PlannedDecode {
 
     std::vector<DecodePlan> plans;
     std::vector<std::pair<size_t, codec::PackedFrame>> packed;  // By job. Their payloads are on the device.
-    std::deque<DeviceBuffer> memory;
+    std::deque<cudart::DeviceBuffer> memory;
     std::span<DecodeStatus> statuses;
     std::byte* scratch = nullptr;
   };
 
-  PrimaryContext context_;
+  int device_;
   std::unique_ptr<State> state_;
 };
 

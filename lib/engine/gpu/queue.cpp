@@ -1,31 +1,20 @@
 #include "engine/gpu/queue.hpp"
 
-#include "engine/device_memory.hpp"
-
 namespace streak::engine::gpu {
 namespace {
 
 Seconds time_between(cudaEvent_t begin, cudaEvent_t end) {
   float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, begin, end), "time the GPU");
+  cudart::check(cudaEventElapsedTime(&milliseconds, begin, end), "time the GPU");
   return std::chrono::duration<float, std::milli>{milliseconds};
-}
-
-CardLimits find_card_limits() {
-  const auto ask = [device = current_device()](cudaDeviceAttr attribute) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, attribute, device), "use the GPU");
-    return static_cast<uint32_t>(value);
-  };
-  return {ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
 }
 
 }  // namespace
 
 Timeline::Timeline() {
-  const Stream stream = make_stream();
-  check(cudaEventRecord(origin_.get(), stream.get()), "time the GPU");
-  check(cudaEventSynchronize(origin_.get()), "time the GPU");
+  const cudart::Stream stream = cudart::make_stream();
+  cudart::check(cudaEventRecord(origin_.get(), stream.get()), "time the GPU");
+  cudart::check(cudaEventSynchronize(origin_.get()), "time the GPU");
 }
 
 void Timeline::add(Stage stage, cudaEvent_t begin, cudaEvent_t end) {
@@ -50,20 +39,22 @@ StageTimes Timeline::take_times() {
 Queue::Queue(size_t exchange_bytes, size_t staging_bytes, Timeline& timeline)
     : exchange_bytes_{exchange_bytes},
       pinned_{exchange_bytes + staging_bytes},
-      card_{find_card_limits()},
+      card_{cudart::device_attribute(cudaDevAttrMultiProcessorCount),
+            cudart::device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)},
       timeline_{&timeline} {}
 
 cudaEvent_t Queue::begin_timing(Stage stage) {
   if (timed_count_ == timed_.size()) timed_.emplace_back();
   TimedWork& work = timed_[timed_count_++];
   work.stage = stage;
-  check(cudaEventRecord(work.begin.get(), stream()), "time the GPU");
+  cudart::check(cudaEventRecord(work.begin.get(), stream()), "time the GPU");
   return work.end.get();
 }
 
 void Queue::copy(Stage stage, std::byte* to, ByteView from) {
   timed(stage, [&] {
-    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, stream()), "copy to or from the GPU");
+    cudart::check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, stream()),
+                  "copy to or from the GPU");
   });
 }
 
@@ -78,7 +69,7 @@ void Queue::download(const std::byte* from, std::span<std::byte> to, std::span<s
 }
 
 void Queue::wait() {
-  check(cudaStreamSynchronize(stream()), "finish work on the GPU");
+  cudart::check(cudaStreamSynchronize(stream()), "finish work on the GPU");
   for (const TimedWork& work : std::span{timed_}.first(std::exchange(timed_count_, 0))) {
     timeline_->add(work.stage, work.begin.get(), work.end.get());
   }

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "cuda/gpu/runtime.hpp"
 #include "engine/gpu/kernels.hpp"
-#include "engine/gpu/runtime.hpp"
 #include "engine/timer.hpp"
 
 namespace streak::engine::gpu {
@@ -27,7 +27,7 @@ class Timeline {
     Stage stage;
   };
 
-  Event origin_ = make_event();
+  cudart::Event origin_ = cudart::make_event();
   std::mutex mutex_;
   std::vector<Interval> intervals_;
 };
@@ -41,7 +41,7 @@ class Queue {
   ~Queue() { drain(); }
 
   const CardLimits& card() const { return card_; }
-  const PinnedMemory& pinned() const { return pinned_; }
+  const cudart::PinnedMemory& pinned() const { return pinned_; }
   // For jobs, payloads and runs.
   std::span<std::byte> pinned_exchange() const { return pinned_.bytes().first(exchange_bytes_); }
   // For plain bytes.
@@ -53,21 +53,21 @@ class Queue {
   // `kernels(stream)` returns a cudaError_t.
   template <class Kernels>
   void launch(const Kernels& kernels) {
-    timed(Stage::kernels, [&] { check(kernels(stream()), "launch a kernel"); });
+    timed(Stage::kernels, [&] { cudart::check(kernels(stream()), "launch a kernel"); });
   }
   void wait();
   void drain() noexcept;
 
-  DeviceBuffer scratch;
-  DeviceBuffer device_staging;  // For the plain bytes of a batch on the host, or for its joined payloads.
+  cudart::DeviceBuffer scratch;
+  cudart::DeviceBuffer device_staging;  // For the plain bytes of a batch on the host, or for its joined payloads.
 
   bool is_timed = false;
 
  private:
   struct TimedWork {
     Stage stage = Stage::kernels;
-    Event begin = make_event();
-    Event end = make_event();
+    cudart::Event begin = cudart::make_event();
+    cudart::Event end = cudart::make_event();
   };
 
   cudaStream_t stream() const { return stream_.get(); }
@@ -76,14 +76,14 @@ class Queue {
   void timed(Stage stage, const Enqueue& enqueue) {
     cudaEvent_t end = is_timed ? begin_timing(stage) : nullptr;
     enqueue();
-    if (end != nullptr) check(cudaEventRecord(end, stream()), "time the GPU");
+    if (end != nullptr) cudart::check(cudaEventRecord(end, stream()), "time the GPU");
   }
   // Returns the event for its end.
   cudaEvent_t begin_timing(Stage stage);
 
   size_t exchange_bytes_;
-  PinnedMemory pinned_;
-  Stream stream_ = make_stream();
+  cudart::PinnedMemory pinned_;
+  cudart::Stream stream_ = cudart::make_stream();
   CardLimits card_;
   Timeline* timeline_;
   std::vector<TimedWork> timed_;

@@ -1,6 +1,5 @@
 #include "engine/gpu/uploader.hpp"
 
-#include "engine/device_memory.hpp"
 #include "support/simd.hpp"
 
 namespace streak::engine::gpu {
@@ -19,7 +18,8 @@ constexpr size_t most_gap_bytes = 4 * KiB;
 void Uploader::clear() {
   blocks_used_ = pinned_sent_ = pinned_used_ = 0;
   block_rest_ = {};
-  callers_pinned_ = stretch_ = {};
+  lookup_ = {};
+  stretch_ = {};
   direct_.clear();
 }
 
@@ -37,12 +37,12 @@ const std::byte* Uploader::put(std::initializer_list<ByteView> parts) {
 }
 
 const std::byte* Uploader::put_lasting(ByteView bytes) {
-  if (!lies_within(bytes, callers_pinned_)) callers_pinned_ = pinned_memory_around(bytes.data());
+  const ByteView allocation = lookup_.allocation_of(bytes, cudart::pinned_memory_around);
   // Its margins come from there too.
-  const size_t start = callers_pinned_.empty() ? 0 : static_cast<size_t>(bytes.data() - callers_pinned_.data());
-  if (start < vector_bytes || start + bytes.size() + vector_bytes > callers_pinned_.size()) return put({bytes});
-  const ByteView piece = callers_pinned_.subspan(start - vector_bytes, bytes.size() + margin.size());
-  if (!extends_stretch(piece)) {
+  const size_t start = allocation.empty() ? 0 : static_cast<size_t>(bytes.data() - allocation.data());
+  if (start < vector_bytes || start + bytes.size() + vector_bytes > allocation.size()) return put({bytes});
+  const ByteView piece = allocation.subspan(start - vector_bytes, bytes.size() + margin.size());
+  if (!lies_within(stretch_, allocation) || !extends_stretch(piece)) {
     end_stretch();
     make_room(round_up(piece.size(), vector_bytes));
     stretch_ = piece;
@@ -52,7 +52,6 @@ const std::byte* Uploader::put_lasting(ByteView bytes) {
 }
 
 bool Uploader::extends_stretch(ByteView piece) const {
-  if (!lies_within(stretch_, callers_pinned_)) return false;
   const ptrdiff_t size = piece.data() + piece.size() - stretch_.data();
   return piece.data() >= stretch_.data() && size >= std::ssize(stretch_) &&
          std::cmp_less_equal(size, stretch_.size() + most_gap_bytes + piece.size()) &&

@@ -22,7 +22,7 @@ class Uploader {
   // Queues the copy of what is still held back.
   void flush();
 
-  std::deque<DeviceBuffer> take_memory() { return std::move(blocks_); }
+  std::deque<cudart::DeviceBuffer> take_memory() { return std::move(blocks_); }
 
  private:
   void make_room(size_t size);
@@ -34,12 +34,12 @@ class Uploader {
   Queue* queue_;
   std::span<std::byte> pinned_;
   size_t least_block_;
-  std::deque<DeviceBuffer> blocks_;
+  std::deque<cudart::DeviceBuffer> blocks_;
   size_t blocks_used_ = 0;
   std::span<std::byte> block_rest_;  // After what was put.
   size_t pinned_sent_ = 0;
   size_t pinned_used_ = 0;
-  ByteView callers_pinned_;           // The allocation that was last looked up.
+  cudart::PinnedLookup lookup_;
   ByteView stretch_;                  // Of the caller's pinned memory. It goes to `block_rest_`, and may still grow.
   std::vector<DeferredCopy> direct_;  // The stretches before it that are long.
 };

@@ -6,8 +6,8 @@
 
 #include "formats/coco/json_text.hpp"
 #include "formats/coco/keys.hpp"
-#include "formats/counts.hpp"
 #include "formats/text/fields.hpp"
+#include "masks/counts.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "support/coco_measures.hpp"
+#include "masks/measures.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {

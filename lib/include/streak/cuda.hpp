@@ -18,7 +18,7 @@ namespace pipeline {
 class DevicePipelines;
 }  // namespace pipeline
 
-// One buffer of a batch. Its plain side is in device memory, and its encoded side in host memory.
+// One buffer of a batch. Its plain bytes are in device memory, and its encoded ones in host memory.
 struct BatchItem {
   const void* input = nullptr;
   std::size_t input_size = 0;
@@ -90,17 +90,35 @@ class CudaDecoder {
   std::shared_ptr<State> state_;  // With the graphs that have captured it.
 };
 
-// An array whose runs lie in the memory of the device that was current when it was made, and must be for each call.
-// Copies share them, and any number of threads and streams may use it at once.
+// An array's items, contiguous in device memory.
+struct DeviceItems {
+  const void* data;
+  Dtype dtype;
+  std::vector<std::uint64_t> shape;
+  Order order = Order::c;
+};
+
+// An array whose runs lie in the memory of the device that was current when it was made, and must be for `read` and
+// `crops`. Copies share them, and any number of threads and streams may use it at once.
 class CudaArray {
  public:
   // Unpacks all of it, and waits until the runs are on the device.
   explicit CudaArray(const Array& array);
+  // Finds the runs once `stream` has done its work so far, and waits: the items are free on return. They are aligned to
+  // their size, of up to 16 bytes. The options are for `array`.
+  explicit CudaArray(const DeviceItems& items, const Options& options = {}, CUstream_st* stream = {});
   CudaArray(const CudaArray&) = default;
   CudaArray& operator=(const CudaArray&) = default;
 
-  // For all else: its shape, its labels, and new arrays.
-  const Array& array() const;
+  Dtype dtype() const;
+  const std::vector<std::uint64_t>& shape() const;
+  Order order() const;
+
+  // For all else: its labels, new arrays, and saving. Unless it was made from an Array, the first call packs it on the
+  // device, with the context if one is given.
+  const Array& array(CudaContext* context = nullptr) const;
+  // The same values, in the byte order that kernels read.
+  CudaArray little_endian() const;
 
   // As the array's, into `size` bytes of device memory that are aligned for the items. Each launches one kernel on
   // `stream`, and does not wait. The other arguments are host memory, which is free on return.
@@ -113,14 +131,6 @@ class CudaArray {
   struct State;
 
   std::shared_ptr<State> state_;
-};
-
-// An array's items, side by side in device memory.
-struct DeviceItems {
-  const void* data;
-  Dtype dtype;
-  std::vector<std::uint64_t> shape;
-  Order order = Order::c;
 };
 
 // Whole arrays in one pass, as a CudaContext's own calls. An error among several starts with the array's number.

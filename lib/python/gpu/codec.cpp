@@ -100,9 +100,11 @@ nb::list encode_batch(const Batch& batch, const nb::dict& keywords, uintptr_t st
   return blobs;
 }
 
+DeviceItems whole(const View& view) { return {view.data(), Dtype{view.dtype()}, view.shape(), view.order()}; }
+
 BoundArray encode_view(const View& view, const nb::dict& keywords, uintptr_t stream) {
   const Options options = to_options(keywords);
-  const DeviceItems items{view.data(), Dtype{view.dtype()}, view.shape(), view.order()};
+  const DeviceItems items = whole(view);
   const Lease lease;
   lease->blobs.resize(1);
   return {on_gpu(view.gpu(), [&] {
@@ -153,7 +155,17 @@ bool decode_blobs(const nb::tuple& blobs, const Batch& batch, const nb::dict& ke
 
 struct BoundCudaArray {
   BoundCudaArray(const BoundArray& host, int gpu)
-      : blob{host.blob}, array{on_gpu(gpu, [&] { return CudaArray{host.array}; })} {}
+      : blob{host.blob}, array{on_gpu(gpu, [&] { return CudaArray{host.array}.little_endian(); })} {}
+
+  BoundCudaArray(const View& view, const nb::dict& keywords, uintptr_t stream)
+      : array{on_gpu(view.gpu(), [items = whole(view), options = to_options(keywords), stream] {
+          return CudaArray{items, options, to_stream(stream)};
+        })} {}
+
+  BoundArray packed() const {
+    const Lease lease;
+    return {without_gil([&] { return array.array(&lease->context); }), blob};
+  }
 
   void read(const SliceTuples& box, const View& out, uintptr_t stream) const {
     on_gpu(out.gpu(),
@@ -187,6 +199,9 @@ void bind_gpu_codec(nb::module_& module) {
 
   nb::class_<BoundCudaArray>(module, "CudaArray")
       .def(nb::init<const BoundArray&, int>())
+      .def(nb::init<const View&, const nb::dict&, uintptr_t>())
+      .def("describe", describe<BoundCudaArray>)
+      .def("packed", &BoundCudaArray::packed)
       .def("read", &BoundCudaArray::read)
       .def("crops", &BoundCudaArray::crops, "corners"_a.noconvert(), "shape"_a, "out"_a, "fill"_a, "stream"_a);
 }

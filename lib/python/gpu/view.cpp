@@ -52,7 +52,7 @@ View import_capsule(const nb::ndarray<nb::ro>& array, bool is_writable) {
 class ReleasedMemory {
  public:
   // The GPU is current.
-  static void add(int gpu, std::unique_ptr<DeviceMemory> memory, std::size_t size) {
+  static void add(int gpu, std::unique_ptr<cudart::PooledMemory> memory, std::size_t size) {
     static std::mutex mutex;
     static auto& by_gpu = *new std::map<int, ReleasedMemory>;  // Never destroyed: at the exit, CUDA may end first.
     ReleasedMemory due;
@@ -71,7 +71,7 @@ class ReleasedMemory {
   static constexpr std::size_t most_bytes = 128 << 20;
   static constexpr std::size_t most_blocks = 256;
 
-  std::vector<std::unique_ptr<DeviceMemory>> blocks_;
+  std::vector<std::unique_ptr<cudart::PooledMemory>> blocks_;
   std::size_t size_ = 0;
 };
 
@@ -79,7 +79,7 @@ class ReleasedMemory {
 class OwnMemory {
  public:
   OwnMemory(std::size_t size, int gpu) : gpu_{gpu}, size_{size} {
-    on_gpu(gpu, [&] { memory_ = std::make_unique<DeviceMemory>(size, cudaStreamLegacy); });
+    on_gpu(gpu, [&] { memory_ = std::make_unique<cudart::PooledMemory>(size, cudaStreamLegacy); });
   }
   OwnMemory(const OwnMemory&) = delete;
   OwnMemory& operator=(const OwnMemory&) = delete;
@@ -96,20 +96,13 @@ class OwnMemory {
   // Makes the stream wait for our work so far.
   void share_with(uintptr_t consumer) const {
     if (to_stream(consumer) == cudaStreamLegacy) return;
-    on_gpu(gpu_, [&] {
-      engine::refuse_capture(to_stream(consumer));
-      cudaEvent_t created = nullptr;
-      check(cudaEventCreateWithFlags(&created, cudaEventDisableTiming), "create a CUDA event");
-      const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> event{created, cudaEventDestroy};
-      check(cudaEventRecord(event.get(), cudaStreamLegacy), "record a CUDA event");
-      check(cudaStreamWaitEvent(to_stream(consumer), event.get()), "order the consumer's stream");
-    });
+    on_gpu(gpu_, [&] { cudart::order_after(to_stream(consumer), cudaStreamLegacy); });
   }
 
  private:
   int gpu_;
   std::size_t size_;
-  std::unique_ptr<DeviceMemory> memory_;
+  std::unique_ptr<cudart::PooledMemory> memory_;
 };
 
 nb::ndarray<nb::array_api> as_array(nb::pointer_and_handle<OwnMemory> memory, const std::vector<size_t>& shape,
@@ -122,20 +115,15 @@ nb::ndarray<nb::array_api> as_array(nb::pointer_and_handle<OwnMemory> memory, co
 
 nb::bytes download(const View& view, uintptr_t stream) {
   const NewBytes bytes{view.array.nbytes()};
-  on_gpu(view.gpu(), [&] {
-    copy(bytes.memory.data(), view.data(), bytes.memory.size(), to_stream(stream));
-    wait_for(to_stream(stream));
-  });
+  on_gpu(view.gpu(),
+         [&] { cudart::copy_and_wait(bytes.memory.data(), view.data(), bytes.memory.size(), to_stream(stream)); });
   return bytes.object;
 }
 
 // It has read the host's memory on return.
 void upload(const View& view, const Input& items, uintptr_t stream) {
   if (items.nbytes() != view.array.nbytes()) refuse("the arrays differ in size");
-  on_gpu(view.gpu(), [&] {
-    copy(view.data(), items.data(), items.nbytes(), to_stream(stream));
-    wait_for(to_stream(stream));
-  });
+  on_gpu(view.gpu(), [&] { cudart::copy_and_wait(view.data(), items.data(), items.nbytes(), to_stream(stream)); });
 }
 
 }  // namespace
@@ -172,8 +160,8 @@ bool View::is_contiguous(Order order, size_t first_axis) const {
 }
 
 void bind_gpu_view(nb::module_& module) {
-  module.def("current_gpu", [] { return without_gil(current_gpu); });
-  module.def("wait_for", [](int gpu, uintptr_t stream) { on_gpu(gpu, [&] { wait_for(to_stream(stream)); }); });
+  module.def("current_gpu", [] { return without_gil(cudart::current_device); });
+  module.def("wait_for", [](int gpu, uintptr_t stream) { on_gpu(gpu, [&] { cudart::wait_for(to_stream(stream)); }); });
   // The first refuses what is read-only, and leaves the capsule to the second.
   module.def(
       "view", [](const nb::ndarray<>& array) { return import_capsule(nb::ndarray<nb::ro>{array}, true); },

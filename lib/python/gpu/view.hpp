@@ -5,9 +5,14 @@
 #include <optional>
 
 #include "../call.hpp"
-#include "runtime.hpp"
+#include "cuda/gpu/pool.hpp"
 
 namespace streak::python {
+
+// As frameworks give it. DLPack's 1 and 2 are CUDA's own handles of the two default streams.
+inline cudaStream_t to_stream(uintptr_t handle) {
+  return reinterpret_cast<cudaStream_t>(handle);  // NOLINT(performance-no-int-to-ptr)
+}
 
 // Keeps an array's memory alive, and tells how it lies there.
 struct View {
@@ -24,7 +29,7 @@ struct View {
   std::optional<Dtype> numpy_dtype() const;
   bool is_on_gpu() const;
   bool is_aligned() const;
-  // Over the sides from `first_axis` on.
+  // Over the axes from `first_axis` on.
   bool is_contiguous(Order order, size_t first_axis = 0) const;
   // Of a contiguous one.
   Order order() const { return to_order(!is_contiguous(Order::c)); }
@@ -37,7 +42,7 @@ struct View {
 template <class Work>
 decltype(auto) on_gpu(int gpu, const Work& work) {
   const ReleasedGil released;
-  const GpuScope scope{gpu};
+  const cudart::DeviceScope scope{gpu};
   return work();
 }
 

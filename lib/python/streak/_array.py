@@ -70,12 +70,26 @@ class Array:
             options.setdefault("max_output", None)  # The caller's own data states no false size.
             self._place(Stored(_stored.encode_anywhere(source, options), options), None)
 
+    @classmethod
+    def on_gpu(cls, source: Any, level: int | None = None, **options: Unpack[Options]) -> Array:
+        """As Array(source).to("cuda"). An array on a GPU stays there: it is packed only if that is needed."""
+        framework = framework_of(source)
+        gpu = framework.gpu_of(source)
+        if gpu is None:
+            return cls(source, level, **options).to("cuda")
+        options = cast(Options, {"max_output": None, **({} if level is None else {"level": level}), **options})
+        made = object.__new__(cls)
+        made._runs = _core.CudaArray(_stored.encodable_view(framework, source), options, framework.stream(gpu))
+        made._stored, made._gpu = Stored(made._runs, options), gpu
+        return made
+
     def _place(self, stored: Stored, gpu: int | None) -> Array:
         if gpu is not None:
             refuse_capture()
         self._stored, self._gpu = stored, gpu
         with naming(stored.name):
-            self._runs = None if gpu is None else _core.CudaArray(stored.for_gpu(False), gpu)
+            core = stored.core  # It is packed now, so that an array on the host never needs a GPU.
+            self._runs = None if gpu is None else _core.CudaArray(core, gpu)
         return self
 
     def _derived(self, core: _core.Array) -> Array:
@@ -112,7 +126,7 @@ class Array:
 
     def __len__(self) -> int:
         if not self.shape:
-            raise TypeError("an array of no sides has no length")
+            raise TypeError("an array of no axes has no length")
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Any]:
@@ -161,11 +175,11 @@ class Array:
 
         The result is `out`, or of the corners' framework. On a GPU it is one launch.
         """
-        sides = tuple(map(operator.index, shape))
-        if len(sides) != self.ndim or any(not 0 <= side < 1 << 63 for side in sides):
-            raise ArgumentError(f"the shape must be {self.ndim} lengths, not {sides}")
+        lengths = tuple(map(operator.index, shape))
+        if len(lengths) != self.ndim or any(not 0 <= length < 1 << 63 for length in lengths):
+            raise ArgumentError(f"the shape must be {self.ndim} lengths, not {lengths}")
         places = self._corners(corners)
-        whole = (len(places), *sides)
+        whole = (len(places), *lengths)
         framework = framework_of(corners if out is None else out)
         if out is not None and (found := framework.gpu_of(out)) != self._gpu:
             raise ArgumentError(f"out is on {device_name(found)}, and the array on {self.device}; see Array.to")
@@ -174,15 +188,15 @@ class Array:
                 self._stored.check_result(whole)
             items = np.empty(whole, self.dtype) if out is None else host_output(framework, out, whole, self.dtype)
             with naming(self._stored.name):
-                self._stored.core.crops(places, sides, memory_of(items), _number(fill))
+                self._stored.core.crops(places, lengths, memory_of(items), _number(fill))
             to_own_byte_order(items, self.dtype)
             return framework.from_numpy(items) if out is None else out
         if out is None:
             result, view = self._empty_on_gpu(framework, whole)
-            self._runs.crops(places, sides, view, _number(fill), framework.stream(view.gpu))
+            self._runs.crops(places, lengths, view, _number(fill), framework.stream(view.gpu))
             return framework.result(result)
         view = gpu_output(framework, out, whole, self.dtype.name)
-        self._runs.crops(places, sides, view, _number(fill), framework.stream(view.gpu))
+        self._runs.crops(places, lengths, view, _number(fill), framework.stream(view.gpu))
         framework.finish_output(view.gpu)
         return out
 
@@ -210,12 +224,12 @@ class Array:
             return np.frombuffer(self._stored.core.counts(), np.int64).copy()
 
     def centroids(self) -> NDArray[np.float64]:
-        """Each label's mean index along each side, as (n, ndim)."""
+        """Each label's mean index along each axis, as (n, ndim)."""
         count = len(self.counts())
         return np.frombuffer(self._stored.core.centroids(), np.float64).reshape(count, self.ndim).copy()
 
     def bounding_boxes(self) -> NDArray[np.int64]:
-        """Each label's start and stop along each side, as (n, ndim, 2)."""
+        """Each label's start and stop along each axis, as (n, ndim, 2)."""
         count = len(self.counts())
         return np.frombuffer(self._stored.core.bounding_boxes(), np.int64).reshape(count, self.ndim, 2).copy()
 

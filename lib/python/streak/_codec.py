@@ -66,25 +66,25 @@ class _GpuBatch:
     """Arrays that are decoded together, once all outputs have been checked."""
 
     def __init__(self) -> None:
-        self._in_stored_order: dict[Queue, list[tuple[Stored, _core.View]]] = defaultdict(list)
-        self._reordered: list[tuple[Queue, Stored, _core.View]] = []
+        self._as_stored: dict[Queue, list[tuple[Stored, _core.View]]] = defaultdict(list)
+        self._reordered: list[tuple[Queue, Stored, _core.View]] = []  # In their axes or their bytes.
 
     def add(self, stored: Stored, out: Any, gpu: int) -> None:
         framework = framework_of(out)
         view = gpu_output(framework, out, stored.shape, stored.dtype.name, any_order=True)
         queue = gpu, framework.stream(gpu)
-        if view.is_contiguous(stored.is_fortran):
-            self._in_stored_order[queue].append((stored, view))
+        if view.is_contiguous(stored.is_fortran) and stored.dtype.isnative:
+            self._as_stored[queue].append((stored, view))
         else:
             self._reordered.append((queue, stored, view))
 
     def run(self, options: Options) -> None:
-        for (_, stream), pairs in self._in_stored_order.items():
-            arrays, views = zip(*((stored.for_gpu(True), view) for stored, view in pairs), strict=True)
+        for (_, stream), pairs in self._as_stored.items():
+            arrays, views = zip(*((stored.core, view) for stored, view in pairs), strict=True)
             _core.decode_batch(arrays, _core.Batch(list(views)), options, stream)
         for (gpu, stream), stored, view in self._reordered:
             refuse_capture()
-            runs = _core.CudaArray(stored.for_gpu(True), gpu)
+            runs = _core.CudaArray(stored.core, gpu)
             runs.read([], view, stream)
             _core.wait_for(gpu, stream)
 

@@ -13,7 +13,7 @@ from streak._errors import ArgumentError
 from streak._frameworks import NUMPY, Framework, Shape, framework_of
 
 _READ_BY_KERNELS = ("bool", "uint8", "float16", "bfloat16", "float32")
-_LEAST_PICTURE_SIDE = 10
+_LEAST_PICTURE_LENGTH = 10
 
 
 class Batch(NamedTuple):
@@ -56,8 +56,8 @@ def _refuse_masks_last(shape: Shape, is_fortran: bool) -> None:
     """pycocotools' masks are (H, W, N) in Fortran order. In C order, only a very narrow array is likely to be so."""
     if len(shape) != 3:
         return
-    side = min(shape[:2])
-    if side >= _LEAST_PICTURE_SIDE and shape[2] * (1 if is_fortran else 8) <= side:
+    shorter = min(shape[:2])
+    if shorter >= _LEAST_PICTURE_LENGTH and shape[2] * (1 if is_fortran else 8) <= shorter:
         raise ArgumentError(
             f"the shape {shape} looks like pycocotools' (H, W, N), but masks are (N, H, W): move the last axis to the "
             "front, or give them as (N, 1, H, W) if they are so narrow"

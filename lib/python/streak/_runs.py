@@ -14,16 +14,17 @@ from streak._errors import ArgumentError
 from streak._frameworks import Framework, Shape, framework_of
 
 _MOST_ITEMS = 1 << 62
+_USUAL_ROOM = 1 << 22
 
 
 def _check_counts(values: Shape, counts: Shape, dtype: str) -> None:
     if not dtype.startswith(("int", "uint")) and counts != (0,):
         raise TypeError(f"the counts must be integers, not {dtype}")
     if len(values) != 1 or counts != values:
-        raise ArgumentError(f"values and counts must be of one side and length, not of shapes {values} and {counts}")
+        raise ArgumentError(f"values and counts must be of one axis and length, not of shapes {values} and {counts}")
 
 
-def _check_total(total: float, output_size: int | None) -> None:
+def _check_total(total: int, output_size: int | None) -> None:
     if not 0 <= total < _MOST_ITEMS:
         raise ArgumentError("a count is negative, or their sum is too large")
     if output_size is not None and total != output_size:
@@ -40,11 +41,11 @@ def _host_counts(counts: Any, values: Shape) -> NDArray[np.int64]:
 
 def _repeat_on_host(values: NDArray[Any], given: Any, output_size: int | None) -> NDArray[Any]:
     counts = _host_counts(given, values.shape)
-    _check_total(-1 if counts.min(initial=0) < 0 else counts.sum(dtype=np.float64), None)  # Floats cannot wrap.
-    total = int(counts.sum())
+    # A negative count then looks too large. Floats cannot wrap, and are exact for any output that fits in memory.
+    total = int(counts.view(np.uint64).sum(dtype=np.float64))
     _check_total(total, output_size)
     out = np.empty(total, values.dtype)
-    _core.repeat_on_host(memory_of(np.ascontiguousarray(values)), counts, memory_of(out))
+    _core.expand_runs(memory_of(np.ascontiguousarray(values)), values.itemsize, counts, memory_of(out))
     return out
 
 
@@ -64,7 +65,7 @@ def _gpu_counts(counts: Any, values: _core.View, framework: Framework) -> _core.
 
 
 def repeat(values: Any, counts: Any, output_size: int | None = None) -> Any:
-    """Each of the values, as many times as its count: numpy.repeat for one side.
+    """Each of the values, as many times as its count: numpy.repeat for one axis.
 
     `output_size`, the sum of the counts, saves a pass on a GPU. It is checked.
     """
@@ -90,14 +91,16 @@ def repeat(values: Any, counts: Any, output_size: int | None = None) -> Any:
     return framework.result(result)
 
 
-def _runs_on_host(array: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    items = np.ascontiguousarray(array).reshape(-1)
-    width = items.itemsize
-    bits = items.view(f"u{width}" if width in (1, 2, 4, 8) else f"V{width}")
-    is_start = np.ones(len(items) + 1, bool)  # The end, too.
-    is_start[1:-1] = bits[1:] != bits[:-1]
-    starts = np.flatnonzero(is_start)
-    return items[starts[:-1]], np.diff(starts)
+def _find(items: NDArray[Any], room: int | None = None) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """There is room for the runs of most data at first. Pages that stay unwritten cost nothing."""
+    room = min(items.size, _USUAL_ROOM) if room is None else room
+    values, counts = np.empty(room, items.dtype), np.empty(room, np.int64)
+    found = _core.find_runs(memory_of(items), items.itemsize, memory_of(values), counts)
+    if found > room:
+        return _find(items, found)
+    values.resize(found, refcheck=False)
+    counts.resize(found, refcheck=False)
+    return values, counts
 
 
 def runs(array: Any) -> tuple[Any, Any]:
@@ -108,7 +111,7 @@ def runs(array: Any) -> tuple[Any, Any]:
     framework = framework_of(array)
     gpu = framework.gpu_of(array)
     if gpu is None:
-        values, counts = _runs_on_host(host_bits(framework, array))
+        values, counts = _find(np.ascontiguousarray(host_bits(framework, array)))
         return framework.from_bits(values, array), framework.from_numpy(counts)
 
     items = gpu_input(framework, array)

@@ -52,14 +52,24 @@ def save(core: _core.Array, path: Path, source: str | None = None) -> None:
 
 
 class Stored:
-    """The extension's Array, with its header at hand. `name` is its file's, for errors."""
+    """The extension's Array, with its header at hand. `name` is its file's, for errors.
 
-    __slots__ = ("core", "dtype", "is_fortran", "name", "options", "shape")
+    Runs that were found on a GPU stand in for the Array, and are packed when it is first needed.
+    """
 
-    def __init__(self, core: _core.Array, options: Options, name: str | None = None) -> None:
-        self.core, self.options, self.name = core, options, name
-        self.shape, dtype, self.is_fortran = core.describe()
+    __slots__ = ("_source", "dtype", "is_fortran", "name", "options", "shape")
+
+    def __init__(self, source: _core.Array | _core.CudaArray, options: Options, name: str | None = None) -> None:
+        self._source, self.options, self.name = source, options, name
+        self.shape, dtype, self.is_fortran = source.describe()
         self.dtype: np.dtype[Any] = np.dtype(dtype)
+
+    @property
+    def core(self) -> _core.Array:
+        source = self._source
+        if not isinstance(source, _core.Array):
+            source = self._source = source.packed()
+        return source
 
     @classmethod
     def open(cls, path: Path, options: Options) -> Stored:
@@ -82,10 +92,3 @@ class Stored:
         items = np.empty(shape, self.dtype, "F" if self.is_fortran else "C")
         self.core.read(box, memory_of(items), self.is_fortran)
         return items
-
-    def for_gpu(self, has_out: bool) -> _core.Array:
-        """GPUs have no big-endian arrays, so those are turned on the host. An `out` is then the cap."""
-        if self.dtype.isnative:
-            return self.core
-        items = (Stored(self.core, {"max_output": None}) if has_out else self).read([], self.shape)
-        return encode_anywhere(items.byteswap(inplace=True).view(self.dtype.newbyteorder()), {})

@@ -4,11 +4,14 @@
 #include <algorithm>
 #include <exception>
 
-#include "engine/gpu/runtime.hpp"
+#include "cuda/gpu/runtime.hpp"
 #include "engine/timer.hpp"
 
-namespace streak::engine::gpu {
+namespace streak::cudart {
 namespace {
+
+using engine::Clock;
+using engine::Seconds;
 
 // Large copies, which are the fastest.
 constexpr size_t copy_bytes = 256 * MiB;
@@ -32,9 +35,9 @@ void print_rates() {
 }
 
 }  // namespace
-}  // namespace streak::engine::gpu
+}  // namespace streak::cudart
 
-int main() try { streak::engine::gpu::print_rates(); } catch (const std::exception& error) {
+int main() try { streak::cudart::print_rates(); } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;
 }

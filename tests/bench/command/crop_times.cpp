@@ -9,19 +9,19 @@
 #include <streak/array.hpp>
 
 #include "../timing.hpp"
-#include "engine/gpu/runtime.hpp"
+#include "cuda/gpu/runtime.hpp"
 
 namespace streak::bench {
 namespace {
 
-using engine::gpu::check;
+using cudart::check;
 
 void run(const std::string& name) {
   constexpr uint64_t side = 96;
   constexpr size_t count = 64;
   const CudaArray array{Array{name}};
   const size_t size = count * side * side * side * array.array().dtype().size();
-  engine::gpu::DeviceBuffer buffer;
+  cudart::DeviceBuffer buffer;
   std::byte* out = buffer.reserve(size).data();
   std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): each run takes the same crops.
   std::vector<int64_t> corners(3 * count);

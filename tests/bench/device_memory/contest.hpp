@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "engine/gpu/runtime.hpp"
+#include "cuda/gpu/runtime.hpp"
 
 namespace streak::bench {
 
-using engine::gpu::check;
+using cudart::check;
 
 struct Workload {
   size_t width;
   size_t size;
   const std::byte* items;  // On the device.
   std::byte* loaded;       // Likewise, of the same size.
-  const engine::gpu::PinnedMemory* pinned;
+  const cudart::PinnedMemory* pinned;
   std::span<std::byte> ordinary;  // Host memory that is not pinned.
 };
 

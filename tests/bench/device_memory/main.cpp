@@ -99,7 +99,7 @@ class StreakResident final : public Contender {
  private:
   Workload workload_;
   CudaContext* context_;
-  engine::gpu::DeviceBuffer encoded_;
+  cudart::DeviceBuffer encoded_;
   std::unique_ptr<CudaDecoder> decoder_;
 };
 
@@ -158,9 +158,9 @@ void run(const std::vector<std::string>& arguments) {
   const std::set<std::string> wanted{arguments.begin() + 3, arguments.end()};
 
   CudaContext context;
-  engine::gpu::DeviceBuffer items;
-  engine::gpu::DeviceBuffer loaded;
-  const engine::gpu::PinnedMemory pinned{max_encoded_size(size)};
+  cudart::DeviceBuffer items;
+  cudart::DeviceBuffer loaded;
+  const cudart::PinnedMemory pinned{max_encoded_size(size)};
   Buffer ordinary;
   repeat_on_device(file, items.reserve(size).data(), size);
   const Workload workload{.width = std::stoul(arguments[1]),

@@ -62,14 +62,14 @@ class Channel {
   }
 
   Workload workload_;
-  engine::gpu::Stream stream_ = engine::gpu::make_stream();
+  cudart::Stream stream_ = cudart::make_stream();
   Manager manager_;
   nvcomp::CompressionConfig packing_;
   nvcomp::DecompressionConfig unpacking_;
-  engine::gpu::DeviceBuffer buffer_;
-  std::optional<engine::gpu::PinnedMemory> mapped_;
+  cudart::DeviceBuffer buffer_;
+  std::optional<cudart::PinnedMemory> mapped_;
   uint8_t* packed_ = nullptr;
-  engine::gpu::PinnedMemory packed_size_{sizeof(size_t)};
+  cudart::PinnedMemory packed_size_{sizeof(size_t)};
 };
 
 class Nvcomp final : public Contender {

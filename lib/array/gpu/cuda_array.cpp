@@ -1,0 +1,152 @@
+#include <mutex>
+
+#include "array/box.hpp"
+#include "array/gpu/boxes.hpp"
+#include "spec/values.hpp"
+
+namespace streak {
+namespace {
+
+using array::DeviceRunTable;
+
+// Without their corners, fill and output. An array without axes is read as one of a single item.
+array::Boxes boxes_of(const ArraySpec& spec, const std::vector<Slice>& box, Order order) {
+  if (box.empty()) return {.axes = {{1, 1, 1, 1, 1}}};
+  const auto strides = array::strides_of(spec.shape, spec.order);
+  const auto out_strides = array::strides_of(array::shape_of(box), order);
+  array::Boxes boxes{.fastest = spec.axes_by_speed().front()};
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    boxes.axes.push_back({spec.shape[axis], strides[axis], box[axis].count, box[axis].step, out_strides[axis]});
+    // Such as a last axis of one channel.
+    if (strides[axis] == 1 && spec.shape[axis] > 1) boxes.fastest = axis;
+  }
+  return boxes;
+}
+
+void check_alignment(std::string_view name, const void* memory, size_t unit) {
+  if (reinterpret_cast<uintptr_t>(memory) % unit != 0)
+    fail(ErrorCode::invalid_argument, "the {} is not aligned to {} bytes", name, unit);
+}
+
+// Runs the work on a stream of its own, so that it waits for nobody else's.
+template <class Work>
+auto on_own_stream(int device, const Work& work) {
+  const cudart::DeviceScope scope{device};
+  const cudart::Stream stream = cudart::make_stream();
+  return work(stream.get());
+}
+
+DeviceRunTable unpack_values(const array::StoredArray& stored, cudaStream_t stream) {
+  DeviceRunTable items = unpack_table(stored, stream);
+  const ArraySpec& spec = stored.header;
+  if (!spec.scaling) return items;
+  const auto scale = [&](ByteView from, std::span<std::byte> to) { to_values(spec, from, to); };
+  return with_values(items, value_dtype(spec).size(), scale, stream);
+}
+
+// A complex item has two parts.
+void reverse_parts(Dtype dtype, ByteView from, std::span<std::byte> to) {
+  const size_t last = dtype.size() / (dtype.kind() == 'c' ? 2 : 1) - 1;
+  for (size_t at = 0; at < from.size(); ++at) to[at] = from[at ^ last];
+}
+
+}  // namespace
+
+struct CudaArray::State : std::enable_shared_from_this<State> {
+  State(ArraySpec values, const Options& packing, DeviceRunTable runs) : spec{std::move(values)}, options{packing} {
+    table.reset(std::make_unique<DeviceRunTable>(std::move(runs)));
+  }
+
+  void read(array::Boxes& boxes, void* out, size_t size, CUstream_st* stream) const {
+    const DeviceRunTable& runs = cudart::unless_forked(table);
+    boxes.out = {static_cast<std::byte*>(out), size};
+    cudart::check_launch(runs.device(), boxes.out, stream);
+    if (size == 0) return;
+    check_alignment("output", out, std::min(spec.dtype.size(), sizeof(uint64_t)));
+    cudart::keep_for_graph(shared_from_this(), stream);
+    read_boxes(runs, boxes, stream);
+  }
+
+  // No lock is held meanwhile, since a fork could leave it taken. So two threads may both pack.
+  const Array& packed(CudaContext* context) {
+    if (const std::scoped_lock lock{pool_mutex()}; on_host) return *on_host;
+    const DeviceRunTable& runs = cudart::unless_forked(table);
+    const Array made = on_own_stream(runs.device(), [&](cudaStream_t stream) {
+      std::optional<CudaContext> own;
+      return array::StoredArray::from_own_bytes(
+          pack_table(runs, spec, context != nullptr ? *context : own.emplace(), options, stream), options);
+    });
+    const std::scoped_lock lock{pool_mutex()};
+    if (!on_host) on_host = made;
+    return *on_host;
+  }
+
+  ArraySpec spec;  // Of the values.
+  Options options;
+  ProcessLocal<DeviceRunTable> table;
+  std::optional<Array> on_host;  // Under pool_mutex, until it is set.
+};
+
+CudaArray::CudaArray(const Array& array) {
+  const array::StoredArray& stored = array::StoredArray::of(array);
+  const int device = cudart::current_device();
+  cudart::release_for_ended_graphs();
+  state_ = std::make_shared<State>(value_spec(stored.header), stored.input->options(),
+                                   on_own_stream(device, [&](cudaStream_t own) { return unpack_values(stored, own); }));
+  state_->on_host = array;
+}
+
+CudaArray::CudaArray(const DeviceItems& items, const Options& options, CUstream_st* stream) {
+  const ArraySpec spec{items.dtype, items.shape, items.order};
+  spec.check_limits();
+  pipeline::validate_options(options);
+  const size_t width = items.dtype.size();
+  if (width > max_width) fail(ErrorCode::invalid_argument, "a GPU finds no runs of items over {} bytes", max_width);
+  const int device = cudart::current_device();
+  cudart::refuse_capture(stream);
+  cudart::DeviceMemoryChecker{device}.check({static_cast<const std::byte*>(items.data), spec.items_size()});
+  if (spec.items() > 0) check_alignment("input", items.data, width);
+  cudart::release_for_ended_graphs();
+  const cudart::DeviceScope scope{device};
+  const DeviceSpan memory{const_cast<void*>(items.data), width, static_cast<int64_t>(spec.items())};
+  state_ = std::make_shared<State>(spec, options, array::find_table(memory, stream));
+}
+
+Dtype CudaArray::dtype() const { return state_->spec.dtype; }
+const std::vector<uint64_t>& CudaArray::shape() const { return state_->spec.shape; }
+Order CudaArray::order() const { return state_->spec.order; }
+const Array& CudaArray::array(CudaContext* context) const { return state_->packed(context); }
+
+CudaArray CudaArray::little_endian() const {
+  const Dtype old = dtype();
+  if (!old.is_big_endian()) return *this;
+  const DeviceRunTable& runs = cudart::unless_forked(state_->table);
+  const auto reverse = [&](ByteView from, std::span<std::byte> to) { reverse_parts(old, from, to); };
+  CudaArray swapped = *this;
+  swapped.state_ = std::make_shared<State>(
+      ArraySpec{Dtype{'<' + old.str().substr(1)}, shape(), order()}, state_->options,
+      on_own_stream(runs.device(), [&](cudaStream_t own) { return with_values(runs, old.size(), reverse, own); }));
+  return swapped;
+}
+
+void CudaArray::read(const std::vector<Slice>& box, void* out, size_t size, Order order, CUstream_st* stream) const {
+  const std::vector<Slice> whole = array::whole_box(state_->spec, box, size);
+  array::Boxes boxes = boxes_of(state_->spec, whole, order);
+  std::vector<int64_t> corner(boxes.axes.size());
+  std::ranges::transform(whole, corner.begin(), [](const Slice& slice) { return static_cast<int64_t>(slice.start); });
+  boxes.corners = corner;
+  state_->read(boxes, out, size, stream);
+}
+
+void CudaArray::crops(std::span<const int64_t> corners, const std::vector<uint64_t>& shape, void* out, size_t size,
+                      Scalar fill, CUstream_st* stream) const {
+  array::count_crops(state_->spec, corners, shape, size);
+  std::vector<Slice> box(shape.size());
+  std::ranges::transform(shape, box.begin(), [](uint64_t length) { return Slice{.count = length}; });
+  array::Boxes boxes = boxes_of(state_->spec, box, Order::c);
+  boxes.corners = corners;
+  boxes.fill = to_item_or_throw(dtype(), fill);
+  state_->read(boxes, out, size, stream);
+}
+
+}  // namespace streak
