@@ -110,15 +110,19 @@ struct SetRuns {
   std::vector<Run> runs;
 };
 
+uint32_t overlap(SetRuns::Run a, SetRuns::Run b) {
+  const uint32_t end = std::min(a.end, b.end);
+  return end - std::min(std::max(a.start, b.start), end);
+}
+
 int64_t intersection(const SetRuns& a, const SetRuns& b) {
   if (!a.measures.meets(b.measures)) return 0;
   auto one = std::ranges::upper_bound(a.runs, b.runs.front().start, {}, &SetRuns::Run::end);
   auto other = std::ranges::upper_bound(b.runs, a.runs.front().start, {}, &SetRuns::Run::end);
   int64_t shared = 0;
-  while (one != a.runs.end() && other != b.runs.end()) {
-    const uint32_t end = std::min(one->end, other->end);
-    shared += end - std::min(std::max(one->start, other->start), end);
-    ++(one->end == end ? one : other);
+  for (; one != a.runs.end() && other != b.runs.end(); ++one) {
+    for (; other != b.runs.end() && other->end <= one->end; ++other) shared += overlap(*one, *other);
+    if (other != b.runs.end()) shared += overlap(*one, *other);
   }
   return shared;
 }
