@@ -16,20 +16,22 @@ void check_counts(size_t arrays, size_t outputs) {
 }
 
 ByteView bytes_of(const DeviceItems& array) {
-  const ArraySpec header{array.dtype, array.shape, array.order};
-  header.check_limits();
-  return {static_cast<const std::byte*>(array.data), header.items_size()};
+  const ArraySpec spec{array.dtype, array.shape, array.order};
+  spec.check_limits();
+  return {static_cast<const std::byte*>(array.data), spec.items_size()};
 }
 
 std::span<std::byte> output_for(const Array& array, void* out) {
-  return {static_cast<std::byte*>(out), value_spec(array::StoredArray::of(array).header).items_size()};
+  return {static_cast<std::byte*>(out), value_spec(array::StoredArray::of(array).spec).items_size()};
 }
 
 template <class Item>
 void throw_first_error(const std::vector<Item>& items) {
   for (size_t index = 0; index < items.size(); ++index) {
     const std::optional<Error>& error = items[index].error;
-    if (error) fail(error->code(), "{}{}", items.size() > 1 ? fmt::format("array {}: ", index) : "", error->what());
+    if (!error) continue;
+    const std::string name = items.size() > 1 ? fmt::format("array {}: ", index) : "";
+    throw Error{error->code(), name + error->what(), error->cause()};
   }
 }
 
@@ -44,7 +46,7 @@ void array::encode_arrays(pipeline::Pipeline& pipeline, std::span<const DeviceIt
   for (size_t index = 0; const DeviceItems& array : arrays) {
     std::vector<std::byte>& out = encoded[index++];
     out.clear();
-    headers.push_back(make_npy_header(array.dtype, array.shape, array.order));
+    headers.push_back(make_npy_header({array.dtype, array.shape, array.order}));
     items.push_back({{}, headers.back(), bytes_of(array), &writers.emplace_back(sinks.emplace_back(out))});
   }
   encode_batch(pipeline, items);
@@ -57,8 +59,8 @@ void array::decode_arrays(pipeline::Pipeline& pipeline, std::span<const Array> a
   for (size_t index = 0; const Array& array : arrays) {
     const StoredArray& given = StoredArray::of(array);
     const StoredArray& stored =
-        given.header.scaling ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
-    const io::Range range{stored.header.header_size, stored.header.items_size()};
+        given.spec.scaling ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
+    const io::Range range{stored.spec.header_size, stored.spec.items_size()};
     items.push_back({{}, &stored.input->source(), range, output_for(array, out[index++]), &stored.input->streams()});
   }
   decode_batch(pipeline, items);

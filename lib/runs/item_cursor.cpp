@@ -11,10 +11,10 @@ constexpr size_t piece_bytes = 512 * KiB;
 
 }  // namespace
 
-void ItemCursor::start(const Frame& frame, uint64_t first) {
+void ItemCursor::start(const Frame& frame, uint64_t first, uint64_t end) {
   frame_ = frame;
   position_ = first;
-  size_ = plain_size(frame);
+  size_ = std::min(plain_size(frame), end);
 }
 
 std::optional<Frame> ItemCursor::next_items() {
@@ -30,7 +30,8 @@ std::optional<Frame> ItemCursor::next_items() {
   const auto advance = [&] { return std::exchange(position_, position_ + size); };
   const auto* runs = std::get_if<Runs>(&frame_);
   const auto* fill = std::get_if<Fill>(&frame_);
-  if (runs != nullptr && runs->layout() == Layout{width_, position_}) {
+  if (runs != nullptr && runs->layout() == Layout{width_, position_} &&
+ runs->size - position_ - size < width_) {
     advance();
     return Runs{.size = size, .list = runs->list};
   }
@@ -62,8 +63,7 @@ void ItemCursor::finish() const {
 
 RunList ItemCursor::find_runs(ByteView items) {
   const RunStorage storage{runs_, width_, items.size() / width_};
-  const HostKernels kernels = width_ <= max_width ? best_simd_kernels() : reference_kernels;
-  return storage.first(kernels.find(items, storage).value_or(0));
+  return storage.first(kernels_for_width(width_).find(items, storage).value_or(0));
 }
 
 void for_each_list(RunSource& source, size_t width, const std::function<void(const ItemRuns&)>& visit,

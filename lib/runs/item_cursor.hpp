@@ -20,8 +20,8 @@ class ItemCursor {
   // A fill whose pattern is no item takes time by its size, so one over `max_expanded` bytes is refused.
   explicit ItemCursor(size_t width, uint64_t max_expanded = UINT64_MAX) : width_{width}, max_expanded_{max_expanded} {}
 
-  // Once the frame before has given all that it has. Bytes before `first` are passed over.
-  void start(const Frame& frame, uint64_t first = 0);
+  // Once the frame before has given all that it has. Only its bytes from `first` up to `end` count.
+  void start(const Frame& frame, uint64_t first = 0, uint64_t end = UINT64_MAX);
   // These give nothing at the frame's end, and what they give lasts until the next call. The first gives Bytes, a Fill
   // of one item, or Runs of items. The second searches the bytes for runs.
   std::optional<Frame> next_items();

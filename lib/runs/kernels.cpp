@@ -2,8 +2,37 @@
 
 #include <algorithm>
 #include <utility>
+#include <cstring>
 
 namespace streak {
+namespace {
+
+std::optional<size_t> find_wide(ByteView items, const RunStorage& storage) {
+  const size_t width = storage.width;
+  size_t count = 0;
+  for (size_t at = 0; at < items.size(); at += width) {
+    if (at == 0 || std::memcmp(&items[at], &items[at - width], width) != 0) {
+      if (count == storage.lengths.size()) return std::nullopt;
+      std::memcpy(&storage.values[count * width], &items[at], width);
+      storage.lengths[count++] = 0;
+    }
+    ++storage.lengths[count - 1];
+  }
+  return count;
+}
+
+void expand_wide(const RunList& runs, std::span<std::byte> items) {
+  for (size_t run = 0, at = 0; run < runs.count(); ++run) {
+    for (uint32_t left = runs.lengths[run]; left > 0; --left, at += runs.width)
+      std::memcpy(&items[at], runs.value(run).data(), runs.width);
+  }
+}
+
+}  // namespace
+
+HostKernels kernels_for_width(size_t width) {
+  return width <= max_width ? best_simd_kernels() : HostKernels{"wide", find_wide, expand_wide};
+}
 
 void expand_frame(const Runs& runs, std::span<std::byte> plain, const HostKernels& kernels) {
   std::ranges::copy(runs.head, plain.begin());

@@ -19,6 +19,8 @@ struct HostKernels {
 extern const HostKernels reference_kernels;
 // The cpu engine's.
 HostKernels best_simd_kernels();
+// Those, or others for values that are wider than `max_width`.
+HostKernels kernels_for_width(size_t width);
 
 // `plain` is as large as the frame.
 void expand_frame(const Runs& runs, std::span<std::byte> plain, const HostKernels& kernels);

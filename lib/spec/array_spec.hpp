@@ -48,6 +48,7 @@ struct ArraySpec {
   Shape pixel_shape() const { return {shape.begin(), shape.end() - (channels > 1 && !shape.empty() ? 1 : 0)}; }
   // In bytes. Throws if that passes 2^63.
   uint64_t items_size() const;
+  uint64_t item_count() const { return items_size() / dtype.size(); }
   // Adds a last axis, if there are several.
   void add_channels(size_t count);
   // The axes, from the fastest to the slowest.

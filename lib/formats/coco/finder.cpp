@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "formats/coco/keys.hpp"
-#include "formats/counts.hpp"
 #include "formats/text/json.hpp"
+#include "masks/counts.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "formats/text/json.hpp"
-#include "support/coco_measures.hpp"
+#include "masks/measures.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {

@@ -1,7 +1,7 @@
 // What the formats of many masks share: a mask as its counts, and the bases of their readers and writers.
 #pragma once
 
-#include "formats/counts.hpp"
+#include "masks/counts.hpp"
 #include "formats/file_reader.hpp"
 #include "runs/transposer.hpp"
 
