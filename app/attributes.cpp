@@ -21,7 +21,7 @@ std::string joined(const Items& items, const Show& show) {  // NOLINT(misc-no-re
 struct AsJson {
   std::string operator()(const std::string& text) const { return text::json_string(text); }
   std::string operator()(const Attribute::Json& json) const { return json.text; }
-  std::string operator()(double number) const { return std::isfinite(number) ? fmt::to_string(number) : "null"; }
+  std::string operator()(double number) const { return std::isfinite(number) ? fmt::format("{}", number) : "null"; }
   std::string operator()(const Attribute::Binary& bytes) const {
     return fmt::format(R"({{"bytes": {}}})", bytes.size());
   }

@@ -7,9 +7,11 @@ recipe may give other bytes, and even another coding, with another version of st
 
 import hashlib
 import itertools
+import json
 import math
 import struct
 import subprocess
+import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -90,7 +92,7 @@ def ascending(random: Random, width: int) -> bytes:
 
 def cells(random: Random, width: int, shape: tuple[int, int, int], count: int) -> bytes:
     """Each voxel has the value of the nearest of some points."""
-    points = [([random.random() * side for side in shape], random.randbytes(width)) for _ in range(count)]
+    points = [([random.random() * length for length in shape], random.randbytes(width)) for _ in range(count)]
     voxels = ((z, y, x) for z in range(shape[0]) for y in range(shape[1]) for x in range(shape[2]))
     return b"".join(min(points, key=lambda point: math.dist(point[0], voxel))[1] for voxel in voxels)
 
@@ -233,11 +235,49 @@ def one_linked_run(_: Random) -> tuple[bytes, bytes]:
     return plain, frame + payload + header("<3x3Q4xQ", len(plain), len(payload) + 96, len(plain), xxh3(frame))
 
 
+def converted(file: bytes, options: str) -> tuple[bytes, bytes]:
+    """The plain bytes and the file, with the attributes of another format's."""
+    command = ["streak", "convert", "--to", "strk", *options.split()]
+    stored = subprocess.run(command, input=file, capture_output=True, check=True).stdout
+    return subprocess.run(["streak", "decode"], input=stored, capture_output=True, check=True).stdout, stored
+
+
+def from_png(_: Random, colours: bytes) -> tuple[bytes, bytes]:
+    chunks = [
+        b"IHDR" + struct.pack(">2I2B3x", 3, 2, 8, 3),
+        b"PLTE" + colours,
+        b"tEXtTitle\0golden",
+        b"IDAT" + zlib.compress(bytes([0, 0, 1, 1, 0, 2, 2, 0])),
+        b"IEND",
+    ]
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    return converted(b"\x89PNG\r\n\x1a\n" + b"".join(framed), "--from png")
+
+
+def from_coco(_: Random) -> tuple[bytes, bytes]:
+    masks = [{"size": [2, 3], "counts": [number % 5, 1, 5 - number % 5]} for number in range(20)]
+    results = [{"image_id": 7, "category_id": 3, "keypoints": [1, 2, 2], "segmentation": mask} for mask in masks]
+    return converted(json.dumps(results).encode(), "--from coco")
+
+
+def from_binvox(_: Random) -> tuple[bytes, bytes]:
+    return converted(b"#binvox 1\ndim 2 2 2\ntranslate 1 -2 0.5\nscale 4\ndata\n\0\3\1\5", "--from binvox")
+
+
+def with_shape(random: Random) -> tuple[bytes, bytes]:
+    """Enough frames for an index."""
+    plain = boxes(random, width=2, shape=(120, 200), count=24)
+    return plain, encode(plain, "--shape 120x200 --dtype >i2 --frame-size 4K")
+
+
 def main() -> None:
     files: dict[str, Callable[[Random], tuple[bytes, bytes]]]
     files = {name: partial(encoded, streams=streams) for name, streams in recipes().items()}
     files |= {f"sparse-{width:02}": partial(wide_sparse, width=width) for width in range(2, 17)}
     files["linked-one-run"] = one_linked_run
+    files["attributes-palette"] = partial(from_png, colours=b"abcdefghi")
+    files["attributes-voc"] = partial(from_png, colours=bytes([0, 0, 0, 128, 0, 0, 0, 128, 0]))
+    files |= {"attributes-coco": from_coco, "attributes-binvox": from_binvox, "attributes-index": with_shape}
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name, make in files.items():
         path = FOLDER / f"{name}.strk"

@@ -123,16 +123,17 @@ Array StoredArray::from_own_bytes(std::vector<std::byte> encoded, const Options&
   return make(reader, spec_in(reader), true);
 }
 
-const Attributes& Array::attributes() const { return state_->stored.spec.attributes; }
+Attributes Array::attributes() const { return state_->stored.full_spec().attributes; }
 
 std::optional<Affine> Array::affine() const {
-  const auto nifti = nifti_of(state_->stored.full_spec().attributes);
+  const auto nifti = nifti_of(attributes());
   return nifti ? std::optional{nifti->affine()} : std::nullopt;
 }
 
 std::vector<double> Array::spacing() const {
-  const auto nifti = nifti_of(state_->stored.full_spec().attributes);
-  auto spacing = nifti ? nifti->spacing() : attribute_or_empty<Attribute::Numbers>(attributes(), attribute::spacing);
+  const Attributes all = attributes();
+  const auto nifti = nifti_of(all);
+  auto spacing = nifti ? nifti->spacing() : attribute_or_empty<Attribute::Numbers>(all, attribute::spacing);
   spacing.resize(shape().size());
   std::ranges::replace(spacing, 0, 1);
   return spacing;
@@ -212,9 +213,7 @@ void Array::save(const std::filesystem::path& encoded) const {
       return;
     }
     pipeline::Pass pass{stored.pass_options()};
-    RunSourcePtr items = stored.items(pass);
-    items->spec = stored.full_spec();
-    array::write_strk(std::move(items), header, sink, pass);
+    array::write_strk(stored.described_items(pass), header, sink, pass);
   });
 }
 

@@ -17,23 +17,23 @@ constexpr size_t long_row_bytes = 4 * KiB;
 struct Copy {
   uint64_t size() const {
     uint64_t size = row_size;
-    for (const CopyAxis& side : sides) size *= side.count;
+    for (const CopyAxis& axis : axes) size *= axis.count;
     return size;
   }
 
-  // With the longest rows and the fewest sides that say the same.
+  // With the longest rows and the fewest axes that say the same.
   Copy simplified() const {
     Copy simple{from, to, row_size};
-    for (const CopyAxis& side : sides) {
-      if (side.count == 1) continue;
-      const CopyAxis last = simple.sides.empty() ? CopyAxis{simple.row_size, 1, 1} : simple.sides.back();
+    for (const CopyAxis& axis : axes) {
+      if (axis.count == 1) continue;
+      const CopyAxis last = simple.axes.empty() ? CopyAxis{simple.row_size, 1, 1} : simple.axes.back();
       const auto follows = [&](int64_t step, int64_t last_step) {
         return step % last_step == 0 && std::cmp_equal(step / last_step, last.count);
       };
-      if (!follows(side.from_step, last.from_step) || !follows(side.to_step, last.to_step)) {
-        simple.sides.push_back(side);
+      if (!follows(axis.from_step, last.from_step) || !follows(axis.to_step, last.to_step)) {
+        simple.axes.push_back(axis);
       } else {
-        (simple.sides.empty() ? simple.row_size : simple.sides.back().count) *= side.count;
+        (simple.axes.empty() ? simple.row_size : simple.axes.back().count) *= axis.count;
       }
     }
     return simple;
@@ -41,50 +41,50 @@ struct Copy {
 
   // The same rows, one after another.
   Copy packed_at(std::byte* place) const {
-    Copy packed{from, place, row_size, sides};
-    for (auto step = static_cast<int64_t>(row_size); CopyAxis& side : packed.sides) {
-      side.to_step = std::exchange(step, step * static_cast<int64_t>(side.count));
+    Copy packed{from, place, row_size, axes};
+    for (auto step = static_cast<int64_t>(row_size); CopyAxis& axis : packed.axes) {
+      axis.to_step = std::exchange(step, step * static_cast<int64_t>(axis.count));
     }
     return packed;
   }
 
-  Copy part(size_t side, uint64_t first, uint64_t count) const {
+  Copy part(size_t axis, uint64_t first, uint64_t count) const {
     Copy part = *this;
-    part.from += first * static_cast<uint64_t>(sides[side].from_step);
-    part.to += static_cast<int64_t>(first) * sides[side].to_step;
-    part.sides[side].count = count;
+    part.from += first * static_cast<uint64_t>(axes[axis].from_step);
+    part.to += static_cast<int64_t>(first) * axes[axis].to_step;
+    part.axes[axis].count = count;
     return part;
   }
 
-  // Halves of the longest side make the best tiles. But both may use the same frames, so those must first be few enough
+  // Halves of the longest axis make the best tiles. But both may use the same frames, so those must first be few enough
   // for the cache.
-  size_t side_to_halve() const {
+  size_t axis_to_halve() const {
     constexpr uint64_t most_frames = 16;
     constexpr uint64_t worth_transposing = 8;
     uint64_t pieces = 1;
     uint64_t span = row_size;
     size_t slow = 0;
-    for (size_t side = 0; side < sides.size(); ++side) {
-      const uint64_t count = sides[side].count;
-      const auto step = static_cast<uint64_t>(std::abs(sides[side].from_step));
+    for (size_t axis = 0; axis < axes.size(); ++axis) {
+      const uint64_t count = axes[axis].count;
+      const auto step = static_cast<uint64_t>(std::abs(axes[axis].from_step));
       pieces *= step >= default_frame_size ? count : 1;
       span += step >= default_frame_size ? 0 : (count - 1) * step;
-      const CopyAxis& best = sides[slow];
+      const CopyAxis& best = axes[slow];
       const bool is_best_good = best.count > worth_transposing &&
                                 best.count * static_cast<uint64_t>(std::abs(best.from_step)) > default_frame_size;
-      if (count > (is_best_good ? worth_transposing : 1)) slow = side;
+      if (count > (is_best_good ? worth_transposing : 1)) slow = axis;
     }
     if (pieces * divide_up(span, default_frame_size) > most_frames) return slow;
-    return static_cast<size_t>(std::ranges::max_element(sides, {}, &CopyAxis::count) - sides.begin());
+    return static_cast<size_t>(std::ranges::max_element(axes, {}, &CopyAxis::count) - axes.begin());
   }
 
   uint64_t from;
   std::byte* to;
   uint64_t row_size;
-  std::vector<CopyAxis> sides = {};  // In the stored order, the fastest first.
+  std::vector<CopyAxis> axes = {};  // In the stored order, the fastest first.
 };
 
-// NOLINTBEGIN(misc-no-recursion): by sides, or by halves.
+// NOLINTBEGIN(misc-no-recursion): by axes, or by halves.
 class BoxReader {
  public:
   explicit BoxReader(const StoredArray& array)
@@ -113,12 +113,12 @@ class BoxReader {
     read_items(box, items.data(), strides);
     to_values(spec, items, values);
     if (values.data() == out) return;
-    std::vector<CopyAxis> sides;
+    std::vector<CopyAxis> axes;
     for (const size_t axis : axes_) {
       const auto bytes = static_cast<int64_t>(width);
-      if (shape[axis] > 1) sides.push_back({shape[axis], strides[axis] * bytes, out_strides[axis] * bytes});
+      if (shape[axis] > 1) axes.push_back({shape[axis], strides[axis] * bytes, out_strides[axis] * bytes});
     }
-    strided_copy(values.data(), out, width, std::move(sides));
+    strided_copy(values.data(), out, width, std::move(axes));
   }
 
   void read_items(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
@@ -128,25 +128,25 @@ class BoxReader {
       const auto [start, count, step] = box[axis];
       if (count == 0) return;
       copy.from += start * static_cast<uint64_t>(strides_[axis] * width);
-      if (count > 1) copy.sides.push_back({count, step * strides_[axis] * width, out_strides[axis] * width});
+      if (count > 1) copy.axes.push_back({count, step * strides_[axis] * width, out_strides[axis] * width});
     }
     read(copy.simplified());
   }
 
   void read(const Copy& copy) {
-    if (std::ranges::equal(copy.sides, copy.packed_at(nullptr).sides, {}, &CopyAxis::to_step, &CopyAxis::to_step)) {
-      read_packed(copy.from, copy.row_size, copy.sides, {copy.to, copy.size()});
+    if (std::ranges::equal(copy.axes, copy.packed_at(nullptr).axes, {}, &CopyAxis::to_step, &CopyAxis::to_step)) {
+      read_packed(copy.from, copy.row_size, copy.axes, {copy.to, copy.size()});
     } else if (copy.row_size >= long_row_bytes) {
-      const size_t slowest = copy.sides.size() - 1;
-      for (uint64_t index = 0; index < copy.sides[slowest].count; ++index)
+      const size_t slowest = copy.axes.size() - 1;
+      for (uint64_t index = 0; index < copy.axes[slowest].count; ++index)
         read(copy.part(slowest, index, 1).simplified());
     } else if (copy.size() <= tile_bytes) {
       read_through_tile(copy);
     } else {
-      const size_t side = copy.side_to_halve();
-      const uint64_t count = copy.sides[side].count;
-      read(copy.part(side, 0, count / 2));
-      read(copy.part(side, count / 2, count - count / 2));
+      const size_t axis = copy.axis_to_halve();
+      const uint64_t count = copy.axes[axis].count;
+      read(copy.part(axis, 0, count / 2));
+      read(copy.part(axis, count / 2, count - count / 2));
     }
   }
 
@@ -154,22 +154,22 @@ class BoxReader {
     const auto tile = tile_.reserve(tile_bytes);
     Copy packed = copy.packed_at(tile.data());
     const Copy simple = packed.simplified();
-    read_packed(simple.from, simple.row_size, simple.sides, tile);
-    for (size_t side = 0; side < copy.sides.size(); ++side) {
-      packed.sides[side] = {copy.sides[side].count, packed.sides[side].to_step, copy.sides[side].to_step};
+    read_packed(simple.from, simple.row_size, simple.axes, tile);
+    for (size_t axis = 0; axis < copy.axes.size(); ++axis) {
+      packed.axes[axis] = {copy.axes[axis].count, packed.axes[axis].to_step, copy.axes[axis].to_step};
     }
-    strided_copy(tile.data(), copy.to, copy.row_size, std::move(packed.sides));
+    strided_copy(tile.data(), copy.to, copy.row_size, std::move(packed.axes));
   }
 
   // To the start of `out`, of which the rest may be overwritten.
-  void read_packed(uint64_t from, size_t row_size, std::span<const CopyAxis> sides, std::span<std::byte> out) {
-    if (sides.size() <= 1) {
-      read_rows(sides.empty() ? Rows{from, row_size} : Rows{from, row_size, sides[0].count, sides[0].from_step}, out);
+  void read_packed(uint64_t from, size_t row_size, std::span<const CopyAxis> axes, std::span<std::byte> out) {
+    if (axes.size() <= 1) {
+      read_rows(axes.empty() ? Rows{from, row_size} : Rows{from, row_size, axes[0].count, axes[0].from_step}, out);
       return;
     }
-    const auto [count, from_step, to_step] = sides.back();
+    const auto [count, from_step, to_step] = axes.back();
     for (uint64_t index = 0; index < count; ++index) {
-      read_packed(from + index * static_cast<uint64_t>(from_step), row_size, sides.first(sides.size() - 1),
+      read_packed(from + index * static_cast<uint64_t>(from_step), row_size, axes.first(axes.size() - 1),
                   out.subspan(index * static_cast<uint64_t>(to_step)));
     }
   }
@@ -208,10 +208,10 @@ class BoxReader {
 };
 // NOLINTEND(misc-no-recursion)
 
-bool lies_inside(const Slice& slice, uint64_t side) {
+bool lies_inside(const Slice& slice, uint64_t length) {
   if (slice.count == 0) return true;
-  if (slice.start >= side) return false;
-  const uint64_t room = slice.step < 0 ? slice.start : side - 1 - slice.start;
+  if (slice.start >= length) return false;
+  const uint64_t room = slice.step < 0 ? slice.start : length - 1 - slice.start;
   const auto step = static_cast<uint64_t>(slice.step);
   return slice.count - 1 <= room / (slice.step < 0 ? -step : step);
 }
@@ -234,7 +234,7 @@ std::vector<Slice> whole_box(const Shape& shape, std::vector<Slice> box) {
 std::vector<Slice> whole_box(const ArraySpec& spec, const std::vector<Slice>& box, size_t out_size) {
   const Shape& shape = spec.shape;
   if (box.size() > shape.size()) {
-    fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", box.size(), shape_text(shape));
+    fail(ErrorCode::invalid_argument, "the box has {} axes, but the shape is {}", box.size(), shape_text(shape));
   }
   std::vector<Slice> whole = whole_box(shape, box);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -242,7 +242,7 @@ std::vector<Slice> whole_box(const ArraySpec& spec, const std::vector<Slice>& bo
     if (step == 0) fail(ErrorCode::invalid_argument, "the box has a step of 0");
     if (lies_inside(whole[axis], shape[axis])) continue;
     fail(ErrorCode::invalid_argument,
-         "the box lies outside the shape {}: on side {} it takes {} from {} in steps of {}", shape_text(shape), axis,
+         "the box lies outside the shape {}: on axis {} it takes {} from {} in steps of {}", shape_text(shape), axis,
          count, start, step);
   }
   check_output_size(spec, shape_of(whole), out_size);
@@ -250,13 +250,13 @@ std::vector<Slice> whole_box(const ArraySpec& spec, const std::vector<Slice>& bo
 }
 
 size_t count_crops(const ArraySpec& spec, std::span<const int64_t> corners, const Shape& shape, size_t out_size) {
-  const size_t sides = spec.shape.size();
-  if (sides == 0 || shape.size() != sides || corners.size() % sides != 0) {
+  const size_t axes = spec.shape.size();
+  if (axes == 0 || shape.size() != axes || corners.size() % axes != 0) {
     fail(ErrorCode::invalid_argument, "crops of {} at {} indices do not suit the shape {}", shape_text(shape),
          corners.size(), shape_text(spec.shape));
   }
   Shape all = shape;
-  all.insert(all.begin(), corners.size() / sides);
+  all.insert(all.begin(), corners.size() / axes);
   check_output_size(spec, all, out_size);
   return all.front();
 }

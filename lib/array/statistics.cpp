@@ -9,7 +9,7 @@
 namespace streak::array {
 namespace {
 
-// A label's items along one side.
+// A label's items along one axis.
 struct Extent {
   void add(const Extent& other) {
     start = std::min(start, other.start);
@@ -22,11 +22,11 @@ struct Extent {
   double twice_sum = 0;  // Of their indices. It is exact up to 2^53, and cannot overflow.
 };
 
-// Of each label. Sides are in the stored order, the fastest first.
+// Of each label. Axes are in the stored order, the fastest first.
 struct LabelTotals {
-  void resize(size_t labels, size_t sides) {
+  void resize(size_t labels, size_t axes) {
     counts.resize(labels);
-    extents.resize(labels * sides);
+    extents.resize(labels * axes);
   }
 
   std::vector<uint64_t> counts;
@@ -36,48 +36,48 @@ struct LabelTotals {
 // Moves through the array by runs, and cuts each into boxes: a part of a row, whole rows, whole slices, and so on.
 class Position {
  public:
-  // An array without sides is walked as one of a single item.
-  explicit Position(const ArraySpec& spec) : side_count_{std::max<size_t>(spec.shape.size(), 1)} {
-    sides_.fill(1);
-    std::ranges::transform(spec.axes_by_speed(), sides_.begin(), [&](size_t axis) { return spec.shape[axis]; });
-    for (size_t side = 0; side < max_axes; ++side) strides_[side + 1] = strides_[side] * sides_[side];
+  // An array without axes is walked as one of a single item.
+  explicit Position(const ArraySpec& spec) : axis_count_{std::max<size_t>(spec.shape.size(), 1)} {
+    lengths_.fill(1);
+    std::ranges::transform(spec.axes_by_speed(), lengths_.begin(), [&](size_t axis) { return spec.shape[axis]; });
+    for (size_t axis = 0; axis < max_axes; ++axis) strides_[axis + 1] = strides_[axis] * lengths_[axis];
   }
 
-  size_t side_count() const { return side_count_; }
+  size_t axis_count() const { return axis_count_; }
 
   void add_run(uint64_t length, Extent* extents) {
-    if (length < sides_[0] - index_[0]) [[likely]] {
+    if (length < lengths_[0] - index_[0]) [[likely]] {
       add_box(0, length, extents);
       index_[0] += length;
       return;
     }
     while (length > 0) {
-      size_t side = 0;
-      while (side + 1 < side_count_ && index_[side] == 0 && length >= strides_[side + 1]) ++side;
-      const uint64_t steps = std::min(sides_[side] - index_[side], side == 0 ? length : length / strides_[side]);
-      add_box(side, steps, extents);
-      length -= steps * strides_[side];
-      for (index_[side] += steps; side + 1 < side_count_ && index_[side] == sides_[side]; ++index_[++side])
-        index_[side] = 0;
+      size_t axis = 0;
+      while (axis + 1 < axis_count_ && index_[axis] == 0 && length >= strides_[axis + 1]) ++axis;
+      const uint64_t steps = std::min(lengths_[axis] - index_[axis], axis == 0 ? length : length / strides_[axis]);
+      add_box(axis, steps, extents);
+      length -= steps * strides_[axis];
+      for (index_[axis] += steps; axis + 1 < axis_count_ && index_[axis] == lengths_[axis]; ++index_[++axis])
+        index_[axis] = 0;
     }
   }
 
  private:
-  // It takes so many steps along one side, and all of the faster ones.
+  // It takes so many steps along one axis, and all of the faster ones.
   void add_box(size_t along, uint64_t steps, Extent* extents) const {
     const auto items = static_cast<double>(static_cast<int64_t>(steps * strides_[along]));
-    const auto add = [&](size_t side, uint64_t count) {
-      const auto start = static_cast<double>(static_cast<int64_t>(index_[side]));
+    const auto add = [&](size_t axis, uint64_t count) {
+      const auto start = static_cast<double>(static_cast<int64_t>(index_[axis]));
       const auto span = static_cast<double>(static_cast<int64_t>(count - 1));
-      extents[side].add({index_[side], index_[side] + count, items * (2 * start + span)});
+      extents[axis].add({index_[axis], index_[axis] + count, items * (2 * start + span)});
     };
-    for (size_t side = 0; side < along; ++side) add(side, sides_[side]);
+    for (size_t axis = 0; axis < along; ++axis) add(axis, lengths_[axis]);
     add(along, steps);
-    for (size_t side = along + 1; side < side_count_; ++side) add(side, 1);
+    for (size_t axis = along + 1; axis < axis_count_; ++axis) add(axis, 1);
   }
 
-  size_t side_count_;
-  std::array<uint64_t, max_axes> sides_{};
+  size_t axis_count_;
+  std::array<uint64_t, max_axes> lengths_{};
   std::array<uint64_t, max_axes + 1> strides_{1};
   std::array<uint64_t, max_axes> index_{};
 };
@@ -88,37 +88,37 @@ class Counter {
 
   // A list's own labels are few, so its totals stay in the cache.
   void add(const ItemRuns& runs) {
-    const size_t sides = position_.side_count();
+    const size_t axes = position_.axis_count();
     const auto labels = labels_.label(runs.list);
-    own_.resize(0, sides);
-    own_.resize(labels_.count(), sides);
+    own_.resize(0, axes);
+    own_.resize(labels_.count(), axes);
     Position position = position_;  // A local, which no store to the totals can change.
     for (size_t run = 0; run < labels.size(); ++run) {
       own_.counts[labels[run]] += runs.length(run);
-      position.add_run(runs.length(run), &own_.extents[labels[run] * sides]);
+      position.add_run(runs.length(run), &own_.extents[labels[run] * axes]);
     }
     position_ = position;
     for (size_t label = 0; label < labels_.count(); ++label) {
       const size_t number = numbers_.try_emplace(labels_.value(label), numbers_.size()).first->second;
-      all_.resize(numbers_.size(), sides);
+      all_.resize(numbers_.size(), axes);
       checkpoints_.push_back({number, all_.counts[number], items_});
       all_.counts[number] += own_.counts[label];
-      for (size_t side = 0; side < sides; ++side)
-        all_.extents[number * sides + side].add(own_.extents[label * sides + side]);
+      for (size_t axis = 0; axis < axes; ++axis)
+        all_.extents[number * axes + axis].add(own_.extents[label * axes + axis]);
     }
     items_ = std::accumulate(own_.counts.begin(), own_.counts.end(), items_);
   }
 
   Statistics finish() {
     Statistics sorted;
-    const std::vector<size_t> sides = spec_->axes_by_speed();  // It is its own inverse.
+    const std::vector<size_t> axes = spec_->axes_by_speed();  // It is its own inverse.
     std::vector<size_t> ranks(numbers_.size());
     for (const auto& [value, number] : numbers_) {
       ranks[number] = sorted.labels.size();
       sorted.labels.push_back(value);
       sorted.counts.push_back(all_.counts[number]);
-      for (const size_t side : sides) {
-        const Extent& extent = all_.extents[number * sides.size() + side];
+      for (const size_t axis : axes) {
+        const Extent& extent = all_.extents[number * axes.size() + axis];
         sorted.centroids.push_back(extent.twice_sum / 2 / static_cast<double>(all_.counts[number]));
         sorted.bounding_boxes.insert(sorted.bounding_boxes.end(), {extent.start, extent.stop});
       }

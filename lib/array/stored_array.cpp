@@ -23,6 +23,12 @@ std::unique_ptr<pipeline::FrameSource> StoredArray::items(pipeline::Pass& pass) 
   return std::make_unique<pipeline::FrameSource>(spec, std::make_shared<pipeline::StrkReader>(input->frames()), pass);
 }
 
+RunSourcePtr StoredArray::described_items(pipeline::Pass& pass) const {
+  RunSourcePtr source = items(pass);
+  source->spec = full_spec();
+  return source;
+}
+
 Options host_options(Options options) {
   if (options.device != Device::reference) options.device = Device::cpu;
   options.max_output = io::no_limit;

@@ -22,6 +22,8 @@ struct StoredArray {
   ArraySpec full_spec() const;
   // As they are stored. This must outlive the source, and so must the pass.
   std::unique_ptr<pipeline::FrameSource> items(pipeline::Pass& pass) const;
+  // The same, with the full spec.
+  RunSourcePtr described_items(pipeline::Pass& pass) const;
   Options pass_options() const { return host_options(input->options()); }
 
   std::shared_ptr<pipeline::SeekableInput> input;

@@ -9,20 +9,20 @@
 namespace streak::array {
 namespace {
 
-// Calls `copy` for each index. The last side is the innermost.
+// Calls `copy` for each index. The last axis is the innermost.
 template <class Copy>
-// NOLINTNEXTLINE(misc-no-recursion): by sides.
-void for_each_index(const std::byte* from, std::byte* to, std::span<const CopyAxis> sides, const Copy& copy) {
-  if (sides.empty()) {
+// NOLINTNEXTLINE(misc-no-recursion): by axes.
+void for_each_index(const std::byte* from, std::byte* to, std::span<const CopyAxis> axes, const Copy& copy) {
+  if (axes.empty()) {
     copy(from, to);
     return;
   }
-  const auto [count, from_step, to_step] = sides.front();
+  const auto [count, from_step, to_step] = axes.front();
   for (int64_t index = 0; std::cmp_less(index, count); ++index) {
-    if (sides.size() == 1) {
+    if (axes.size() == 1) {
       copy(from + index * from_step, to + index * to_step);
     } else {
-      for_each_index(from + index * from_step, to + index * to_step, sides.subspan(1), copy);
+      for_each_index(from + index * from_step, to + index * to_step, axes.subspan(1), copy);
     }
   }
 }
@@ -47,14 +47,14 @@ void transpose_words(std::array<uint64_t, Count>& words) {
 // set of the cache, so a block is first copied to where they are close.
 template <size_t Size>
 void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
-  constexpr size_t side = 64;
+  constexpr size_t block_length = 64;
   constexpr size_t count = sizeof(uint64_t) / Size;
-  constexpr size_t pitch = (side + count) * Size;
-  std::array<std::byte, side * pitch> block;
-  for (size_t top = 0; top < down.count; top += side) {
-    for (size_t left = 0; left < across.count; left += side) {
-      const size_t rows = std::min(side, down.count - top);
-      const size_t columns = std::min(side, across.count - left);
+  constexpr size_t pitch = (block_length + count) * Size;
+  std::array<std::byte, block_length * pitch> block;
+  for (size_t top = 0; top < down.count; top += block_length) {
+    for (size_t left = 0; left < across.count; left += block_length) {
+      const size_t rows = std::min(block_length, down.count - top);
+      const size_t columns = std::min(block_length, across.count - left);
       for (size_t row = 0; row < rows; ++row) {
         std::memcpy(&block[row * pitch], from + static_cast<int64_t>(top + row) * down.from_step + left * Size,
                     columns * Size);
@@ -80,30 +80,30 @@ void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis d
 }
 
 template <size_t Size>
-void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& sides) {
+void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& axes) {
   constexpr auto contiguous = static_cast<int64_t>(Size);
-  const auto found = std::ranges::find(sides, contiguous, &CopyAxis::from_step);
-  if (found == sides.end() || found + 1 == sides.end() || sides.back().to_step != contiguous) {
-    for_each_index(from, to, sides, [](const std::byte* item, std::byte* place) { std::memcpy(place, item, Size); });
+  const auto found = std::ranges::find(axes, contiguous, &CopyAxis::from_step);
+  if (found == axes.end() || found + 1 == axes.end() || axes.back().to_step != contiguous) {
+    for_each_index(from, to, axes, [](const std::byte* item, std::byte* place) { std::memcpy(place, item, Size); });
     return;
   }
   const CopyAxis across = *found;
-  const CopyAxis down = sides.back();
-  sides.erase(found);
-  sides.pop_back();
-  for_each_index(from, to, sides,
+  const CopyAxis down = axes.back();
+  axes.erase(found);
+  axes.pop_back();
+  for_each_index(from, to, axes,
                  [&](const std::byte* plane, std::byte* place) { transpose<Size>(plane, place, across, down); });
 }
 
 }  // namespace
 
-void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> sides) {
-  std::ranges::sort(sides, std::greater{}, [](const CopyAxis& side) { return std::abs(side.to_step); });
+void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> axes) {
+  std::ranges::sort(axes, std::greater{}, [](const CopyAxis& axis) { return std::abs(axis.to_step); });
   if (size <= sizeof(uint64_t) && std::has_single_bit(size)) {
     constexpr std::array by_size{copy_items<1>, copy_items<2>, copy_items<4>, copy_items<8>};
-    by_size.at(static_cast<size_t>(std::countr_zero(size)))(from, to, sides);
+    by_size.at(static_cast<size_t>(std::countr_zero(size)))(from, to, axes);
   } else {
-    for_each_index(from, to, sides, [size](const std::byte* row, std::byte* place) { std::memcpy(place, row, size); });
+    for_each_index(from, to, axes, [size](const std::byte* row, std::byte* place) { std::memcpy(place, row, size); });
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace streak::array {
 
-// One side of a copy. Steps are in bytes.
+// One axis of a copy. Steps are in bytes.
 struct CopyAxis {
   uint64_t count;
   int64_t from_step;
@@ -14,6 +14,6 @@ struct CopyAxis {
 };
 
 // Copies an element of `size` bytes for each index. Both ends should be in the cache, since any order is then quick.
-void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> sides);
+void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> axes);
 
 }  // namespace streak::array

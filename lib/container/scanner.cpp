@@ -2,6 +2,7 @@
 
 #include "codec/checksum.hpp"
 #include "codec/zstd.hpp"
+#include "support/cursor.hpp"
 #include "support/error.hpp"
 
 namespace streak::container {

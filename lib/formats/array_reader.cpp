@@ -81,10 +81,7 @@ std::unique_ptr<FormatReader> reader_of(RunSourcePtr source) {
 
 std::unique_ptr<FormatReader> reader_of(const Array& array) {
   return std::make_unique<ArrayReader>(array::StoredArray::of(array).spec, [array](Pass& pass, bool /*is_for_nifti*/) {
-    const array::StoredArray& stored = array::StoredArray::of(array);
-    RunSourcePtr items = stored.items(pass);
-    items->spec = stored.full_spec();
-    return items;
+    return array::StoredArray::of(array).described_items(pass);
   });
 }
 

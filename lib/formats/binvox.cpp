@@ -103,7 +103,9 @@ void write(RunSourcePtr grid, Destination& file) {
   file.out.text(fmt::format("{} {}\ndim {}\n", signature, has_labels ? 2 : 1, fmt::join(shape, " ")));
   for (const auto& [name, count, usual] : placement) {
     const auto* own = find_attribute<Attribute::Numbers>(spec.attributes, name);
-    file.out.text(fmt::format("{} {}\n", name, fmt::join(own ? *own : Attribute::Numbers(count, usual), " ")));
+    file.out.text(name);
+    for (const double number : own ? *own : Attribute::Numbers(count, usual)) file.out.text(fmt::format(" {}", number));
+    file.out.text("\n");
   }
   file.out.text("data\n");
   const auto put = [&](std::byte value, uint64_t count) {

@@ -43,7 +43,7 @@ std::unique_ptr<FormatReader> FileReader::open(const Format& format, io::Source&
   if (!reader->arrays.empty()) check_dtype(reader->arrays.front(), options.dtype);
   dynamic_cast<FileReader&>(*reader).input_ = std::move(in);
   reader->format = &format;
-  reader->name = std::move(name);
+  reader->file_name = std::move(name);
   reader->options = options;
   return reader;
 }
@@ -83,7 +83,7 @@ FormatReader& FileReader::contents() {
     if (options.shape.size() != 2 || spec.shape.size() <= 2) check_shape(spec, options.shape);
     arrays = {std::move(spec)};
   } else if (const Format* found = detect_array_format(peek(signature_bytes))) {
-    inner_ = open(*found, plain_file(), name, options, true);
+    inner_ = open(*found, plain_file(), file_name, options, true);
   }
   return inner_ ? *inner_ : *this;
 }

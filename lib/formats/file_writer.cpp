@@ -2,7 +2,6 @@
 
 #include "array/ops/convert_items.hpp"
 #include "array/ops/transpose.hpp"
-#include "array/stored_array.hpp"
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
 #include "support/text.hpp"
@@ -130,20 +129,6 @@ void FileWriter::finish() {
 
 void FileWriter::check_open() const {
   if (is_finished_) fail(ErrorCode::invalid_argument, "the writer is finished");
-}
-
-std::vector<std::string> save(FormatReader& input, const std::filesystem::path& name, const Options& coding) {
-  const Format* named = format_by_suffix(io::suffix_of(name.native()));
-  const Format& format = named != nullptr && named->create != nullptr ? *named : strk;
-  std::vector<std::string> warnings;
-  pipeline::write_file(name, nullptr, [&](io::Sink& sink) {
-    FileWriter writer{sink, name, {.format = std::string{format.name}}};
-    Pass pass{array::host_options(coding)};
-    writer.add(input, pass);
-    writer.finish();
-    warnings = writer.file().warnings;
-  });
-  return warnings;
 }
 
 }  // namespace streak::formats

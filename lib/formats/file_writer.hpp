@@ -24,7 +24,4 @@ class FileWriter {
   bool is_finished_ = false;
 };
 
-// A whole file, in the format that its suffix names, or else as .strk. Returns the warnings.
-std::vector<std::string> save(FormatReader& input, const std::filesystem::path& name, const Options& coding);
-
 }  // namespace streak::formats

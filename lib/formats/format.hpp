@@ -52,7 +52,7 @@ class FormatReader {
   virtual io::FileInfo info(const std::function<void(const io::FrameInfo&)>& visit);
 
   const Format* format = nullptr;  // Null unless it is a file.
-  std::string name;
+  std::string file_name;
   FormatOptions options;
   std::vector<ArraySpec> arrays;  // Those that are known so far.
   Attributes attributes;          // Of the file as a whole.

@@ -35,12 +35,12 @@ void write(RunSourcePtr plain, Destination& file) {
   if (!input.arrays.empty() && input.arrays[0].header_size == 0) io::check_suffix(file.name, "");
   const auto size = request.range == io::Range{} ? std::nullopt : input.plain_size();
   // Damage may have taken the first bytes.
-  io::KindChecker checked{file.out.sink(), file.name, request.salvage ? suffix : io::inner_suffix_of(input.name)};
+  io::KindChecker checked{file.out.sink(), file.name, request.salvage ? suffix : io::inner_suffix_of(input.file_name)};
   expand_to(*plain, checked);
   checked.finish();
   const io::Report& report = file.pass->report;
   if (request.salvage && report.damage.empty() && report.lost.empty())
-    checked.check_again(io::inner_suffix_of(input.name));
+    checked.check_again(io::inner_suffix_of(input.file_name));
   check_range(file, suffix, size);
 }
 
@@ -51,14 +51,15 @@ std::unique_ptr<FormatReader> open_plain_file(ByteReader& in, const FormatOption
 }
 
 std::string plain_suffix(const FormatReader& input) {
-  const std::string suffix = io::suffix_of(input.name);
-  return input.format->is_plain ? suffix : io::suffix_of(input.name.substr(0, input.name.size() - suffix.size()));
+  const std::string suffix = io::suffix_of(input.file_name);
+  return input.format->is_plain ? suffix
+                                : io::suffix_of(input.file_name.substr(0, input.file_name.size() - suffix.size()));
 }
 
 // A range from the middle of another kind of file, such as a disk's image, may be a whole file.
 void check_range(const Destination& file, const std::string& suffix, std::optional<uint64_t> input_size) {
   const io::Range range = file.pass->request.range;
-  const std::string& input = file.input->name;
+  const std::string& input = file.input->file_name;
   const bool is_part = range.start == 0 ? file.pass->report.plain_size == range.length && input_size != range.length
                                         : suffix == io::suffix_of(input) || suffix == io::inner_suffix_of(input);
   if (const std::string_view kind = is_part ? io::kind_of_suffix(suffix) : ""; !kind.empty()) {

@@ -1,6 +1,7 @@
-// The encoded side of a call: where frames come from, and where they go. .strk has one of each, and so has any other
-// format.
+// The encoded side of a call: where frames come from, and where they go. .strk has one of each.
 #pragma once
+
+#include <streak/options.hpp>
 
 #include "container/index.hpp"
 #include "engine/engine.hpp"

@@ -1,22 +1,19 @@
 #include "array.hpp"
 
-#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+
+#include "attributes.hpp"
 
 namespace streak::python {
 namespace {
 
 using namespace nb::literals;
-using Path = std::filesystem::path;
 
 BoundArray open_blob(const Input& blob, const nb::dict& keywords) {
   const Options options = to_options(keywords);
   return {without_gil([&] { return Array{Reader{span_of(blob), options}}; }), blob};
-}
-
-BoundArray open_file(const Path& path, const nb::dict& keywords) {
-  const Options options = to_options(keywords);
-  return {without_gil([&] { return Array{path, options}; })};
 }
 
 BoundArray encode_items(const Input& items, std::string_view dtype, const Shape& shape, bool is_fortran,
@@ -60,8 +57,10 @@ nb::bytes encoded(const BoundArray& self) {
   return to_bytes(without_gil([&] { return self.array.encoded(); }));
 }
 
-void save(const BoundArray& self, const Path& path) {
-  without_gil([&] { self.array.save(path); });
+// Reading a NIfTI header may take a while.
+template <auto Get>
+auto described(const BoundArray& self) {
+  return without_gil([&] { return (self.array.*Get)(); });
 }
 
 }  // namespace
@@ -75,7 +74,6 @@ std::vector<Slice> to_slices(const SliceTuples& box) {
 
 void bind_array(nb::module_& module) {
   module.def("open_blob", open_blob, "blob"_a.noconvert(), "options"_a);
-  module.def("open_file", open_file);
   module.def("encode_items", encode_items, "items"_a.noconvert(), "dtype"_a, "shape"_a, "is_fortran"_a, "options"_a);
 
   nb::class_<BoundArray>(module, "Array")
@@ -90,7 +88,9 @@ void bind_array(nb::module_& module) {
       .def("remap", remap)
       .def("mask", mask)
       .def("encoded", encoded)
-      .def("save", save);
+      .def("affine", described<&Array::affine>)
+      .def("spacing", described<&Array::spacing>)
+      .def("attributes", [](const BoundArray& self) { return to_dict(described<&Array::attributes>(self)); });
 }
 
 }  // namespace streak::python

@@ -57,6 +57,7 @@ nb::bytes to_bytes(std::span<const std::byte> bytes, std::size_t threads = 1);
 void bind_array(nb::module_& module);
 void bind_codec(nb::module_& module);
 void bind_entries(nb::module_& module);
+void bind_files(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_masks(nb::module_& module);
 void bind_gpu_masks(nb::module_& module);

@@ -8,7 +8,7 @@
 
 #include <streak/formats.hpp>
 
-#include "call.hpp"
+#include "attributes.hpp"
 
 // The wheel brings libpng along. Its archive is built for programs, and so links into a module only if `stderr` lies
 // there too. The linker's --wrap gives every object this copy.
@@ -23,9 +23,6 @@ namespace streak::python {
 namespace {
 
 using namespace nb::literals;
-
-// As bytes, since a file's text need not be UTF-8.
-nb::bytes bytes_of(const std::string& text) { return nb::bytes{text.data(), text.size()}; }
 
 FormatOptions to_format_options(const nb::dict& keywords) {
   const auto dtype = nb::cast<std::optional<std::string>>(keywords["dtype"]);
@@ -45,9 +42,10 @@ FormatOptions to_format_options(const nb::dict& keywords) {
 nb::tuple to_tuple(const Entry& entry) {
   nb::list fields;
   for (const Field& field : entry.fields)
-    fields.append(nb::make_tuple(bytes_of(field.name), bytes_of(field.text), field.is_number));
-  return nb::make_tuple(bytes_of(entry.id), fields, entry.dtype.str(), entry.shape, entry.order == Order::fortran,
-                        entry.channels, to_bytes(entry.values), to_bytes(std::as_bytes(std::span{entry.counts})));
+    fields.append(nb::make_tuple(to_str(field.name), to_str(field.text), field.is_number));
+  return nb::make_tuple(to_str(entry.id), fields, entry.dtype.str(), entry.shape, entry.order == Order::fortran,
+                        entry.channels, to_bytes(entry.values), to_bytes(std::as_bytes(std::span{entry.counts})),
+                        to_dict(entry.attributes));
 }
 
 // The entries, and the warnings.
@@ -60,9 +58,7 @@ nb::tuple read_entries(const File& file, const nb::dict& keywords) {
     entries.append(to_tuple(*entry));
     if (PyErr_CheckSignals() != 0) throw nb::python_error{};
   }
-  nb::list warnings;
-  for (const std::string& warning : reader.warnings()) warnings.append(bytes_of(warning));
-  return nb::make_tuple(entries, warnings);
+  return nb::make_tuple(entries, to_strs(reader.warnings()));
 }
 
 nb::tuple read_entries_in(const Input& file, const nb::dict& keywords) { return read_entries(span_of(file), keywords); }

@@ -25,6 +25,7 @@ void bind(nb::module_& module) {
   bind_codec(module);
   bind_array(module);
   bind_entries(module);
+  bind_files(module);
   bind_runs(module);
   bind_masks(module);
 #if STREAK_HAS_CUDA

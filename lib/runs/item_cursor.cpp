@@ -1,6 +1,7 @@
 #include "runs/item_cursor.hpp"
 
 #include "runs/kernels.hpp"
+#include "support/error.hpp"
 
 namespace streak {
 namespace {
@@ -30,8 +31,7 @@ std::optional<Frame> ItemCursor::next_items() {
   const auto advance = [&] { return std::exchange(position_, position_ + size); };
   const auto* runs = std::get_if<Runs>(&frame_);
   const auto* fill = std::get_if<Fill>(&frame_);
-  if (runs != nullptr && runs->layout() == Layout{width_, position_} &&
- runs->size - position_ - size < width_) {
+  if (runs != nullptr && runs->layout() == Layout{width_, position_} && runs->size - position_ - size < width_) {
     advance();
     return Runs{.size = size, .list = runs->list};
   }

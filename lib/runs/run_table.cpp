@@ -1,5 +1,7 @@
 #include "runs/run_table.hpp"
 
+#include "support/error.hpp"
+
 namespace streak {
 namespace {
 

@@ -24,7 +24,7 @@ void ArraySpec::add_channels(size_t count) {
 
 void ArraySpec::check_limits() const {
   if (shape.size() > max_axes) {
-    fail(ErrorCode::limit_exceeded, "the array has {} sides, and the limit is {}", shape.size(), max_axes);
+    fail(ErrorCode::limit_exceeded, "the array has {} axes, and the limit is {}", shape.size(), max_axes);
   }
   if (header_size > max_plain_bytes - items_size()) fail(ErrorCode::limit_exceeded, "{}", too_many_plain_bytes);
 }
@@ -80,21 +80,21 @@ Shape squeezed(Shape shape, size_t axes) {
 std::vector<int64_t> strides_of(const Shape& shape, Order order) {
   std::vector<int64_t> strides(shape.size());
   int64_t stride = 1;
-  for (size_t side = 0; side < shape.size(); ++side) {
-    const size_t axis = order == Order::fortran ? side : shape.size() - 1 - side;
+  for (size_t step = 0; step < shape.size(); ++step) {
+    const size_t axis = order == Order::fortran ? step : shape.size() - 1 - step;
     strides[axis] = std::exchange(stride, stride * static_cast<int64_t>(shape[axis]));
   }
   return strides;
 }
 
-// As in NumPy, the other sides must fit even if one is 0. So no stride can overflow.
+// As in NumPy, the other axes must fit even if one is 0. So no stride can overflow.
 uint64_t shape_bytes(const Shape& shape, size_t item_size) {
   uint64_t size = item_size;
-  for (const uint64_t side : shape) {
-    if (side > 0 && size > max_plain_bytes / side) {
+  for (const uint64_t length : shape) {
+    if (length > 0 && size > max_plain_bytes / length) {
       fail(ErrorCode::limit_exceeded, "the shape {} passes 2^63 bytes", shape_text(shape));
     }
-    size *= std::max<uint64_t>(side, 1);
+    size *= std::max<uint64_t>(length, 1);
   }
   return std::ranges::count(shape, 0) > 0 ? 0 : size;
 }

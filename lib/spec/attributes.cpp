@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "support/cursor.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 

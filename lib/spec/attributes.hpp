@@ -1,13 +1,16 @@
 // Attributes by name, and as the payload of their record. man/streak.5.md is its specification.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include <streak/attributes.hpp>
 
-#include "support/cursor.hpp"
+#include "support/bytes.hpp"
 
 namespace streak {
+
+class Cursor;  // nvcc cannot compile its messages.
 
 // The names that more than one format knows. streak-arrays(7) says what each means.
 namespace attribute {

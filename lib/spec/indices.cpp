@@ -28,25 +28,25 @@ std::optional<AxisIndex> parse_index(std::string_view text) {
                    numbers[2].value_or(1)};
 }
 
-void add_side(Box& box, const AxisIndex& index, const Shape& shape) {
+void add_axis(Box& box, const AxisIndex& index, const Shape& shape) {
   const size_t axis = box.slices.size();
-  const auto side = static_cast<int64_t>(shape[axis]);
+  const auto length = static_cast<int64_t>(shape[axis]);
   const bool is_number = index.kind == AxisIndex::Kind::number;
   const bool goes_back = index.step < 0;
   std::optional<int64_t> outside;
   // As Python's slice.indices.
   const auto place = [&](std::optional<int64_t> given, bool at_end) {
     const int64_t least = goes_back ? -1 : 0;
-    if (!given) return least + (at_end ? side : 0);
-    if (*given < -side + least || *given > side - (is_number ? 1 : 0)) outside = outside ? outside : given;
-    return std::clamp(*given < 0 ? *given + side : *given, least, least + side);
+    if (!given) return least + (at_end ? length : 0);
+    if (*given < -length + least || *given > length - (is_number ? 1 : 0)) outside = outside ? outside : given;
+    return std::clamp(*given < 0 ? *given + length : *given, least, least + length);
   };
   const int64_t start = place(index.start, goes_back);
   const int64_t stop = is_number ? start + 1 : place(index.stop, !goes_back);
   const int64_t span = std::max<int64_t>(goes_back ? start - stop : stop - start, 0);
-  if (!outside && span == 0 && index.start == side && index.stop != side) outside = index.start;
+  if (!outside && span == 0 && index.start == length && index.stop != length) outside = index.start;
   if (outside && (is_number || span == 0)) {
-    fail(ErrorCode::invalid_argument, "the box lies outside the shape {}: side {} has no index {}", shape_text(shape),
+    fail(ErrorCode::invalid_argument, "the box lies outside the shape {}: axis {} has no index {}", shape_text(shape),
          axis, *outside);
   }
   const uint64_t count = divide_up(static_cast<uint64_t>(span), static_cast<uint64_t>(std::abs(index.step)));
@@ -71,10 +71,10 @@ std::optional<std::vector<AxisIndex>> parse_indices(std::string_view text) {
                                                                                        : std::nullopt;
 }
 
-Shape Box::shape(size_t kept_sides) const {
+Shape Box::shape(size_t kept_axes) const {
   Shape shape;
   for (size_t axis = 0; axis < slices.size(); ++axis) {
-    if (axis < kept_sides || !are_numbers[axis]) shape.push_back(slices[axis].count);
+    if (axis < kept_axes || !are_numbers[axis]) shape.push_back(slices[axis].count);
   }
   return shape;
 }
@@ -83,14 +83,14 @@ Box resolve(const std::vector<AxisIndex>& indices, const Shape& shape) {
   const size_t named =
       indices.size() - static_cast<size_t>(std::ranges::count(indices, AxisIndex::Kind::ellipsis, &AxisIndex::kind));
   if (named > shape.size()) {
-    fail(ErrorCode::invalid_argument, "the box has {} sides, but the shape is {}", named, shape_text(shape));
+    fail(ErrorCode::invalid_argument, "the box has {} axes, but the shape is {}", named, shape_text(shape));
   }
   Box box;
   for (const AxisIndex& index : indices) {
-    const size_t sides = index.kind == AxisIndex::Kind::ellipsis ? shape.size() - named : 1;
-    for (size_t side = 0; side < sides; ++side) add_side(box, index, shape);
+    const size_t axes = index.kind == AxisIndex::Kind::ellipsis ? shape.size() - named : 1;
+    for (size_t axis = 0; axis < axes; ++axis) add_axis(box, index, shape);
   }
-  while (box.slices.size() < shape.size()) add_side(box, {}, shape);
+  while (box.slices.size() < shape.size()) add_axis(box, {}, shape);
   return box;
 }
 

@@ -21,10 +21,10 @@ struct AxisIndex {
 std::optional<std::vector<AxisIndex>> parse_indices(std::string_view text);
 
 struct Box {
-  // Of the result, which lacks the sides that a number took. The first few sides may be kept all the same.
-  Shape shape(size_t kept_sides = 0) const;
+  // Of the result, which lacks the axes that a number took. The first few axes may be kept all the same.
+  Shape shape(size_t kept_axes = 0) const;
 
-  std::vector<Slice> slices;  // For each side.
+  std::vector<Slice> slices;  // For each axis.
   std::vector<bool> are_numbers;
   bool is_cut = false;  // A slice passed the array's edge.
 };

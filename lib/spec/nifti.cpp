@@ -22,7 +22,7 @@ using namespace std::string_view_literals;
 
 constexpr size_t version_1_size = 348;
 constexpr size_t extension_flag_bytes = 4;
-constexpr size_t most_sides = 7;
+constexpr size_t most_axes = 7;
 
 // By the standard's names. The three rows of `srow` follow each other, and so do `quatern` and `qoffset`.
 constexpr NiftiField sizeof_hdr{{0, 0}, {"i4", "i4"}};
@@ -98,8 +98,8 @@ std::optional<Nifti> Nifti::parse(ByteView start) {
 }
 
 Nifti::Nifti(Dtype dtype, const Shape& shape) {
-  if (shape.empty() || shape.size() > most_sides) {
-    fail(ErrorCode::invalid_argument, "NIfTI takes 1 to {} sides, not {}", most_sides, shape.size());
+  if (shape.empty() || shape.size() > most_axes) {
+    fail(ErrorCode::invalid_argument, "NIfTI takes 1 to {} axes, not {}", most_axes, shape.size());
   }
   const size_t version = std::ranges::max(shape) > INT16_MAX ? 1 : 0;
   bytes_.resize(version == 1 ? max_fixed_size : version_1_size);
@@ -108,7 +108,7 @@ Nifti::Nifti(Dtype dtype, const Shape& shape) {
   copy_into(std::span{bytes_}.subspan(magic_offset[version]), std::as_bytes(std::span{magic[version]}));
   set(vox_offset, 0, bytes_.size() + extension_flag_bytes);
   set_dtype(dtype);
-  for (size_t side = 0; side <= most_sides; ++side) set(pixdim, side, 1);
+  for (size_t axis = 0; axis <= most_axes; ++axis) set(pixdim, axis, 1);
   set_shape(shape);
 }
 
@@ -168,15 +168,15 @@ Nifti Nifti::cropped(const Shape& shape, const Place& place) const {
 void Nifti::crop_space(const Nifti& whole, const Place& place) {
   const auto crop = [&](Transform affine) {
     for (auto& row : affine) {
-      for (size_t side = 0; side < spatial_axes; ++side) {
-        row.back() += row[side] * static_cast<long double>(place.first[side]);
-        row[side] *= static_cast<long double>(place.step[side]);
+      for (size_t axis = 0; axis < spatial_axes; ++axis) {
+        row.back() += row[axis] * static_cast<long double>(place.first[axis]);
+        row[axis] *= static_cast<long double>(place.step[axis]);
       }
     }
     return affine;
   };
-  for (size_t side = 0; side < spatial_axes; ++side)
-    set(pixdim, 1 + side, get(pixdim, 1 + side) * std::abs(static_cast<long double>(place.step[side])));
+  for (size_t axis = 0; axis < spatial_axes; ++axis)
+    set(pixdim, 1 + axis, get(pixdim, 1 + axis) * std::abs(static_cast<long double>(place.step[axis])));
   const bool has_sform = get(sform_code) > 0;
   const bool has_place = has_sform || get(qform_code) > 0;
   const Transform by_quaternion = crop(whole.qform());
@@ -186,9 +186,9 @@ void Nifti::crop_space(const Nifti& whole, const Place& place) {
     by_rows = crop(whole.default_affine());
     if (by_rows != default_affine()) set(sform_code, 0, aligned_to_another_file);
   }
-  for (size_t side = 0; side < spatial_axes; ++side) {
-    set(qoffset, side, by_quaternion[side].back());
-    for (size_t column = 0; column <= spatial_axes; ++column) set(srow, 4 * side + column, by_rows[side][column]);
+  for (size_t axis = 0; axis < spatial_axes; ++axis) {
+    set(qoffset, axis, by_quaternion[axis].back());
+    for (size_t column = 0; column <= spatial_axes; ++column) set(srow, 4 * axis + column, by_rows[axis][column]);
   }
   mirror_quaternion(place);
 }
@@ -216,10 +216,10 @@ void Nifti::crop_time(const Nifti& whole, const Place& place) {
   set(toffset, 0, get(toffset) + interval * static_cast<long double>(place.first.back()));
   set(pixdim, 1 + spatial_axes, interval * std::abs(static_cast<long double>(place.step.back())));
 
-  // The order in which the slices were taken holds only for all of them. Their side may not be named.
+  // The order in which the slices were taken holds only for all of them. Their axis may not be named.
   const auto named = static_cast<size_t>(get(dim_info)) >> 4 & 3;
-  const size_t side = named == 0 ? spatial_axes - 1 : named - 1;
-  if (get(dim, 1 + side) == whole.get(dim, 1 + side) && place.step[side] == 1) return;
+  const size_t axis = named == 0 ? spatial_axes - 1 : named - 1;
+  if (get(dim, 1 + axis) == whole.get(dim, 1 + axis) && place.step[axis] == 1) return;
   for (const NiftiField& field : {slice_start, slice_end, slice_code}) set(field, 0, 0);
 }
 
@@ -238,7 +238,7 @@ void Nifti::set_scaling(Scaling scaling) {
 
 void Nifti::set_spacing(std::span<const double> spacing) {
   constexpr int millimetres = 2;
-  for (size_t side = 0; side < spacing.size(); ++side) set(pixdim, 1 + side, spacing[side] > 0 ? spacing[side] : 1);
+  for (size_t axis = 0; axis < spacing.size(); ++axis) set(pixdim, 1 + axis, spacing[axis] > 0 ? spacing[axis] : 1);
   if (!spacing.empty() && std::ranges::min(spacing) > 0) set(xyzt_units, 0, millimetres);
 }
 
@@ -264,18 +264,18 @@ void Nifti::set(const NiftiField& field, size_t index, long double value) {
 }
 
 Shape Nifti::shape() const {
-  const long double sides = get(dim);
-  if (sides < 1 || sides > most_sides) fail(ErrorCode::corrupt, "the NIfTI header claims {} sides", to_text(sides));
+  const long double axes = get(dim);
+  if (axes < 1 || axes > most_axes) fail(ErrorCode::corrupt, "the NIfTI header claims {} axes", to_text(axes));
   // FreeSurfer has two ways to fit a long vector into version 1, and nibabel reads both.
   const auto starts_as = [&](int x, int y, int z) {
-    return !is_version_2() && sides >= spatial_axes && get(dim, 1) == x && get(dim, 2) == y && get(dim, 3) == z;
+    return !is_version_2() && axes >= spatial_axes && get(dim, 1) == x && get(dim, 2) == y && get(dim, 3) == z;
   };
   const bool is_long_vector = starts_as(-1, 1, 1) && get(glmin) != 0;
   Shape shape = starts_as(27307, 1, 6) ? Shape{163842, 1, 1} : Shape{};
-  while (shape.size() < static_cast<size_t>(sides)) {
-    const long double side = is_long_vector && shape.empty() ? get(glmin) : get(dim, 1 + shape.size());
-    if (side < 0) fail(ErrorCode::corrupt, "the NIfTI header has a side of {}", to_text(side));
-    shape.push_back(static_cast<uint64_t>(side));
+  while (shape.size() < static_cast<size_t>(axes)) {
+    const long double length = is_long_vector && shape.empty() ? get(glmin) : get(dim, 1 + shape.size());
+    if (length < 0) fail(ErrorCode::corrupt, "the NIfTI header has a length of {}", to_text(length));
+    shape.push_back(static_cast<uint64_t>(length));
   }
   return shape;
 }
@@ -285,7 +285,7 @@ void Nifti::set_shape(const Shape& shape) {
   set(dim, 0, shape.size());
   set(dim, 1, is_long_vector ? -1.0L : shape[0]);
   if (is_long_vector) set(glmin, 0, shape[0]);
-  for (size_t side = 1; side < most_sides; ++side) set(dim, 1 + side, side < shape.size() ? shape[side] : 1);
+  for (size_t axis = 1; axis < most_axes; ++axis) set(dim, 1 + axis, axis < shape.size() ? shape[axis] : 1);
 }
 
 void Nifti::set_dtype(Dtype dtype) {
@@ -312,7 +312,7 @@ Nifti::Transform Nifti::qform() const {
                     {2 * (b * c + a * d), a * a + c * c - b * b - d * d, 2 * (c * d - a * b)},
                     {2 * (b * d - a * c), 2 * (c * d + a * b), a * a + d * d - b * b - c * c}}};
   for (size_t row = 0; row < spatial_axes; ++row) {
-    for (size_t side = 0; side < spatial_axes; ++side) affine[row][side] *= get(pixdim, 1 + side);
+    for (size_t axis = 0; axis < spatial_axes; ++axis) affine[row][axis] *= get(pixdim, 1 + axis);
     affine[row][2] *= get(pixdim) < 0 ? -1 : 1;
     affine[row][3] = get(qoffset, row);
   }
@@ -321,12 +321,12 @@ Nifti::Transform Nifti::qform() const {
 
 // Where nibabel puts a file with neither form: around the origin, with x reversed.
 Nifti::Transform Nifti::default_affine() const {
-  const Shape sides = shape();
+  const Shape lengths = shape();
   Transform affine{};
-  for (size_t side = 0; side < spatial_axes; ++side) {
-    const bool is_there = side < sides.size();
-    affine[side][side] = (is_there ? get(pixdim, 1 + side) : 1) * (side == 0 ? -1 : 1);
-    affine[side].back() = is_there ? affine[side][side] * (1 - static_cast<long double>(sides[side])) / 2 : 0;
+  for (size_t axis = 0; axis < spatial_axes; ++axis) {
+    const bool is_there = axis < lengths.size();
+    affine[axis][axis] = (is_there ? get(pixdim, 1 + axis) : 1) * (axis == 0 ? -1 : 1);
+    affine[axis].back() = is_there ? affine[axis][axis] * (1 - static_cast<long double>(lengths[axis])) / 2 : 0;
   }
   return affine;
 }

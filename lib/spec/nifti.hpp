@@ -46,7 +46,7 @@ class Nifti {
 
   void set_shape(const Shape& shape);
   void set_scaling(Scaling scaling);
-  // The size of a voxel along the first sides, in millimetres.
+  // The size of a voxel along the first axes, in millimetres.
   void set_spacing(std::span<const double> spacing);
 
   // All that comes before the items. `original` is the same of the file that it was parsed from, with the extensions.

@@ -40,9 +40,9 @@ Shape parse_tuple(std::string_view rest) {
   for (std::string_view part : text::split(tuple, ',')) {
     part = text::trimmed(part, " L");  // Python 2 marked its long integers.
     if (part.empty()) continue;
-    const auto side = text::whole_number(part);
-    if (!side) fail(ErrorCode::corrupt, "the .npy shape {} is not numbers", text::quoted(tuple));
-    shape.push_back(*side);
+    const auto length = text::whole_number(part);
+    if (!length) fail(ErrorCode::corrupt, "the .npy shape {} is not numbers", text::quoted(tuple));
+    shape.push_back(*length);
   }
   return shape;
 }
@@ -56,10 +56,10 @@ Order parse_order(std::string_view rest) {
 }  // namespace
 
 std::vector<std::byte> make_npy_header(Dtype dtype, const Shape& shape, Order order) {
-  std::string sides;
-  for (const uint64_t side : shape) sides += fmt::format("{}, ", side);
+  std::string lengths;
+  for (const uint64_t length : shape) lengths += fmt::format("{}, ", length);
   std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({})}}", dtype.str(),
-                                       order == Order::fortran ? "True" : "False", text::trimmed(sides, " "));
+                                       order == Order::fortran ? "True" : "False", text::trimmed(lengths, " "));
   constexpr size_t fixed_bytes = size_at + 2;
   constexpr size_t unit = 128;
   dictionary.resize((fixed_bytes + dictionary.size()) / unit * unit + unit - fixed_bytes, ' ');

@@ -7,7 +7,7 @@ namespace streak {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
-// For one side, its size does not depend on the length.
+// For one axis, its size does not depend on the length.
 std::vector<std::byte> make_npy_header(Dtype dtype, const Shape& shape, Order order = Order::c);
 
 inline std::vector<std::byte> make_npy_header(const ArraySpec& spec) {

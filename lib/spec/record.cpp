@@ -1,5 +1,6 @@
 #include "spec/record.hpp"
 
+#include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 

@@ -6,10 +6,11 @@ where it differs from the library, mend the page first.
 """
 
 import itertools
+import json
 import struct
 import sys
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -20,7 +21,7 @@ from mixed import Coder, Mixer, Model, Refused, require
 from xxhash import xxh3_64_intdigest as xxh3
 
 SYNC, VERSION, HEADER_SIZE = b"\xd3TRK", 1, 48
-END, INDEX = 0, 1
+END, INDEX, ATTRIBUTES = 0, 1, 128
 MAX_FRAME, MAX_FILE = 2**26, 2**63 - 1
 
 
@@ -70,7 +71,7 @@ class Frame:
     size: int
     runs: int
     stride: int
-    mask: int
+    xor_key: int
     check: int
     payload: Cursor
     # The rest is known once the frame is decoded.
@@ -259,12 +260,57 @@ def check_limits(frame: Frame) -> None:
     require(1 <= frame.stride <= 2**20 if Coding.ROWS <= coding <= Coding.LINKED else frame.stride == 0, "wrong stride")
 
 
+def without_key(payload: bytes, xor_key: int) -> bytes:
+    return payload.translate(bytes(byte ^ xor_key for byte in range(256)))
+
+
+def read_group(group: Cursor) -> dict[str, object]:
+    def sized(cursor: Cursor) -> Cursor:
+        return Cursor(cursor.take(cursor.varint()))
+
+    def voc_colour(index: int) -> list[int]:
+        return [sum((index >> k & 1) << 7 - k // 3 for k in range(channel, 8, 3)) for channel in range(3)] + [255]
+
+    def read_groups(value: Cursor) -> Iterator[object]:
+        while value.left():
+            yield read_group(sized(value))
+
+    readers: list[Callable[[Cursor], object]] = [
+        lambda value: value.data.decode(errors="surrogateescape"),
+        lambda value: json.loads(value.data),
+        lambda value: [number for (number,) in struct.iter_unpack("<d", value.data)],
+        lambda value: value.data,
+        lambda value: list(map(list, struct.iter_unpack("4B", value.data))),
+        read_group,
+        lambda value: list(read_groups(value)),
+        lambda value: list(map(voc_colour, range(value.byte() + 1))),
+    ]
+    attributes = {}
+    while group.left():
+        name, kind = sized(group).data.decode(errors="surrogateescape"), group.byte()
+        attributes[name] = readers[kind](sized(group))
+    return attributes
+
+
+def read_attributes(header: bytes, file: Cursor) -> bytes:
+    size, payload_size, xor_key, check = struct.unpack("<16xI4xI7xBQ4x", header)
+    require(1 <= payload_size <= size < 2**28, "wrong size of the attributes")
+    payload = without_key(file.take(payload_size), xor_key)
+    require(xxh3(payload) == check, "wrong content check")
+    return payload if payload_size == size else unpack(payload, size)
+
+
+def attributes_of(data: bytes) -> dict[str, object]:
+    header = read_header(file := Cursor(data))
+    return read_group(Cursor(read_attributes(header, file))) if header[5] == ATTRIBUTES else {}
+
+
 def read_frame(header: bytes, file: Cursor) -> Frame:
     kind, width, phase, offset, size, payload_size, runs, word, check = struct.unpack("<5x3B2Q3IQ4x", header)
-    mask, stride = divmod(word, 2**24)
+    xor_key, stride = divmod(word, 2**24)
     require(payload_size <= MAX_FRAME + 2**20, "wrong payload size")
-    payload = file.take(payload_size).translate(bytes(byte ^ mask for byte in range(256)))
-    frame = Frame(Coding(kind), width, phase, offset, size, runs, stride, mask, check, Cursor(payload))
+    payload = without_key(file.take(payload_size), xor_key)
+    frame = Frame(Coding(kind), width, phase, offset, size, runs, stride, xor_key, check, Cursor(payload))
     check_limits(frame)
     return frame
 
@@ -278,7 +324,9 @@ def read_header(file: Cursor) -> bytes:
     header = file.take(HEADER_SIZE)
     require(header.startswith(SYNC), "wrong sync word")
     require(header == sealed(header[:44]), "wrong header check")
-    require(header[4] == VERSION and header[5] <= max(Coding), "the file needs a newer decoder")
+    require(
+        header[4] == VERSION and (header[5] <= max(Coding) or header[5] == ATTRIBUTES), "the file needs a newer decoder"
+    )
     return header
 
 
@@ -296,6 +344,11 @@ def read_stream(file: Cursor) -> list[Frame]:
     frames, entries = [], []
     start, size, in_lists, chain = file.at, 0, 0, 0
     while (header := read_header(file))[5] not in (END, INDEX):
+        if header[5] == ATTRIBUTES:
+            require(file.at == start + HEADER_SIZE, "the attributes come late")
+            read_attributes(header, file)
+            chain = xxh3(header)
+            continue
         entries.append(struct.pack("<4Q", size, file.at - HEADER_SIZE - start, in_lists, chain))
         frame = read_frame(header, file)
         require(frame.offset == size, "wrong plain offset")

@@ -97,7 +97,7 @@ class GoldenFiles(unittest.TestCase):
             "slices": lambda f: 0 < 2 * f.rows_per_slice * f.stride < f.items,
             "no slices": lambda f: f.coding == Coding.MIXED and not f.rows_per_slice,
             "larger tables of counters": lambda f: f.coding == Coding.MIXED and f.runs >= 2**12,
-            "a mask": lambda f: f.mask,
+            "an XOR key": lambda f: f.xor_key,
         }
         self.assertEqual([name for name, has in features.items() if not any(map(has, self.frames))], [])
 

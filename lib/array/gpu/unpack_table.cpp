@@ -76,7 +76,7 @@ class HostRuns final : public pipeline::FrameWriter {
   uint64_t finish() override { return 0; }
 
   void write(const codec::AnyFrame& frame, std::vector<DeferredCopy>& /*deferred*/) override {
-    const ArraySpec& spec = array_->header;
+    const ArraySpec& spec = array_->spec;
     const uint64_t offset = std::exchange(rest_, rest_.subspan(1)).front().offset;
     const uint64_t start = std::max(offset, spec.header_size);
     const uint64_t end = std::min(offset + plain_size(std::get<Frame>(frame)), spec.header_size + spec.items_size());
@@ -86,7 +86,8 @@ class HostRuns final : public pipeline::FrameWriter {
     cursor_.start(std::get<Frame>(frame), start - offset, end - offset);
     while (const auto runs = cursor_.next_runs()) {
       values.insert(values.end(), runs->list.values.begin(), runs->list.values.end());
-      for (size_t run = 0; run < runs->list.count(); ++run) ends.push_back(static_cast<Place>(item += runs->length(run)));
+      for (size_t run = 0; run < runs->list.count(); ++run)
+        ends.push_back(static_cast<Place>(item += runs->length(run)));
     }
   }
 

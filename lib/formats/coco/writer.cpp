@@ -85,7 +85,7 @@ class CocoWriter final : public MaskWriter {
 
   void begin_input(const FormatReader& input, size_t listed) override {
     put_held();
-    picture_name_ = listed > 0 ? "" : input.name;
+    picture_name_ = listed > 0 ? "" : input.file_name;
     is_in_picture_ = false;
     if (annotates_) add_document(fields_in(input.attributes, attribute::document));
   }

@@ -20,7 +20,8 @@ class CsvWriter final : public MaskWriter {
   explicit CsvWriter(Destination& file) : MaskWriter{file}, order_{options().by_rows ? Order::c : Order::fortran} {}
 
   void begin_input(const FormatReader& input, size_t listed) override {
-    input_name_ = input.name.empty() ? "mask" : std::filesystem::path{input.name}.replace_extension().string();
+    input_name_ =
+        input.file_name.empty() ? "mask" : std::filesystem::path{input.file_name}.replace_extension().string();
     has_several_masks_ = listed > 1;
     if (listed > 0 && !has_header_) add_columns(input.all_fields());
   }

@@ -5,6 +5,7 @@
 #include "formats/text/fields.hpp"
 #include "runs/run_table.hpp"
 #include "spec/values.hpp"
+#include "support/error.hpp"
 
 namespace streak::formats {
 namespace {

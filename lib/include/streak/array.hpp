@@ -38,15 +38,15 @@ class Array {
   Order order() const;
 
   // Those in its .strk data. A NIfTI file's own header is not among them.
-  const Attributes& attributes() const;
+  Attributes attributes() const;
   // Nothing unless it has a NIfTI header, as its own or as an attribute.
   std::optional<Affine> affine() const;
   // An item's size along each axis; 1 where that is not known.
   std::vector<double> spacing() const;
 
-  // Sides without a slice are taken whole. `out` is just as large as the box.
+  // Axes without a slice are taken whole. `out` is just as large as the box.
   void read(const std::vector<Slice>& box, std::span<std::byte> out, Order order = Order::c) const;
-  // A box of one shape at each corner, in C order. `corners` has an index for each side of each. What lies outside the
+  // A box of one shape at each corner, in C order. `corners` has an index for each axis of each. What lies outside the
   // array is `fill`.
   void crops(std::span<const std::int64_t> corners, const std::vector<std::uint64_t>& shape, std::span<std::byte> out,
              Scalar fill = {}) const;
@@ -54,9 +54,9 @@ class Array {
   // Every value, sorted as by numpy.unique. The next three are in this order. One pass finds all four, once.
   const std::vector<Scalar>& labels() const;
   const std::vector<std::uint64_t>& counts() const;
-  // For each label, the mean index along each side.
+  // For each label, the mean index along each axis.
   const std::vector<double>& centroids() const;
-  // For each label, a start and a stop along each side.
+  // For each label, a start and a stop along each axis.
   const std::vector<std::uint64_t>& bounding_boxes() const;
   // The indices of a label's k-th item, from 0 in the stored order.
   std::vector<std::uint64_t> locate(Scalar label, std::uint64_t k) const;

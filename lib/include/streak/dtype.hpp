@@ -33,7 +33,7 @@ class Dtype {
 // In C order the last index is the fastest, and in Fortran order the first.
 enum class Order : std::uint8_t { c, fortran };
 
-// So many indices of one side, from `start` on. All of them must lie inside it.
+// So many indices of one axis, from `start` on. All of them must lie inside it.
 struct Slice {
   std::uint64_t start = 0;
   std::uint64_t count = 1;

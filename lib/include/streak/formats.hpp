@@ -21,7 +21,7 @@ struct Entry {
   Dtype dtype{"u1"};
   std::vector<std::uint64_t> shape = {};
   Order order = Order::c;  // Which way the runs go.
-  // Items in a run's value: 1, or for a colour picture its last side, in C order.
+  // Items in a run's value: 1, or for a colour picture its last axis, in C order.
   std::size_t channels = 1;
   std::vector<std::byte> values = {};
   std::vector<std::uint64_t> counts = {};  // How often each value stands.

@@ -20,6 +20,11 @@ def host_input(framework: Framework, array: Any) -> NDArray[Any]:
     return items
 
 
+def check_numeric(dtype: np.dtype[Any]) -> None:
+    if dtype.kind not in "biufc":
+        raise TypeError(f"the dtype {dtype} is not numeric: view the array as integers, or use streak.compress")
+
+
 def host_bits(framework: Framework, array: Any) -> NDArray[Any]:
     """For a call that looks only at the items' bits."""
     return host_input(framework, framework.as_bits(array))

@@ -43,9 +43,9 @@ def _is_view_of_bytes(source: object) -> bool:
 class Array:
     """An encoded array that is cut and counted without decoding it.
 
-    `source` is the path of a .strk file, `bytes` of the same, or an array to encode. Indexing takes integers, slices,
-    ... and None. An Array never changes, any number of threads may use it, and it pickles as its encoded bytes.
-    The level and the options hold for what it encodes: a `source` of items, and the results of `remap` and `mask`.
+    `source` is the path of a file that holds one array, `bytes` of the same, or an array to encode. Indexing takes
+    integers, slices, ... and None. An Array never changes, any number of threads may use it, and it pickles as its
+    encoded bytes. The level and the options hold for what it encodes: a `source` that is not .strk, and new Arrays.
     """
 
     __module__ = "streak"
@@ -124,6 +124,25 @@ class Array:
         """Where boxes are cut: "cpu", or "cuda:N"."""
         return device_name(self._gpu)
 
+    @property
+    def affine(self) -> NDArray[np.float64] | None:
+        """From the indices of the first three axes to a place in space, as nibabel's. None if the file has none."""
+        with naming(self._stored.name):
+            rows = self._stored.core.affine()
+        return None if rows is None else np.array(rows)
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """The distance between neighbours along each axis; 1 where the file does not say."""
+        with naming(self._stored.name):
+            return tuple(self._stored.core.spacing())
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """What the file says beside the items, such as a palette. It is a copy. streak-arrays(7) lists the names."""
+        with naming(self._stored.name):
+            return self._stored.core.attributes()
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array of no axes has no length")
@@ -146,7 +165,8 @@ class Array:
     def _repr_png_(self) -> bytes | None:
         if self.ndim < 2 or self.size == 0:
             return None
-        return _picture.to_png(self.to("cpu")[_picture.middle_slice(self.shape, self._stored.is_fortran)])
+        items = self.to("cpu")[_picture.middle_slice(self.shape, self._stored.is_fortran)]
+        return _core.to_png(_stored.encode_host(NUMPY, items, {"level": 1}))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -254,8 +274,8 @@ class Array:
         return self._derived(core)
 
     def save(self, path: Path) -> None:
-        """The file replaces any of its name, but only once it is whole and checked."""
-        _stored.save(self._stored.core, path, self._stored.name)
+        """In the format that the suffix names, or else as .strk. It replaces another file only once it is whole."""
+        _stored.save(lambda: _core.save(self._stored.core, path), path, self._stored.name)
 
     def to(self, device: Any) -> Array:
         """The same array on "cpu", "cuda" or "cuda:N". On a GPU, its runs lie there, and so do boxes and crops."""

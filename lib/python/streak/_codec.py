@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from streak import _core, _stored
 from streak._arguments import blob_of, gpu_batch, gpu_output, host_output, memory_of, to_own_byte_order
+from streak._array import Array
 from streak._errors import ArgumentError, naming
 from streak._frameworks import framework_of, refuse_capture
 from streak._options import Options, Path, check_output
+from streak._pieces import is_chunked, pieces_of
 from streak._stored import Stored
 
 if TYPE_CHECKING:
@@ -57,9 +59,25 @@ def encode_batch(arrays: Iterable[Any], level: int = 2, **options: Unpack[Option
     return [blobs[index] for index in range(len(blobs))]
 
 
-def save(path: Path, array: Any, level: int = 2, **options: Unpack[Options]) -> None:
-    """Writes what `encode` gives. The file replaces any of its name, but only once it is whole."""
-    _stored.save(_stored.encode_anywhere(array, {"level": level, **options}), path)
+def save(path: Path, array: Any, level: int = 2, *, like: Array | None = None, **options: Unpack[Options]) -> None:
+    """Writes the format that the suffix names, or else .strk. The file replaces another only once it is whole.
+
+    It gets the affine and the attributes of `like`, or else those of an `array` that is an Array.
+    """
+    if not isinstance(like, Array | None):
+        raise TypeError(f"like must be a streak.Array, not {type(like).__name__}")
+    keywords = {"level": level, **options}
+    model = None if like is None else like._stored.core
+    if isinstance(array, Array):
+        _stored.save(lambda: _core.save_like(array._stored.core, path, model, keywords), path, array._stored.name)
+    elif is_chunked(array):
+        _stored.save(lambda: _core.save_like(pieces_of(array), path, model, keywords), path)
+    elif like is None:
+        core = _stored.encode_anywhere(array, keywords)
+        _stored.save(lambda: _core.save(core, path), path)
+    else:
+        core = _stored.encode_anywhere(array, {**keywords, "level": 1})  # It is encoded again.
+        _stored.save(lambda: _core.save_like(core, path, model, keywords), path)
 
 
 class _GpuBatch:
@@ -139,8 +157,8 @@ def load(path: Path, out: None = None, **options: Unpack[Options]) -> NDArray[An
 @overload
 def load(path: Path, out: Out, **options: Unpack[Options]) -> Out: ...
 def load(path: Path, out: Any = None, **options: Unpack[Options]) -> Any:
-    """As `decode`, from a file."""
-    stored = Stored.open(path, options)
+    """As `decode`, from a file of any format that holds one array."""
+    stored = Stored.open(path, {"level": 1, **options})
     with naming(stored.name):
         return _decode(stored, out)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import math
 import operator
 import os
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from streak import _core
-from streak._arguments import blob_of
-from streak._errors import ArgumentError, naming
+from streak._arguments import blob_of, memory_of
+from streak._errors import ArgumentError, naming, warn_of
 
 if TYPE_CHECKING:
     from streak._core import EntryParts
@@ -36,28 +36,29 @@ class Entry:
     shape: tuple[int, ...]
     order: Literal["C", "F"]
     runs: tuple[NDArray[Any], NDArray[np.int64]] = dataclasses.field(repr=False)
+    attributes: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ArgumentError("an entry's runs cannot be expanded without a copy")
-        values, counts = self.runs
-        return np.repeat(np.asarray(values, dtype), counts, axis=0).reshape(self.shape, order=self.order)
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
+        values = np.ascontiguousarray(self.runs[0], dtype)
+        items = np.empty(self.shape, values.dtype, self.order)
+        width = values.itemsize * math.prod(values.shape[1:])
+        _core.expand_runs(memory_of(values), width, np.ascontiguousarray(self.runs[1], np.int64), memory_of(items))
+        return items
 
 
 def _entry(parts: EntryParts) -> Entry:
-    name, fields, dtype, shape, is_fortran, channels, values, counts = parts
+    name, fields, dtype, shape, is_fortran, channels, values, counts, attributes = parts
     items = np.frombuffer(values, dtype)
     return Entry(
-        _text(name) or None,
-        {_text(key): json.loads(text) if is_number else _text(text) for key, text, is_number in fields},
+        name or None,
+        {key: json.loads(text) if is_number else text for key, text, is_number in fields},
         items.dtype,
         tuple(shape),
         "F" if is_fortran else "C",
         (items if channels == 1 else items.reshape(-1, channels), np.frombuffer(counts, np.int64)),
+        attributes,
     )
 
 
@@ -90,7 +91,7 @@ def entries(
         raise ArgumentError(f"count_type is one of {', '.join(_COUNT_TYPES)}, not {count_type!r}")
     options = {
         "format": "" if format is None else str(format),
-        "shape": [_whole(side, "shape") for side in shape],
+        "shape": [_whole(length, "shape") for length in shape],
         "dtype": None if dtype is None else np.dtype(dtype).str,
         "by_rows": bool(by_rows),
         "column": str(column),
@@ -105,6 +106,5 @@ def entries(
         found, doubts = (
             _core.read_entries(source, options) if name is not None else _core.read_entries_in(blob_of(source), options)
         )
-    for doubt in doubts:
-        warnings.warn(_text(doubt) if name is None else f"{name}: {_text(doubt)}", stacklevel=2)
+    warn_of(doubts, name, depth=1)
     return [_entry(parts) for parts in found]

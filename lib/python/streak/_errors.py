@@ -1,6 +1,7 @@
 """streak.Error, and how the library's errors become Python's."""
 
 import os
+import warnings
 
 
 class Error(Exception):
@@ -22,6 +23,12 @@ def from_library(kind: type[Error], message: bytes, refusal: int) -> Error:
     if isinstance(error, FileError):
         error.refusal = refusal
     return error
+
+
+def warn_of(doubts: list[str], subject: str | None = None, depth: int = 2) -> None:
+    """`depth` counts the calls between the user's and this."""
+    for doubt in doubts:
+        warnings.warn(doubt if subject is None else f"{subject}: {doubt}", stacklevel=depth + 2)
 
 
 class naming:

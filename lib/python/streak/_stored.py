@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streak import _core
-from streak._arguments import gpu_input, host_input, memory_of
-from streak._errors import ArgumentError, Error, FileError, naming
+from streak._arguments import check_numeric, gpu_input, host_input, memory_of
+from streak._errors import ArgumentError, Error, FileError, naming, warn_of
 from streak._frameworks import Framework, Shape, framework_of
 from streak._options import Options, Path, check_output
+from streak._pieces import is_chunked, pieces_of
 
 
 def encode_host(framework: Framework, array: Any, options: Mapping[str, object]) -> _core.Array:
+    if is_chunked(array):
+        return _core.encode_pieces(pieces_of(array), options)
     items = host_input(framework, array)
-    if items.dtype.kind not in "biufc":
-        raise TypeError(f"the dtype {items.dtype} is not numeric: view the array as integers, or use streak.compress")
+    check_numeric(items.dtype)
     flags = items.flags
     if not flags.forc:
         items = items.copy(order="C")
@@ -42,10 +44,10 @@ def encode_anywhere(array: Any, options: Mapping[str, object]) -> _core.Array:
     return _core.encode_view(encodable_view(framework, array), options, framework.stream(gpu))
 
 
-def save(core: _core.Array, path: Path, source: str | None = None) -> None:
+def save(write: Callable[[], list[str]], path: Path, source: str | None = None) -> None:
     """`source` is the name of the file that the array is read from, which is the one to blame for damage."""
     try:
-        core.save(path)
+        warn_of(write(), os.fsdecode(path))
     except Error as error:
         with naming(os.fsdecode(path) if isinstance(error, FileError | ArgumentError) else source):
             raise
@@ -75,12 +77,16 @@ class Stored:
     def open(cls, path: Path, options: Options) -> Stored:
         name = os.fsdecode(path)
         with naming(name):
-            return cls(_core.open_file(path, options), options, name)
+            core, doubts = _core.open_file(path, options)
+        warn_of(doubts, name)
+        return cls(core, options, name)
 
     @classmethod
     def from_bytes(cls, blob: bytes, options: Options, is_bool: bool = False) -> Stored:
         """A mask under a NIfTI header is stored as uint8, and `is_bool` makes it a mask again."""
-        stored = cls(_core.open_blob(blob, options), options)
+        core, doubts = _core.open_bytes(blob, options)
+        warn_of(doubts)
+        stored = cls(core, options)
         return cls(stored.core.mask(1), options) if is_bool and stored.dtype != bool else stored
 
     def check_result(self, shape: Shape) -> None:

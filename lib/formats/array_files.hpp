@@ -1,0 +1,23 @@
+// A whole array from and to a file of any format.
+#pragma once
+
+#include "formats/format.hpp"
+
+namespace streak::formats {
+
+struct OpenedArray {
+  Array array;
+  std::vector<std::string> warnings = {};
+};
+
+// .strk data is read where it lies, so bytes must outlive the array. Other formats are encoded in memory.
+OpenedArray open_array(const std::filesystem::path& file, const Options& options);
+OpenedArray open_array(ByteView file, const Options& options);
+
+// In the format that the suffix names, or else as .strk. The source gets the attributes of any `model`. Both return
+// the warnings. The second does not encode an array again.
+std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, const Array* model,
+                              const std::filesystem::path& file, const Options& options);
+std::vector<std::string> save(const Array& array, const std::filesystem::path& file);
+
+}  // namespace streak::formats
