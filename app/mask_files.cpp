@@ -71,11 +71,13 @@ io::Report write_mask_files(const Command& command, Task task, const io::FileSou
     if (!is_skipped(name) && !command.force && exists(name)) throw io::FileExists{name};
   }
 
-  for (size_t index = 0; const auto mask = masks.next(); progress(shape_bytes(mask->shape, 1))) {
-    if (is_skipped(task.output = files[index++])) continue;
+  for (const std::string& name : files) {
+    const Entry mask = masks.next().value_or(Entry{});
+    progress(shape_bytes(mask.shape, 1));
+    if (is_skipped(task.output = name)) continue;
     Output output{command, task, input};
     EntryWriter writer{output.sink(), {.format = "npy", .by_rows = true}};
-    writer.add(*mask);
+    writer.add(mask);
     writer.finish();
     output.finish();
     output.commit();

@@ -41,7 +41,7 @@ add_suite(engine engine/engine_test.cpp)
 add_suite(pipeline
   pipeline/cache_test.cpp pipeline/convert_test.cpp pipeline/device_test.cpp pipeline/holes_test.cpp
   pipeline/pipeline_test.cpp pipeline/range_test.cpp pipeline/verify_test.cpp)
-add_suite(array array/box_test.cpp array/header_test.cpp array/labels_test.cpp)
+add_suite(array array/box_test.cpp array/header_test.cpp array/labels_test.cpp array/stream_test.cpp)
 add_suite(api api/api_test.cpp api/context_test.cpp)
 add_suite(runs api/masks_test.cpp api/runs_test.cpp)
 target_link_libraries(runs_test PRIVATE streak_masks)
@@ -51,7 +51,7 @@ add_suite(c c/c_test.cpp)
 target_link_libraries(c_test PRIVATE streak_c)
 add_suite(cli cli/batch_test.cpp cli/report_test.cpp cli/safety_test.cpp cli/stream_test.cpp cli/transcode_test.cpp)
 add_streak_test(terminal ${CMAKE_CURRENT_SOURCE_DIR}/cli/terminal_test.py)
-foreach(kind IN ITEMS arrays fields masks nifti outputs pictures png samples streams)
+foreach(kind IN ITEMS arrays attributes fields masks nifti outputs pictures png samples streams table)
   add_streak_test(formats_${kind} ${CMAKE_CURRENT_SOURCE_DIR}/formats/${kind}_test.py)
 endforeach()
 add_streak_test(golden ${CMAKE_CURRENT_SOURCE_DIR}/golden/golden_test.py)
@@ -79,7 +79,7 @@ endif()
 
 # Compiled by every build, so that it is checked and linted; but only Clang has libFuzzer to link it with.
 add_library(fuzz_targets OBJECT
-  fuzz/array_target.cpp fuzz/command_target.cpp fuzz/foreign_targets.cpp fuzz/forgery.cpp fuzz/main.cpp
+  fuzz/array_target.cpp fuzz/attributes_target.cpp fuzz/command_target.cpp fuzz/foreign_targets.cpp fuzz/forgery.cpp fuzz/main.cpp
   fuzz/round_trip_target.cpp fuzz/strk_target.cpp)
 target_link_libraries(fuzz_targets PUBLIC streak_app streak_formats streak_pipeline)
 target_include_directories(fuzz_targets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

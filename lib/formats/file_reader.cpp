@@ -100,7 +100,8 @@ RunSourcePtr FileReader::items(Pass& pass) {
 
 // Bytes that are no array after all are stored as they are.
 void FileReader::scan_attributes() try {
-  if (arrays.empty() && (!attributes.empty() || (options.dtype && !options.shape.empty()))) {
+  const bool has_record = format == &strk && !attributes.empty();
+  if (arrays.empty() && (has_record || (options.dtype && !options.shape.empty()))) {
     ArraySpec spec = stored_spec();
     if (const auto size = plain_size(); !spec.is_stream && (!size || spec.suits_file(*size)))
       arrays = {std::move(spec)};

@@ -40,7 +40,7 @@ void warn_of_losses(const FormatReader& input, const Format& format, Destination
   if (has_attribute(first, attribute::rescale) && !format.takes_scaling)
     file.warn("the values are the stored ones; only a NIfTI or .strk file gets its Rescale Slope and Intercept");
   const bool keeps_fields = format.holds == Holds::masks || &format == &strk;
-  if (&format == &raw || (keeps_fields && !input.has_lost_fields) || !has_fields(input)) return;
+  if (file.options.format == raw.name || (keeps_fields && !input.has_lost_fields) || !has_fields(input)) return;
   file.warn(fmt::format("ids, classes and scores are left out: {} holds only the pixels",
                         keeps_fields ? "a box" : format.name));
 }

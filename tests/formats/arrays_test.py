@@ -103,7 +103,7 @@ class ArraysTest(ArrayCase):
             self.refused(
                 ["decode", name, "--box", text, "-o", "b.npy"], b"", f"{name}: the box lies outside the shape 6x8"
             )
-        self.refused(["decode", name, "--box", "0,0,0", "-o", "b.npy"], b"", "the box has 3 sides")
+        self.refused(["decode", name, "--box", "0,0,0", "-o", "b.npy"], b"", "the box has 3 axes")
         for text in ("a", "1:2:0", "1:2:3:4", "...,...", "1,,2", "1.5"):
             self.refused(["decode", name, "--box", text], b"", "--box takes NumPy's indices", 2)
         self.refused(["decode", name, "--box", "0", "--range", "0:1"], b"", "--box takes neither", 2)
@@ -195,8 +195,14 @@ class ArraysTest(ArrayCase):
         self.assertEqual(self.lines("info --json", encoded)[0]["shape"], [100, 200])
         self.assert_same(self.box(self.write("a.strk", encoded), "90:,7"), array[90:, 7])
 
-    def test_encode_stores_no_shape(self):
-        self.streak("encode --shape 2x3 --dtype u1", bytes(6), "are not stored")
+    def test_items_with_a_shape_and_a_dtype_become_an_array(self):
+        array = volume((2, 3), ">i2")
+        for command in ("encode", "convert --to strk"):
+            stored = self.streak(f"{command} --shape 2x3 --dtype >i2", array.tobytes())
+            self.assertEqual(self.streak("decode", stored), array.tobytes())
+            self.streak("decode -f -o a.npy", stored)
+            self.assert_same(np.load(self.folder / "a.npy"), array)
+        self.refused("encode --shape 2x3 --dtype u1 -o b.strk", bytes(7), "the shape 2x3 of |u1 takes 6")
 
     def test_frame_size(self):
         encoded = self.streak("encode --frame-size 4K", npy(volume((100, 100))))

@@ -75,8 +75,8 @@ class JsonTest(FieldsCase):
         for name, warning in (("image_id", "are numbered"), ("category_id", "category_id 1"), ("score", "score 1")):
             lacking = {key: value for key, value in row.items() if key != name}
             self.assertEqual(self.to_coco([lacking], warning=warning), [{**row, name: 1}])
-        self.streak("convert --to strk", json.dumps([row]), warning="ids, classes and scores are left out")
-        self.streak("convert --to strk", json.dumps(rle_of(MASK)))
+        self.streak("convert --to png", json.dumps([row]), warning="ids, classes and scores are left out")
+        self.streak("convert --to png", json.dumps(rle_of(MASK)))
 
     def test_fields_are_inherited_and_known_by_other_names(self):
         inner = [{"label": 3, "Confidence": 0.5, "mask": rle_of(MASK)}, {"class_id": 4, "conf": 1, **rle_of(OTHER)}]

@@ -128,7 +128,7 @@ class CocoTest(Case):
         for data in (joined, self.streak("encode", joined)):
             self.assertEqual(self.masks_in(data), [rle_of(MASK)] * 6 + [rle_of(MASK[:1, 1:2])])
         for data, message in (
-            (b"P2 3 2 1 0 1", "4 items short"),
+            (b"P2 3 2 1 0 1", "cut short, inside its samples"),
             (b"P2 1 1 1 2", "a sample is 2"),
             (b"P5 3 x", "'x' in place of a number"),
             (b"P5 3 2", "cut short"),
@@ -146,10 +146,10 @@ class CocoTest(Case):
     def test_what_is_no_mask_is_refused(self):
         for options, data, message in (
             ("", MASK.tobytes(), "needs --shape"),
-            ("--shape 2x4", MASK.tobytes(), "2 items short of a mask of 2x4"),
+            ("--shape 2x4", MASK.tobytes(), "2 items short of its shape"),
             ("--shape 2x3", b"", "6 items short"),
             ("--shape 3x2", npy(MASK), "its header gives the shape 2x3, not 3x2"),
-            ("", npy(MASK) + b"\0", "more data than its shape"),
+            ("", npy(MASK) + b"\0", "it holds 7 bytes after its header"),
             ("", npy(MASK)[:50], "cut short"),
             ("", npy(MASK + OTHER), "item 1 has a second value"),
             ("", npy(np.zeros((9, 9, 3))), "looks like HxWxC"),
@@ -213,7 +213,7 @@ class CocoTest(Case):
             ('"size": [2, 3], "counts": null', "mask 1: it has no counts"),
             ('"size": [2, 3], "counts": [NaN, 6]', "mask 1: one of its counts is not"),
             ('"counts": "141"', "mask 1: its size is not"),
-            ('"size": [2, 3000000], "counts": ""', "mask 1: a mask of 2x3000000 has a side over the limit"),
+            ('"size": [2, 3000000], "counts": ""', "mask 1: a mask of 2x3000000 has an axis over the limit"),
             ('"size": [2, 3],, ', "this is not JSON"),
             ('"a": ' + "[" * 300, "the JSON is nested over 256 deep"),
         ):
@@ -350,7 +350,7 @@ class BinvoxTest(Case):
         self.assertEqual(np.repeat(list(body[::2]), list(body[1::2])).tolist(), grid.ravel().tolist())
         self.streak("decode -o grid.npy", data)
         self.assertEqual(np.load(self.folder / "grid.npy").tolist(), grid.tolist())
-        self.refused("encode --to binvox -o out", npy(MASK), "three sides")
+        self.refused("encode --to binvox -o out", npy(MASK), "three axes")
 
     def test_a_grid_in_fortran_order_or_in_a_batch(self):
         grid = np.random.default_rng(1).random((3, 4, 5)) < 0.5

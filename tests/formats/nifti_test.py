@@ -57,8 +57,7 @@ class NiftiTest(ArrayCase):
         self.write("in/a.nii", file)
         self.write("in/other.gz", gzip.compress(b"words"))
         self.write("in/sub/b.NII.GZ", gzip.compress(file[:100]) + gzip.compress(file[100:]) + bytes(50))
-        self.refused("convert -r in --to strk -O none", b"", "none to take; --from nifti takes")
-        self.streak("convert -r in --from nifti --to strk -O packed")
+        self.streak("convert -r in --to strk -O packed")
         self.assertEqual(
             (self.names("packed/in"), self.names("packed/in/sub")), (["a.nii.strk", "sub"], ["b.nii.strk"])
         )
@@ -86,24 +85,24 @@ class NiftiTest(ArrayCase):
             self.assertTrue(np.array_equal(self.load("a.nii.gz")[1], array))
 
     def test_what_cannot_be_converted_is_refused(self):
-        cases = {"--shape gives it a header": b"bytes", "NIfTI has no dtype <f2": npy(volume((2, 2), "f2"))}
+        cases = {"so it needs --shape and --dtype": b"bytes", "NIfTI has no dtype <f2": npy(volume((2, 2), "f2"))}
         for message, data in cases.items():
             self.refused(["decode", self.encode(data), "-o", "a.nii.gz"], b"", message)
             self.refused("convert a.npy.strk -o b.nii.gz", b"", message)
         file = nifti(volume((4, 5, 6)))
         for option in ("--range=0:", "--salvage"):
-            self.refused(["decode", option, self.encode(file), "-o", "a.nii.gz"], b"", "only whole, intact data")
+            self.refused(["decode", option, self.encode(file), "-o", "a.nii.gz"], b"", "would hold a NIfTI file, but its .nii.gz")
         self.streak(["decode", "-f", self.encode(gzip.compress(file, mtime=1)), "-o", "a.nii.gz"])
         self.assertEqual((self.folder / "a.nii.gz").read_bytes(), gzip.compress(file, mtime=1))
         self.streak(["decode", "-f", "--rm", self.encode(file), "-o", "a.nii.gz"], warning="not removed")
 
     def test_so_is_a_file_that_lies_or_is_still_packed(self):
         file = nifti(volume((4, 5, 6)))
-        cases = {"119 bytes after its header": file[:-1], "a gzip file; decode them": gzip.compress(file)}
-        for warning, data in cases.items():
-            self.refused(["decode", self.encode(data), "-o", "b.npy"], b"", warning)
-            self.refused("info --labels a.npy.strk", b"", warning)
-        self.refused(["convert", "--to", "nifti", self.encode(gzip.compress(b"words"))], b"", "unpack that")
+        self.refused(["decode", self.encode(file[:-1]), "-o", "b.npy"], b"", "119 bytes after its header")
+        self.refused("info --labels a.npy.strk", b"", "119 bytes after its header")
+        self.streak(["decode", self.encode(gzip.compress(file)), "-o", "b.npy"])
+        self.assert_same(np.load(self.folder / "b.npy"), volume((4, 5, 6)))
+        self.refused(["convert", "--to", "nifti", self.encode(gzip.compress(b"words"))], b"", "its bytes are a gzip file")
         self.streak(["convert", "--to", "nifti", "-O", "out", self.encode(gzip.compress(file), "z.nii.gz")])
         self.assertEqual(self.names("out"), ["z.nii.gz"])
         self.streak(["decode", "-f", self.encode(file), "--shape", str(len(file)), "-o", "a.npy"])

@@ -39,7 +39,6 @@ class NameTest(ArrayCase):
             for source in ([array], [array, "--box", "0"], [masks]):
                 with self.subTest(suffix=suffix, source=source):
                     self.refused(["decode", *source, "-o", f"out.{suffix}"], b"", f"its .{suffix.lower()} says")
-        self.refused(["decode", array, "-o", "out.pgm"], b"", "cannot become .pgm")
         self.refused(["decode", self.encode(bytes(1 << 20), "zeros"), "-o", "out.tif"], b"", "says a TIFF file")
 
     def test_nor_does_encoding_or_converting(self):

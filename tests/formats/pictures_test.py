@@ -54,9 +54,10 @@ def dicom(
     syntax=RLE_LOSSLESS,
     more=b"",
     kind=b"US",
+    rows=2,
+    columns=3,
 ):
-    """Two rows of three pixels."""
-    numbers = {0x280002: samples, 0x280010: 2, 0x280011: 3, 0x280100: bits, 0x280103: signed}
+    numbers = {0x280002: samples, 0x280010: rows, 0x280011: columns, 0x280100: bits, 0x280103: signed}
     parts = [
         bytes(128) + b"DICM",
         element(0x20010, b"UI", syntax),
@@ -158,7 +159,9 @@ class DicomTest(Case):
             self.streak(["decode", "-f", *box, "-o", "a.nii"], scan)
             image = need("nibabel").load(self.folder / "a.nii")
             self.assertEqual((np.unique(image.get_fdata()).tolist(), image.header.get_zooms()), ([0], zooms))
-        self.assertEqual(self.streak("decode", scan, warning="only a NIfTI file gets its Rescale"), b"\0\2" * 12)
+        self.assertEqual(
+            self.streak("decode", scan, warning="only a NIfTI or .strk file gets its Rescale"), b"\0\2" * 12
+        )
 
     def test_an_enhanced_image_has_them_in_its_functional_groups(self):
         def group(tag, values):
@@ -250,7 +253,7 @@ class DicomTest(Case):
         self.refused("decode -o out", dicom(one, frames=b"2 "), "ends after 1 of its 2 frames")
         self.refused("decode -o out", dicom(one, bits=16), "frame 1 has 1 segments, but its pixels need 2")
         self.refused("decode -o out", dicom(frame(b"\xfca")), "segment 1 of frame 1 ends before its last pixel")
-        self.refused("decode -o out.pgm", dicom(one, signed=1), "its samples are signed")
+        self.refused("decode -o out.pgm", dicom(frame(b"\xfb\xff"), signed=1), "from 0 to 65535, and not -1")
         self.assert_survives_damage("dicom", dicom(frame(b"\2abc\xfed", b"\xfba"), bits=16)[128:])
 
 
@@ -271,7 +274,7 @@ class LargePictureTest(Case):
             plain = (line.tobytes() * text_rows + b"\xff" * 1024 * (100 - text_rows)) * 40
             converted = self.streak("convert -c --from tga --to strk", picture)
             self.assertEqual(self.streak("decode", converted), plain)
-            self.assertLess(len(converted), 1.05 * len(self.streak("encode", plain)))
+            self.assertLess(len(converted), 1.05 * len(self.streak("encode --shape 4000x1024 --dtype u1", plain)))
 
     def test_only_large_noise_gets_smaller_frames(self):
         noise = np.random.default_rng(1).integers(0, 256, (12_000, 8, 128), np.uint8)

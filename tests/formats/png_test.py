@@ -92,7 +92,7 @@ class PngTest(ArrayCase):
         for items in (array, array.astype("i4")):
             self.assertEqual(self.picture(items).mode, "L")
             self.assert_same(np.array(self.picture(items)), array)
-        self.refused("decode a.npy.strk --palette -o b.npy", b"", "--palette is for PNG files")
+        self.refused("decode a.npy.strk --palette -o b.npy", b"", "npy takes no --palette")
         picture = self.picture(array, "--palette")
         self.assert_same(np.array(picture), array)
         self.assertEqual((picture.mode, len(picture.convert("RGB").getcolors())), ("P", 256))

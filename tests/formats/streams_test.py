@@ -80,8 +80,9 @@ class PairsTest(Case):
         for name in ("pairs", "strk"):
             self.streak(f"decode -f --from {name} -o b.npy", self.streak(f"encode -c --to {name} a.npy"))
             self.assertEqual((self.folder / "b.npy").read_bytes(), (self.folder / "a.npy").read_bytes())
-        self.refused("decode -o c.npy", self.streak("encode", b"abc"), "--shape gives it a header")
-        self.refused("decode -o d.npy", self.streak("encode", b"P5 1 1 255 a"), "they are a Netpbm file")
+        self.refused("decode -o c.npy", self.streak("encode", b"abc"), "so it needs --shape and --dtype")
+        self.streak("decode -o d.npy", self.streak("encode", b"P5 1 1 255 a"))
+        self.assertEqual(np.load(self.folder / "d.npy").tolist(), [[ord("a")]])
 
     def test_npy_output(self):
         self.streak("decode --from pairs --width 2 -o flat.npy", b"\6\1\2")
@@ -89,7 +90,7 @@ class PairsTest(Case):
         self.streak("decode --from pairs --width 3 --shape 1x2 -o rgb.npy", b"\2abc")
         self.assertEqual(np.load(self.folder / "rgb.npy").tolist(), [[[97, 98, 99]] * 2])
         self.refused(
-            "decode --from pairs --shape 2x2 -o out.npy", b"\5a", "it holds 5 bytes, but the shape 2x2 takes 4"
+            "decode --from pairs --shape 2x2 -o out.npy", b"\5a", "it holds 5 bytes, but the shape 2x2 of |u1 takes 4"
         )
 
 
@@ -140,7 +141,8 @@ class SparseImageTest(Case):
 
     def test_blocks_that_are_to_be_left_alone_are_never_flashed(self):
         image = sparse_image(2, [(FILL, 1, b"abcd"), (DONT_CARE, 1, b"")], 4096)
-        self.refused("convert -o out.simg", image, "don't-care blocks would become zeros")
+        self.assertEqual(self.streak("convert --to simg", image), image)
+        self.assertEqual(self.streak("convert --to simg", self.streak("convert --to strk", image)), image)
         image = sparse_image(2, [(FILL, 2, b"abcd")], 4096)
         self.assertEqual(self.streak("convert --to simg", image), image)
 
@@ -212,8 +214,8 @@ class NamesTest(Case):
 
     def test_what_cannot_be_told_says_what_to_pass(self):
         self.refused(["decode", self.write("a.rle", b"\3a")], b"", "pass --from pairs or --from packbits")
-        self.refused("convert a.rle", b"", "convert needs --to strk|pairs|", status=2)
-        self.refused("convert a.rle --to dicom", b"", "--to takes strk|pairs|", status=2)
+        self.refused("convert a.rle", b"", "convert needs --to strk|npy|", status=2)
+        self.refused("convert a.rle --to dicom", b"", "--to takes strk|npy|", status=2)
         self.refused("decode a.rle --shape 5,5", b"", "--shape takes lengths", status=2)
 
 

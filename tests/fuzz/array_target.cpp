@@ -12,7 +12,7 @@ constexpr Options one_thread{.threads = 1};
 
 void convert_to(const std::string& format, const std::string& name, ByteView plain) {
   const auto file = convert(plain, {.format = "raw"}, {.format = format}, name);
-  if (!file || format != "png" || formats::png.resembles(plain)) return;
+  if (!file || format != "png" || formats::format_by_name(format)->resembles(plain)) return;
   require(collect([&](io::Sink&) { EntryReader{*file}.array(one_thread); }).has_value(),
           "a PNG that is written can be read");
 }

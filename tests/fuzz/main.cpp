@@ -1,5 +1,5 @@
-// libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, array, command, or a foreign
-// format.
+// libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, array, attributes, command, or a
+// foreign format.
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -17,9 +17,10 @@ std::function<void(ByteView)> chosen_target() {
   if (name == "strk") return read_strk;
   if (name == "round_trip") return round_trip;
   if (name == "array") return read_array;
+  if (name == "attributes") return use_attributes;
   if (name == "command") return read_command;
   for (const formats::Format* format : formats::all_formats()) {
-    if (is_foreign(format) && name == format->name) return [format](ByteView input) { read_foreign(*format, input); };
+    if (is_foreign(*format) && name == format->name) return [format](ByteView input) { read_foreign(*format, input); };
   }
   require(name == "writers", "STREAK_FUZZ_TARGET names a target");
   return write_foreign;

@@ -15,14 +15,21 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "formats"))
+sys.path += [str(HERE.parent / "formats"), str(HERE.parent / "golden")]
 
 import arrays_test as arrays
+import decoder
 import masks_test as masks
 import nifti_test as nifti
 import pictures_test as pictures
 import png_test as png
 import streams_test as streams
+
+
+def attributes_and_items(path):
+    file = decoder.Cursor(path.read_bytes())
+    plain = b"".join(decoder.decode(decoder.read_streams(file.data)))[:255]
+    return bytes([len(plain)]) + plain + decoder.read_attributes(decoder.read_header(file), file)
 
 
 def seeds():
@@ -64,6 +71,7 @@ def seeds():
             b"-1,...\n" + voxels,
             b"0\n" + nifti.nifti(arrays.volume((3, 4)), nifti.nibabel.Nifti2Image),
         ],
+        "attributes": list(map(attributes_and_items, sorted(HERE.parents[1].glob("data/golden/*/attributes-*")))),
         "command": [
             b"decode --box 1:2,...,-3 --dtype >f4 --shape 2x3 --frame-size 64K in -o out.nii.gz",
             b"encode -9 --width 4 --stride=7 --range 1K:2MiB -T4 --device gpu:1 --rm -o out -- -in",

@@ -31,6 +31,8 @@ void read_foreign(const formats::Format& format, ByteView input);
 void write_foreign(ByteView input);
 // The input is a line of indices, and then plain bytes.
 void read_array(ByteView input);
+// The input is a byte that counts plain bytes, those, and a group of attributes.
+void use_attributes(ByteView input);
 // The input is a command line, a list of files, and the ids of masks. Nothing is run.
 void read_command(ByteView input);
 

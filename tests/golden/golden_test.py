@@ -2,6 +2,7 @@
 """The golden files keep their meaning, and the manual is enough to read them."""
 
 import hashlib
+import json
 import re
 import struct
 import subprocess
@@ -10,7 +11,7 @@ import unittest
 from pathlib import Path
 
 try:
-    from decoder import Coding, Refused, decode, read_streams, sealed
+    from decoder import Coding, Refused, attributes_of, decode, read_streams, sealed
     from linked import CONTEXTS, FAR, LANE_RUNS, Kind
     from xxhash import xxh3_64_intdigest as xxh3
 except ModuleNotFoundError as error:
@@ -143,6 +144,25 @@ class GoldenFiles(unittest.TestCase):
         self.assertIn([[]], self.files.values(), "no bytes")
         self.assertGreater(max(map(len, self.streams)), 8, "an index")
         self.assertGreater(max(map(len, self.files.values())), 1, "joined streams")
+
+    def test_both_decoders_read_their_attributes(self):
+        colours = [[*b"abc", 255], [*b"def", 255], [*b"ghi", 255]]
+        for name, attribute, value in (
+            ("palette", "palette", colours),
+            ("voc", "palette", [[0, 0, 0, 255], [128, 0, 0, 255], [0, 128, 0, 255]]),
+            ("binvox", "translate", [1, -2, 0.5]),
+        ):
+            file = golden(f"attributes-{name}")
+            self.assertEqual(attributes_of(file)[attribute], value)
+            self.assertEqual(json.loads(streak("info --json", file).stdout)["attributes"][attribute], value)
+        self.assertIn(b"Title\0golden", attributes_of(golden("attributes-voc"))["png_chunks"])
+        self.assertIn(b"Title\0golden", streak("convert --to png", golden("attributes-voc")).stdout)
+        self.assertEqual(attributes_of(golden("attributes-index")), {"array": {"dtype": ">i2", "shape": "120x200"}})
+        self.assertEqual(json.loads(streak("info --json", golden("attributes-index")).stdout)["shape"], [120, 200])
+        entries = attributes_of(golden("attributes-coco"))["entries"]
+        self.assertEqual([entry["members"]["keypoints"] for entry in entries], [[1, 2, 2]] * 20)
+        results = json.loads(streak("convert --to coco", golden("attributes-coco")).stdout)
+        self.assertEqual([(each["image_id"], each["keypoints"]) for each in results], [(7, [1, 2, 2])] * 20)
 
 
 class SecondDecoder(unittest.TestCase):

@@ -122,6 +122,9 @@ class PnmParser final : public Parser {
  public:
   PnmParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in}, pictures_{in} {}
 
+  // Samples are no file's start.
+  std::vector<std::byte> peek(size_t /*size*/) override { return {}; }
+
   RunSourcePtr next_array(Pass& pass, bool /*takes_streams*/) override {
     const auto picture = pictures_.begin_picture();
     if (!picture) return nullptr;
