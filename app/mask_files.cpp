@@ -19,6 +19,16 @@ std::string file_stem_for(std::string_view id) {
   return stem;
 }
 
+std::vector<std::string> ids_of(EntryReader& masks) {
+  std::vector<std::string> ids(masks.size());
+  for (size_t index = 0; index < ids.size(); ++index) ids[index] = masks.describe(index).id;
+  return ids;
+}
+
+std::vector<std::byte> npy_header(const Entry& mask) { return make_npy_header(mask.dtype, mask.shape, mask.order); }
+
+uint64_t size_of(const Entry& mask) { return shape_bytes(mask.shape, mask.dtype.size()); }
+
 }  // namespace
 
 std::vector<std::string> MaskNames::assign(const Task& task, std::span<const std::string> ids) {
@@ -52,37 +62,49 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const std
 
 bool MaskNames::claim(const std::string& name) { return taken_.insert(text::lower_case(name)).second; }
 
-io::Report write_mask_files(const Command& command, Task task, const io::FileSource& input, EntryReader& masks,
-                            MaskNames& names, const std::function<void(uint64_t)>& progress) {
-  if (command.range) throw Error{ErrorCode::invalid_argument, "a range of masks needs -o or -c"};
-  // All is checked before any is written.
-  std::vector<std::string> ids(masks.size());
-  for (uint64_t total = 0, index = 0; index < ids.size(); ++index) {
+MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSource& input, EntryReader& masks,
+                     MaskNames& names)
+    : command_{&command}, task_{task}, input_{&input}, masks_{&masks}, names_{names.assign(task, ids_of(masks))} {
+  // Before any is written.
+  for (uint64_t total = 0, index = 0; index < names_.size(); ++index) {
     const Entry mask = masks.describe(index);
-    const uint64_t size = make_npy_header(mask.dtype, mask.shape).size() + shape_bytes(mask.shape, 1);
+    const uint64_t size = npy_header(mask).size() + size_of(mask);
     io::check_limit(std::exchange(total, total + size), size, command.max_output);
-    ids[index] = mask.id;
   }
-  const std::vector<std::string> files = names.assign(task, ids);
-  const auto is_skipped = [&](const std::string& name) {
-    return command.skip_existing && is_done(name, input.status(), command.force);
-  };
-  for (const std::string& name : files) {
+  for (const std::string& name : names_) {
     if (!is_skipped(name) && !command.force && exists(name)) throw io::FileExists{name};
   }
+  move_to_next_pixel();
+}
 
-  for (const std::string& name : files) {
-    const Entry mask = masks.next().value_or(Entry{});
-    progress(shape_bytes(mask.shape, 1));
-    if (is_skipped(task.output = name)) continue;
-    Output output{command, task, input};
-    EntryWriter writer{output.sink(), {.format = "npy", .by_rows = true}};
-    writer.add(mask);
-    writer.finish();
-    output.finish();
-    output.commit();
+void MaskFiles::write(ByteView bytes) {
+  while (!bytes.empty()) {
+    const size_t size = std::min<uint64_t>(bytes.size(), left_);
+    if (output_) output_->sink().write(bytes.first(size));
+    bytes = bytes.subspan(size);
+    left_ -= size;
+    move_to_next_pixel();
   }
-  return {.plain_size = masks.plain_size().value_or(0), .encoded_size = input.size().value_or(0)};
+}
+
+bool MaskFiles::is_skipped(const std::string& name) const {
+  return command_->skip_existing && is_done(name, input_->status(), command_->force);
+}
+
+void MaskFiles::move_to_next_pixel() {
+  while (left_ == 0) {
+    if (output_) {
+      output_->finish();
+      output_->commit();
+      output_.reset();
+    }
+    if (begun_ == names_.size()) return;
+    const Entry mask = masks_->describe(begun_);
+    task_.output = names_[begun_++];
+    left_ = size_of(mask);
+    if (is_skipped(task_.output)) continue;
+    output_.emplace(*command_, task_, *input_).sink().write(npy_header(mask));
+  }
 }
 
 }  // namespace streak::app

@@ -24,8 +24,26 @@ class MaskNames {
   std::unordered_map<std::string, size_t> last_number_;
 };
 
-// Returns the sizes.
-io::Report write_mask_files(const Command& command, Task task, const io::FileSource& input, EntryReader& masks,
-                            MaskNames& names, const std::function<void(uint64_t)>& progress);
+// Takes the plain bytes of a reader's masks.
+class MaskFiles final : public io::Sink {
+ public:
+  MaskFiles(const Command& command, const Task& task, const io::FileSource& input, EntryReader& masks,
+            MaskNames& names);
+
+  void write(ByteView bytes) override;
+
+ private:
+  bool is_skipped(const std::string& name) const;
+  void move_to_next_pixel();
+
+  const Command* command_;
+  Task task_;
+  const io::FileSource* input_;
+  EntryReader* masks_;
+  std::vector<std::string> names_;
+  size_t begun_ = 0;
+  uint64_t left_ = 0;
+  std::optional<Output> output_;  // Nothing for a mask that is skipped.
+};
 
 }  // namespace streak::app

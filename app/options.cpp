@@ -64,8 +64,10 @@ void refuse_misread_words(const Args& args, const CLI::App& app) {
   for (size_t i = 0; i < args.size() && args[i] != "--"; ++i) {
     const std::string_view arg = args[i];
     if (!arg.starts_with('-')) continue;
-    if (const CLI::Option* option = app.get_option_no_throw(args[i])) {
-      i += static_cast<size_t>(option->get_items_expected_min());
+    // Not get_option_no_throw, which ends the process if memory runs out.
+    const auto named = app.get_options([&](const CLI::Option* option) { return option->check_name(args[i]); });
+    if (!named.empty()) {
+      i += static_cast<size_t>(named[0]->get_items_expected_min());
     } else if (arg.starts_with("--")) {
       if (arg.find('=') == arg.size() - 1) throw UsageError{fmt::format("{} needs a value", arg)};
     } else {

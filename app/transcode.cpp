@@ -35,7 +35,7 @@ class Transcoder {
       result_.report = reader_->test(*context_, request_);
       input_->check_unchanged();
     } else if (command_->makes_mask_files(reader_->format())) {
-      result_.report = write_mask_files(*command_, *task_, *input_, *reader_, batch_->mask_names, request_.progress);
+      write_mask_files();
     } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->box) {
       throw Error{ErrorCode::invalid_argument,
                   fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
@@ -57,6 +57,12 @@ class Transcoder {
     writer.finish();
     result_.warnings = writer.warnings();
     return writer.has_converted();
+  }
+
+  void write_mask_files() {
+    if (command_->range) throw Error{ErrorCode::invalid_argument, "a range of masks needs -o or -c"};
+    MaskFiles files{*command_, *task_, *input_, *reader_, batch_->mask_names};
+    write(files, "");
   }
 
   // A name that streak has made up for an exact copy is that of the original, and asks for no conversion.

@@ -74,7 +74,8 @@ Attributes attributes_like(const StoredArray& model, const Shape& shape) {
 }
 
 void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline::Pass& pass) {
-  source = header == HeaderKind::nifti ? as_nifti_items(std::move(source)) : values_of(std::move(source));
+  source =
+      header == HeaderKind::nifti ? as_nifti_items(std::move(source), pass.options()) : values_of(std::move(source));
   const ArraySpec& spec = source->spec;
   std::vector<std::byte> start;
   if (header != HeaderKind::record) start = header == HeaderKind::npy ? make_npy_header(spec) : make_nifti_header(spec);
@@ -95,6 +96,12 @@ Reader encode_bytes(RunSource& plain, pipeline::Pass& pass, const Options& optio
   io::VectorSink sink{encoded};
   pipeline::pack(plain, plain.spec.attributes, {}, sink, pass);
   return Reader{std::move(encoded), options};
+}
+
+Array hold(RunSourcePtr source, const Options& options) {
+  source->spec.attributes.clear();
+  source->spec.scaling.reset();
+  return encode_array(std::move(source), host_options({.level = 1, .threads = options.threads, .poll = options.poll}));
 }
 
 HeaderKind usual_header(const ArraySpec& spec) {

@@ -4,7 +4,6 @@
 
 #include "array/ops/convert_items.hpp"
 #include "array/ops/crop.hpp"
-#include "array/ops/transpose.hpp"
 #include "formats/text/json.hpp"
 #include "spec/values.hpp"
 #include "support/text.hpp"
@@ -23,7 +22,7 @@ class ArrayReader final : public FormatReader {
 
   RunSourcePtr plain(Pass& pass) override {
     if (!is_whole(pass.request)) fail(ErrorCode::invalid_argument, "this conversion takes neither a range nor salvage");
-    io::check_limit(0, arrays[0].items_size(), pass.pipeline().options().max_output);
+    io::check_limit(0, arrays[0].items_size(), pass.options().max_output);
     RunSourcePtr source = open_(pass, wants_nifti_header);
     source->spec.attributes = with_valid_json(std::move(source->spec.attributes));
     return source;
@@ -99,13 +98,9 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
     stored.spec.channels = contents.arrays[0].channels;
   }
   const auto open = [stored, box](Pass& pass, bool is_for_nifti) {
-    RunSourcePtr part = array::crop(stored, box, array::cropped_spec(stored, box, is_for_nifti), pass);
-    return has_attribute(part->spec.attributes, attribute::nifti_header) ? std::move(part)
-                                                                         : array::in_order(std::move(part), Order::c);
+    return array::crop(stored, box, array::cropped_spec(stored, box, is_for_nifti), pass);
   };
-  ArraySpec described = array::cropped_spec(stored, box, false);
-  described.order = Order::c;
-  auto reader = std::make_unique<ArrayReader>(described, open);
+  auto reader = std::make_unique<ArrayReader>(array::cropped_spec(stored, box, false), open);
   reader->has_lost_fields = has_fields(contents);
   reader->options.option_prefix = file.options.option_prefix;
   reader->warnings = file.all_warnings();

@@ -29,7 +29,7 @@ std::string suffix_to_write(const Format& format, const FormatOptions& options, 
 
 // Whether a reader's plain bytes are such a file already. They may still want gzip.
 bool holds_file(FormatReader& input, const Format& format, const Destination& file) {
-  if (!format.is_array_file() || file.options.palette || file.options.by_rows) return false;
+  if (!format.is_array_file() || file.options.palette) return false;
   const std::vector<std::byte> start = input.peek(signature_bytes);
   if (!format.resembles(start) || (starts_like_gzip(start) && !file.suffix.ends_with(".gz"))) return false;
   return format.suits_suffix == nullptr || format.suits_suffix(start, file.suffix);
@@ -66,9 +66,9 @@ void copy(FormatReader& input, const Format& format, FormatWriter& writer, Desti
   if (format.scans_attributes) contents->scan_attributes();
   warn_of_losses(*contents, format, file);
   const auto write = [&](RunSourcePtr source) {
-    if (format.is_array_file()) io::check_limit(0, source->spec.items_size(), pass.pipeline().options().max_output);
+    if (format.is_array_file()) io::check_limit(0, source->spec.items_size(), pass.options().max_output);
     if (!format.takes_scaling) source = array::values_of(std::move(source));
-    if (format.order) source = array::in_order(std::move(source), *format.order);
+    if (format.order) source = array::in_order(std::move(source), *format.order, pass.options());
     writer.write(std::move(source));
   };
   if (format.holds == Holds::bytes) {

@@ -98,7 +98,7 @@ bool resembles(ByteView start) try {
 }
 
 void write(RunSourcePtr array, Destination& file) {
-  array = array::as_nifti_items(std::move(array));
+  array = array::as_nifti_items(std::move(array), file.pass->options());
   file.out.bytes(make_nifti_header(array->spec));
   expand_to(*array, file.out.sink());
 }

@@ -1,7 +1,6 @@
 // NumPy's .npy files. They are plain bytes, in which a FileReader finds the header.
 #include "spec/npy.hpp"
 
-#include "array/ops/transpose.hpp"
 #include "formats/file_reader.hpp"
 #include "support/text.hpp"
 
@@ -12,7 +11,6 @@ bool resembles(ByteView start) { return text::as_text(start).starts_with(npy_mag
 
 // A stream becomes one row. Its header has the same size for any length.
 void write(RunSourcePtr array, Destination& file) {
-  if (file.options.by_rows) array = array::in_order(std::move(array), Order::c);
   ArraySpec spec = array->spec;
   const auto header = [&](uint64_t length) {
     if (spec.is_stream) spec.shape = spec.channels > 1 ? Shape{length, spec.channels} : Shape{length};

@@ -13,16 +13,22 @@ class PacketParser final : public Parser {
   PacketParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in} {}
 
   bool add_more(FrameBuilder& out) override {
-    if (in_->at_end()) return false;
-    const size_t control = in_->little_endian<uint8_t>("a packet");
-    if (control > no_operation) out.add_run(in_->bytes(1, "a packet").data(), 257 - control);
-    // A lone zero at the end pads the stream to an even length.
-    if (control >= no_operation || (control == 0 && in_->offset() % 2 == 0 && in_->at_end())) return true;
-    for (const std::byte& literal : in_->bytes(control + 1, "a packet")) out.add_run(&literal, 1);
+    for (int packets = 0; packets < 64; ++packets) {
+      if (in_->at_end()) return false;
+      add_packet(out);
+    }
     return true;
   }
 
  private:
+  void add_packet(FrameBuilder& out) {
+    const size_t control = in_->little_endian<uint8_t>("a packet");
+    if (control > no_operation) out.add_run(in_->bytes(1, "a packet").data(), 257 - control);
+    // A lone zero at the end pads the stream to an even length.
+    if (control >= no_operation || (control == 0 && in_->offset() % 2 == 0 && in_->at_end())) return;
+    for (const std::byte& literal : in_->bytes(control + 1, "a packet")) out.add_run(&literal, 1);
+  }
+
   ByteReader* in_;
 };
 

@@ -212,8 +212,14 @@ class ChunkWriter final : public RunSink {
     const auto* runs = std::get_if<Runs>(&frame);
     if (runs == nullptr) return;
     add(runs->head);
-    for (size_t run = 0; run < runs->list.count(); ++run)
-      add(Fill{runs->list.value(run), runs->list.lengths[run] * runs->list.width});
+    for (size_t run = 0; run < runs->list.count(); ++run) {
+      const size_t size = runs->list.lengths[run] * runs->list.width;
+      if (size < block_.size() - in_block_) {
+        repeat_into(room_in_block(size), runs->list.value(run));
+      } else {
+        add(Fill{runs->list.value(run), size});
+      }
+    }
     add(runs->tail);
   }
 

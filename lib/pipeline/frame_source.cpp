@@ -51,7 +51,7 @@ void Pass::advance(uint64_t size) {
 }
 
 io::Report Pass::finish() {
-  if (const auto poll = pipeline_->options().poll) poll();
+  if (const auto poll = pipeline_->options().poll; poll != nullptr && std::this_thread::get_id() == caller_) poll();
   if (request.progress && untold_ > 0) request.progress(untold_);
   untold_ = 0;
   return report;

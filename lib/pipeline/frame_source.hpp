@@ -1,6 +1,8 @@
 // Between the pipeline's frames and a RunSource, in both directions.
 #pragma once
 
+#include <thread>
+
 #include "pipeline/context.hpp"
 #include "runs/stream.hpp"
 
@@ -14,6 +16,7 @@ class Pass {
   explicit Pass(const Options& options);
 
   Pipeline& pipeline() const { return *pipeline_; }
+  const Options& options() const { return pipeline_->options(); }
   // For plain bytes that do not go through the pipeline. It counts them, and now and then polls and tells the progress.
   void advance(uint64_t size);
   // Tells of the last ones.
@@ -25,6 +28,7 @@ class Pass {
  private:
   std::optional<ContextPool::Lease> lease_;
   Pipeline* pipeline_;
+  std::thread::id caller_ = std::this_thread::get_id();  // Only it polls.
   uint64_t untold_ = 0;
   size_t calls_ = 0;
 };

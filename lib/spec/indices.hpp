@@ -25,7 +25,7 @@ struct Box {
   Shape shape(size_t kept_axes = 0) const;
 
   std::vector<Slice> slices;  // For each axis.
-  std::vector<bool> are_numbers;
+  std::vector<bool> are_numbers = {};
   bool is_cut = false;  // A slice passed the array's edge.
 };
 

@@ -95,7 +95,7 @@ TEST_CASE("a box outside the shape, or an output of another size, is refused") {
   CHECK(contains(failure({{0}, {2, 4, -1}}), "outside"));
   CHECK(contains(failure({{0, 2, INT64_MIN}, {0, 2}}), "outside"));
   CHECK(contains(failure({{0}, {0, 4, 0}}), "step of 0"));
-  CHECK(contains(failure({{}, {}, {}}), "3 sides"));
+  CHECK(contains(failure({{}, {}, {}}), "3 axes"));
   CHECK(code_of([&] { array.read({}, out); }) == Error::Code::buffer_too_small);
   CHECK(code_of([&] { array.read({{}, {}}, out); }) == Error::Code::invalid_argument);
   const std::vector<int64_t> corner{0, 0};

@@ -87,7 +87,7 @@ TEST_CASE("a header that is cut, lies, or is not of numbers, names its fault") {
   CHECK(contains(failure_to_open(npy("'<u2'", "(3,)", 7)), "7 bytes after"));
   CHECK(contains(failure_to_open(npy("'<u2'", "(-3,)", 0)), "not numbers"));
   CHECK(contains(failure_to_open(npy("'<u2'", "(4294967296, 4294967296, 0)", 0)), "2^63"));
-  CHECK(contains(failure_to_open(npy("'|u1'", "(1,1,1,1,1,1,1,1,1)", 1)), "9 sides"));
+  CHECK(contains(failure_to_open(npy("'|u1'", "(1,1,1,1,1,1,1,1,1)", 1)), "9 axes"));
   const Data nifti = joined({Nifti{Dtype{">i2"}, {2, 3}}.bytes(), Data(12)});
   CHECK(failure_to_open(nifti).empty());
   CHECK(failure_to_open(joined({nifti, Data(4)})).empty());

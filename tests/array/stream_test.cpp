@@ -65,11 +65,11 @@ TEST_CASE("a change of order moves each item, whatever the runs and the frames")
         INFO(shape_text(shape), " of ", spec.dtype.str(), ", runs up to ", longest_run);
         const Items items = random_items(random, spec, longest_run);
         const Items wanted = in_other_order(spec, items, other);
-        CHECK(expanded(*array::in_order(pieces_of(spec, items), other)) == wanted);
+        CHECK(expanded(*array::in_order(pieces_of(spec, items), other, {})) == wanted);
 
         const Array stored{items, spec.dtype, shape, spec.order, {.width = 3, .frame_size = 4096}};
         pipeline::Pass pass{Options{}};
-        CHECK(expanded(*array::in_order(array::StoredArray::of(stored).items(pass), other)) == wanted);
+        CHECK(expanded(*array::in_order(array::StoredArray::of(stored).items(pass), other, {})) == wanted);
       }
     }
   }
@@ -101,7 +101,7 @@ TEST_CASE("a fill is never expanded, to be tabled or transposed") {
   table.add(std::array{std::byte{0}}, length * length - 1);
   table.add(std::array{std::byte{7}}, 1);
   const ArraySpec spec{Dtype{"u1"}, {length, length}};
-  const RunTable turned = read_table(*array::in_order(source_of(spec, table), Order::fortran));
+  const RunTable turned = read_table(*array::in_order(source_of(spec, table), Order::fortran, {}));
   CHECK(turned.ends == table.ends);
   CHECK(turned.values == table.values);
 }

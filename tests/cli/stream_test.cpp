@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Shell, "--range takes sizes with units, and open ends") {
 
 TEST_CASE_FIXTURE(Shell, "info reads no payload but the first") {
   ok(R"(streak -0 labels; traced -P labels.strk -e read,pread64 streak info labels.strk >/dev/null
-        test $(awk '{ sum += $NF } END { print sum }' $trace) = $((4 + 4 * 48 + $(od -An -tu4 -j24 -N4 labels.strk))))");
+        test $(awk '{ sum += $NF } END { print sum }' $trace) = $((4 + 5 * 48 + $(od -An -tu4 -j24 -N4 labels.strk))))");
 }
 
 TEST_CASE_FIXTURE(Shell, "--max-output stops before the excess") {

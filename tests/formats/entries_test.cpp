@@ -219,7 +219,9 @@ TEST_CASE("raw is the kind of file that its name asks for, or is refused") {
   File words;
   words.bytes = encode(bytes_of("words"));
   CHECK(decode_as("a.txt", words, false, {}) == bytes_of("words"));
-  CHECK_THROWS_WITH(decode_as("a.npy", words, false, {}), "it cannot become .npy: the option shape gives it a header");
+  CHECK_THROWS_WITH(
+      decode_as("a.npy", words, false, {}),
+      "it is no array: it has no .npy, NIfTI or Netpbm header, so it needs the option shape and the option dtype");
 }
 
 TEST_CASE("what cannot be written or read is refused") {

@@ -91,7 +91,9 @@ class NiftiTest(ArrayCase):
             self.refused("convert a.npy.strk -o b.nii.gz", b"", message)
         file = nifti(volume((4, 5, 6)))
         for option in ("--range=0:", "--salvage"):
-            self.refused(["decode", option, self.encode(file), "-o", "a.nii.gz"], b"", "would hold a NIfTI file, but its .nii.gz")
+            self.refused(
+                ["decode", option, self.encode(file), "-o", "a.nii.gz"], b"", "would hold a NIfTI file, but its .nii.gz"
+            )
         self.streak(["decode", "-f", self.encode(gzip.compress(file, mtime=1)), "-o", "a.nii.gz"])
         self.assertEqual((self.folder / "a.nii.gz").read_bytes(), gzip.compress(file, mtime=1))
         self.streak(["decode", "-f", "--rm", self.encode(file), "-o", "a.nii.gz"], warning="not removed")
@@ -102,7 +104,9 @@ class NiftiTest(ArrayCase):
         self.refused("info --labels a.npy.strk", b"", "119 bytes after its header")
         self.streak(["decode", self.encode(gzip.compress(file)), "-o", "b.npy"])
         self.assert_same(np.load(self.folder / "b.npy"), volume((4, 5, 6)))
-        self.refused(["convert", "--to", "nifti", self.encode(gzip.compress(b"words"))], b"", "its bytes are a gzip file")
+        self.refused(
+            ["convert", "--to", "nifti", self.encode(gzip.compress(b"words"))], b"", "its bytes are a gzip file"
+        )
         self.streak(["convert", "--to", "nifti", "-O", "out", self.encode(gzip.compress(file), "z.nii.gz")])
         self.assertEqual(self.names("out"), ["z.nii.gz"])
         self.streak(["decode", "-f", self.encode(file), "--shape", str(len(file)), "-o", "a.npy"])

@@ -118,7 +118,7 @@ class PngTest(ArrayCase):
     def test_a_volume_needs_a_slice(self):
         array = volume((5, 6, 7))
         self.assert_same(np.array(self.picture(array, "--box", ":,4")), array[:, 4])
-        self.refused("decode a.npy.strk -o b.png", b"", "5x6x7 of |u1 is no picture; --box picks a slice")
+        self.refused("decode a.npy.strk -o b.png", b"", "5x6x7 of |u1 is no picture; take a slice")
         self.refused("decode a.npy.strk --box 1:3 -o b.png", b"", "is no picture")
 
     def test_its_dtype_is_its_own(self):

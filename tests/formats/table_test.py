@@ -41,7 +41,7 @@ def bmp():
 INPUTS = {
     "raw": (MASK.tobytes(), MASK, SHAPE),
     "npy": (npy(np.asfortranarray(GRID)), GRID, []),
-    "pnm": (b"P5 64 128 1\n" + MASK.tobytes(), MASK, []),
+    "pnm": (b"P5\n64 128\n1\n" + MASK.tobytes(), MASK, []),
     "pairs": (pairs(MASK), MASK, SHAPE),
     "packbits": (packbits(MASK), MASK, SHAPE),
     "coco": (json.dumps(rle_of(MASK)).encode(), MASK, []),

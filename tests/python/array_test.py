@@ -127,7 +127,11 @@ def test_the_picture_shows_the_middle_slice():
     image = pytest.importorskip("PIL.Image")
     volume = labels()
     for array in [volume, volume[..., None], volume[12], volume[12].astype("f4")]:
-        pixels = np.asarray(image.open(io.BytesIO(streak.Array(array)._repr_png_()))).astype(int) @ [65536, 256, 1]
+        pixels = np.asarray(image.open(io.BytesIO(streak.Array(array)._repr_png_())).convert("RGB")).astype(int) @ [
+            65536,
+            256,
+            1,
+        ]
         pairs = set(zip(volume[12].flat, pixels.flat, strict=True))
         assert len(pairs) == len(np.unique(pixels)) == 7 and (0, 0) in pairs
     assert image.open(io.BytesIO(streak.Array(np.zeros((3000, 30), bool))._repr_png_())).size == (10, 1000)

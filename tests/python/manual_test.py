@@ -26,13 +26,13 @@ def test_a_whole_page(page):
 
 
 EXAMPLES = {
-    "numpy": ["streak.Array("],
+    "numpy": ["like=", "bounding_boxes"],
     "torch": ["DataLoader"],
     "h5py": ["h5py"],
     "zarr": ["numcodecs"],
     "distributed": ["numcodecs", "distributed"],  # Two worker processes.
 }
-ON_A_GPU = ["streak.Array(", "DataLoader", "cuda"]
+ON_A_GPU = ["bounding_boxes", "DataLoader", "cuda"]
 
 
 @pytest.mark.parametrize("needed", EXAMPLES)

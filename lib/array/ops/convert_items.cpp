@@ -109,11 +109,11 @@ RunSourcePtr in_byte_order(RunSourcePtr source, bool is_big_endian) {
   });
 }
 
-RunSourcePtr as_nifti_items(RunSourcePtr source) {
+RunSourcePtr as_nifti_items(RunSourcePtr source, const Options& options) {
   if (const auto own = nifti_of(source->spec.attributes))
     source = in_byte_order(std::move(source), own->is_big_endian());
   make_nifti_header(source->spec);  // It throws before the work of transposing.
-  return with_bools_as_numbers(in_order(std::move(source), Order::fortran));
+  return with_bools_as_numbers(in_order(std::move(source), Order::fortran, options));
 }
 
 }  // namespace streak::array

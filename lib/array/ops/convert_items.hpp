@@ -1,6 +1,8 @@
 // Sources with other items in place of a source's own. Each gives the source back if nothing would change.
 #pragma once
 
+#include <streak/options.hpp>
+
 #include "runs/stream.hpp"
 
 namespace streak::array {
@@ -15,6 +17,6 @@ RunSourcePtr values_of(RunSourcePtr source);
 RunSourcePtr with_bools_as_numbers(RunSourcePtr source);
 RunSourcePtr in_byte_order(RunSourcePtr source, bool is_big_endian);
 // As make_nifti_header wants them.
-RunSourcePtr as_nifti_items(RunSourcePtr source);
+RunSourcePtr as_nifti_items(RunSourcePtr source, const Options& options);
 
 }  // namespace streak::array

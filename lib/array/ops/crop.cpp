@@ -10,6 +10,7 @@ namespace {
 // Shorter rows are quicker to expand together than to take as runs one by one.
 constexpr uint64_t least_row_bytes = 256;
 constexpr uint64_t slab_bytes = 32 * MiB;
+constexpr uint64_t most_passes = 8;
 
 // Of the pieces of a box that lie side by side in the array.
 uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box) {
@@ -27,7 +28,8 @@ class BoxSource final : public RunGenerator {
   BoxSource(const StoredArray& whole, std::vector<Slice> box, ArraySpec array, pipeline::Pass& pass)
       : RunGenerator{std::move(array)}, whole_{whole}, box_{std::move(box)}, pass_{&pass} {
     whole_.spec.scaling.reset();
-    cut(spec.value_size() <= max_width && row_bytes(whole_.spec, box_) >= least_row_bytes);
+    cut(spec.order == whole_.spec.order && spec.value_size() <= max_width &&
+        row_bytes(whole_.spec, box_) >= least_row_bytes);
   }
 
   std::optional<Frame> next() override {
@@ -47,8 +49,10 @@ class BoxSource final : public RunGenerator {
  private:
   void cut(bool takes_runs) {
     takes_runs_ = takes_runs;
-    slabs_ = std::make_unique<Slabs>(box_, spec.order, spec.dtype.size(),
-                                     takes_runs ? row_bytes(whole_.spec, box_) : slab_bytes);
+    // In the other order each slab passes over all of the runs, so there are only a few.
+    const uint64_t slab = std::max(slab_bytes, spec.order == whole_.spec.order ? 0 : spec.items_size() / most_passes);
+    slabs_ =
+        std::make_unique<Slabs>(box_, spec.order, spec.dtype.size(), takes_runs ? row_bytes(whole_.spec, box_) : slab);
   }
 
   bool start_row() {
@@ -132,6 +136,7 @@ ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool is_for_nif
   if (const auto nifti = is_for_nifti ? nifti_of(part.attributes) : std::nullopt) {
     crop_nifti(part, *nifti, box);
   } else {
+    part.order = Order::c;
     erase_attribute(part.attributes, attribute::nifti_header);
   }
   // What a format alone knows of may hang on the items' places.

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <streak/options.hpp>
+
 #include "runs/stream.hpp"
 
 namespace streak::array {
 
-// The same array with its items in this order. To change that, it reads all of the source at once, and holds its runs,
-// or its items if they take less memory. Time follows the runs, or the items.
-RunSourcePtr in_order(RunSourcePtr source, Order order);
+// The same array with its items in this order. To change that, it reads all of the source at once, and holds it
+// encoded. Time follows the runs, or the items where runs are short.
+RunSourcePtr in_order(RunSourcePtr source, Order order, const Options& options);
 
 }  // namespace streak::array

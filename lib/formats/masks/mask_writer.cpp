@@ -96,7 +96,7 @@ void MaskWriter::write(RunSourcePtr array) {
   if (checked_area(model.rows, model.columns) == 0 && stack.pictures > 1)
     fail(ErrorCode::invalid_argument, "the shape {} holds no pixels", shape_text(spec.shape));
   const bool splits = options().labels && spec.kind != ArrayKind::instance;
-  array = array::in_order(std::move(array), model.order);
+  array = array::in_order(std::move(array), model.order, file_->pass->options());
   splits ? write_labels(*array, model, stack.pictures) : write_masks(*array, model, stack.pictures);
 }
 

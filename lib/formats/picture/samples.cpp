@@ -6,15 +6,6 @@
 #include "support/text.hpp"
 
 namespace streak::formats {
-namespace {
-
-Array hold(RunSourcePtr source) {
-  source->spec.attributes.clear();
-  return array::encode_array(std::move(source), {.level = 1, .threads = 1});
-}
-
-}  // namespace
-
 void check_colour_space(const ArraySpec& spec, std::string_view file) {
   if (const auto* space = find_attribute<std::string>(spec.attributes, attribute::colour_space)) {
     fail(ErrorCode::invalid_argument, "its colours are {}, and {}'s are RGB, or grey from black to white",
@@ -22,7 +13,8 @@ void check_colour_space(const ArraySpec& spec, std::string_view file) {
   }
 }
 
-HeldArray::HeldArray(RunSourcePtr source) : spec_{source->spec}, array_{hold(std::move(source))} {}
+HeldArray::HeldArray(RunSourcePtr source)
+    : spec_{source->spec}, array_{array::hold(std::move(source), {.threads = 1})} {}
 
 std::optional<Scalar> HeldArray::first_non_sample() const {
   const Dtype sample{"u2"};

@@ -16,7 +16,7 @@ struct PngHeader {
   Attribute::Palette palette = {};
 };
 
-PngHeader header_of(const ArraySpec& spec, const FormatOptions& options) {
+PngHeader header_of(const ArraySpec& spec) {
   const auto has_channels = [&](const Shape& shape) {
     return shape.size() == 3 && shape[2] >= 2 && shape[2] <= 4 && is_sample_type(spec.dtype);
   };
@@ -24,7 +24,7 @@ PngHeader header_of(const ArraySpec& spec, const FormatOptions& options) {
   if (!has_channels(shape)) shape = squeezed(shape, 2);
   if (shape.size() != 2 && !has_channels(shape)) {
     fail(ErrorCode::invalid_argument, "the shape {} of {} is no picture{}", shape_text(spec.shape), spec.dtype.str(),
-         shape.size() > 2 ? fmt::format("; {} picks a slice", option_name(options, "box")) : "");
+         shape.size() > 2 ? "; take a slice, as --box does" : "");
   }
   if (std::min(shape[0], shape[1]) == 0 || std::max(shape[0], shape[1]) > max_length)
     fail(ErrorCode::invalid_argument, "a picture of {} has a length that is not from 1 to {}", shape_text(shape),
@@ -147,10 +147,10 @@ RunSourcePtr fit_labels(HeldArray& labels, PngHeader& header, const Attributes& 
 
 void write_png(RunSourcePtr picture, Destination& file) {
   check_colour_space(picture->spec, "a PNG");
-  PngHeader header = header_of(picture->spec, file.options);
+  PngHeader header = header_of(picture->spec);
   Attributes attributes = picture->spec.attributes;
   if (file.options.palette && header.channels == 1) attributes.clear();
-  picture = array::in_order(std::move(picture), Order::c);
+  picture = array::in_order(std::move(picture), Order::c, file.pass->options());
   const bool is_special = file.options.palette || has_attribute(attributes, attribute::palette) ||
                           has_attribute(attributes, attribute::bit_depth);
   std::optional<HeldArray> labels;

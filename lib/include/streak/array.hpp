@@ -1,4 +1,4 @@
-// .strk data that holds a .npy or NIfTI file, as an array that is used without decoding it. See streak-arrays(3).
+// .strk data that holds an array, which is used without decoding it. See streak-arrays(3).
 //
 // This is plain C++: it needs neither nvcc nor CUDA's headers.
 #pragma once
@@ -37,7 +37,7 @@ class Array {
   // As it is stored. Reading in this order is the fastest.
   Order order() const;
 
-  // Those in its .strk data. A NIfTI file's own header is not among them.
+  // A NIfTI file's own header is among them.
   Attributes attributes() const;
   // Nothing unless it has a NIfTI header, as its own or as an attribute.
   std::optional<Affine> affine() const;

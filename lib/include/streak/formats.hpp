@@ -51,7 +51,7 @@ struct FormatOptions {
   std::vector<std::uint64_t> shape = {};
   std::optional<Dtype> dtype = std::nullopt;
   std::size_t width = 1;     // Bytes per item, where there is no dtype.
-  bool by_rows = false;      // csv: runs go along the rows. Writing npy: C order.
+  bool by_rows = false;      // csv: runs go along the rows.
   bool polygons = true;      // Reading coco: draw them.
   bool labels = false;       // Writing coco or csv: a mask for each value but 0. `array`: a colour is one value.
   bool annotations = false;  // Writing coco: an annotation file, in place of a results list.
