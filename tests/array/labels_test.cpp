@@ -24,11 +24,11 @@ std::map<Scalar, std::vector<size_t>, ScalarLess> items_by_value(const PlainArra
 }
 
 void require_extents(const Array& array, size_t label, const PlainArray& plain, const std::vector<size_t>& items) {
-  const size_t sides = plain.shape.size();
-  for (size_t axis = 0; axis < sides; ++axis) {
+  const size_t axes = plain.shape.size();
+  for (size_t axis = 0; axis < axes; ++axis) {
     Indices along(items.size());
     std::ranges::transform(items, along.begin(), [&](size_t item) { return plain.indices_of(item)[axis]; });
-    const size_t at = label * sides + axis;
+    const size_t at = label * axes + axis;
     REQUIRE(array.bounding_boxes().at(2 * at) == std::ranges::min(along));
     REQUIRE(array.bounding_boxes().at(2 * at + 1) == std::ranges::max(along) + 1);
     REQUIRE(array.centroids().at(at) ==

@@ -48,8 +48,8 @@ class ArrayCase(Case):
         self.assertEqual([row["count"] for row in rows], list(counts))
         for row, label in zip(rows, labels, strict=True):
             places = np.argwhere(array == label).T
-            self.assertEqual(row["box"], [[side.min(), side.max() + 1] for side in places])
-            self.assertTrue(np.allclose(row["centroid"], [side.mean() for side in places]))
+            self.assertEqual(row["box"], [[along.min(), along.max() + 1] for along in places])
+            self.assertTrue(np.allclose(row["centroid"], [along.mean() for along in places]))
 
 
 class ArraysTest(ArrayCase):

@@ -142,7 +142,7 @@ TEST_CASE("a reader goes to every format, whole or cropped") {
   }
 }
 
-TEST_CASE("a part's sides mean what the whole's do") {
+TEST_CASE("a part's axes mean what the whole's do") {
   const auto masks_in = [](const File& file, std::string_view box) {
     EntryReader reader{file.bytes};
     reader.crop(box);

@@ -132,7 +132,7 @@ class NiftiTest(ArrayCase):
             image.set_qform(oblique * [1, 1, handedness, 1], "scanner")
             image.set_sform(AFFINE, "mni")
             box = self.box_of(image, ",".join(f"::{step}" for step in steps))
-            corner = [0 if step > 0 else side - 1 for step, side in zip(steps, image.shape, strict=True)]
+            corner = [0 if step > 0 else length - 1 for step, length in zip(steps, image.shape, strict=True)]
             moved = nibabel.affines.from_matvec(np.diag(steps), corner)
             self.assertEqual((box.header["qform_code"], box.header["sform_code"]), (1, 4))
             np.testing.assert_allclose(box.get_qform(), image.get_qform() @ moved, atol=1e-4)

@@ -305,6 +305,15 @@ class LargePictureTest(Case):
         self.assertEqual((self.folder / "c.nii").read_bytes()[352:], noise.tobytes("F"))
         self.assertEqual(self.streak("decode", self.streak("convert -c --to png f.npy")), noise.tobytes())
 
+    def test_an_array_too_large_to_hold_plain_changes_its_order(self):
+        for run in (10, 1000):
+            with self.subTest(run=run):
+                labels = (np.arange(34_000_000 // run, dtype="<u8") % 251).repeat(run).reshape(34, 1000, 1000)
+                np.save(self.folder / "c.npy", labels)
+                self.assertLess(self.peak_memory("convert -f c.npy -o c.nii"), labels.nbytes * 0.75)
+                written = np.fromfile(self.folder / "c.nii", "<u8", offset=352).reshape(labels.shape, order="F")
+                self.assertTrue(np.array_equal(written, labels))
+
 
 class ManualTest(Case):
     def test_the_examples_of_every_format_run(self):

@@ -47,12 +47,12 @@ class PngTest(ArrayCase):
 
     def test_every_kind_gives_its_values(self):
         random = np.random.default_rng(1)
-        for (kind, depths), interlaced, sides in itertools.product(
+        for (kind, depths), interlaced, shape in itertools.product(
             DEPTHS.items(), (False, True), [(11, 13), (1, 1), (5, 2)]
         ):
             for depth in depths:
-                with self.subTest(kind=kind, depth=depth, interlaced=interlaced, sides=sides):
-                    array = random.integers(0, 1 << depth, sides + CHANNELS[kind]).astype(
+                with self.subTest(kind=kind, depth=depth, interlaced=interlaced, shape=shape):
+                    array = random.integers(0, 1 << depth, shape + CHANNELS[kind]).astype(
                         "<u2" if depth == 16 else "u1"
                     )
                     self.assert_same(self.values(png(array, kind, depth, interlaced)), array)

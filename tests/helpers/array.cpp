@@ -12,8 +12,8 @@ namespace {
 
 Indices unravel(uint64_t number, const Indices& shape, Order order) {
   Indices indices(shape.size());
-  for (size_t side = 0; side < shape.size(); ++side) {
-    const size_t axis = order == Order::fortran ? side : shape.size() - 1 - side;
+  for (size_t rank = 0; rank < shape.size(); ++rank) {
+    const size_t axis = order == Order::fortran ? rank : shape.size() - 1 - rank;
     indices[axis] = number % shape[axis];
     number /= shape[axis];
   }
@@ -22,10 +22,10 @@ Indices unravel(uint64_t number, const Indices& shape, Order order) {
 
 Indices random_shape(Random& random, size_t most_items) {
   Indices shape(random.pick<size_t>({0, 1, 2, 2, 3, 3, 3, 4, 5, 8}));
-  for (size_t left = shape.size(); uint64_t& side : shape) {
+  for (size_t left = shape.size(); uint64_t& length : shape) {
     const auto even = static_cast<size_t>(std::pow(static_cast<double>(most_items), 1.0 / static_cast<double>(left--)));
-    side = random.between(0, 60) == 0 ? 0 : random.pick<size_t>({1, 3, even, even, random.between(1, even)});
-    most_items = std::max<size_t>(most_items / std::max<uint64_t>(side, 1), 1);
+    length = random.between(0, 60) == 0 ? 0 : random.pick<size_t>({1, 3, even, even, random.between(1, even)});
+    most_items = std::max<size_t>(most_items / std::max<uint64_t>(length, 1), 1);
   }
   return shape;
 }
@@ -68,8 +68,8 @@ Indices PlainArray::indices_of(size_t item) const { return unravel(item, shape, 
 
 ByteView PlainArray::at(const std::vector<int64_t>& indices) const {
   uint64_t number = 0;
-  for (size_t side = 0; side < shape.size(); ++side) {
-    const size_t axis = order == Order::c ? side : shape.size() - 1 - side;
+  for (size_t rank = 0; rank < shape.size(); ++rank) {
+    const size_t axis = order == Order::c ? rank : shape.size() - 1 - rank;
     if (indices[axis] < 0 || std::cmp_greater_equal(indices[axis], shape[axis])) return {};
     number = number * shape[axis] + static_cast<uint64_t>(indices[axis]);
   }
@@ -132,12 +132,12 @@ ArraySample random_array(uint64_t seed, size_t most_items) {
 std::vector<Slice> random_box(Random& random, const Indices& shape) {
   std::vector<Slice> box(random.between(0, 3) == 0 ? random.between(0, shape.size()) : shape.size());
   for (size_t axis = 0; axis < box.size(); ++axis) {
-    const uint64_t side = shape[axis];
-    box[axis].count = side;
-    if (side == 0 || random.between(0, 3) == 0) continue;
+    const uint64_t length = shape[axis];
+    box[axis].count = length;
+    if (length == 0 || random.between(0, 3) == 0) continue;
     const auto step = random.pick<int64_t>({1, 1, 1, 1, 1, -1, 2, -3, 50});
-    const uint64_t start = random.between(0, side - 1);
-    const uint64_t most = 1 + (step < 0 ? start : side - 1 - start) / static_cast<uint64_t>(std::abs(step));
+    const uint64_t start = random.between(0, length - 1);
+    const uint64_t most = 1 + (step < 0 ? start : length - 1 - start) / static_cast<uint64_t>(std::abs(step));
     box[axis] = {start, random.between(0, 40) == 0 ? 0 : random.pick({most, random.between(1, most)}), step};
   }
   return box;
@@ -145,10 +145,10 @@ std::vector<Slice> random_box(Random& random, const Indices& shape) {
 
 Crops random_crops(Random& random, const Indices& shape, size_t count) {
   Crops crops;
-  for (const uint64_t side : shape)
+  for (const uint64_t length : shape)
     crops.shape.push_back(shape.size() > 3
                               ? random.between(1, 3)
-                              : random.pick<uint64_t>({16, random.between(1, std::min<uint64_t>(side, 20) + 2)}));
+                              : random.pick<uint64_t>({16, random.between(1, std::min<uint64_t>(length, 20) + 2)}));
   for (size_t at = 0; at < count * shape.size(); ++at) {
     const auto corner = static_cast<int64_t>(random.between(0, shape[at % shape.size()] + 3)) - 3;
     crops.corners.push_back(random.between(0, 30) == 0 ? random.pick<int64_t>({INT64_MIN, INT64_MAX, -1000}) : corner);

@@ -30,7 +30,7 @@ struct ArraySample {
   std::string description;
 };
 
-// Favours edges: no sides, sides of 0 and 1, noise, long runs, and frames that cut items or have another width.
+// Favours edges: no axes, axes of 0 and 1, noise, long runs, and frames that cut items or have another width.
 ArraySample random_array(uint64_t seed, size_t most_items);
 
 std::vector<Slice> random_box(Random& random, const Indices& shape);

@@ -18,14 +18,14 @@ NUMBERS = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"
 def labels(shape=(24, 40, 56), dtype="u2", seed=0):
     """Blocks of seven values, with ragged edges."""
     random = np.random.default_rng(seed)
-    coarse = random.integers(0, 7, [side // 8 + 2 for side in shape])
-    places = np.ix_(*[(np.arange(side) + random.integers(0, 3, side)) // 8 for side in shape])
+    coarse = random.integers(0, 7, [length // 8 + 2 for length in shape])
+    places = np.ix_(*[(np.arange(length) + random.integers(0, 3, length)) // 8 for length in shape])
     return coarse[places].astype(dtype)
 
 
 @st.composite
 def any_array(draw):
-    """Of any dtype, byte order and layout. It may be empty, or have no sides."""
+    """Of any dtype, byte order and layout. It may be empty, or have no axes."""
     dtype = np.dtype(draw(st.sampled_from(NUMBERS))).newbyteorder(draw(st.sampled_from("<>")))
     array = draw(arrays.arrays(dtype, arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=9)))
     array = array.transpose(draw(st.permutations(range(array.ndim))))
@@ -69,6 +69,7 @@ def run_python(script):
 def expected_crops(array, corners, shape, fill):
     padded = np.pad(array, 100, constant_values=fill)
     boxes = [
-        tuple(slice(100 + at, 100 + at + side) for at, side in zip(corner, shape, strict=True)) for corner in corners
+        tuple(slice(100 + at, 100 + at + length) for at, length in zip(corner, shape, strict=True))
+        for corner in corners
     ]
     return np.array([padded[box] for box in boxes], array.dtype).reshape(len(corners), *shape)

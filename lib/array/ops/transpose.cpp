@@ -2,7 +2,10 @@
 
 #include "array/box.hpp"
 #include "array/ops/crop.hpp"
+#include "array/slabs.hpp"
+#include "array/strided_copy.hpp"
 #include "runs/items.hpp"
+#include "runs/kernels.hpp"
 #include "runs/run_table.hpp"
 #include "runs/transposer.hpp"
 
@@ -53,41 +56,100 @@ class TransposedRuns final : public RunGenerator {
   Transposer transposer_;
 };
 
-// Nothing if there are more.
-std::optional<RunTable> read_few_runs(RunSource& source, uint64_t most_runs) {
-  RunTable table{source.spec.dtype.size()};
-  ItemCursor cursor{table.width};
-  while (const auto frame = source.next()) {
-    for (cursor.start(*frame); const auto runs = cursor.next_runs();) {
-      if (table.count() + runs->list.count() > most_runs) return std::nullopt;
-      table.add(*runs);
-    }
-  }
-  return table;
-}
-
-// Null if the runs are so short that their items are quicker to move, or so many that they would take much memory.
-RunSourcePtr transposed_runs(RunSource& source, const ArraySpec& spec, Shape lengths) {
-  const uint64_t size = spec.items_size();
-  uint64_t width = shape_bytes(lengths, 1) / lengths.back();
-  if (spec.dtype.size() > sizeof(uint64_t) || std::max(width, lengths.back()) > UINT32_MAX) return nullptr;
-  const auto table = read_few_runs(source, std::min(size / 128, std::max<uint64_t>(size / 256, 2 * MiB)));
-  if (!table) return nullptr;
-  // Each step makes the fastest axis the slowest of those that are left.
-  auto turned = std::make_unique<TransposedRuns>(spec, TransposedRuns::Matrix{lengths.back(), width}, *table);
-  for (lengths.pop_back(); lengths.size() > 1; lengths.pop_back()) {
-    const TransposedRuns::Matrix matrix{lengths.back(), width /= lengths.back()};
-    turned = std::make_unique<TransposedRuns>(std::move(turned), matrix);
-  }
-  return turned;
-}
-
-class TransposedArray final : public RunSource {
+class TransposedItems final : public RunSource {
  public:
-  TransposedArray(ArraySpec array, RunSourcePtr source, const Shape& lengths, const Options& options)
+  TransposedItems(ArraySpec array, Buffer items)
+      : RunSource{std::move(array)},
+        items_{std::move(items)},
+        // A slab takes a few items from all over the array, so a thin one would waste most of each cache line.
+        slabs_{whole_box(spec.shape), spec.order, spec.dtype.size(), std::max(2 * MiB, spec.items_size() / 32)} {}
+
+  std::optional<Frame> next() override {
+    if (!slabs_.next()) return std::nullopt;
+    const auto width = static_cast<int64_t>(spec.dtype.size());
+    const auto from = strides_of(spec.shape, spec.order == Order::c ? Order::fortran : Order::c);
+    const auto to = strides_of(shape_of(slabs_.box()), spec.order);
+    const std::byte* first = items_.reserve(spec.items_size()).data();
+    std::vector<CopyAxis> axes;
+    for (size_t axis = 0; const Slice& slice : slabs_.box()) {
+      first += static_cast<int64_t>(slice.start) * from[axis] * width;
+      if (slice.count > 1) axes.push_back({slice.count, from[axis] * width, to[axis] * width});
+      ++axis;
+    }
+    const auto slab = slab_.reserve(slabs_.size());
+    strided_copy(first, slab.data(), spec.dtype.size(), std::move(axes));
+    return Bytes{slab};
+  }
+
+ private:
+  Buffer items_;
+  Slabs slabs_;
+  Buffer slab_;
+};
+
+// Reads a source as runs for as long as they are few, and then as items.
+class Intake {
+ public:
+  explicit Intake(RunSource& source) : source_{&source}, table_{source.spec.dtype.size()}, cursor_{table_.width} {}
+
+  // Null if the runs are so short that their items are quicker to move, or so many that they would take much memory.
+  RunSourcePtr transposed_runs(const ArraySpec& spec, Shape lengths) {
+    const uint64_t size = spec.items_size();
+    uint64_t width = shape_bytes(lengths, 1) / lengths.back();
+    if (spec.dtype.size() > sizeof(uint64_t) || std::max(width, lengths.back()) > UINT32_MAX) return nullptr;
+    if (!read_runs(std::min(size / 128, std::max<uint64_t>(size / 256, 2 * MiB)))) return nullptr;
+    // Each step makes the fastest axis the slowest of those that are left.
+    auto turned = std::make_unique<TransposedRuns>(spec, TransposedRuns::Matrix{lengths.back(), width}, table_);
+    for (lengths.pop_back(); lengths.size() > 1; lengths.pop_back()) {
+      const TransposedRuns::Matrix matrix{lengths.back(), width /= lengths.back()};
+      turned = std::make_unique<TransposedRuns>(std::move(turned), matrix);
+    }
+    return turned;
+  }
+
+  // Once that has failed.
+  Buffer items() {
+    Buffer items;
+    BumpAllocator rest{items.reserve_whole(source_->spec.items_size())};
+    for (size_t run = 0; run < table_.count(); ++run)
+      repeat_into(rest.allocate(table_.length(run) * table_.width), table_.value(run));
+    table_ = {};
+    do {
+      while (const auto more = cursor_.next_items()) read_frame(*more, 0, rest.allocate(plain_size(*more)));
+    } while (start_frame());
+    return items;
+  }
+
+ private:
+  bool start_frame() {
+    const auto frame = source_->next();
+    if (frame) cursor_.start(*frame);
+    return frame.has_value();
+  }
+
+  // False if there are more.
+  bool read_runs(uint64_t most_runs) {
+    while (start_frame()) {
+      while (const auto runs = cursor_.next_runs()) {
+        table_.add(*runs);
+        if (table_.count() > most_runs) return false;
+      }
+    }
+    return true;
+  }
+
+  RunSource* source_;
+  RunTable table_;
+  ItemCursor cursor_;
+};
+
+// It holds the array encoded, and cuts slabs from that if the runs are many.
+class TransposedLargeArray final : public RunSource {
+ public:
+  TransposedLargeArray(ArraySpec array, RunSourcePtr source, const Shape& lengths, const Options& options)
       : RunSource{std::move(array)}, held_{hold(std::move(source), options)}, pass_{host_options(options)} {
     const StoredArray& stored = StoredArray::of(held_);
-    turned_ = transposed_runs(*stored.items(pass_), spec, lengths);
+    turned_ = Intake{*stored.items(pass_)}.transposed_runs(spec, lengths);
     if (!turned_) turned_ = crop(stored, {.slices = whole_box(spec.shape)}, spec, pass_);
   }
 
@@ -113,7 +175,12 @@ RunSourcePtr in_order(RunSourcePtr source, Order order, const Options& options) 
     return source;
   }
   spec.header_size = 0;
-  return std::make_unique<TransposedArray>(std::move(spec), std::move(source), lengths, options);
+  constexpr uint64_t most_plain_bytes = 256 * MiB;
+  if (spec.items_size() > most_plain_bytes)
+    return std::make_unique<TransposedLargeArray>(std::move(spec), std::move(source), lengths, options);
+  Intake intake{*source};
+  if (RunSourcePtr turned = intake.transposed_runs(spec, lengths)) return turned;
+  return std::make_unique<TransposedItems>(std::move(spec), intake.items());
 }
 
 }  // namespace streak::array
