@@ -5,6 +5,7 @@ add_library(streak_app STATIC
   attributes.cpp
   batch.cpp
   bench.cpp
+  compare.cpp
   completion.cpp
   console.cpp
   existing.cpp
@@ -17,6 +18,7 @@ add_library(streak_app STATIC
   mask_files.cpp
   option_table.cpp
   options.cpp
+  pairs.cpp
   plan.cpp
   progress.cpp
   remove.cpp

@@ -151,7 +151,7 @@ class Batch final : Job {
 // As with zstd, --rm gives way where no output could stand for its input.
 Command without_unusable_rm(Command command) {
   std::string_view reason;
-  if (command.box) reason = "with --box";
+  if (command.has_box()) reason = "with --box";
   if (command.range) reason = "with --range";
   if (command.output == standard_stream) reason = "with -c";
   if (!command.writes_outputs()) reason = "by test";

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "plan.hpp"
+#include "pairs.hpp"
 
 namespace streak::app {
 
@@ -22,6 +22,7 @@ void run_batch(const Command& command, const Plan& plan, BatchStats& stats);
 // All the inputs, into one file of masks. It is written only if none fails.
 void join_masks(const Command& command, const Plan& plan, BatchStats& stats);
 void run_bench(const Command& command, const Plan& plan, BatchStats& stats);
+void run_comparison(const Command& command, const Pairs& pairs, BatchStats& stats);
 void print_info(const Command& command, const Task& task);
 void print_labels(const Command& command, const Task& task);
 

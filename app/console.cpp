@@ -15,6 +15,33 @@ namespace streak::app {
 
 void print(std::string_view result) { open_standard_output().write(std::as_bytes(std::span{result})); }
 
+void print_lines(std::string text, size_t count, const std::function<std::string(size_t)>& line) {
+  for (size_t index = 0; index < count; ++index) {
+    text += line(index);
+    if (text.size() >= 64 * KiB) print(std::exchange(text, {}));
+  }
+  print(text);
+}
+
+void print_table(const std::string& title, size_t lines, std::string_view alignments,
+                 const std::function<Cells(size_t)>& cells_of) {
+  std::vector<size_t> widths(alignments.size());
+  for (size_t line = 0; line < lines; ++line) {
+    std::ranges::transform(cells_of(line), widths, widths.begin(),
+                           [](const std::string& cell, size_t width) { return std::max(cell.size(), width); });
+  }
+  if (alignments.ends_with('<')) widths.back() = 0;
+  print_lines(title + '\n', lines, [&](size_t line) {
+    std::string text;
+    for (size_t column = 0; const std::string& cell : cells_of(line)) {
+      text += alignments[column] == '<' ? fmt::format("  {:<{}}", cell, widths[column])
+                                        : fmt::format("  {:>{}}", cell, widths[column]);
+      ++column;
+    }
+    return text + '\n';
+  });
+}
+
 void note(std::string_view text, size_t columns) {
   static std::mutex mutex;
   static size_t shown = 0;

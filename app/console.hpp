@@ -10,6 +10,14 @@ namespace streak::app {
 // Throws if it cannot be written.
 void print(std::string_view result);
 
+// The text, and then so many lines, in few writes.
+void print_lines(std::string text, size_t count, const std::function<std::string(size_t)>& line);
+
+// `alignments` has < or > for each column.
+using Cells = std::vector<std::string>;
+void print_table(const std::string& title, size_t lines, std::string_view alignments,
+                 const std::function<Cells(size_t)>& cells_of);
+
 // From any thread. Replaces the status line. With `columns`, its width, `text` is the new status line.
 void note(std::string_view text, size_t columns = 0);
 

@@ -146,10 +146,10 @@ io::FileSink Output::open(const Command& command, const Task& task) {
   }
   if (command.output_folder) make_folders(command, task);
   // A range takes the place of a whole file only where the user has named that.
-  const bool replaces = command.force && (command.output || (!command.range && !command.box));
+  const bool replaces = command.force && (command.output || (!command.range && !command.has_box()));
   if (command.force && !replaces && access(name.c_str(), F_OK) == 0)
     throw Error{ErrorCode::io, fmt::format("{} already exists; a {} overwrites only the output of -o", name,
-                                           command.box ? "box" : "range")};
+                                           command.has_box() ? "box" : "range")};
   return new_file_.emplace(name, replaces ? io::IfExists::replace : io::IfExists::refuse, input_).make_sink(name);
 }
 

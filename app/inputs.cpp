@@ -22,12 +22,18 @@ Task task_for(std::string name, const struct stat& status) {
           .is_regular = S_ISREG(status.st_mode)};
 }
 
+bool is_converted_already(const Command& command, const FileFormat* format) {
+  return command.to && format == command.to && format != command.from && !command.has_steps();
+}
+
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
 bool is_wanted_in_tree(const Command& command, const std::string& name) {
   const FileFormat* format = file_format_of(name);
-  if (command.to && format == command.to && format != command.from) return false;
+  if (is_converted_already(command, format)) return false;
   if (is_plain(command.from) && !is_array_file(command.from)) return !is_strk(format);
   if (command.from) return format == command.from;
+  // Folders of segmentations also hold summaries, as JSON or CSV.
+  if (command.action == Action::compare) return format != nullptr && !format->holds_masks;
   if (command.action != Action::convert || is_strk(format)) return is_strk(format);
   return command.format_options.labels ? is_array_file(format) : format != nullptr;
 }
@@ -56,7 +62,7 @@ class InputCollector {
       add_link(name);
     } else if (walks && S_ISDIR(status.st_mode)) {
       add_tree(name);
-    } else if (walks && command_->to && file_format_of(name) == command_->to && command_->to != command_->from) {
+    } else if (walks && is_converted_already(*command_, file_format_of(name))) {
       skip(name);
     } else {
       plan.tasks.push_back(task_for(name, status));
@@ -98,10 +104,14 @@ class InputCollector {
   // A set of masks that lacked some would pass for the whole.
   void skip_link(const std::string& name) {
     has_skipped_links_ = true;
-    const bool takes_a_set = command_->joins_inputs() || (command_->format_options.labels && command_->writes_masks());
+    const bool takes_a_set = command_->action == Action::compare || command_->joins_inputs() ||
+                             (command_->format_options.labels && command_->writes_masks());
     if (std::error_code unknown;
         takes_a_set && (is_wanted_in_tree(*command_, name) || std::filesystem::is_directory(name, unknown))) {
-      plan.tasks.push_back({.input = name, .error = "-r follows no symbolic links; name it without -r"});
+      plan.tasks.push_back({.input = name,
+                            .error = command_->action == Action::compare
+                                         ? "links to folders are not followed; name it alone"
+                                         : "-r follows no symbolic links; name it without -r"});
     } else {
       ++plan.skipped;
     }
@@ -110,7 +120,7 @@ class InputCollector {
   void add_tree(const std::string& root) {
     const size_t tasks_before = plan.tasks.size();
     add_folder(root, 1);
-    if (command_->reads_encoded() && plan.tasks.size() == tasks_before) {
+    if (command_->reads_encoded() && command_->action != Action::compare && plan.tasks.size() == tasks_before) {
       const FileFormat* usual = format_named(command_->format_options.labels && command_->to ? "png" : "strk");
       warn(*command_, root, fmt::format("found no {} file", (command_->from ? command_->from : usual)->suffix));
     }
@@ -119,7 +129,9 @@ class InputCollector {
   void add_folder(const std::string& folder, size_t depth) {  // NOLINT(misc-no-recursion): PATH_MAX bounds it.
     std::vector<std::string> inner;
     for (std::string& name : sorted_names_in(folder)) {
-      if (struct stat status{}; lstat(name.c_str(), &status) != 0) {
+      // A data set is often links to files, and comparing them changes nothing.
+      const bool follows = command_->action == Action::compare && is_wanted_in_tree(*command_, name);
+      if (struct stat status{}; (follows ? stat : lstat)(name.c_str(), &status) != 0) {
         add_error(name, errno);
       } else if (S_ISDIR(status.st_mode)) {
         inner.push_back(name);

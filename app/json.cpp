@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "attributes.hpp"
 #include "console.hpp"
+#include "spec/scalar.hpp"
 #include "support/text.hpp"
 
 namespace streak::app {
@@ -28,6 +31,10 @@ std::string shape_and_dtype(const Entry& array) {
 }
 
 }  // namespace
+
+std::string json_number(long double number) {
+  return std::isfinite(number) ? to_text(number) : fmt::format(R"("{}")", to_text(number));
+}
 
 std::string json_line(std::string_view file, const StrkInfo& strk) {
   std::vector<std::string> codings;

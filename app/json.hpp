@@ -33,6 +33,9 @@ struct BenchResult {
   double decode_seconds = 0;
 };
 
+// One that is not finite is the string "inf", "-inf" or "nan".
+std::string json_number(long double number);
+
 std::string json_line(std::string_view file, const StrkInfo& strk);
 std::string json_line(std::string_view file, const ForeignInfo& foreign);
 std::string json_line(std::string_view file, const BenchResult& result);

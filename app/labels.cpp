@@ -2,23 +2,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "batch.hpp"
 #include "console.hpp"
 #include "files.hpp"
+#include "json.hpp"
 #include "spec/scalar.hpp"
 #include "support/text.hpp"
 
 namespace streak::app {
 namespace {
 
-// JSON has no complex numbers, and none that are not finite.
+// JSON has no complex numbers.
 std::string label_as_json(Scalar label, Dtype dtype) {
-  const auto number = [](long double part) {
-    return std::isfinite(part) ? to_text(part) : fmt::format(R"("{}")", to_text(part));
-  };
-  return dtype.kind() == 'c' ? fmt::format("[{}, {}]", number(label.real), number(label.imag)) : number(label.real);
+  if (dtype.kind() != 'c') return json_number(label.real);
+  return fmt::format("[{}, {}]", json_number(label.real), json_number(label.imag));
 }
 
 class LabelRow {
@@ -33,7 +30,7 @@ class LabelRow {
   }
 
   // The box is as --box takes it.
-  std::array<std::string, 4> cells() const {
+  Cells cells() const {
     return {to_text(array_->labels()[index_]), fmt::to_string(array_->counts()[index_]),
             axes_ == 0 ? "..." : fmt::to_string(fmt::join(box("", ":", ""), ",")),
             axes_ == 0 ? "-" : fmt::to_string(fmt::join(centroid(false), ","))};
@@ -63,30 +60,6 @@ class LabelRow {
   size_t axes_;
 };
 
-// In few writes.
-void print_lines(std::string text, size_t count, const std::function<std::string(size_t)>& line) {
-  for (size_t index = 0; index < count; ++index) {
-    text += line(index);
-    if (text.size() >= 64 * KiB) print(std::exchange(text, {}));
-  }
-  print(text);
-}
-
-void print_table(const Array& array, const std::string& title) {
-  const std::array<std::string, 4> heads{"label", "count", "box", "centroid"};
-  std::array<size_t, 4> widths{};
-  const auto cells = [&](size_t line) { return line == 0 ? heads : LabelRow{array, line - 1}.cells(); };
-  const size_t lines = 1 + array.labels().size();
-  for (size_t line = 0; line < lines; ++line) {
-    std::ranges::transform(cells(line), widths, widths.begin(),
-                           [](const std::string& cell, size_t width) { return std::max(cell.size(), width); });
-  }
-  print_lines(title + '\n', lines, [&](size_t line) {
-    const auto [label, count, box, centroid] = cells(line);
-    return fmt::format("  {:>{}}  {:>{}}  {:<{}}  {}\n", label, widths[0], count, widths[1], box, widths[2], centroid);
-  });
-}
-
 }  // namespace
 
 void print_labels(const Command& command, const Task& task) {
@@ -100,7 +73,9 @@ void print_labels(const Command& command, const Task& task) {
     const std::string name = text::json_string(task.input);
     print_lines("", array.labels().size(), [&](size_t index) { return LabelRow{array, index}.json(name); });
   } else {
-    print_table(array, display_name(task.input));
+    print_table(display_name(task.input), 1 + array.labels().size(), ">><<", [&](size_t line) {
+      return line == 0 ? Cells{"label", "count", "box", "centroid"} : LabelRow{array, line - 1}.cells();
+    });
   }
   for (const std::string& warning : reader.warnings()) warn(command, task.input, warning);
 }

@@ -81,11 +81,26 @@ void clean_up_on_signals() {
   }
 }
 
+Status summarise(const Command& command, const Plan& plan, const BatchStats& stats) {
+  const bool is_batch = plan.tasks.size() != 1 || plan.skipped > 0;
+  if (is_batch && command.verbosity >= (stats.failed > 0 ? Verbosity::normal : Verbosity::verbose)) {
+    note(fmt::format("streak: {} done, {} failed, {} skipped{}\n", plan.tasks.size() - stats.failed, stats.failed,
+                     plan.skipped,
+                     stats.encoded_size > 0 ? "; " + format_sizes(stats.plain_size, stats.encoded_size) : ""));
+  }
+  return stats.failed > 0 ? Status::failed : Status::done;
+}
+
 Status run(const Command& command) {
+  BatchStats stats;
+  if (command.action == Action::compare) {
+    const Pairs pairs = find_pairs(command);
+    run_comparison(command, pairs, stats);
+    return summarise(command, pairs.truths, stats);
+  }
   const Plan plan = make_plan(command);
   const auto makes_a_file = [](const Task& task) { return !task.output.empty() && task.output != standard_stream; };
   if (std::ranges::any_of(plan.tasks, makes_a_file)) clean_up_on_signals();
-  BatchStats stats;
   if (command.action == Action::info) {
     for (const Task& task : plan.tasks)
       stats.attempt(task, [&] { (command.format_options.labels ? print_labels : print_info)(command, task); });
@@ -94,14 +109,7 @@ Status run(const Command& command) {
   } else {
     (command.action == Action::bench ? run_bench : run_batch)(command, plan, stats);
   }
-
-  const bool is_batch = plan.tasks.size() != 1 || plan.skipped > 0;
-  if (is_batch && command.verbosity >= (stats.failed > 0 ? Verbosity::normal : Verbosity::verbose)) {
-    note(fmt::format("streak: {} done, {} failed, {} skipped{}\n", plan.tasks.size() - stats.failed, stats.failed,
-                     plan.skipped,
-                     stats.encoded_size > 0 ? "; " + format_sizes(stats.plain_size, stats.encoded_size) : ""));
-  }
-  return stats.failed > 0 ? Status::failed : Status::done;
+  return summarise(command, plan, stats);
 }
 
 Status run(std::span<char* const> args) try {

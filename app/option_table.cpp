@@ -18,6 +18,7 @@ constexpr std::string_view help_text =
   streak encode [FILE...]            FILE -> FILE.strk; without a FILE, a filter
   streak decode [FILE...]            FILE.strk, or a foreign file -> its bytes
   streak convert --to F [FILE...]    to strk npy nifti png coco csv simg ...
+  streak compare TRUTH PREDICTION    Dice and IoU; --surface adds distances
   streak test|info|bench [FILE...]   check; describe; measure in memory
 
   -o FILE, -O DIR, -c      write to FILE, into DIR, to standard output
@@ -28,15 +29,14 @@ constexpr std::string_view help_text =
   --width N, --stride N    bytes per item, items per row (default: detected)
   --range START:LENGTH     take only these plain bytes; sizes take K, M, G, T
   --box 10:74,:,5          take a part of an array; info --labels counts it
+  --keep-largest, --fill-holes, --remove-small N, --components, --resize HxW
   --max-output N, --verify refuse to write more; check with the reference engine
   --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
   --from F, --shape HxW, --labels, --annotations, --palette: man streak-formats
-  -q, -v, --json           print errors only; details; JSON from info and bench
-
+  -q, -v, --json           print errors only; details; results as JSON
 Examples (man streak has more, and every option):
   streak encode --verify labels.u32
   streak decode -c labels.u32.strk | sha256sum
-  streak encode -r masks -O packed
 )";
 
 // The power of two that a unit stands for.
@@ -78,16 +78,23 @@ io::Range parse_range(std::string_view text) {
   return range;
 }
 
-Shape checked_shape(std::string_view text) {
+Shape checked_shape(std::string_view text, std::string_view option) {
   const Shape shape = parse_shape(text::lower_case(text)).value_or(Shape{});
   if (shape.empty() || shape.size() > max_axes || std::ranges::count(shape, 0) > 0)
-    throw UsageError{fmt::format("--shape takes lengths such as 480x640, the height first, not '{}'", text)};
+    throw UsageError{fmt::format("{} takes lengths such as 480x640, the height first, not '{}'", option, text)};
   return shape;
 }
 
 std::string checked_box(std::string_view text) {
   if (parse_indices(text)) return std::string{text};
   throw UsageError{fmt::format("--box takes NumPy's indices, such as 10:74,:,5, not '{}'", text)};
+}
+
+double parse_tolerance(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc{} && end == text.end() && number >= 0) return number;
+  throw UsageError{fmt::format("--tolerance takes a distance, such as 1 or 0.5, not '{}'", text)};
 }
 
 Dtype parse_dtype(std::string_view text) try { return Dtype{text}; } catch (const Error& error) {
@@ -136,8 +143,10 @@ constexpr Actions writing = bit(Action::encode) | bit(Action::decode) | bit(Acti
 constexpr Actions coding = writing | bit(Action::test);
 constexpr Actions tuned = coding | bit(Action::bench);
 constexpr Actions reporting = bit(Action::info) | bit(Action::bench);
-constexpr Actions all = coding | reporting;
-constexpr Actions with_formats = coding | bit(Action::info);
+constexpr Actions on_any_files = coding | reporting;
+constexpr Actions comparing = bit(Action::compare);
+constexpr Actions all = on_any_files | comparing;
+constexpr Actions with_formats = coding | bit(Action::info) | comparing;
 
 // In the order of CountType.
 constexpr std::string_view count_types = "u8|u16|u32|u64|u16be|u32be|varint";
@@ -158,6 +167,27 @@ void decode_unless_testing(ParsedArgs& args, Text /*value*/) {
   if (args.action != Action::test) args.action = Action::decode;
 }
 
+void add_remove_small(ParsedArgs& args, Text text) {
+  const uint64_t size = parse_number(text, "--remove-small", 0, max_plain_bytes);
+  args.steps.push_back({"--remove-small", {}, [size](const Array& array, Connectivity connectivity) {
+                          return remove_small(array, size, connectivity);
+                        }});
+}
+
+void add_fill_holes(ParsedArgs& args, Text /*value*/) {
+  args.steps.push_back({"--fill-holes", {}, [](const Array& array, Connectivity) { return fill_holes(array); }});
+}
+
+void add_resize(ParsedArgs& args, Text text) {
+  const Shape shape = checked_shape(text, "--resize");
+  args.steps.push_back({"--resize", {}, [shape](const Array& array, Connectivity) { return resize(array, shape); }});
+}
+
+void set_tolerance(ParsedArgs& args, Text text) {
+  args.comparison.tolerance = parse_tolerance(text);
+  args.has_tolerance = true;
+}
+
 void show_version(ParsedArgs& args, Text /*value*/) {
   args.answer =
       fmt::format("streak {} (engines: cpu, {}reference)\n", STREAK_VERSION, STREAK_HAS_CUDA != 0 ? "gpu, " : "");
@@ -169,10 +199,10 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"-t,--test", "", without_subcommand, "test", set<&ParsedArgs::action, Action::test>},
     {"-l,--list", "", without_subcommand, "describe files", set<&ParsedArgs::action, Action::info>},
 
-    {"-r,--recursive", "", all, "take the files in folders", set<&ParsedArgs::recursive, true>},
-    {"--files-from,--filelist", "FILE", all, "take the files that a list names",
+    {"-r,--recursive", "", on_any_files, "take the files in folders", set<&ParsedArgs::recursive, true>},
+    {"--files-from,--filelist", "FILE", on_any_files, "take the files that a list names",
      [](ParsedArgs& args, Text list) { args.input_lists.push_back(list); }},
-    {"--null", "", all, "names in the list end in NUL", set<&ParsedArgs::lists_use_null, true>},
+    {"--null", "", on_any_files, "names in the list end in NUL", set<&ParsedArgs::lists_use_null, true>},
 
     {"-o,--output", "FILE", writing, "write to this file", [](ParsedArgs& args, Text name) { args.output = name; }},
     {"-O,--output-dir", "DIR", writing, "write into this folder",
@@ -188,7 +218,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--range", "START:LENGTH", coding & ~bit(Action::convert), "take only these plain bytes",
      [](ParsedArgs& args, Text text) { args.range = parse_range(text); }},
     {"--box", "INDICES", bit(Action::decode) | bit(Action::convert), "take only this part of an array",
-     [](ParsedArgs& args, Text text) { args.box = checked_box(text); }},
+     [](ParsedArgs& args, Text text) { args.steps.push_back({"--box", checked_box(text)}); }},
     {"--salvage", "", bit(Action::decode) | bit(Action::test), "decode what is left of a damaged file",
      set<&ParsedArgs::salvage, true>},
     {"--max-output", "SIZE", coding, "refuse to write more for one input",
@@ -223,7 +253,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--to", "FORMAT", bit(Action::encode) | bit(Action::convert), "the format of the outputs",
      [](ParsedArgs& args, Text name) { args.to = parse_format(name, "--to"); }},
     {"--shape", "HxW", with_formats, "the shape of plain data, or of masks in CSV",
-     [](ParsedArgs& args, Text text) { args.format_options.shape = checked_shape(text); }},
+     [](ParsedArgs& args, Text text) { args.format_options.shape = checked_shape(text, "--shape"); }},
     {"--dtype", "TYPE", with_formats, "the type of the items of plain data",
      [](ParsedArgs& args, Text text) { args.format_options.dtype = parse_dtype(text); }},
     {"--order", "column|row", with_formats, "which way runs go in CSV",
@@ -252,11 +282,25 @@ constexpr auto rows = std::to_array<OptionRow>({
 
     {"--labels", "", bit(Action::info) | bit(Action::convert), "list the values of an array, or make a mask of each",
      [](ParsedArgs& args, Text) { args.format_options.labels = true; }},
-    {"--json", "", reporting, "print JSON", set<&ParsedArgs::json, true>},
+
+    {"--components", "", bit(Action::convert), "number the connected components",
+     [](ParsedArgs& args, Text) { args.steps.push_back({"--components", {}, components<Array>}); }},
+    {"--keep-largest", "", bit(Action::convert), "keep the largest component of each label",
+     [](ParsedArgs& args, Text) { args.steps.push_back({"--keep-largest", {}, keep_largest<Array>}); }},
+    {"--remove-small", "N", bit(Action::convert), "remove components of fewer items", add_remove_small},
+    {"--fill-holes", "", bit(Action::convert), "fill the holes in each label", add_fill_holes},
+    {"--resize", "HxW", bit(Action::convert), "take the nearest items for this shape", add_resize},
+    {"--connectivity", "1|2|3", bit(Action::convert), "1 joins items by faces; by default corners join too",
+     [](ParsedArgs& args, Text text) { args.connectivity = static_cast<int>(parse_number(text, "--connectivity", 1, 3)); }},
+    {"--surface", "", comparing, "also measure the distances between surfaces",
+     [](ParsedArgs& args, Text) { args.comparison.surface = true; }},
+    {"--tolerance", "X", comparing, "the distance within which surfaces agree", set_tolerance},
+
+    {"--json", "", reporting | comparing, "print JSON", set<&ParsedArgs::json, true>},
     {"-q,--quiet", "", all, "print errors only", set<&ParsedArgs::verbosity, Verbosity::quiet>},
     {"-v,--verbose", "", all, "print details", set<&ParsedArgs::verbosity, Verbosity::verbose>},
-    {"--progress", "", coding, "always show progress", set<&ParsedArgs::progress, true>},
-    {"--no-progress", "", coding, "never show progress", set<&ParsedArgs::progress, false>},
+    {"--progress", "", coding | comparing, "always show progress", set<&ParsedArgs::progress, true>},
+    {"--no-progress", "", coding | comparing, "never show progress", set<&ParsedArgs::progress, false>},
     {"-h,--help", "", all, "print a summary", [](ParsedArgs& args, Text) { args.answer = help_text; }},
     {"-V,--version", "", all, "print the version", show_version},
     {"--completion", "bash|zsh|fish", without_subcommand, "print a completion script",

@@ -10,6 +10,7 @@ namespace streak::app {
 // A command line, before its options are checked against each other.
 struct ParsedArgs : Command {
   bool to_standard_output = false;
+  bool has_tolerance = false;
   std::optional<std::string> answer;  // To be printed, instead of any work.
 };
 

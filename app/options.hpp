@@ -1,6 +1,7 @@
 // What the user asked for.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include <streak/formats.hpp>
+#include <streak/operations.hpp>
 
 #include "io/source.hpp"
 #include "support/limits.hpp"
@@ -29,8 +31,9 @@ const FileFormat* format_named(std::string_view name);
 // Those that --from or --to takes, as "strk|pairs|...".
 std::string format_choices(std::string_view option);
 
-enum class Action : uint8_t { encode, decode, convert, test, info, bench };
-inline constexpr std::array<std::string_view, 6> action_names{"encode", "decode", "convert", "test", "info", "bench"};
+enum class Action : uint8_t { encode, decode, convert, test, info, bench, compare };
+inline constexpr std::array<std::string_view, 7> action_names{"encode", "decode", "convert", "test",
+                                                              "info",   "bench",  "compare"};
 
 enum class Verbosity : uint8_t { quiet, normal, verbose };
 
@@ -43,6 +46,13 @@ inline constexpr std::string_view foreign_removal =
 class UsageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+// One option that changes an array: a box, or else an operation.
+struct Step {
+  std::string_view option;
+  std::string box;
+  std::function<Array(const Array&, Connectivity)> operation;
 };
 
 struct Command {
@@ -62,7 +72,9 @@ struct Command {
   std::optional<bool> sparse;
   uint64_t max_output = io::no_limit;
   std::optional<io::Range> range;
-  std::optional<std::string> box;
+  std::vector<Step> steps;  // In the order in which they are applied.
+  Connectivity connectivity;
+  CompareOptions comparison;
 
   const FileFormat* from = nullptr;  // Else it is told from each input.
   const FileFormat* to = nullptr;    // For encode and convert.
@@ -75,9 +87,11 @@ struct Command {
   bool level_given = false;
   Options options{.device = Device::automatic};
 
+  bool has_steps() const { return !steps.empty(); }
+  bool has_box() const { return std::ranges::count(steps, "--box", &Step::option) > 0; }
   bool writes_outputs() const { return action <= Action::convert; }
   bool makes_mask_files(const FileFormat& format) const {
-    return action == Action::decode && format.holds_masks && output_folder && !box;
+    return action == Action::decode && format.holds_masks && output_folder && !has_steps();
   }
   bool writes_masks() const { return to != nullptr && to->holds_masks; }
   // Whether all the inputs go into one file of masks.
@@ -86,7 +100,7 @@ struct Command {
   }
   // For the output's writer.
   FormatOptions output_options() const;
-  bool takes_arrays() const { return box || format_options.labels; }
+  bool takes_arrays() const { return has_steps() || format_options.labels; }
   bool reads_encoded() const { return !is_plain(from); }
 };
 

@@ -72,9 +72,9 @@ std::string renamed(const Command& command, std::string name) {
 std::string output_name(const Command& command, Task& task) {
   if (command.output) return *command.output;
   if (task.input == standard_stream) return task.input;
-  if ((command.box || command.range) && !command.output_folder)
+  if ((command.has_steps() || command.range) && !command.output_folder)
     throw UsageError{fmt::format("{} needs -o, -O or -c, or a part would get the name of the whole",
-                                 command.box ? "--box" : "--range")};
+                                 command.has_steps() ? command.steps[0].option : "--range")};
   if (!task.is_regular && task.input.starts_with("/dev/") && !command.output_folder) {
     throw Error{ErrorCode::invalid_argument, "no output is made in /dev; name it with -o, or use -c"};
   }

@@ -18,7 +18,7 @@ class Transcoder {
 
   // Of the range, if it can be told ahead.
   std::optional<uint64_t> plain_size() const {
-    const auto size = command_->box ? std::nullopt : reader_->plain_size();
+    const auto size = command_->has_steps() ? std::nullopt : reader_->plain_size();
     return size ? std::optional{size_within(request_.range, *size)} : std::nullopt;
   }
 
@@ -36,7 +36,7 @@ class Transcoder {
       input_->check_unchanged();
     } else if (command_->makes_mask_files(reader_->format())) {
       write_mask_files();
-    } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->box) {
+    } else if (decodes_to_made_up_name(*command_, *task_) && entries > 1 && !command_->has_steps()) {
       throw Error{ErrorCode::invalid_argument,
                   fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
     } else {
@@ -67,13 +67,26 @@ class Transcoder {
 
   // A name that streak has made up for an exact copy is that of the original, and asks for no conversion.
   bool has_original_name() const {
-    return !command_->output && !command_->box && !command_->range && command_->action == Action::decode &&
+    return !command_->output && !command_->has_steps() && !command_->range && command_->action == Action::decode &&
            reader_->size() == 0;
+  }
+
+  void apply_steps() {
+    Options options = command_->options;
+    options.max_output = io::no_limit;  // The command's limit is for what it writes.
+    for (const Step& step : command_->steps) {
+      if (step.operation) {
+        reader_->transform([this, &step](const Array& array) { return step.operation(array, command_->connectivity); },
+                           options);
+      } else {
+        reader_->crop(step.box, command_->options);
+      }
+    }
   }
 
   void write_output() {
     Output output{*command_, *task_, *input_};
-    if (command_->box) reader_->crop(*command_->box, command_->options);
+    apply_steps();
     // A long run is encoded without a write, which is how a closed pipe would else be noticed.
     if (command_->to && !output.is_new_file()) watched_ = &output.sink();
     if (!has_original_name()) {
@@ -87,8 +100,9 @@ class Transcoder {
     }
     output.finish();
     if (command_->remove_inputs && task_->input != standard_stream) prepare_removal(output);
-    if ((command_->range || command_->box) && !command_->output && output.is_new_file())
-      result_.warnings.push_back(task_->output + (command_->box ? " holds only the box" : " holds only the range"));
+    if ((command_->range || command_->has_box()) && !command_->output && output.is_new_file())
+      result_.warnings.push_back(task_->output +
+                                 (command_->has_box() ? " holds only the box" : " holds only the range"));
     output.commit();
   }
 

@@ -31,6 +31,9 @@ void validate_files(ParsedArgs& parsed) {
   if (parsed.to_standard_output) parsed.output = standard_stream;
   if (parsed.parents && !parsed.output_folder) throw UsageError{"--parents needs -O"};
   if (parsed.lists_use_null && parsed.input_lists.empty()) throw UsageError{"--null is for --files-from"};
+  if (parsed.action == Action::compare &&
+      (parsed.inputs.size() != 2 || std::ranges::count(parsed.inputs, standard_stream) > 1))
+    throw UsageError{"compare takes TRUTH and PREDICTION: two files, or two folders"};
   if (parsed.inputs.empty() && parsed.input_lists.empty()) {
     if (parsed.action == Action::bench) throw UsageError{"bench needs a FILE"};
     parsed.inputs.emplace_back(standard_stream);
@@ -68,7 +71,15 @@ void validate_masks(const ParsedArgs& parsed) {
 }
 
 void validate_arrays(ParsedArgs& parsed) {
-  if (parsed.box && (parsed.range || parsed.salvage)) throw UsageError{"--box takes neither --range nor --salvage"};
+  if (parsed.has_box() && (parsed.range || parsed.salvage))
+    throw UsageError{"--box takes neither --range nor --salvage"};
+  const auto joins_items = [](const Step& step) {
+    return step.option != "--box" && step.option != "--fill-holes" && step.option != "--resize";
+  };
+  if (parsed.connectivity && std::ranges::none_of(parsed.steps, joins_items))
+    throw UsageError{"--connectivity is for --components, --keep-largest and --remove-small"};
+  if (parsed.has_tolerance && !parsed.comparison.surface) throw UsageError{"--tolerance is for --surface"};
+  if (parsed.action == Action::compare) parsed.format_options.labels = true;  // So a colour is one value.
   const auto dtype = parsed.format_options.dtype;
   if (!dtype) return;
   const size_t width = std::min(dtype->size(), max_width);

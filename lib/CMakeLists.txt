@@ -81,6 +81,8 @@ add_layer(pipeline)
 target_link_libraries(streak_pipeline PUBLIC streak_container streak_engine)
 
 add_layer(array)
+# Without fused multiply-adds, the host and a GPU find the same distances.
+set_source_files_properties(array/host_operations.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(streak_array PUBLIC streak_pipeline)
 
 add_layer(masks)
@@ -96,6 +98,8 @@ if(STREAK_HAS_CUDA)
     # The rules that the host and the kernels share are constexpr functions.
     target_compile_options(streak_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   endforeach()
+  target_compile_options(streak_array PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+  set_source_files_properties(array/gpu/operations.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)

@@ -1,6 +1,8 @@
 // Stands in for `CudaArray` in a build without CUDA. None can be made, so only the constructors are ever called.
 #include <streak/cuda.hpp>
 
+#include "array/ops/signatures.hpp"
+#include "array/runs_on_device.hpp"
 #include "cuda/device.hpp"
 
 namespace streak {
@@ -18,6 +20,24 @@ void CudaArray::crops(std::span<const int64_t>, const std::vector<uint64_t>&, vo
                       CUstream_st*) const {
   cudart::absent();
 }
+Attributes CudaArray::attributes() const { cudart::absent(); }
+std::optional<Affine> CudaArray::affine() const { cudart::absent(); }
+std::vector<double> CudaArray::spacing() const { cudart::absent(); }
+const std::vector<Scalar>& CudaArray::labels() const { cudart::absent(); }
+const std::vector<uint64_t>& CudaArray::counts() const { cudart::absent(); }
+const std::vector<double>& CudaArray::centroids() const { cudart::absent(); }
+const std::vector<uint64_t>& CudaArray::bounding_boxes() const { cudart::absent(); }
+std::vector<uint64_t> CudaArray::locate(Scalar, uint64_t) const { cudart::absent(); }
+CudaArray CudaArray::remap(const std::vector<std::pair<Scalar, Scalar>>&) const { cudart::absent(); }
+CudaArray CudaArray::mask(Scalar) const { cudart::absent(); }
+const ArraySpec& array::RunsOnDevice::spec_of(const CudaArray&) { cudart::absent(); }
+
+#define STAND_IN(...) \
+  template <>         \
+  __VA_ARGS__ {       \
+    cudart::absent(); \
+  }
+STREAK_FOR_EACH_OPERATION(CudaArray, STAND_IN)
 // NOLINTEND(readability-convert-member-functions-to-static,readability-named-parameter)
 
 }  // namespace streak

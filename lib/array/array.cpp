@@ -1,5 +1,3 @@
-#include <map>
-
 #include "array/box.hpp"
 #include "array/ops/map_values.hpp"
 #include "array/statistics.hpp"
@@ -21,6 +19,8 @@ class Array::State {
     stored.spec.check_limits();
     stored.spec.check_file_size(encoded.size());
   }
+
+  explicit State(StoredArray unpacked) : stored{std::move(unpacked)} {}
 
   // No lock is held meanwhile, since a fork could leave it taken. So two threads may both count.
   const array::Statistics& statistics() {
@@ -51,45 +51,32 @@ ArraySpec spec_in(const Reader& encoded) {
 }
 
 // Streams can be joined, so items alone get their header as one of its own.
-void write_encoded(const StoredArray& array, io::Sink& sink) {
+void copy_encoded(const StoredArray& array, io::Sink& sink) {
   if (!array.spec.header) sink.write(encode(make_npy_header(array.spec)));
   io::read_pieces(io::SourceCursor{array.input->source()}, [&](ByteView piece) { sink.write(piece); });
 }
 
-// A new array of `dtype`, with the item that `map` gives for each old one. It keeps the attributes, and a NIfTI header.
-Array mapped(const StoredArray& array, Dtype dtype, const array::MapValue& map) {
-  ArraySpec spec = value_spec(array.full_spec());
-  spec.dtype = dtype;
-  erase_attribute(spec.attributes, attribute::members);  // Such as an area.
-  if (dtype.kind() != 'b') spec.kind = std::min(spec.kind, ArrayKind::pictures);
-  if (dtype.kind() == 'b') {
-    for (const char* name : {attribute::rescale, attribute::no_data}) erase_attribute(spec.attributes, name);
+HeaderKind own_header(const StoredArray& array) {
+  return array.unpacked ? array::usual_header(array.spec) : array.spec.header.value_or(HeaderKind::npy);
+}
+
+void write_encoded(const StoredArray& array, HeaderKind header, io::Sink& sink) {
+  if (array.input && header == own_header(array)) {
+    copy_encoded(array, sink);
+    return;
   }
-  return map_values(array, std::move(spec),
-                    array.spec.header == HeaderKind::nifti ? HeaderKind::nifti : HeaderKind::npy, map);
+  pipeline::Pass pass{array.pass_options()};
+  array::write_strk(array.described_items(pass), header, sink, pass);
 }
 
-ItemBuffer value_item(const ArraySpec& spec, ByteView item) {
-  ItemBuffer value{};
-  to_values(spec, item, value);
-  return value;
-}
-
-// Whether each of the sorted values stands for a whole number of its own. From steps of 1 on, any value would.
-bool are_classes(const std::vector<Scalar>& values, double tolerance) {
-  const auto class_of = [&](Scalar value) { return to_label(value, tolerance).real; };
-  return tolerance < 0.5 &&
-         std::ranges::all_of(
-             values, [&](Scalar value) { return class_of(value) == std::round(class_of(value)); }) &&
-         std::ranges::adjacent_find(values, {}, class_of) == values.end();
+// A NIfTI header stays one.
+Array mapped(const Array& array, const array::ValueMap& map) {
+  const StoredArray& stored = StoredArray::of(array);
+  if (stored.unpacked) return map_runs(array, map);
+  return map_values(stored, stored.spec.header == HeaderKind::nifti ? HeaderKind::nifti : HeaderKind::npy, map);
 }
 
 }  // namespace
-
-Array array::with_npy_header(const StoredArray& array) {
-  return map_values(array, value_spec(array.full_spec()), HeaderKind::npy,
-                    [&](ByteView item, Scalar /*value*/) { return value_item(array.spec, item); });
-}
 
 Array::Array(const Reader& encoded) : state_{std::make_shared<State>(encoded, spec_in(encoded))} {}
 
@@ -123,21 +110,15 @@ Array StoredArray::from_own_bytes(std::vector<std::byte> encoded, const Options&
   return make(reader, spec_in(reader), true);
 }
 
+Array StoredArray::from_runs(ArraySpec spec, array::OwnedSpan<array::Run> runs, const Options& options) {
+  auto unpacked = std::make_shared<const array::UnpackedRuns>(spec.dtype, std::move(runs), options);
+  return Array{std::make_shared<Array::State>(StoredArray{{}, std::move(spec), true, std::move(unpacked)})};
+}
+
 Attributes Array::attributes() const { return state_->stored.full_spec().attributes; }
 
-std::optional<Affine> Array::affine() const {
-  const auto nifti = nifti_of(attributes());
-  return nifti ? std::optional{nifti->affine()} : std::nullopt;
-}
-
-std::vector<double> Array::spacing() const {
-  const Attributes all = attributes();
-  const auto nifti = nifti_of(all);
-  auto spacing = nifti ? nifti->spacing() : attribute_or_empty<Attribute::Numbers>(all, attribute::spacing);
-  spacing.resize(shape().size());
-  std::ranges::replace(spacing, 0, 1);
-  return spacing;
-}
+std::optional<Affine> Array::affine() const { return affine_of(state_->stored.full_spec()); }
+std::vector<double> Array::spacing() const { return spacing_of(state_->stored.full_spec()); }
 
 Dtype Array::dtype() const { return value_dtype(state_->stored.spec); }
 const std::vector<uint64_t>& Array::shape() const { return state_->stored.spec.shape; }
@@ -162,59 +143,32 @@ std::vector<uint64_t> Array::locate(Scalar label, uint64_t k) const {
 }
 
 Array Array::remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const {
-  const StoredArray& stored = state_->stored;
-  const double tolerance = stored.spec.tolerance;
+  const ArraySpec& stored = state_->stored.spec;
+  ArraySpec values = value_spec(state_->stored.full_spec());
   // A scaled array's values go after its own header, and so in its byte order.
-  const Dtype type =
-      stored.spec.scaling && stored.spec.dtype.is_big_endian() ? Dtype{'>' + dtype().str().substr(1)} : dtype();
-  std::map<Scalar, ItemBuffer, ScalarLess> new_items;
-  for (const auto& [old_label, new_label] : old_and_new) {
-    const ItemBuffer item = to_item_or_throw(type, new_label);
-    if (const auto value = as_stored(type, old_label)) new_items[*value] = item;
-  }
-  // The result has no scaling that would excuse a class which is not quite whole.
-  const bool holds_classes = stored.spec.scaling && are_classes(labels(), tolerance);
-  return mapped(stored, type, [&](ByteView old_item, Scalar value) {
-    const Scalar label = to_label(value, tolerance);
-    auto named = new_items.find(value);
-    if (named == new_items.end() && tolerance > 0) named = new_items.find(label);
-    if (named != new_items.end()) return named->second;
-    return stored.spec.scaling ? to_item_or_throw(type, holds_classes ? label : value)
-                               : value_item(stored.spec, old_item);
-  });
+  if (stored.scaling && stored.dtype.is_big_endian()) values.dtype = Dtype{'>' + dtype().str().substr(1)};
+  return mapped(*this, array::remap_rule(values, old_and_new, [this]() -> auto& { return labels(); }));
 }
 
 Array Array::mask(Scalar label) const {
-  const StoredArray& stored = state_->stored;
-  const auto wanted = as_stored(dtype(), label);
-  const Dtype type{"bool"};
-  return mapped(stored, type, [&](ByteView /*old_item*/, Scalar value) {
-    return ItemBuffer{std::byte{wanted && is_named_by(stored.spec, value, *wanted)}};
-  });
+  return mapped(*this, array::mask_rule(value_spec(state_->stored.full_spec()), label));
 }
 
 std::vector<std::byte> Array::encoded() const {
   std::vector<std::byte> bytes;
   io::VectorSink sink{bytes};
-  write_encoded(state_->stored, sink);
+  write_encoded(state_->stored, own_header(state_->stored), sink);
   return bytes;
 }
 
 void Array::save(const std::filesystem::path& encoded) const {
   const StoredArray& stored = state_->stored;
-  const HeaderKind own = stored.spec.header.value_or(HeaderKind::npy);
+  const HeaderKind own = own_header(stored);
   io::check_suffix(encoded.native(), ".strk");
   const HeaderKind header = array::header_for_name(encoded.native(), own);
   if (header == own && !stored.is_own_work)
     pipeline::ContextPool::Lease{pipeline::ContextPool::shared(), stored.pass_options()}->test(stored.input->source());
-  pipeline::write_file(encoded, nullptr, [&](io::Sink& sink) {
-    if (header == own) {
-      write_encoded(stored, sink);
-      return;
-    }
-    pipeline::Pass pass{stored.pass_options()};
-    array::write_strk(stored.described_items(pass), header, sink, pass);
-  });
+  pipeline::write_file(encoded, nullptr, [&](io::Sink& sink) { write_encoded(stored, header, sink); });
 }
 
 }  // namespace streak

@@ -176,12 +176,12 @@ class BoxReader {
 
   void read_rows(Rows rows, std::span<std::byte> out) {
     while (rows.count > 0) {
-      if (const auto poll = array_->input->options().poll) poll();
+      if (const auto poll = array_->options().poll) poll();
       const size_t within = rows.size >= default_frame_size ? 0 : count_within_frame(rows);
       if (within > 0) {
         frame_->read({rows.offset, rows.size, within, rows.pitch}, out);
       } else {
-        array_->input->read(rows.offset, out.first(rows.size));
+        array_->read(rows.offset, out.first(rows.size));
       }
       const size_t done = std::max<size_t>(within, 1);
       rows.offset += done * static_cast<uint64_t>(rows.pitch);
@@ -192,7 +192,7 @@ class BoxReader {
 
   // How many lie wholly in the frame where the first starts.
   size_t count_within_frame(const Rows& rows) {
-    if (!frame_ || !frame_->holds(rows.offset)) frame_ = array_->input->frame_at(rows.offset);
+    if (!frame_ || !frame_->holds(rows.offset)) frame_ = array_->frame_at(rows.offset);
     if (rows.size > frame_->end() - rows.offset) return 0;
     const uint64_t room = rows.pitch < 0 ? rows.offset - frame_->offset() : frame_->end() - rows.offset - rows.size;
     const auto pitch = static_cast<uint64_t>(std::abs(rows.pitch));

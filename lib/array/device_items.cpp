@@ -55,11 +55,11 @@ void array::encode_arrays(pipeline::Pipeline& pipeline, std::span<const DeviceIt
 
 void array::decode_arrays(pipeline::Pipeline& pipeline, std::span<const Array> arrays, std::span<void* const> out) {
   std::vector<pipeline::DecodeItem> items;
-  std::vector<Array> unscaled;  // Scaling is applied to the runs, on the host.
+  std::vector<Array> unscaled;  // Scaling is applied to the runs, and an operation's are packed, on the host.
   for (size_t index = 0; const Array& array : arrays) {
     const StoredArray& given = StoredArray::of(array);
     const StoredArray& stored =
-        given.spec.scaling ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
+        given.spec.scaling || given.unpacked ? StoredArray::of(unscaled.emplace_back(with_npy_header(given))) : given;
     const io::Range range{stored.spec.header_size, stored.spec.items_size()};
     items.push_back({{}, &stored.input->source(), range, output_for(array, out[index++]), &stored.input->streams()});
   }

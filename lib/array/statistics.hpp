@@ -1,6 +1,7 @@
 // What is known of each of an array's values, from its runs.
 #pragma once
 
+#include "array/position.hpp"
 #include "array/stored_array.hpp"
 
 namespace streak::array {
@@ -13,6 +14,11 @@ struct Statistics {
     uint64_t item;
   };
 
+  // The next label, which has this number in the totals.
+  void add(const ArraySpec& spec, Scalar value, const LabelTotals& totals, size_t number);
+  // A label's place among them. Throws unless it has an item with the number k.
+  size_t rank_to_locate(const ArraySpec& spec, Scalar label, uint64_t k) const;
+
   // As Array has them.
   std::vector<Scalar> labels;
   std::vector<uint64_t> counts;
@@ -23,6 +29,7 @@ struct Statistics {
 
 Statistics compute_statistics(const StoredArray& array);
 
+std::vector<uint64_t> indices_of(const ArraySpec& spec, uint64_t item);
 // As Array::locate.
 std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statistics, Scalar label, uint64_t k);
 

@@ -1,10 +1,12 @@
 #include "array/stored_array.hpp"
 
 #include "array/ops/convert_items.hpp"
+#include "array/ops/map_values.hpp"
 #include "io/file_kinds.hpp"
 #include "spec/nifti.hpp"
 #include "spec/npy.hpp"
 #include "spec/record.hpp"
+#include "spec/values.hpp"
 #include "support/text.hpp"
 
 namespace streak::array {
@@ -20,7 +22,16 @@ ArraySpec StoredArray::full_spec() const {
 }
 
 std::unique_ptr<pipeline::FrameSource> StoredArray::items(pipeline::Pass& pass) const {
-  return std::make_unique<pipeline::FrameSource>(spec, std::make_shared<pipeline::StrkReader>(input->frames()), pass);
+  return std::make_unique<pipeline::FrameSource>(
+      spec, input ? std::make_shared<pipeline::StrkReader>(input->frames()) : unpacked->frames(), pass);
+}
+
+void StoredArray::read(uint64_t offset, std::span<std::byte> out) const {
+  if (input) {
+    input->read(offset, out);
+  } else {
+    unpacked->read(offset, out);
+  }
 }
 
 RunSourcePtr StoredArray::described_items(pipeline::Pass& pass) const {
@@ -33,6 +44,27 @@ Options host_options(Options options) {
   if (options.device != Device::reference) options.device = Device::cpu;
   options.max_output = io::no_limit;
   return options;
+}
+
+Array with_npy_header(const StoredArray& array) {
+  const ValueMap same{value_spec(array.full_spec()), [](Scalar /*value*/) { return std::nullopt; }};
+  return map_values(array, HeaderKind::npy, same);
+}
+
+Array with_runs_of(ByteView items, ArraySpec spec, const Options& options) {
+  spec.check_limits();
+  spec.check_file_size(items.size());
+  check_fits_word(spec.dtype);
+  pipeline::validate_options(options);
+  OwnedSpan<Run> runs = find_runs(items, spec.dtype, options);
+  return StoredArray::from_runs(std::move(spec), std::move(runs), options);
+}
+
+Array with_runs_of(RunSourcePtr source, const Options& options) {
+  ArraySpec spec = value_spec(source->spec);
+  check_fits_word(spec.dtype);
+  OwnedSpan<Run> runs = read_runs(*values_of(std::move(source)), options);
+  return StoredArray::from_runs(std::move(spec), std::move(runs), options);
 }
 
 std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options& options) {

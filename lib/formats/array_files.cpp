@@ -51,7 +51,7 @@ std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, co
 std::vector<std::string> save(const Array& array, const std::filesystem::path& file) {
   const StoredArray& stored = StoredArray::of(array);
   if (&format_to_save(file) != &strk)
-    return save([&](Pass& pass) { return stored.described_items(pass); }, nullptr, file, stored.input->options());
+    return save([&](Pass& pass) { return stored.described_items(pass); }, nullptr, file, stored.options());
   array.save(file);
   return {};
 }

@@ -89,6 +89,7 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
   Options quick = coding;
   quick.level = 1;
   FormatReader& contents = file.contents();
+  contents.wants_nifti_header = true;
   const Array whole = contents.array(quick);
   const Box box = resolve(indices, whole.shape());
   // A .npy header does not say what the axes mean.

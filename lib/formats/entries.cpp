@@ -5,6 +5,7 @@
 #include "formats/file_writer.hpp"
 #include "formats/masks/pixels.hpp"
 #include "formats/table.hpp"
+#include "formats/transforming_reader.hpp"
 #include "io/file_kinds.hpp"
 #include "io/file_source.hpp"
 #include "support/text.hpp"
@@ -37,7 +38,7 @@ class EntryReader::State {
   FormatReader& reader() {
     if (!std::exchange(is_opened, true)) file = FileReader::open(*format, *source, name, options);
     if (!file) fail(ErrorCode::invalid_argument, "the reader has failed before");
-    return box ? *box : *file;
+    return derived.empty() ? *file : *derived.back();
   }
   FormatReader& take() {
     FormatReader& opened = reader();
@@ -51,7 +52,7 @@ class EntryReader::State {
   const Format* format;
   std::optional<Pass> pass;  // Of `next`.
   std::unique_ptr<FormatReader> file;
-  std::unique_ptr<FormatReader> box;
+  std::vector<std::unique_ptr<FormatReader>> derived;  // Each reads the one before.
   bool is_opened = false;
   bool is_taken = false;
 };
@@ -93,7 +94,12 @@ void EntryReader::crop(std::string_view box, const Options& options) {
   const auto indices = parse_indices(box);
   if (!indices)
     fail(ErrorCode::invalid_argument, "a box is NumPy's indices, such as 10:74,:,5, not {}", text::quoted(box));
-  state_->box = reader_of(state_->take(), *indices, options);
+  state_->derived.push_back(reader_of(state_->take(), *indices, options));
+  state_->is_taken = false;
+}
+
+void EntryReader::transform(std::function<Array(const Array&)> function, const Options& options) {
+  state_->derived.push_back(reader_of(state_->take(), std::move(function), options));
   state_->is_taken = false;
 }
 
@@ -130,7 +136,8 @@ Array EntryReader::array(const Options& options) {
 
 std::vector<std::string> EntryReader::warnings() const {
   std::vector<std::string> all;
-  if (const auto& reader = state_->box ? state_->box : state_->file) warn_once(all, reader->all_warnings());
+  if (const auto& reader = state_->derived.empty() ? state_->file : state_->derived.back())
+    warn_once(all, reader->all_warnings());
   return all;
 }
 

@@ -1,10 +1,9 @@
 #include "array.hpp"
 
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
-#include "attributes.hpp"
+#include "array/stored_array.hpp"
+#include "operations.hpp"
 
 namespace streak::python {
 namespace {
@@ -31,36 +30,15 @@ void crops(const BoundArray& self, const Input& corners, const Shape& shape, con
   without_gil([&] { self.array.crops(span_of<int64_t>(corners), shape, span_of(out), value); });
 }
 
-// As bytes, for NumPy to view.
-template <auto Statistic>
-nb::bytes statistic(const BoundArray& self) {
-  return to_bytes(without_gil([&] { return std::as_bytes(std::span{(self.array.*Statistic)()}); }));
-}
-
-Shape locate(const BoundArray& self, nb::handle label, uint64_t k) {
-  const Scalar value = to_scalar(label);
-  return without_gil([&] { return self.array.locate(value, k); });
-}
-
-BoundArray remap(const BoundArray& self, const nb::iterable& old_and_new) {
-  std::vector<std::pair<Scalar, Scalar>> pairs;
-  for (const nb::handle pair : old_and_new) pairs.emplace_back(to_scalar(pair[0]), to_scalar(pair[1]));
-  return {without_gil([&] { return self.array.remap(pairs); })};
-}
-
-BoundArray mask(const BoundArray& self, nb::handle label) {
-  const Scalar value = to_scalar(label);
-  return {without_gil([&] { return self.array.mask(value); })};
-}
-
 nb::bytes encoded(const BoundArray& self) {
   return to_bytes(without_gil([&] { return self.array.encoded(); }));
 }
 
-// Reading a NIfTI header may take a while.
-template <auto Get>
-auto described(const BoundArray& self) {
-  return without_gil([&] { return (self.array.*Get)(); });
+BoundArray find_runs_of(const Input& items, std::string_view dtype, const Shape& shape, bool is_fortran,
+                        const nb::dict& keywords) {
+  const Options options = to_options(keywords);
+  return {without_gil(
+      [&] { return array::with_runs_of(span_of(items), {Dtype{dtype}, shape, to_order(is_fortran)}, options); })};
 }
 
 }  // namespace
@@ -72,25 +50,33 @@ std::vector<Slice> to_slices(const SliceTuples& box) {
   return slices;
 }
 
+Number to_operand_number(nb::handle number) {
+  if (nb::isinstance<nb::bool_>(number)) return nb::cast<bool>(number);
+  if (int64_t value = 0; nb::try_cast(number, value, false)) return value;
+  if (uint64_t value = 0; nb::try_cast(number, value, false)) return value;
+  return nb::cast<double>(number);
+}
+
 void bind_array(nb::module_& module) {
   module.def("open_blob", open_blob, "blob"_a.noconvert(), "options"_a);
   module.def("encode_items", encode_items, "items"_a.noconvert(), "dtype"_a, "shape"_a, "is_fortran"_a, "options"_a);
+  module.def("find_runs_of", find_runs_of, "items"_a.noconvert(), "dtype"_a, "shape"_a, "is_fortran"_a, "options"_a);
 
-  nb::class_<BoundArray>(module, "Array")
-      .def("describe", describe<BoundArray>)
+  nb::enum_<Operator>(module, "Operator")
+      .value("equal", Operator::equal)
+      .value("not_equal", Operator::not_equal)
+      .value("less", Operator::less)
+      .value("less_equal", Operator::less_equal)
+      .value("greater", Operator::greater)
+      .value("greater_equal", Operator::greater_equal)
+      .value("bitwise_and", Operator::bitwise_and)
+      .value("bitwise_or", Operator::bitwise_or)
+      .value("bitwise_xor", Operator::bitwise_xor);
+
+  ArrayMethods<BoundArray>::bind(module, "Array")
       .def("read", read, "box"_a, "out"_a.noconvert(), "is_fortran"_a)
       .def("crops", crops, "corners"_a.noconvert(), "shape"_a, "out"_a.noconvert(), "fill"_a)
-      .def("labels", statistic<&Array::labels>)
-      .def("counts", statistic<&Array::counts>)
-      .def("centroids", statistic<&Array::centroids>)
-      .def("bounding_boxes", statistic<&Array::bounding_boxes>)
-      .def("locate", locate)
-      .def("remap", remap)
-      .def("mask", mask)
-      .def("encoded", encoded)
-      .def("affine", described<&Array::affine>)
-      .def("spacing", described<&Array::spacing>)
-      .def("attributes", [](const BoundArray& self) { return to_dict(described<&Array::attributes>(self)); });
+      .def("encoded", encoded);
 }
 
 }  // namespace streak::python

@@ -22,11 +22,4 @@ struct BoundArray {
   Input blob = {};  // What it reads from, if that is Python's.
 };
 
-// The shape, the dtype, and whether it is in Fortran order.
-template <class Bound>
-nb::tuple describe(const Bound& self) {
-  const auto& array = self.array;
-  return nb::make_tuple(nb::tuple{nb::cast(array.shape())}, array.dtype().str(), array.order() == Order::fortran);
-}
-
 }  // namespace streak::python

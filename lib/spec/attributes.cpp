@@ -155,6 +155,15 @@ void set_attribute(Attributes& attributes, std::string name, Attribute::Value va
 }
 
 // The label's bits go round the channels, from their tops down.
+void keep_portable_attributes(Attributes& attributes) {
+  std::erase_if(attributes, [](const Attribute& each) {
+    constexpr std::array<std::string_view, 7> kept{attribute::palette,     attribute::no_data, attribute::colour_space,
+                                                   attribute::bit_depth,   attribute::rescale, attribute::spacing,
+                                                   attribute::nifti_header};
+    return std::ranges::count(kept, each.name) == 0;
+  });
+}
+
 std::array<uint8_t, 4> voc_colour(size_t label) {
   std::array<uint8_t, 4> colour{0, 0, 0, UINT8_MAX};
   for (size_t bit = 0; label >> bit != 0 && bit < 24; ++bit)

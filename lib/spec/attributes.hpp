@@ -46,6 +46,8 @@ const Value& attribute_or_empty(const Attributes& attributes, std::string_view n
 bool has_attribute(const Attributes& attributes, std::string_view name);
 void erase_attribute(Attributes& attributes, std::string_view name);
 void set_attribute(Attributes& attributes, std::string name, Attribute::Value value);
+// For an array whose items have moved. What a format alone knows of may hang on their places, and is dropped.
+void keep_portable_attributes(Attributes& attributes);
 
 // PASCAL VOC's colour for a label. Each below 2^24 has its own, and low ones differ most.
 std::array<uint8_t, 4> voc_colour(size_t label);

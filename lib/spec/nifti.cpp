@@ -169,14 +169,14 @@ void Nifti::crop_space(const Nifti& whole, const Place& place) {
   const auto crop = [&](Transform affine) {
     for (auto& row : affine) {
       for (size_t axis = 0; axis < spatial_axes; ++axis) {
-        row.back() += row[axis] * static_cast<long double>(place.first[axis]);
-        row[axis] *= static_cast<long double>(place.step[axis]);
+        row.back() += row[axis] * place.first[axis];
+        row[axis] *= place.step[axis];
       }
     }
     return affine;
   };
   for (size_t axis = 0; axis < spatial_axes; ++axis)
-    set(pixdim, 1 + axis, get(pixdim, 1 + axis) * std::abs(static_cast<long double>(place.step[axis])));
+    set(pixdim, 1 + axis, get(pixdim, 1 + axis) * std::abs(place.step[axis]));
   const bool has_sform = get(sform_code) > 0;
   const bool has_place = has_sform || get(qform_code) > 0;
   const Transform by_quaternion = crop(whole.qform());
@@ -213,8 +213,8 @@ void Nifti::crop_time(const Nifti& whole, const Place& place) {
   const bool has_time_unit = static_cast<unsigned>(get(xyzt_units)) >> 3 != 0;
   if (has_time_unit && place.step.back() < 0 && get(dim, 1 + spatial_axes) > 1)
     fail(ErrorCode::invalid_argument, "the time in a NIfTI file cannot run backwards; write a .npy file");
-  set(toffset, 0, get(toffset) + interval * static_cast<long double>(place.first.back()));
-  set(pixdim, 1 + spatial_axes, interval * std::abs(static_cast<long double>(place.step.back())));
+  set(toffset, 0, get(toffset) + interval * place.first.back());
+  set(pixdim, 1 + spatial_axes, interval * std::abs(place.step.back()));
 
   // The order in which the slices were taken holds only for all of them. Their axis may not be named.
   const auto named = static_cast<size_t>(get(dim_info)) >> 4 & 3;
@@ -341,6 +341,26 @@ std::optional<Nifti> nifti_of(const Attributes& attributes) {
   const auto& bytes = attribute_or_empty<Attribute::Binary>(attributes, attribute::nifti_header);
   const auto nifti = Nifti::parse(bytes);
   return nifti && nifti->items_offset() == bytes.size() ? nifti : std::nullopt;
+}
+
+std::optional<Affine> affine_of(const ArraySpec& spec) {
+  const auto nifti = nifti_of(spec.attributes);
+  return nifti ? std::optional{nifti->affine()} : std::nullopt;
+}
+
+std::vector<double> spacing_of(const ArraySpec& spec) {
+  const auto nifti = nifti_of(spec.attributes);
+  auto spacing = nifti ? nifti->spacing() : attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing);
+  spacing.resize(spec.shape.size());
+  std::ranges::replace(spacing, 0, 1);
+  return spacing;
+}
+
+void move_nifti_header(ArraySpec& spec, const Nifti::Place& place) {
+  const auto old = nifti_of(spec.attributes);
+  if (!old) return;
+  const auto& original = attribute_or_empty<Attribute::Binary>(spec.attributes, attribute::nifti_header);
+  set_attribute(spec.attributes, attribute::nifti_header, old->cropped(spec.shape, place).bytes(original));
 }
 
 std::vector<std::byte> make_nifti_header(const ArraySpec& spec) {

@@ -27,10 +27,10 @@ class Nifti {
   uint64_t file_size() const;
   uint64_t items_offset() const;
 
-  // Where a part of the array lies, in space and then in time.
+  // Where a part of the array lies, or a resized one, by the array's indices in space and then in time.
   struct Place {
-    std::array<uint64_t, spatial_axes + 1> first{};
-    std::array<int64_t, spatial_axes + 1> step{1, 1, 1, 1};
+    std::array<long double, spatial_axes + 1> first{};
+    std::array<long double, spatial_axes + 1> step{1, 1, 1, 1};
   };
 
   // As nibabel has them: by the sform, or else the qform, or else around the origin; and a voxel's size along each
@@ -77,6 +77,12 @@ class Nifti {
 
 // From the attribute `nifti_header`. Nothing if the array has none.
 std::optional<Nifti> nifti_of(const Attributes& attributes);
+
+// As Array's.
+std::optional<Affine> affine_of(const ArraySpec& spec);
+std::vector<double> spacing_of(const ArraySpec& spec);
+// If it has that attribute: makes it the header of the spec's shape at such a place.
+void move_nifti_header(ArraySpec& spec, const Nifti::Place& place);
 
 // All that comes before an array's items in a NIfTI file: its own header, with its dtype, shape and scaling, or else a
 // new one. The items must be in that header's byte order.

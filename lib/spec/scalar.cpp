@@ -4,6 +4,7 @@
 #include <limits>
 #include <tuple>
 
+#include "spec/half.hpp"
 #include "support/error.hpp"
 
 namespace streak {
@@ -11,32 +12,6 @@ namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64 && sizeof(long double) == 16,
               "a Scalar must hold any integer, and NumPy's longdouble");
-
-constexpr int half_digits = 10;  // After the point.
-constexpr int half_least_exponent = -14;
-constexpr uint64_t half_sign = 0x8000;
-constexpr uint64_t half_infinity = 0x7C00;
-
-long double from_half(uint64_t bits) {
-  const uint64_t magnitude = bits & ~half_sign;
-  if (magnitude > half_infinity) return std::numeric_limits<long double>::quiet_NaN();
-  // Subnormal numbers have the scale of the least normal ones, without the leading 1.
-  const uint64_t octave = std::max<uint64_t>(magnitude >> half_digits, 1) - 1;
-  const long double size = magnitude == half_infinity
-                               ? std::numeric_limits<long double>::infinity()
-                               : std::ldexp(static_cast<long double>(magnitude - (octave << half_digits)),
-                                            static_cast<int>(octave) + half_least_exponent - half_digits);
-  return (bits & half_sign) != 0 ? -size : size;
-}
-
-uint64_t to_half(long double value) {
-  if (std::isnan(value)) return half_infinity | half_infinity >> 1;
-  const long double size = std::min(std::abs(value), 65536.0L);
-  const int exponent = size == 0 ? half_least_exponent : std::max(std::ilogb(size), half_least_exponent);
-  const auto steps = static_cast<uint64_t>(std::llrint(std::ldexp(size, half_digits - exponent)));
-  return (std::signbit(value) ? half_sign : 0) +
-         (static_cast<uint64_t>(exponent - half_least_exponent) << half_digits) + steps;
-}
 
 // A real number's bytes, little-endian.
 using Part = std::array<std::byte, sizeof(long double)>;

@@ -2,6 +2,12 @@
 
 #include "array/box.hpp"
 #include "array/gpu/boxes.hpp"
+#include "array/gpu/statistics.hpp"
+#include "array/ops/value_map.hpp"
+#include "array/ops/words.hpp"
+#include "array/runs_on_device.hpp"
+#include "array/statistics.hpp"
+#include "spec/nifti.hpp"
 #include "spec/values.hpp"
 
 namespace streak {
@@ -37,6 +43,7 @@ auto on_own_stream(int device, const Work& work) {
 }
 
 DeviceRunTable unpack_values(const array::StoredArray& stored, cudaStream_t stream) {
+  if (stored.unpacked) return upload_table(stored.unpacked->runs(), stored.spec, stream);
   DeviceRunTable items = unpack_table(stored, stream);
   const ArraySpec& spec = stored.spec;
   if (!spec.scaling) return items;
@@ -72,6 +79,8 @@ struct CudaArray::State : std::enable_shared_from_this<State> {
     if (const std::scoped_lock lock{pool_mutex()}; on_host) return *on_host;
     const DeviceRunTable& runs = cudart::unless_forked(table);
     const Array made = on_own_stream(runs.device(), [&](cudaStream_t stream) {
+      if (!packs_on_device)
+        return array::StoredArray::from_runs(spec, download_table(runs, spec.dtype, stream), options);
       std::optional<CudaContext> own;
       return array::StoredArray::from_own_bytes(
           pack_table(runs, spec, context != nullptr ? *context : own.emplace(), options, stream), options);
@@ -81,17 +90,50 @@ struct CudaArray::State : std::enable_shared_from_this<State> {
     return *on_host;
   }
 
+  // The same holds for counting.
+  const array::Statistics& statistics(const CudaArray& self) {
+    if (const std::scoped_lock lock{pool_mutex()}; counted) return *counted;
+    const auto [words, totals] = add_up_labels(self, array::Position{spec});
+    array::Statistics found;
+    for (size_t label = 0; label < words.size(); ++label)
+      found.add(spec, array::scalar_of_word(words[label], spec.dtype), totals, label);
+    const std::scoped_lock lock{pool_mutex()};
+    if (!counted) counted = std::move(found);
+    return *counted;
+  }
+
+  // Kernels know no complex numbers or long doubles, so the host counts and maps those.
+  bool needs_host() const { return !array::fits_word(spec.dtype); }
+
+  // On the same device.
+  CudaArray beside(const Array& array) const {
+    const cudart::DeviceScope scope{cudart::unless_forked(table).device()};
+    return CudaArray{array};
+  }
+
   ArraySpec spec;  // Of the values.
   Options options;
   ProcessLocal<DeviceRunTable> table;
-  std::optional<Array> on_host;  // Under pool_mutex, until it is set.
+  bool packs_on_device = false;  // Or else its runs go to the host as they are, as an operation's result does.
+  std::optional<Array> on_host;  // These two are under pool_mutex, until they are set.
+  std::optional<array::Statistics> counted;
 };
+
+const ArraySpec& array::RunsOnDevice::spec_of(const CudaArray& array) { return array.state_->spec; }
+const Options& array::RunsOnDevice::options_of(const CudaArray& array) { return array.state_->options; }
+const DeviceRunTable& array::RunsOnDevice::table_of(const CudaArray& array) {
+  return cudart::unless_forked(array.state_->table);
+}
+
+CudaArray array::RunsOnDevice::make(ArraySpec spec, const Options& options, DeviceRunTable table) {
+  return CudaArray{std::make_shared<CudaArray::State>(std::move(spec), options, std::move(table))};
+}
 
 CudaArray::CudaArray(const Array& array) {
   const array::StoredArray& stored = array::StoredArray::of(array);
   const int device = cudart::current_device();
   cudart::release_for_ended_graphs();
-  state_ = std::make_shared<State>(value_spec(stored.spec), stored.input->options(),
+  state_ = std::make_shared<State>(value_spec(stored.full_spec()), stored.options(),
                                    on_own_stream(device, [&](cudaStream_t own) { return unpack_values(stored, own); }));
   state_->on_host = array;
 }
@@ -110,6 +152,7 @@ CudaArray::CudaArray(const DeviceItems& items, const Options& options, CUstream_
   const cudart::DeviceScope scope{device};
   const DeviceSpan memory{const_cast<void*>(items.data), width, static_cast<int64_t>(spec.item_count())};
   state_ = std::make_shared<State>(spec, options, array::find_table(memory, stream));
+  state_->packs_on_device = true;
 }
 
 Dtype CudaArray::dtype() const { return state_->spec.dtype; }
@@ -117,15 +160,50 @@ const std::vector<uint64_t>& CudaArray::shape() const { return state_->spec.shap
 Order CudaArray::order() const { return state_->spec.order; }
 const Array& CudaArray::array(CudaContext* context) const { return state_->packed(context); }
 
+Attributes CudaArray::attributes() const { return state_->spec.attributes; }
+std::optional<Affine> CudaArray::affine() const { return affine_of(state_->spec); }
+std::vector<double> CudaArray::spacing() const { return spacing_of(state_->spec); }
+
+const std::vector<Scalar>& CudaArray::labels() const {
+  return state_->needs_host() ? array().labels() : state_->statistics(*this).labels;
+}
+const std::vector<uint64_t>& CudaArray::counts() const {
+  return state_->needs_host() ? array().counts() : state_->statistics(*this).counts;
+}
+const std::vector<double>& CudaArray::centroids() const {
+  return state_->needs_host() ? array().centroids() : state_->statistics(*this).centroids;
+}
+const std::vector<uint64_t>& CudaArray::bounding_boxes() const {
+  return state_->needs_host() ? array().bounding_boxes() : state_->statistics(*this).bounding_boxes;
+}
+
+std::vector<uint64_t> CudaArray::locate(Scalar label, uint64_t k) const {
+  if (state_->needs_host()) return array().locate(label, k);
+  const Scalar value = labels()[state_->statistics(*this).rank_to_locate(state_->spec, label, k)];
+  return array::indices_of(state_->spec, array::find_item(*this, array::word_of_scalar(value, dtype()).value_or(0), k));
+}
+
+CudaArray CudaArray::remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const {
+  if (state_->needs_host()) return state_->beside(array().remap(old_and_new));
+  return map_runs(*this, array::remap_rule(state_->spec, old_and_new, [this]() -> auto& { return labels(); }));
+}
+
+CudaArray CudaArray::mask(Scalar label) const {
+  if (state_->needs_host()) return state_->beside(array().mask(label));
+  return map_runs(*this, array::mask_rule(state_->spec, label));
+}
+
 CudaArray CudaArray::little_endian() const {
   const Dtype old = dtype();
   if (!old.is_big_endian()) return *this;
   const DeviceRunTable& runs = cudart::unless_forked(state_->table);
   const auto reverse = [&](ByteView from, std::span<std::byte> to) { reverse_parts(old, from, to); };
-  CudaArray swapped = *this;
-  swapped.state_ = std::make_shared<State>(
-      ArraySpec{Dtype{'<' + old.str().substr(1)}, shape(), order()}, state_->options,
+  ArraySpec spec = state_->spec;
+  spec.dtype = Dtype{'<' + old.str().substr(1)};
+  CudaArray swapped = array::RunsOnDevice::make(
+      spec, state_->options,
       on_own_stream(runs.device(), [&](cudaStream_t own) { return with_values(runs, old.size(), reverse, own); }));
+  swapped.state_->packs_on_device = state_->packs_on_device || state_->needs_host();
   return swapped;
 }
 

@@ -37,7 +37,8 @@ DeviceRunTable::DeviceRunTable(size_t width, uint64_t items, uint64_t runs, cons
                          view_.is_wide() ? 63U : 31U);
   const size_t value_bytes = round_up(runs * width, cudart::device_alignment);
   const size_t end_bytes = runs * view_.place_bytes();
-  view_.values = memory_.reserve(value_bytes + end_bytes + view_.seek_entries() * view_.place_bytes()).data();
+  memory_ = cudart::allocate_result(value_bytes + end_bytes + view_.seek_entries() * view_.place_bytes(), stream);
+  view_.values = memory_.get();
   view_.ends = view_.values + value_bytes;
   view_.first_runs = view_.values + value_bytes + end_bytes;
   cudart::check_loaded(load_box_kernel(view_));
@@ -62,6 +63,24 @@ DeviceRunTable find_table(DeviceSpan items, cudaStream_t stream) {
     });
   };
   return {items.width, static_cast<uint64_t>(items.count), runs, write, stream};
+}
+
+DeviceRunTable upload_table(RunSpan runs, const ArraySpec& spec, cudaStream_t stream) {
+  const auto write = [&](const DeviceRunView& table) {
+    const cudart::PooledMemory list{runs.size_bytes(), stream};
+    cudart::copy_async(list.get(), runs.data(), runs.size_bytes(), stream);
+    cudart::check(launch_store_runs(list.get<Run>(), spec.dtype, table, stream), "launch a kernel");
+  };
+  return {spec.dtype.size(), spec.item_count(), runs.size(), write, stream};
+}
+
+OwnedSpan<Run> download_table(const DeviceRunTable& table, Dtype dtype, cudaStream_t stream) {
+  const auto buffer = std::make_shared<Buffer>();
+  const std::span runs = as_span_of<Run>(buffer->reserve_whole(table.view().runs * sizeof(Run)));
+  const cudart::PooledMemory list{runs.size_bytes(), stream};
+  cudart::check(launch_load_runs(table.view(), dtype, list.get<Run>(), stream), "launch a kernel");
+  cudart::copy_and_wait(runs.data(), list.get(), runs.size_bytes(), stream);
+  return {runs, buffer};
 }
 
 DeviceRunTable with_values(const DeviceRunTable& table, size_t new_width, const ConvertValues& convert,

@@ -7,7 +7,7 @@
 
 #include "array/gpu/table_kernels.hpp"
 #include "array/stored_array.hpp"
-#include "cuda/gpu/runtime.hpp"
+#include "cuda/gpu/pool.hpp"
 #include "runs/gpu/kernels.hpp"
 
 namespace streak::array {
@@ -29,13 +29,16 @@ class DeviceRunTable {
 
  private:
   int device_ = cudart::current_device();
-  cudart::DeviceBuffer memory_;
+  cudart::ResultMemory memory_;
   DeviceRunView view_;
 };
 
 // Of the items as they are stored. It checks all of the input.
 DeviceRunTable unpack_table(const StoredArray& array, cudaStream_t stream);
 DeviceRunTable find_table(DeviceSpan items, cudaStream_t stream);
+// From and to an operation's runs on the host.
+DeviceRunTable upload_table(RunSpan runs, const ArraySpec& spec, cudaStream_t stream);
+OwnedSpan<Run> download_table(const DeviceRunTable& table, Dtype dtype, cudaStream_t stream);
 
 // Writes a new value for each old one. It runs on the host, so that it can use the host's arithmetic.
 using ConvertValues = std::function<void(ByteView old_values, std::span<std::byte> new_values)>;

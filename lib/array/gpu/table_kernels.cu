@@ -1,4 +1,5 @@
 #include "array/gpu/table_kernels.hpp"
+#include "array/ops/words.hpp"
 #include "cuda/gpu/launch.cuh"
 
 namespace streak::array {
@@ -60,7 +61,48 @@ __global__ void __launch_bounds__(ThreadBlock::size)
               [&](uint64_t run, uint64_t end) { static_cast<Place*>(table.ends)[run] = static_cast<Place>(end); });
 }
 
+__device__ uint64_t load_number(const void* numbers, size_t index, size_t width) {
+  if (width == 1) return static_cast<const uint8_t*>(numbers)[index];
+  if (width == 2) return static_cast<const uint16_t*>(numbers)[index];
+  return width == 4 ? static_cast<const uint32_t*>(numbers)[index] : static_cast<const uint64_t*>(numbers)[index];
+}
+
+__device__ void store_number(void* numbers, size_t index, size_t width, uint64_t number) {
+  if (width == 1) static_cast<uint8_t*>(numbers)[index] = static_cast<uint8_t>(number);
+  if (width == 2) static_cast<uint16_t*>(numbers)[index] = static_cast<uint16_t>(number);
+  if (width == 4) static_cast<uint32_t*>(numbers)[index] = static_cast<uint32_t>(number);
+  if (width == 8) static_cast<uint64_t*>(numbers)[index] = number;
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size)
+    load_runs_kernel(const DeviceRunView table, const Dtype dtype, Run* runs) {
+  const uint64_t run = uint64_t{blockIdx.x} * ThreadBlock::size + ThreadBlock::rank();
+  if (run >= table.runs) return;
+  runs[run] = {load_number(table.ends, run, table.place_bytes()),
+               word_of_item(load_number(table.values, run, table.width), dtype)};
+}
+
+__global__ void __launch_bounds__(ThreadBlock::size)
+    store_runs_kernel(const Run* runs, const Dtype dtype, const DeviceRunView table) {
+  const uint64_t run = uint64_t{blockIdx.x} * ThreadBlock::size + ThreadBlock::rank();
+  if (run >= table.runs) return;
+  store_number(table.ends, run, table.place_bytes(), runs[run].end);
+  store_number(table.values, run, table.width, item_of_word(runs[run].value, dtype));
+}
+
 }  // namespace
+
+cudaError_t launch_load_runs(const DeviceRunView& table, Dtype dtype, Run* runs, cudaStream_t stream) {
+  return Launches{stream}
+      .add(load_runs_kernel, {divide_up(table.runs, ThreadBlock::size)}, table, dtype, runs)
+      .status();
+}
+
+cudaError_t launch_store_runs(const Run* runs, Dtype dtype, const DeviceRunView& table, cudaStream_t stream) {
+  return Launches{stream}
+      .add(store_runs_kernel, {divide_up(table.runs, ThreadBlock::size)}, runs, dtype, table)
+      .status();
+}
 
 cudaError_t launch_seek_table(const DeviceRunView& table, cudaStream_t stream) {
   const auto kernel = table.is_wide() ? seek_table_kernel<uint64_t> : seek_table_kernel<uint32_t>;

@@ -6,6 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <streak/dtype.hpp>
+
+#include "array/ops/executor.hpp"
+
 namespace streak::array {
 
 // Runs in the stored order, none of them empty. Neighbours may be equal. A `Place` is the type of `ends` and
@@ -29,5 +33,8 @@ cudaError_t launch_seek_table(const DeviceRunView& table, cudaStream_t stream);
 // Writes `ends` from each run's length. The scratch is asked for as in CUB.
 cudaError_t launch_ends(void* temp, size_t& temp_bytes, const int64_t* lengths, const DeviceRunView& table,
                         cudaStream_t stream);
+// Between its `values` and `ends`, and the runs that operations work on.
+cudaError_t launch_load_runs(const DeviceRunView& table, Dtype dtype, Run* runs, cudaStream_t stream);
+cudaError_t launch_store_runs(const Run* runs, Dtype dtype, const DeviceRunView& table, cudaStream_t stream);
 
 }  // namespace streak::array

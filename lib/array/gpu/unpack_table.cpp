@@ -65,7 +65,7 @@ class HostRuns final : public pipeline::FrameWriter {
  public:
   HostRuns(const StoredArray& array, std::span<const DecodeTask> frames)
       : array_{&array}, rest_{frames}, cursor_{array.spec.dtype.size()} {
-    const Options& options = array.input->options();
+    const Options& options = array.options();
     const pipeline::ContextPool::Lease context{pipeline::ContextPool::shared(),
                                                {.threads = options.threads, .poll = options.poll}};
     ChosenFrames reader{array, frames};
@@ -139,7 +139,7 @@ void unpack_on_gpu(const StoredArray& array, std::span<DecodeTask> tasks, std::s
                    const DeviceRunView& table, cudaStream_t stream) {
   Buffer payloads;
   while (!tasks.empty()) {
-    if (const auto poll = array.input->options().poll) poll();
+    if (const auto poll = array.options().poll) poll();
     const size_t count = count_for_launch(tasks);
     pipeline::load_payloads(tasks.first(count), payloads, [&](size_t /*task*/) { return &array.input->source(); });
     engine::gpu::list_runs(tasks.first(count), places.first(count), {table.values, table.ends, table.is_wide()},

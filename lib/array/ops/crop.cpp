@@ -66,12 +66,12 @@ class BoxSource final : public RunGenerator {
 
   bool generate(FrameBuilder& out) override {
     if (left_ == 0 && !start_row()) return false;
-    if (!frame_ || !frame_->holds(offset_)) frame_ = whole_.input->frame_at(offset_);
+    if (!frame_ || !frame_->holds(offset_)) frame_ = whole_.frame_at(offset_);
     const size_t width = spec.value_size();
     uint64_t size = std::min(left_, frame_->end() - offset_) / width * width;
     if (size == 0 || !frame_->add_runs(offset_, size, width, out)) {
       size = std::clamp<uint64_t>(size, width, out.room());
-      whole_.input->read(offset_, out.add_bytes(size));
+      whole_.read(offset_, out.add_bytes(size));
     }
     offset_ += size;
     left_ -= size;
@@ -111,16 +111,15 @@ void crop_spacing(Attributes& attributes, const Box& box) {
   set_attribute(attributes, attribute::spacing, std::move(spacing));
 }
 
-void crop_nifti(ArraySpec& part, const Nifti& whole, const Box& box) {
+void crop_nifti(ArraySpec& part, const Box& box) {
   Nifti::Place place;
   for (size_t axis = 0; axis < std::min(box.slices.size(), place.first.size()); ++axis) {
-    place.first.at(axis) = box.slices[axis].start;
-    place.step.at(axis) = box.slices[axis].step;
+    place.first.at(axis) = static_cast<long double>(box.slices[axis].start);
+    place.step.at(axis) = static_cast<long double>(box.slices[axis].step);
   }
   const auto last_slice = std::ranges::find(box.are_numbers.rbegin(), box.are_numbers.rend(), false);
   part.shape = box.shape(std::max(Nifti::spatial_axes, static_cast<size_t>(box.are_numbers.rend() - last_slice)));
-  const auto& original = attribute_or_empty<Attribute::Binary>(part.attributes, attribute::nifti_header);
-  set_attribute(part.attributes, attribute::nifti_header, whole.cropped(part.shape, place).bytes(original));
+  move_nifti_header(part, place);
 }
 
 }  // namespace
@@ -133,19 +132,13 @@ ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool is_for_nif
   if (part.kind == ArrayKind::instance) part.kind = ArrayKind::masks;
   if (part.channels > 1) crop_channels(part, box.slices.back());
   crop_spacing(part.attributes, box);
-  if (const auto nifti = is_for_nifti ? nifti_of(part.attributes) : std::nullopt) {
-    crop_nifti(part, *nifti, box);
+  if (is_for_nifti && nifti_of(part.attributes)) {
+    crop_nifti(part, box);
   } else {
     part.order = Order::c;
     erase_attribute(part.attributes, attribute::nifti_header);
   }
-  // What a format alone knows of may hang on the items' places.
-  std::erase_if(part.attributes, [](const Attribute& each) {
-    constexpr std::array<std::string_view, 7> kept{attribute::palette,     attribute::no_data, attribute::colour_space,
-                                                   attribute::bit_depth,   attribute::rescale, attribute::spacing,
-                                                   attribute::nifti_header};
-    return std::ranges::count(kept, each.name) == 0;
-  });
+  keep_portable_attributes(part.attributes);
   return part;
 }
 

@@ -37,13 +37,13 @@ RunList relabel(const RunList& old, std::span<const codec::Label> labels, const 
 // The array's frames with their values changed. They are unpacked in order here, and packed in parallel.
 class MappingReader final : public pipeline::FrameReader {
  public:
-  MappingReader(const StoredArray& array, size_t new_width, const MapValue& map, pipeline::Pass& pass)
+  MappingReader(const StoredArray& array, const ValueMap& map, pipeline::Pass& pass)
       : inner_{array.items(pass)},
-        cursor_{array.spec.dtype.size(), array.input->options().max_output},
+        cursor_{array.spec.dtype.size(), array.options().max_output},
         labels_{array.spec},
-        width_{new_width},
+        width_{map.spec.dtype.size()},
         map_{&map},
-        verifies_{array.input->options().verify} {}
+        verifies_{array.options().verify} {}
 
   std::optional<codec::AnyFrame> next(pipeline::FrameBuffers& buffers) override {
     while (ready_.empty()) {
@@ -64,6 +64,13 @@ class MappingReader final : public pipeline::FrameReader {
     codec::AnyFrame frame;
   };
 
+  ItemBuffer new_item(ByteView item) const {
+    if (const auto mapped = map_->item_for(value_of(inner_->spec, item.data()))) return *mapped;
+    ItemBuffer value{};
+    to_values(inner_->spec, item, value);
+    return value;
+  }
+
   bool map_next_frame() {
     const auto frame = inner_->next();
     if (!frame) return false;
@@ -80,8 +87,7 @@ class MappingReader final : public pipeline::FrameReader {
   void add(const ItemRuns& runs, const codec::PackedFrame* packed) {
     const auto labels = labels_.label(runs.list);
     items_.resize(labels_.count());
-    for (size_t label = 0; label < items_.size(); ++label)
-      items_[label] = (*map_)(labels_.item(label), labels_.value(label));
+    for (size_t label = 0; label < items_.size(); ++label) items_[label] = new_item(labels_.item(label));
     if (width_ > max_width) {
       for (size_t run = 0; run < labels.size(); ++run) add_wide_run(items_[labels[run]], runs.length(run));
       return;
@@ -107,9 +113,7 @@ class MappingReader final : public pipeline::FrameReader {
     std::vector<std::byte> palette(items_.size() * width_);
     for (size_t label = 0; label < items_.size(); ++label)
       std::copy_n(items_[label].begin(), width_, &palette[label * width_]);
-    const auto change = [&](std::span<std::byte> item) {
-      std::copy_n((*map_)(item, value_of(inner_->spec, item.data())).begin(), width_, item.begin());
-    };
+    const auto change = [&](std::span<std::byte> item) { std::copy_n(new_item(item).begin(), width_, item.begin()); };
     const codec::PackedFrame changed = codec::linked::with_new_values(packed, change, {runs, palette}, memory);
     ready_.push_back({std::move(memory), changed});
   }
@@ -137,7 +141,7 @@ class MappingReader final : public pipeline::FrameReader {
   ItemCursor cursor_;
   ValueNumbering labels_;
   size_t width_;
-  const MapValue* map_;
+  const ValueMap* map_;
   bool verifies_;
   std::vector<ItemBuffer> items_;  // For each label.
   std::deque<OwnedFrame> ready_;
@@ -146,21 +150,22 @@ class MappingReader final : public pipeline::FrameReader {
 
 }  // namespace
 
-Array map_values(const StoredArray& array, ArraySpec spec, HeaderKind header, const MapValue& map) {
+Array map_values(const StoredArray& array, HeaderKind header, const ValueMap& map) {
+  ArraySpec spec = map.spec;
   const std::vector<std::byte> start = header == HeaderKind::nifti ? make_nifti_header(spec) : make_npy_header(spec);
   const Attributes record = to_record(spec, header);
   std::vector<std::byte> encoded;
   io::VectorSink sink{encoded};
   pipeline::StrkWriter writer{sink, record};
   pipeline::Pass pass{array.pass_options()};
-  MappingReader reader{array, spec.dtype.size(), map, pass};
+  MappingReader reader{array, map, pass};
   convert(pass.pipeline(), reader, writer, {}, start);
   encoded.shrink_to_fit();
 
   const Dtype dtype = spec.dtype;
   spec = parse_spec([&](size_t size) { return ByteView{start}.first(std::min(size, start.size())); }, record);
   spec.dtype = dtype;  // NIfTI has no bool, and says uint8.
-  return StoredArray::make(Reader{std::move(encoded), array.input->options()}, std::move(spec), true);
+  return StoredArray::make(Reader{std::move(encoded), array.options()}, std::move(spec), true);
 }
 
 }  // namespace streak::array

@@ -8,29 +8,41 @@
 namespace streak::cudart {
 namespace {
 
-// What a pool keeps from the application. Without any, each call would wait for the driver to map memory.
-constexpr uint64_t kept_bytes = uint64_t{512} << 20;
+// A pool is known by what it keeps from the application. Without any, each call would wait for the driver to map
+// memory.
+constexpr uint64_t kept_for_scratch = 512 * MiB;
+constexpr uint64_t kept_for_results = 128 * MiB;
 
 // Our own, since the default pool's threshold is the application's to set.
-cudaMemPool_t make_pool(int device) {
+cudaMemPool_t make_pool(int device, uint64_t kept_bytes) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = device;
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "create a pool of GPU memory");
-  uint64_t threshold = kept_bytes;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold), "create a pool of GPU memory");
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes), "create a pool of GPU memory");
   return pool;
 }
 
 // Null if the device, which is current, has none. They last as long as the process, since arrays may.
-cudaMemPool_t pool_of(int device) {
+cudaMemPool_t pool_of(int device, uint64_t kept_bytes) {
   static std::mutex mutex;
-  static auto& pools = *new std::map<int, cudaMemPool_t>;
+  static auto& pools = *new std::map<std::pair<int, uint64_t>, cudaMemPool_t>;
   const std::scoped_lock lock{mutex};
-  if (!pools.contains(device)) pools.emplace(device, has_memory_pools() ? make_pool(device) : nullptr);
-  return pools.at(device);
+  const std::pair key{device, kept_bytes};
+  if (!pools.contains(key)) pools.emplace(key, has_memory_pools() ? make_pool(device, kept_bytes) : nullptr);
+  return pools.at(key);
+}
+
+// Returns whether it is from a pool.
+bool allocate(void*& memory, size_t size, uint64_t kept_bytes, cudaStream_t stream) {
+  refuse_capture(stream);  // In a forked child, this throws before the mutex can be found taken.
+  cudaMemPool_t pool = pool_of(current_device(), kept_bytes);
+  size = std::max<size_t>(size, 1);
+  check(pool != nullptr ? cudaMallocFromPoolAsync(&memory, size, pool, stream) : cudaMalloc(&memory, size),
+        "allocate GPU memory");
+  return pool != nullptr;
 }
 
 // One for each power of two, up to 64 MiB.
@@ -57,16 +69,22 @@ uint64_t allocation_id(const void* memory) { return find_allocation(reinterpret_
 
 }  // namespace
 
-PooledMemory::PooledMemory(size_t size, cudaStream_t stream) : stream_{stream} {
-  refuse_capture(stream);  // In a forked child, this throws before the mutex can be found taken.
-  cudaMemPool_t pool = pool_of(current_device());
-  is_pooled_ = pool != nullptr;
-  size = std::max<size_t>(size, 1);
-  check(is_pooled_ ? cudaMallocFromPoolAsync(&memory_, size, pool, stream) : cudaMalloc(&memory_, size),
-        "allocate GPU memory");
-}
+PooledMemory::PooledMemory(size_t size, cudaStream_t stream)
+    : stream_{stream}, is_pooled_{allocate(memory_, size, kept_for_scratch, stream)} {}
 
 PooledMemory::~PooledMemory() { std::ignore = is_pooled_ ? cudaFreeAsync(memory_, stream_) : cudaFree(memory_); }
+
+void WaitAndFree::operator()(std::byte* memory) const noexcept {
+  // cudaFree waits by itself only for memory that is not from a pool.
+  std::ignore = cudaDeviceSynchronize();
+  std::ignore = cudaFree(memory);
+}
+
+ResultMemory allocate_result(size_t size, cudaStream_t stream) {
+  void* memory = nullptr;
+  allocate(memory, size, kept_for_results, stream);
+  return ResultMemory{static_cast<std::byte*>(memory)};
+}
 
 PooledPinnedMemory::PooledPinnedMemory(size_t size) {
   if (std::bit_width(size) < IdleBlocks::sizes) size = std::bit_ceil(size);

@@ -25,6 +25,15 @@ class PooledMemory {
   bool is_pooled_;
 };
 
+// For a result, which outlives its call and is used on any stream. It is allocated as PooledMemory is, but from another
+// pool, so that many results do not use up what the first may keep. Freeing it waits for the device.
+struct WaitAndFree {
+  void operator()(std::byte* memory) const noexcept;
+};
+using ResultMemory = std::unique_ptr<std::byte, WaitAndFree>;
+
+ResultMemory allocate_result(size_t size, cudaStream_t stream);
+
 // Host memory that kernels can write. Pinning is slow, so some blocks are kept for later calls. No work that uses it
 // may be pending when it ends, but for an error's sake.
 class PooledPinnedMemory {

@@ -4,7 +4,9 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
+#include <streak/attributes.hpp>
 #include <streak/dtype.hpp>
 #include <streak/streak.hpp>
 
@@ -13,6 +15,10 @@ struct CUstream_st;  // What a cudaStream_t points to.
 namespace streak {
 
 class Array;
+
+namespace array {
+struct RunsOnDevice;
+}  // namespace array
 
 namespace pipeline {
 class DevicePipelines;
@@ -114,8 +120,21 @@ class CudaArray {
   const std::vector<std::uint64_t>& shape() const;
   Order order() const;
 
-  // For all else: its labels, new arrays, and saving. Unless it was made from an Array, the first call packs it on the
-  // device, with the context if one is given.
+  Attributes attributes() const;
+  std::optional<Affine> affine() const;
+  std::vector<double> spacing() const;
+
+  // As an Array's, from the runs on the device. Each waits for its own kernels.
+  const std::vector<Scalar>& labels() const;
+  const std::vector<std::uint64_t>& counts() const;
+  const std::vector<double>& centroids() const;
+  const std::vector<std::uint64_t>& bounding_boxes() const;
+  std::vector<std::uint64_t> locate(Scalar label, std::uint64_t k) const;
+  CudaArray remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const;
+  CudaArray mask(Scalar label) const;
+
+  // The same array on the host, to save it. If it was made from items, the first call packs it on the device, with the
+  // context if one is given.
   const Array& array(CudaContext* context = nullptr) const;
   // The same values, in the byte order that kernels read.
   CudaArray little_endian() const;
@@ -128,7 +147,10 @@ class CudaArray {
              std::size_t size, Scalar fill = {}, CUstream_st* stream = {}) const;
 
  private:
+  friend array::RunsOnDevice;
   struct State;
+
+  explicit CudaArray(std::shared_ptr<State> state) : state_{std::move(state)} {}
 
   std::shared_ptr<State> state_;
 };

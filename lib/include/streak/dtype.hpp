@@ -16,9 +16,9 @@ class Dtype {
   explicit Dtype(std::string_view name);
 
   // 'b', 'i', 'u', 'f' or 'c'.
-  char kind() const { return kind_; }
-  std::size_t size() const { return size_; }
-  bool is_big_endian() const { return is_big_endian_; }
+  constexpr char kind() const { return kind_; }
+  constexpr std::size_t size() const { return size_; }
+  constexpr bool is_big_endian() const { return is_big_endian_; }
   // As NumPy's `dtype.str`, such as "<u2".
   std::string str() const;
 

@@ -90,6 +90,9 @@ class EntryReader {
 
   // From now on the file is this part of its array: NumPy's indices, such as "10:74,:,5".
   void crop(std::string_view box, const Options& options = {});
+  // From now on each of its arrays or masks is what the function makes of it, such as `fill_holes<Array>`. `size` and
+  // `describe` still tell of the file's own.
+  void transform(std::function<Array(const Array&)> function, const Options& options = {});
 
   // Nothing at the end.
   std::optional<Entry> next();

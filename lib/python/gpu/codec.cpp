@@ -1,9 +1,7 @@
 // Plain bytes and arrays in a GPU's memory. The views of one call are contiguous, and on one GPU.
-#include <nanobind/stl/optional.h>
-
 #include <mutex>
 
-#include "../array.hpp"
+#include "../operations.hpp"
 #include "array/stored_array.hpp"
 #include "batch.hpp"
 #include "support/thread_pool.hpp"
@@ -154,6 +152,8 @@ bool decode_blobs(const nb::tuple& blobs, const Batch& batch, const nb::dict& ke
 }
 
 struct BoundCudaArray {
+  explicit BoundCudaArray(const CudaArray& result) : array{result} {}
+
   BoundCudaArray(const BoundArray& host, int gpu)
       : blob{host.blob}, array{on_gpu(gpu, [&] { return CudaArray{host.array}.little_endian(); })} {}
 
@@ -197,10 +197,9 @@ void bind_gpu_codec(nb::module_& module) {
       .def(nb::init<const nb::list&, bool, bool>(), "arrays"_a, "is_stacked"_a = false, "is_output"_a = false)
       .def_prop_ro("gpu", &Batch::gpu);
 
-  nb::class_<BoundCudaArray>(module, "CudaArray")
+  ArrayMethods<BoundCudaArray>::bind(module, "CudaArray")
       .def(nb::init<const BoundArray&, int>())
       .def(nb::init<const View&, const nb::dict&, uintptr_t>())
-      .def("describe", describe<BoundCudaArray>)
       .def("packed", &BoundCudaArray::packed)
       .def("read", &BoundCudaArray::read)
       .def("crops", &BoundCudaArray::crops, "corners"_a.noconvert(), "shape"_a, "out"_a, "fill"_a, "stream"_a);

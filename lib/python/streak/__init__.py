@@ -25,6 +25,7 @@ from streak._codec import decode, decode_batch, encode, encode_batch, load, save
 from streak._entries import Entry, entries
 from streak._errors import Error
 from streak._file import open
+from streak._operations import compare, components, fill_holes, keep_largest, overlap, remove_small, resize, where
 from streak._runs import repeat, runs
 
 __version__ = _core.VERSION
@@ -33,6 +34,8 @@ __all__ = [
     "Entry",
     "Error",
     "coco",
+    "compare",
+    "components",
     "compress",
     "decode",
     "decode_batch",
@@ -40,11 +43,17 @@ __all__ = [
     "encode",
     "encode_batch",
     "entries",
+    "fill_holes",
+    "keep_largest",
     "load",
     "open",
+    "overlap",
+    "remove_small",
     "repeat",
+    "resize",
     "runs",
     "save",
+    "where",
 ]
 
 

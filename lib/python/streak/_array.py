@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import mmap
-import numbers
 import operator
 import os
 import re
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from streak import _core, _picture, _stored
-from streak._arguments import device_name, gpu_output, host_output, memory_of, to_host, to_own_byte_order
+from streak._arguments import check_numeric, device_name, gpu_output, host_output, memory_of, to_host, to_own_byte_order
 from streak._errors import ArgumentError, naming
 from streak._frameworks import NUMPY, Framework, Shape, framework_of, refuse_capture, require_cuda
 from streak._indexing import has_ellipsis, to_box
@@ -24,6 +23,8 @@ from streak._stored import Stored
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+Core = Any  # The extension's Array or CudaArray.
 
 
 def _number(label: Any) -> Any:
@@ -78,10 +79,9 @@ class Array:
         if gpu is None:
             return cls(source, level, **options).to("cuda")
         options = cast(Options, {"max_output": None, **({} if level is None else {"level": level}), **options})
-        made = object.__new__(cls)
-        made._runs = _core.CudaArray(_stored.encodable_view(framework, source), options, framework.stream(gpu))
-        made._stored, made._gpu = Stored(made._runs, options), gpu
-        return made
+        return cls._of(
+            _core.CudaArray(_stored.encodable_view(framework, source), options, framework.stream(gpu)), options, gpu
+        )
 
     def _place(self, stored: Stored, gpu: int | None) -> Array:
         if gpu is not None:
@@ -92,8 +92,42 @@ class Array:
             self._runs = None if gpu is None else _core.CudaArray(core, gpu)
         return self
 
-    def _derived(self, core: _core.Array) -> Array:
-        return object.__new__(Array)._place(Stored(core, self._stored.options), self._gpu)
+    @staticmethod
+    def _of(core: Core, options: Options, gpu: int | None) -> Array:
+        """Of one that lies there already."""
+        made = object.__new__(Array)
+        made._stored, made._gpu, made._runs = Stored(core, options), gpu, None if gpu is None else core
+        return made
+
+    def _derived(self, core: Core) -> Array:
+        return Array._of(core, self._stored.options, self._gpu)
+
+    @property
+    def _located(self) -> Core:
+        """For work where the array lies."""
+        if self._runs is None:
+            return self._stored.core
+        refuse_capture()
+        return self._runs
+
+    def _expanded(self, framework: Framework) -> Any:
+        """All its items, as the framework's array in the same place."""
+        if self._runs is None:
+            return framework.from_numpy(self._stored.read([], self.shape))
+        result, view = self._empty_on_gpu(framework, self.shape)
+        self._runs.read([], view, framework.stream(view.gpu))
+        return framework.result(result)
+
+    def _operand(self, other: Any) -> Core | float:
+        """Python's own numbers take the dtype of an array, as in NumPy."""
+        is_number = isinstance(other, int | float) and not isinstance(other, np.generic)
+        return other if is_number else as_operand(other, self)._located
+
+    def _apply(self, op: _core.Operator, other: Any) -> Array:
+        if other is None or isinstance(other, str):
+            return cast(Array, NotImplemented)
+        with naming(self._stored.name):
+            return self._derived(self._located.apply(op, self._operand(other)))
 
     def __getstate__(self) -> tuple[bytes, Options, int | None, bool]:
         with naming(self._stored.name):
@@ -128,20 +162,20 @@ class Array:
     def affine(self) -> NDArray[np.float64] | None:
         """From the indices of the first three axes to a place in space, as nibabel's. None if the file has none."""
         with naming(self._stored.name):
-            rows = self._stored.core.affine()
+            rows = (self._runs or self._stored.core).affine()
         return None if rows is None else np.array(rows)
 
     @property
     def spacing(self) -> tuple[float, ...]:
         """The distance between neighbours along each axis; 1 where the file does not say."""
         with naming(self._stored.name):
-            return tuple(self._stored.core.spacing())
+            return tuple((self._runs or self._stored.core).spacing())
 
     @property
     def attributes(self) -> dict[str, Any]:
         """What the file says beside the items, such as a palette. It is a copy. streak-arrays(7) lists the names."""
         with naming(self._stored.name):
-            return self._stored.core.attributes()
+            return (self._runs or self._stored.core).attributes()
 
     def __len__(self) -> int:
         if not self.shape:
@@ -151,13 +185,62 @@ class Array:
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
 
-    def __eq__(self, other: object) -> bool:
-        # A plain False would pass for an empty mask.
-        if other is not self and isinstance(other, numbers.Number | Array | list | tuple):
-            raise TypeError("a streak.Array is not compared item by item: see its mask, or numpy.asarray")
-        return NotImplemented
+    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
+        return self._apply(_core.Operator.equal, other)
 
+    def __ne__(self, other: Any) -> Array:  # type: ignore[override]
+        return self._apply(_core.Operator.not_equal, other)
+
+    def __lt__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.less, other)
+
+    def __le__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.less_equal, other)
+
+    def __gt__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.greater, other)
+
+    def __ge__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.greater_equal, other)
+
+    def __and__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.bitwise_and, other)
+
+    def __or__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.bitwise_or, other)
+
+    def __xor__(self, other: Any) -> Array:
+        return self._apply(_core.Operator.bitwise_xor, other)
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
     __hash__ = object.__hash__
+
+    def __invert__(self) -> Array:
+        with naming(self._stored.name):
+            return self._derived(self._located.invert())
+
+    def __bool__(self) -> bool:
+        # By its length, `if a == b` would always hold.
+        if self.size != 1:
+            raise ArgumentError(f"an array of {self.size} items is neither true nor false: use its any() or all()")
+        return bool(self.any())
+
+    def any(self, axis: Any = None, out: Any = None, **keywords: Any) -> Any:
+        """As NumPy's. Over the whole array, it works on the runs."""
+        whole = axis is None and not keywords
+        return (self.labels() if whole else np.asarray(self)).any(axis, out, **keywords)
+
+    def all(self, axis: Any = None, out: Any = None, **keywords: Any) -> Any:
+        """As NumPy's. Over the whole array, it works on the runs."""
+        whole = axis is None and not keywords
+        return (self.labels() if whole else np.asarray(self)).all(axis, out, **keywords)
+
+    def astype(self, dtype: DTypeLike) -> Array:
+        """A new Array, with NumPy's conversion. A float that an integer dtype cannot hold raises."""
+        wanted = np.dtype(dtype)
+        check_numeric(wanted)
+        with naming(self._stored.name):
+            return self._derived(self._located.astype((wanted if self._runs is None else wanted.newbyteorder("=")).str))
 
     def __repr__(self) -> str:
         return f"streak.Array(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
@@ -235,23 +318,23 @@ class Array:
     def labels(self) -> NDArray[Any]:
         """Every value, 0 too, sorted as by numpy.unique. Counts, centroids and boxes are in this order."""
         with naming(self._stored.name):
-            values = np.frombuffer(self._stored.core.labels(), np.clongdouble)
+            values = np.frombuffer(self._located.labels(), np.clongdouble)
         return (values if self.dtype.kind == "c" else values.real).astype(self.dtype)
 
     def counts(self) -> NDArray[np.int64]:
         """How many items each label has."""
         with naming(self._stored.name):
-            return np.frombuffer(self._stored.core.counts(), np.int64).copy()
+            return np.frombuffer(self._located.counts(), np.int64).copy()
 
     def centroids(self) -> NDArray[np.float64]:
         """Each label's mean index along each axis, as (n, ndim)."""
         count = len(self.counts())
-        return np.frombuffer(self._stored.core.centroids(), np.float64).reshape(count, self.ndim).copy()
+        return np.frombuffer(self._located.centroids(), np.float64).reshape(count, self.ndim).copy()
 
     def bounding_boxes(self) -> NDArray[np.int64]:
         """Each label's start and stop along each axis, as (n, ndim, 2)."""
         count = len(self.counts())
-        return np.frombuffer(self._stored.core.bounding_boxes(), np.int64).reshape(count, self.ndim, 2).copy()
+        return np.frombuffer(self._located.bounding_boxes(), np.int64).reshape(count, self.ndim, 2).copy()
 
     def locate(self, label: Any, k: int) -> tuple[int, ...]:
         """The indices of a label's k-th item, from 0 in the stored order: to sample by class."""
@@ -259,18 +342,18 @@ class Array:
         if not 0 <= k < 1 << 63:
             raise ArgumentError(f"k is {k}, not from 0 to the label's count")
         with naming(self._stored.name):
-            return tuple(self._stored.core.locate(_number(label), k))
+            return tuple(self._located.locate(_number(label), k))
 
     def remap(self, mapping: Mapping[Any, Any]) -> Array:
         """A new Array, with each old label's new one. Labels that are not named stay."""
         with naming(self._stored.name):
-            core = self._stored.core.remap((_number(old), _number(new)) for old, new in mapping.items())
+            core = self._located.remap((_number(old), _number(new)) for old, new in mapping.items())
         return self._derived(core)
 
     def mask(self, label: Any) -> Array:
         """A new Array of bool: where that label is."""
         with naming(self._stored.name):
-            core = self._stored.core.mask(_number(label))
+            core = self._located.mask(_number(label))
         return self._derived(core)
 
     def save(self, path: Path) -> None:
@@ -287,3 +370,17 @@ class Array:
             require_cuda()
             gpu = int(named[2]) if named[2] else _core.current_gpu()
         return self if gpu == self._gpu else object.__new__(Array)._place(self._stored, gpu)
+
+
+def as_operand(array: Any, first: Array | None = None) -> Array:
+    """An operation's argument as an Array, which is not encoded unless it was. It goes where the first one lies."""
+    if not isinstance(array, Array):
+        if isinstance(array, str | bytes | os.PathLike):
+            raise TypeError(f"an array is needed, not {type(array).__name__}: streak.Array opens a file")
+        framework = framework_of(array)
+        options: Options = {"max_output": None}
+        if framework.gpu_of(array) is None:
+            array = Array._of(_stored.encode_host(framework, array, options, _core.find_runs_of), options, None)
+        else:
+            array = Array.on_gpu(array)
+    return array if first is None or first._gpu == array._gpu else array.to(first.device)

@@ -18,7 +18,12 @@ from streak._options import Options, Path, check_output
 from streak._pieces import is_chunked, pieces_of
 
 
-def encode_host(framework: Framework, array: Any, options: Mapping[str, object]) -> _core.Array:
+def encode_host(
+    framework: Framework,
+    array: Any,
+    options: Mapping[str, object],
+    make: Callable[..., _core.Array] = _core.encode_items,
+) -> _core.Array:
     if is_chunked(array):
         return _core.encode_pieces(pieces_of(array), options)
     items = host_input(framework, array)
@@ -26,7 +31,7 @@ def encode_host(framework: Framework, array: Any, options: Mapping[str, object])
     flags = items.flags
     if not flags.forc:
         items = items.copy(order="C")
-    return _core.encode_items(memory_of(items), items.dtype.str, items.shape, flags.fnc, options)
+    return make(memory_of(items), items.dtype.str, items.shape, flags.fnc, options)
 
 
 def encodable_view(framework: Framework, array: Any) -> _core.View:
@@ -56,7 +61,7 @@ def save(write: Callable[[], list[str]], path: Path, source: str | None = None) 
 class Stored:
     """The extension's Array, with its header at hand. `name` is its file's, for errors.
 
-    Runs that were found on a GPU stand in for the Array, and are packed when it is first needed.
+    Runs that were made on a GPU stand in for the Array, and come to the host when it is first needed.
     """
 
     __slots__ = ("_source", "dtype", "is_fortran", "name", "options", "shape")

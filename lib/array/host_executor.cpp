@@ -1,0 +1,62 @@
+#include "array/host_executor.hpp"
+
+#include <atomic>
+#include <numeric>
+
+#include "array/ops/convert_items.hpp"
+#include "array/stored_array.hpp"
+
+namespace streak::array {
+
+Executor<Array>::Executor(const Array& array) : Executor{StoredArray::of(array).options()} {}
+
+uint64_t Executor<Array>::scan(std::span<uint64_t> numbers) {
+  std::partial_sum(numbers.begin(), numbers.end(), numbers.begin());
+  return numbers.empty() ? 0 : numbers.back();
+}
+
+OwnedSpan<Run> Executor<Array>::load(const Array& array) const {
+  const StoredArray& stored = StoredArray::of(array);
+  if (stored.unpacked) return stored.unpacked->runs();
+  pipeline::Pass pass{stored.pass_options()};
+  return read_runs(*values_of(stored.items(pass)), stored.options());
+}
+
+Array Executor<Array>::store(ArraySpec spec, OwnedSpan<Run> runs) const {
+  return StoredArray::from_runs(std::move(spec), std::move(runs), options_);
+}
+
+size_t Executor<Array>::threads_for(size_t count) {
+  check_list_size(count, 0, 0);
+  constexpr size_t ranges_worth_a_thread = 4;
+  const size_t wanted = count / range_size / ranges_worth_a_thread;
+  if (wanted <= 1) return 1;
+  if (processors_ == 0) processors_ = usable_processors();
+  return std::min({wanted, processors_, max_threads});
+}
+
+void Executor<Array>::run(size_t count, size_t threads, const std::function<void(WorkRange, size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  std::atomic<size_t> helpers = 0;
+  std::vector<std::exception_ptr> failures(threads);
+  const auto serve = [&](size_t thread) {
+    try {
+      for (size_t first = 0; (first = next.fetch_add(range_size)) < count;) {
+        if (thread == 0 && options_.poll != nullptr) options_.poll();
+        work({first, std::min(first + range_size, count), threads == 1}, thread);
+      }
+    } catch (...) {
+      failures[thread] = std::current_exception();
+      next = count;
+    }
+  };
+  const std::function<void()> help = [&] { serve(++helpers); };
+  if (threads > 1) pool_.submit(threads - 1, help);
+  serve(0);
+  if (threads > 1) pool_.wait();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace streak::array
