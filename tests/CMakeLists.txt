@@ -9,7 +9,7 @@ target_link_libraries(test_main PUBLIC doctest::doctest)
 
 add_library(test_helpers STATIC
   helpers/array.cpp helpers/codec.cpp helpers/device.cpp helpers/files.cpp helpers/frames.cpp helpers/linked.cpp
-  helpers/samples.cpp)
+  helpers/operations.cpp helpers/samples.cpp)
 target_link_libraries(test_helpers PUBLIC doctest::doctest streak_array)
 target_include_directories(test_helpers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -41,7 +41,8 @@ add_suite(engine engine/engine_test.cpp)
 add_suite(pipeline
   pipeline/cache_test.cpp pipeline/convert_test.cpp pipeline/device_test.cpp pipeline/holes_test.cpp
   pipeline/pipeline_test.cpp pipeline/range_test.cpp pipeline/verify_test.cpp)
-add_suite(array array/box_test.cpp array/header_test.cpp array/labels_test.cpp array/stream_test.cpp)
+add_suite(array
+  array/box_test.cpp array/header_test.cpp array/labels_test.cpp array/operations_test.cpp array/stream_test.cpp)
 add_suite(api api/api_test.cpp api/context_test.cpp)
 add_suite(runs api/masks_test.cpp api/runs_test.cpp)
 target_link_libraries(runs_test PRIVATE streak_masks)
@@ -51,7 +52,7 @@ add_suite(c c/c_test.cpp)
 target_link_libraries(c_test PRIVATE streak_c)
 add_suite(cli cli/batch_test.cpp cli/report_test.cpp cli/safety_test.cpp cli/stream_test.cpp cli/transcode_test.cpp)
 add_streak_test(terminal ${CMAKE_CURRENT_SOURCE_DIR}/cli/terminal_test.py)
-foreach(kind IN ITEMS arrays attributes fields masks nifti outputs pictures png samples streams table)
+foreach(kind IN ITEMS arrays attributes fields masks nifti operations outputs pictures png samples streams table)
   add_streak_test(formats_${kind} ${CMAKE_CURRENT_SOURCE_DIR}/formats/${kind}_test.py)
 endforeach()
 add_streak_test(golden ${CMAKE_CURRENT_SOURCE_DIR}/golden/golden_test.py)
@@ -115,7 +116,7 @@ if(STREAK_HAS_CUDA)
   set_tests_properties(gpu_linked PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   add_gpu_suite(gpu_bitpacked gpu/bitpacked_test.cpp)
   target_link_libraries(gpu_bitpacked_test PRIVATE test_helpers)
-  add_gpu_suite(gpu_array gpu/cuda_array_test.cpp)
+  add_gpu_suite(gpu_array gpu/cuda_array_test.cpp gpu/operations_test.cpp)
   target_link_libraries(gpu_array_test PRIVATE test_helpers)
   add_gpu_suite(gpu_faults gpu/faults_test.cpp)
   target_link_libraries(gpu_faults_test PRIVATE test_helpers)

@@ -86,7 +86,8 @@ std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options&
   return arrays;
 }
 
-Attributes attributes_like(const StoredArray& model, const Shape& shape) {
+Attributes attributes_like(const StoredArray& model, const ArraySpec& spec) {
+  const Shape& shape = spec.shape;
   Attributes attributes = model.full_spec().attributes;
   // A series and a mask of it lie in one space.
   const auto in_space = [](Shape axes) {
@@ -102,6 +103,7 @@ Attributes attributes_like(const StoredArray& model, const Shape& shape) {
   // These say what the model's own values mean.
   for (const char* name : {attribute::rescale, attribute::colour_space, attribute::members})
     erase_attribute(attributes, name);
+  if (spec.dtype.kind() == 'b') erase_value_attributes(attributes);
   return attributes;
 }
 

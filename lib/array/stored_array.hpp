@@ -52,7 +52,7 @@ Array with_runs_of(RunSourcePtr source, const Options& options);
 std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options& options);
 
 // The attributes that another array's items may have too. Throws if they would misplace those of this shape.
-Attributes attributes_like(const StoredArray& model, const Shape& shape);
+Attributes attributes_like(const StoredArray& model, const ArraySpec& spec);
 
 // Writes a source as .strk data. `header` says where the dtype and the shape go.
 void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline::Pass& pass);

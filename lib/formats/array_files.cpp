@@ -13,7 +13,7 @@ using array::StoredArray;
 
 template <class File>
 OpenedArray open_by_content(const File& file, const Options& options) {
-  EntryReader reader{file};
+  EntryReader reader{file, {.option_prefix = "the command's --"}};  // The caller takes no such options.
   if (reader.format().name == strk.name) return {Array{Reader{file, options}}};
   return {reader.array(options), reader.warnings()};
 }
@@ -36,7 +36,7 @@ std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, co
                               const std::filesystem::path& file, const Options& options) {
   Pass pass{array::host_options(options)};
   RunSourcePtr source = open(pass);
-  if (model != nullptr) source->spec.attributes = attributes_like(StoredArray::of(*model), source->spec.shape);
+  if (model != nullptr) source->spec.attributes = attributes_like(StoredArray::of(*model), source->spec);
   const auto input = reader_of(std::move(source));
   std::vector<std::string> warnings;
   pipeline::write_file(file, nullptr, [&](io::Sink& sink) {

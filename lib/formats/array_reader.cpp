@@ -105,6 +105,12 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
   reader->has_lost_fields = has_fields(contents);
   reader->options.option_prefix = file.options.option_prefix;
   reader->warnings = file.all_warnings();
+  for (const Attribute& each : stored.spec.attributes) {
+    const bool has_numbers = std::holds_alternative<Attribute::Numbers>(each.value);
+    if (has_numbers && !has_attribute(reader->attributes, each.name))
+      reader->warnings.push_back(
+          fmt::format("the attribute {} is not true of a box, and is left out", text::quoted(each.name)));
+  }
   if (box.is_cut)
     reader->warnings.push_back("the box passes the shape " + shape_text(whole.shape()) + ", and is cut to it");
   return reader;

@@ -11,8 +11,6 @@ namespace {
 constexpr std::string_view signature = "#binvox";
 constexpr uint64_t longest_run = 255;
 
-constexpr const char* version_name = "binvox_version";
-
 // The lines that place the grid in space. They are attributes of the same names.
 struct Placement {
   const char* name;
@@ -41,7 +39,7 @@ ArraySpec read_header(ByteReader& in) {
   const std::string first_line = read_line(in);
   if (text::trimmed(std::string_view{first_line}.substr(signature.size())).find_first_of("23456789") == 0) {
     grid.kind = ArrayKind::pictures;
-    set_attribute(grid.attributes, version_name, Attribute::Numbers{2});
+    set_attribute(grid.attributes, attribute::binvox_version, Attribute::Numbers{2});
   }
   for (;;) {
     const uint64_t at = in.offset();
@@ -99,7 +97,8 @@ void write(RunSourcePtr grid, Destination& file) {
   if (shape.size() != 3 || std::ranges::max(shape) > max_length)
     fail(ErrorCode::invalid_argument, "a voxel grid has three axes, of up to {}, not {}", max_length,
          shape_text(shape));
-  const bool has_labels = has_attribute(spec.attributes, version_name) && spec.dtype == Dtype{} && spec.channels == 1;
+  const bool has_labels =
+      has_attribute(spec.attributes, attribute::binvox_version) && spec.dtype == Dtype{} && spec.channels == 1;
   file.out.text(fmt::format("{} {}\ndim {}\n", signature, has_labels ? 2 : 1, fmt::join(shape, " ")));
   for (const auto& [name, count, usual] : placement) {
     const auto* own = find_attribute<Attribute::Numbers>(spec.attributes, name);

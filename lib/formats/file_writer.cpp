@@ -114,7 +114,9 @@ io::Report FileWriter::add(FormatReader& input, Pass& pass) {
   const uint64_t size_before = file_.out.size();
   copy(input, *format_, *writer_, file_, pass);
   io::Report report = pass.finish();
-  if (is_foreign(*format_) && !format_->is_array_file()) report.encoded_size = file_.out.size() - size_before;
+  // An array file is the plain side of a conversion, unless the input was that too.
+  if (is_foreign(*format_) && (!format_->is_array_file() || report.encoded_size == 0))
+    report.encoded_size = file_.out.size() - size_before;
   return report;
 }
 

@@ -41,7 +41,7 @@ const Format* likely_format(ByteView start) {
          "that as .nii");
   }
   // The command has two formats, so it calls this one --from.
-  const std::string option = option_name(options, options.option_prefix == "--" ? "from" : "format");
+  const std::string option = option_name(options, options.option_prefix.ends_with("--") ? "from" : "format");
   fail(ErrorCode::corrupt,
        "offset 0: not a .strk file, and no other format shows in its content or its name; pass {0} pairs or {0} "
        "packbits, but only if it is such a stream, without any header; an array's items alone take {0} raw",

@@ -52,8 +52,11 @@ class TransformingReader final : public FormatReader {
   RunSourcePtr plain(Pass& pass) override {
     std::deque<Array> results;
     std::vector<Attributes> records;
-    for (arrays.clear(); const auto result = next_result(pass); results.push_back(*result))
+    arrays.clear();
+    while (const auto result = next_result(pass)) {
+      results.push_back(*result);
       records.push_back(to_record(arrays.emplace_back(StoredArray::of(*result).full_spec()), HeaderKind::record));
+    }
     if (arrays.empty()) fail(ErrorCode::invalid_argument, "it holds no array");
     ArraySpec whole = stacked(arrays);
     if (whole.is_stream && arrays[0].dtype.size() > 1)

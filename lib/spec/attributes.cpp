@@ -157,11 +157,29 @@ void set_attribute(Attributes& attributes, std::string name, Attribute::Value va
 // The label's bits go round the channels, from their tops down.
 void keep_portable_attributes(Attributes& attributes) {
   std::erase_if(attributes, [](const Attribute& each) {
-    constexpr std::array<std::string_view, 7> kept{attribute::palette,     attribute::no_data, attribute::colour_space,
-                                                   attribute::bit_depth,   attribute::rescale, attribute::spacing,
-                                                   attribute::nifti_header};
+    constexpr std::array<std::string_view, 8> kept{
+        attribute::palette, attribute::no_data, attribute::colour_space, attribute::bit_depth,
+        attribute::rescale, attribute::spacing, attribute::nifti_header, attribute::binvox_version};
     return std::ranges::count(kept, each.name) == 0;
   });
+}
+
+void erase_value_attributes(Attributes& attributes) {
+  for (const char* name : {attribute::rescale, attribute::no_data}) erase_attribute(attributes, name);
+  if (shows_background(attribute_or_empty<Attribute::Palette>(attributes, attribute::palette)))
+    erase_attribute(attributes, attribute::palette);
+}
+
+bool shows_background(const Attribute::Palette& palette) {
+  using Rgba = Attribute::Palette::value_type;
+  const auto is_clear = [](const Rgba& entry) { return entry.back() == 0; };
+  const auto is_grey = [](const Rgba& entry) { return entry[0] == entry[1] && entry[1] == entry[2]; };
+  if (palette.empty() || is_clear(palette[0])) return false;
+  const bool has_white_first = is_grey(palette[0]) && palette[0][0] == UINT8_MAX;
+  // The entries after those that are used may be any padding.
+  const bool has_black_second = palette.size() > 1 && is_grey(palette[1]) && palette[1][0] == 0;
+  return std::ranges::any_of(palette, is_clear) ||
+         (has_white_first && (has_black_second || std::ranges::all_of(palette, is_grey)));
 }
 
 std::array<uint8_t, 4> voc_colour(size_t label) {

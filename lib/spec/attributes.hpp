@@ -26,6 +26,7 @@ inline constexpr const char* colour_space = "colour_space";
 inline constexpr const char* rescale = "rescale";
 inline constexpr const char* spacing = "spacing";
 inline constexpr const char* nifti_header = "nifti_header";
+inline constexpr const char* binvox_version = "binvox_version";
 }  // namespace attribute
 
 // Null unless there is one of that name and type.
@@ -48,7 +49,11 @@ void erase_attribute(Attributes& attributes, std::string_view name);
 void set_attribute(Attributes& attributes, std::string name, Attribute::Value value);
 // For an array whose items have moved. What a format alone knows of may hang on their places, and is dropped.
 void keep_portable_attributes(Attributes& attributes);
+// For values that are not the old ones. Else a mask would be rescaled, or be read back with another background.
+void erase_value_attributes(Attributes& attributes);
 
+// Whether its colours say what the background is. Other palettes only tell labels apart, and index 0 is theirs.
+bool shows_background(const Attribute::Palette& palette);
 // PASCAL VOC's colour for a label. Each below 2^24 has its own, and low ones differ most.
 std::array<uint8_t, 4> voc_colour(size_t label);
 Attribute::Palette voc_palette(size_t size);

@@ -9,6 +9,7 @@
 
 #include "gpu/memory.hpp"
 #include "helpers/codec.hpp"
+#include "helpers/operations.hpp"
 #include "io/sink.hpp"
 
 namespace {
@@ -141,6 +142,12 @@ TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
     CudaArray{labels}.read({}, target.get(), words.size());
     const CudaArray found{DeviceItems{target.get(), labels.dtype(), labels.shape()}};
     return found.array(&context).encoded() == labels.encoded();
+  });
+  const LabelPair pair = random_labels(0, 9);
+  fail_each_call_of([&] {
+    const CudaArray largest = keep_largest(CudaArray{pair.a});
+    return largest.counts() == keep_largest(pair.a).counts() &&
+           digest_of(overlap(largest, CudaArray{pair.b})) == digest_of(overlap(keep_largest(pair.a), pair.b));
   });
 }
 

@@ -145,9 +145,9 @@ A components(const A& a, Connectivity connectivity) {
   for_each(
       executor, order.size(),
       STREAK_LAMBDA(size_t rank, WorkRange) { ranks[order[rank]] = static_cast<uint32_t>(rank); });
-  return executor.store(components_spec(spec), found.with_values(STREAK_LAMBDA(uint32_t number, uint64_t) {
-    return uint64_t{ranks[number]};
-  }));
+  return executor.store(
+      with_unrelated_values(spec, Dtype{"i4"}),
+      found.with_values(STREAK_LAMBDA(uint32_t number, uint64_t) { return uint64_t{ranks[number]}; }));
 }
 
 template <AnyArray A>

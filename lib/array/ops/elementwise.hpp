@@ -78,7 +78,7 @@ A where(const A& mask, const Operand<A>& x, const Operand<A>& y) {
   const auto chosen = select(executor, condition, true, load_operand(executor, x, spec, dtype), dtype);
   const auto others = select(executor, condition, false, load_operand(executor, y, spec, dtype), dtype);
   return executor.store(
-      with_new_values(spec, dtype),
+      with_unrelated_values(spec, dtype),
       merge(executor, chosen, RunSpan{others}, STREAK_LAMBDA(uint64_t a, uint64_t b) { return a | b; }));
 }
 

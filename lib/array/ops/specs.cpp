@@ -104,18 +104,17 @@ ArraySpec with_same_values(ArraySpec spec) {
 ArraySpec with_new_values(ArraySpec spec, Dtype dtype) {
   spec.dtype = dtype;
   spec.tolerance = 0;
-  if (dtype.kind() != 'b') spec.kind = std::min(spec.kind, ArrayKind::pictures);
   if (dtype.kind() == 'b') {
-    for (const char* name : {attribute::rescale, attribute::no_data}) erase_attribute(spec.attributes, name);
+    erase_value_attributes(spec.attributes);
+  } else {
+    spec.kind = std::min(spec.kind, ArrayKind::pictures);
   }
   return with_same_values(std::move(spec));
 }
 
-ArraySpec components_spec(ArraySpec spec) {
-  // These say what the old values mean, or how few bits they need.
-  for (const char* name : {attribute::rescale, attribute::no_data, attribute::bit_depth})
-    erase_attribute(spec.attributes, name);
-  return with_new_values(std::move(spec), Dtype{"i4"});
+ArraySpec with_unrelated_values(ArraySpec spec, Dtype dtype) {
+  erase_value_attributes(spec.attributes);
+  return with_new_values(std::move(spec), dtype);
 }
 
 ArraySpec resized_spec(ArraySpec spec, const Shape& shape) {

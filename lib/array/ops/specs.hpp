@@ -20,10 +20,10 @@ int checked_connectivity(Connectivity connectivity, const ArraySpec& spec);
 [[noreturn]] void refuse_label(uint64_t word);
 [[noreturn]] void refuse_cast(uint64_t word, Dtype to);
 
-// Of a result whose values mean what the old ones did; and of one with other values.
+// Of a result whose values are some of the old ones; are made from them; or have nothing to do with them.
 ArraySpec with_same_values(ArraySpec spec);
 ArraySpec with_new_values(ArraySpec spec, Dtype dtype);
-ArraySpec components_spec(ArraySpec spec);
+ArraySpec with_unrelated_values(ArraySpec spec, Dtype dtype);
 // Its affine and its spacing cover the same space. Throws unless the shape suits the old one.
 ArraySpec resized_spec(ArraySpec spec, const Shape& shape);
 

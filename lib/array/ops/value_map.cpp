@@ -24,14 +24,17 @@ ValueMap remap_rule(const ArraySpec& values, const std::vector<std::pair<Scalar,
   const Dtype dtype = values.dtype;
   const double tolerance = values.tolerance;
   std::map<Scalar, ItemBuffer, ScalarLess> new_items;
+  ArraySpec spec = with_new_values(values, dtype);
+  const auto& no_data = attribute_or_empty<Attribute::Numbers>(values.attributes, attribute::no_data);
   for (const auto& [old_label, new_label] : old_and_new) {
+    // A label that takes that value would vanish.
+    if (no_data.size() == 1 && new_label == Scalar{no_data[0]}) erase_attribute(spec.attributes, attribute::no_data);
     const ItemBuffer item = to_item_or_throw(dtype, new_label);
     if (const auto value = as_stored(dtype, old_label)) new_items[*value] = item;
   }
   // The result has no scaling that would excuse a class which is not quite whole.
   const bool holds_classes = tolerance > 0 && are_classes(labels(), tolerance);
-  return {with_new_values(values, dtype),
-          [=, new_items = std::move(new_items)](Scalar value) -> std::optional<ItemBuffer> {
+  return {std::move(spec), [=, new_items = std::move(new_items)](Scalar value) -> std::optional<ItemBuffer> {
             const Scalar label = to_label(value, tolerance);
             auto named = new_items.find(value);
             if (named == new_items.end() && tolerance > 0) named = new_items.find(label);

@@ -69,6 +69,9 @@ struct Level {
   enum class Key : uint8_t { size, counts, segmentation, segmentations, other };
   static constexpr std::array<std::string_view, 4> key_names{"size", "counts", "segmentation", "segmentations"};
 
+  // Of an object's current key.
+  bool names_mask() const { return key == Key::segmentation || name == "mask" || name == "rle"; }
+
   bool is_array = false;
   uint64_t line = 0;
   size_t scope = JsonScope::none;  // Made when the first mask is found inside.
@@ -94,6 +97,7 @@ struct Level {
   std::vector<Member> members;
   std::string left_out;  // The key of one that is too large.
   bool has_annotations = false;
+  bool has_mask_key = false;
 
   // Of an array.
   Key under = Key::other;       // The key whose value it is.
@@ -164,6 +168,7 @@ class MaskFinder final : public JsonHandler {
     object.key = static_cast<Key>(std::ranges::find(Level::key_names, name) - Level::key_names.begin());
     object.name = name;
     if (name == "annotations") object.has_annotations = true;
+    if (object.names_mask() || object.key == Key::segmentations) object.has_mask_key = true;
     if (object.elements > 0) transcript_.add(",");
     transcript_.add_string(name);
     transcript_.add(":");
@@ -241,6 +246,10 @@ class MaskFinder final : public JsonHandler {
     } else if (has_both || (is_segmentation && object.elements > 0)) {
       add_rle(object);
     } else {
+      const bool is_annotation = open_.size() == 3 && open_[1].is_array && open_[0].name == "annotations";
+      const bool is_result =
+          open_.size() == 2 && open_[0].is_array && find_field(unpack_fields(object.fields), "image_id");
+      if ((is_annotation || is_result) && !object.has_mask_key) ++found_.empty_segmentations;
       keep_if_listed(object);
     }
   }
@@ -330,7 +339,7 @@ class MaskFinder final : public JsonHandler {
   // NaN and Infinity count as null.
   void add_null(std::string_view text) {
     Level& owner = add_element();
-    if (owner.key == Key::segmentation || owner.name == "mask" || owner.name == "rle") {
+    if (owner.names_mask()) {
       ++found_.empty_segmentations;
     } else {
       ++owner.other_nulls;

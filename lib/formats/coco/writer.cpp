@@ -87,7 +87,12 @@ class CocoWriter final : public MaskWriter {
     put_held();
     picture_name_ = listed > 0 ? "" : input.file_name;
     is_in_picture_ = false;
-    if (annotates_) add_document(fields_in(input.attributes, attribute::document));
+    if (annotates_) {
+      add_document(fields_in(input.attributes, attribute::document));
+    } else if (has_attribute(attribute_or_empty<Attributes>(input.attributes, attribute::document), "categories")) {
+      warn_once(warnings(), fmt::format("a results list has no images and categories; {} keeps them",
+                                        option_name(options(), "annotations")));
+    }
   }
 
   void begin_picture(const Mask& picture) override {

@@ -10,25 +10,10 @@
 namespace streak::formats {
 namespace {
 
-using Rgba = Attribute::Palette::value_type;
 using PutPixels = std::function<void(ByteView colour, uint64_t count)>;
 
 constexpr std::array<std::byte, max_width> zeros{};
 constexpr std::array<std::byte, max_width> ink{std::byte{1}};
-
-bool is_clear(const Rgba& entry) { return entry.back() == 0; }
-bool is_black(const Rgba& entry) { return (entry[0] | entry[1] | entry[2]) == 0; }
-bool is_white(const Rgba& entry) { return (entry[0] & entry[1] & entry[2]) == UINT8_MAX; }
-bool is_grey(const Rgba& entry) { return entry[0] == entry[1] && entry[1] == entry[2]; }
-
-// Other palettes only tell labels apart, and index 0 is their background.
-bool shows_background(const Attribute::Palette& palette) {
-  if (palette.empty() || is_clear(palette[0])) return false;
-  // The entries after those that are used may be any padding.
-  const bool has_black_second = palette.size() > 1 && is_black(palette[1]);
-  return std::ranges::any_of(palette, is_clear) ||
-         (is_white(palette[0]) && (has_black_second || std::ranges::all_of(palette, is_grey)));
-}
 
 // Empty if it has none.
 std::vector<std::byte> clear_pixel_of(const ArraySpec& spec) {

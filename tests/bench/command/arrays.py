@@ -12,13 +12,12 @@ from cpu import Row
 from harness import Corpus, print_table, race
 
 VOLUMES = {"connectome.u32": (128, 512, 512), "atlas-aal.u8": (181, 217, 181)}
+SHAPES = VOLUMES | {"atlas-macaque.u16": (128, 206, 168), "climate.u8": (6480, 12960), "landmask.u8": (3000, 43200)}
 SIDE = 64
 
 
 def load(corpus: Corpus, name: str) -> Any:
-    return (
-        import_module("numpy").fromfile(corpus.input(name).plain, f"u{corpus.shapes[name][0]}").reshape(VOLUMES[name])
-    )
+    return import_module("numpy").fromfile(corpus.input(name).plain, f"u{corpus.shapes[name][0]}").reshape(SHAPES[name])
 
 
 def save(corpus: Corpus, volume: Any) -> Path:

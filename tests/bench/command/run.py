@@ -9,7 +9,8 @@ read volumes from $STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_ca
  `claims` needs xxhash.
 `binding`, `zarr` and `coco` need the Python package and their peers; `tensors` and `coco-gpu` torch and CuPy too.
 `coco` and `coco-gpu` read their masks from $STREAK_FORMATS, and `known-formats` its files from $STREAK_ARRAYS.
-`plain-zstd` needs NumPy.
+`plain-zstd` needs NumPy. `operations` needs the Python package, SciPy, cc3d, fastremap and fastmorph; `operations-gpu`
+torch, CuPy and cuCIM; and `compare` nibabel. All three read $STREAK_PAIRS.
 """
 
 import argparse
@@ -25,6 +26,7 @@ import foreign
 import hostile
 import limits
 import masks
+import operations
 import package
 import plain_zstd
 import sizes
@@ -65,6 +67,9 @@ SECTIONS = {
     "tensors": package.tensors,
     "coco": masks.on_the_host,
     "coco-gpu": masks.on_a_gpu,
+    "operations": operations.on_the_host,
+    "operations-gpu": operations.on_a_gpu,
+    "compare": operations.folders,
     "memory": limits.memory,
 }
 
