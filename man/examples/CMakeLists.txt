@@ -10,6 +10,9 @@ target_link_libraries(mask PRIVATE streak::streak)
 add_executable(boxes boxes.cpp)
 target_link_libraries(boxes PRIVATE streak::streak)
 
+add_executable(scores scores.cpp)
+target_link_libraries(scores PRIVATE streak::streak)
+
 add_executable(entries entries.cpp)
 target_link_libraries(entries PRIVATE streak::formats)
 

@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Shell, "what encode stores, decode gives back under the name t
 }
 
 TEST_CASE_FIXTURE(Shell, "a guessed subcommand encodes nothing") {
-  fails("streak compare labels labels", 2, "'compare' is neither a file nor a subcommand");
+  fails("streak diff labels labels", 2, "'diff' is neither a file nor a subcommand");
 }
 
 TEST_CASE_FIXTURE(Tree, "-O mirrors trees as cp -r does, and a private folder stays private") {

@@ -67,6 +67,7 @@ class AttributesTest(ArrayCase):
         }
         for back in self.ways_back("coco", json.dumps(document).encode(), "--annotations"):
             self.assertEqual(json.loads(back), document)
+        self.streak("convert --to coco", json.dumps(document), warning="no images and categories; --annotations")
 
     def test_a_table_keeps_its_columns(self):
         table = b"ImageId,EncodedPixels,Height,Width,ClassId,site\na,2 4,2,3,7,north\nb,,2,3,8,south\n"
@@ -76,6 +77,8 @@ class AttributesTest(ArrayCase):
         for version, voxels in ((b"1", b"\0\1\1\5"), (b"2", b"\7\1\2\5")):
             file = b"#binvox %b\ndim 1 2 3\ntranslate -1.5 0 0.1\nscale 41.25\ndata\n%b" % (version, voxels)
             self.assertEqual(list(self.ways_back("binvox", file)), [file] * 3)
+        box = self.streak("convert --to binvox --box :,:1,: -c", file, warning="'translate' is not true of a box")
+        self.assertTrue(box.startswith(b"#binvox 2\n") and box.endswith(b"\7\1\2\2"))
 
     def test_a_sparse_image_flashes_the_same_blocks(self):
         chunks = [(DONT_CARE, 2, b""), (FILL, 1, bytes(4)), (DONT_CARE, 1, b""), (RAW, 1, bytes(range(16)))]

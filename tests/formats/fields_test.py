@@ -100,6 +100,8 @@ class JsonTest(FieldsCase):
             {"a.jpg": rle_of(MASK), "b.jpg": None},
             [{"image_id": "a.jpg", "mask": rle_of(MASK)}, {"image_id": "b.jpg", "mask": None}],
             [{"image_id": "a.jpg", "masks": [rle_of(MASK)]}, {"image_id": "b.jpg", "masks": [None, None]}],
+            [{"image_id": "a.jpg", "segmentation": rle_of(MASK)}, {"image_id": "b.jpg", "bbox": [0, 0, 1, 1]}],
+            {"annotations": [{"image_id": "a.jpg", "segmentation": rle_of(MASK)}, {"image_id": "b.jpg", "id": 2}]},
         ):
             self.assert_columns(self.to_csv(data, warning="skipped 1 annotation without a mask"), ImageId=["a.jpg"])
         self.to_csv({"note": None, "mask": rle_of(MASK)})

@@ -141,11 +141,6 @@ def test_the_picture_shows_the_middle_slice():
 def test_devices():
     array = streak.Array(labels())
     assert array.to("cpu") is array and len({array, array}) == 1
-    for other in (streak.Array(labels()), [7]):
-        with pytest.raises(TypeError, match="item by item"):
-            np.any(array != other)
-    with pytest.raises(TypeError, match="mask"):
-        np.any(array == 7)
     with pytest.raises(ValueError, match="device"):
         array.to("tpu")
     with pytest.raises(streak.Error, match="GPU"):

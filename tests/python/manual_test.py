@@ -19,7 +19,7 @@ def blocks_with(*words):
     return blocks[0] + "".join(next(block for block in blocks if word in block) for word in words)
 
 
-@pytest.mark.parametrize("page", ["README.md", "man/streak-masks.3.md"])
+@pytest.mark.parametrize("page", ["README.md", "man/streak-masks.3.md", "man/streak-operations.3.md"])
 def test_a_whole_page(page):
     assert blocks_of(page)
     run_python("".join(blocks_of(page)))

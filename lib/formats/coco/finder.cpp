@@ -168,7 +168,7 @@ class MaskFinder final : public JsonHandler {
     object.key = static_cast<Key>(std::ranges::find(Level::key_names, name) - Level::key_names.begin());
     object.name = name;
     if (name == "annotations") object.has_annotations = true;
-    if (object.names_mask() || object.key == Key::segmentations) object.has_mask_key = true;
+    if (object.names_mask() || object.key == Key::segmentations || object.name == "masks") object.has_mask_key = true;
     if (object.elements > 0) transcript_.add(",");
     transcript_.add_string(name);
     transcript_.add(":");
