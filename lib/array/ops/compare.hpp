@@ -3,7 +3,7 @@
 
 #include "array/ops/load.hpp"
 #include "array/ops/replace.hpp"
-#include "array/ops/surface_tree.hpp"
+#include "array/ops/surface_distance.hpp"
 
 namespace streak {
 namespace array {
@@ -34,66 +34,6 @@ LabelPair load_pair(Executor<A>& executor, const A& a, const ArraySpec& spec_a, 
   const auto every_pair = STREAK_LAMBDA(uint64_t, uint64_t) { return true; };
   pair.pairs = sorted(count_pairs(executor, pair.a, pair.b, every_pair), spec_a.dtype, spec_b.dtype);
   return pair;
-}
-
-// Cuts a run of an inner row where its items start or stop being surface. Both of its ends are.
-template <class Out>
-STREAK_HOST_DEVICE void add_surface(RunSpan runs, size_t run, const Volume& volume,
-                                    std::array<RunFinder, Volume::most_adjacent_rows>& finders, Out& out) {
-  const uint64_t value = runs[run].value;
-  const uint64_t last = runs[run].end - 1;
-  bool was_surface = true;
-  for (uint64_t item = start_of(runs, run) + 1; item < last;) {
-    uint64_t next = last;
-    bool is_surface = false;
-    for (size_t row = 0; row < volume.adjacent_rows(); ++row) {
-      const Run other = runs[finders[row].find(runs, item + volume.offset_to(row))];
-      next = min_of(next, other.end - volume.offset_to(row));
-      is_surface |= other.value != value;
-    }
-    out.add_if(is_surface != was_surface, Run{item, was_surface ? value : 0});
-    was_surface = is_surface;
-    item = next;
-  }
-  out.add_if(!was_surface, Run{last, 0});
-}
-
-// Keeps the items that share a face with another value or with the edge. No two neighbouring runs may be equal.
-template <class A>
-OwnedSpan<Run> surface_of(Executor<A>& executor, RunSpan labels, Volume volume) {
-  const OwnedSpan<Run> run_list = cut_at_rows(executor, labels, volume.rows());
-  const RunSpan runs = run_list;
-  return executor.template collect<Run>(
-      runs.size(), STREAK_LAMBDA(WorkRange range, auto& out) {
-        std::array<RunFinder, Volume::most_adjacent_rows> finders{};
-        for (size_t run = range.first; run < range.last; ++run) {
-          if (runs[run].value != 0 && !volume.is_outer_row(volume.place_of(start_of(runs, run))))
-            add_surface(runs, run, volume, finders, out);
-          out.add(runs[run]);
-        }
-      });
-}
-
-// From each item of one surface that the other lacks, to the other's nearest item of that label.
-template <class A>
-std::vector<Tally> count_distances(Executor<A>& executor, RunSpan from, RunSpan to, size_t labels, Volume volume,
-                                   Spacing spacing) {
-  const SurfaceTree tree = make_surface_tree(executor, to, labels, volume, spacing);
-  const SurfaceSearch search = tree.search;
-  const auto run_list =
-      merge(executor, from, to, STREAK_LAMBDA(uint64_t own, uint64_t other) { return own != other ? own : 0; });
-  const RunSpan runs = run_list;
-  const auto end_list = tabulate<uint64_t>(
-      executor, runs.size(),
-      STREAK_LAMBDA(size_t run) { return runs[run].value != 0 ? runs[run].end - start_of(runs, run) : 0; });
-  const std::span ends = end_list.span;
-  return executor.sum_by_key(
-      executor.scan(ends), STREAK_LAMBDA(WorkRange range, auto& sums) {
-        for_each_part(ends, range, [&](size_t run, uint64_t rank, size_t) {
-          const double distance = search.squared_distance(runs[run].value, volume.place_of(start_of(runs, run) + rank));
-          sums.add(runs[run].value, reinterpret<uint64_t>(distance), 1);
-        });
-      });
 }
 
 template <class A>

@@ -3,38 +3,92 @@
 
 #include "array/ops/disjoint_sets.hpp"
 #include "array/ops/load.hpp"
+#include "runs/items.hpp"
 
 namespace streak {
 namespace array {
 
-// Unites each run with the equal ones before it that it touches. All but the background are cut at the ends of rows.
-STREAK_HOST_DEVICE inline void unite_neighbours(RunSpan runs, const Volume& volume, int connectivity, WorkRange range,
-                                                DisjointSets sets) {
-  std::array<RunFinder, 4> finders{};
-  for (size_t run = range.first; run < range.last; ++run) {
-    const uint64_t value = runs[run].value;
-    if (value == 0) continue;
-    const uint64_t start = start_of(runs, run);
-    const uint64_t end = runs[run].end;
-    const Volume::Place place = volume.place_of(start);
-    const uint64_t before = place[0] > 0 ? 1 : 0;
-    const uint64_t after = place[0] + (end - start) < volume.lengths[0] ? 1 : 0;
-    const auto unite_if_equal = [&](size_t other) {
-      if (runs[other].value == value) sets.unite(run, other);
-    };
-    // A row that differs along fewer axes than the connectivity allows also touches the items beside the run.
-    const auto unite_row = [&](RunFinder& finder, uint64_t distance, int axes) {
-      const uint64_t reach = axes < connectivity ? 1 : 0;
-      for_each_run_in(runs, finder, start - distance - reach * before, end - distance + reach * after, unite_if_equal);
-    };
-    if (place[0] > 0) unite_if_equal(run - 1);
-    if (place[1] > 0) unite_row(finders[0], volume.stride(1), 1);
-    if (place[2] == 0) continue;
-    unite_row(finders[1], volume.stride(2), 1);
-    if (connectivity == 1) continue;
-    if (place[1] > 0) unite_row(finders[2], volume.stride(2) + volume.stride(1), 2);
-    if (place[1] + 1 < volume.lengths[1]) unite_row(finders[3], volume.stride(2) - volume.stride(1), 2);
+// Unites a run that lies within a row with the equal ones that it touches.
+class Neighbours {
+ public:
+  STREAK_HOST_DEVICE Neighbours(RunSpan runs, size_t run, const Volume& volume, DisjointSets sets)
+      : runs_{runs},
+        run_{run},
+        start_{start_of(runs, run)},
+        place_{volume.place_of(start_)},
+        has_item_after_{place_[0] + (runs[run].end - start_) < volume.lengths[0]},
+        sets_{sets} {}
+
+  constexpr const Volume::Place& place() const { return place_; }
+
+  STREAK_HOST_DEVICE void unite_if_equal(size_t other) const {
+    if (runs_[other].value == runs_[run_].value) sets_.unite(run_, other);
   }
+
+  // An offset to an earlier row wraps around. With `beside`, the items just before and after the run touch it too.
+  STREAK_HOST_DEVICE void unite_row(RunSearch& search, uint64_t offset, bool beside) const {
+    for_each_run_in(runs_, search, start_ + offset - (beside && place_[0] > 0 ? 1 : 0),
+                    runs_[run_].end + offset + (beside && has_item_after_ ? 1 : 0),
+                    [&](size_t other) { unite_if_equal(other); });
+  }
+
+ private:
+  RunSpan runs_;
+  size_t run_;
+  uint64_t start_;
+  Volume::Place place_;
+  bool has_item_after_;
+  DisjointSets sets_;
+};
+
+// Within each row, and between rows that share a face. All but the background are cut at the ends of rows.
+template <class A>
+void unite_adjacent_rows(Executor<A>& executor, RunSpan runs, std::span<uint32_t> roots, Volume volume,
+                         int connectivity) {
+  unite_sets(
+      executor, roots, STREAK_LAMBDA(WorkRange range, DisjointSets sets) {
+        std::array<RunSearch, 2> searches{};
+        for (size_t run = range.first; run < range.last; ++run) {
+          if (runs[run].value == 0) continue;
+          const Neighbours own{runs, run, volume, sets};
+          if (own.place()[0] > 0) own.unite_if_equal(run - 1);
+          if (own.place()[1] > 0) own.unite_row(searches[0], -volume.stride(1), connectivity > 1);
+          if (own.place()[2] > 0) own.unite_row(searches[1], -volume.stride(2), connectivity > 1);
+        }
+      });
+}
+
+// Then between rows that share only an edge, which seldom unites more. As in Afforest (Sutton et al., 2018), one large
+// set of each label is skipped, and the others look both ways.
+template <class A>
+void unite_diagonal_rows(Executor<A>& executor, RunSpan runs, std::span<uint32_t> roots, Volume volume,
+                         int connectivity) {
+  // A hash table of labels, in which the last sample wins. Any root there gives the right result.
+  constexpr size_t runs_per_sample = 13;
+  const size_t samples = runs.size() / runs_per_sample;
+  const auto skipped_list = filled<uint32_t>(executor, std::bit_ceil(samples / 4 + 1), 0);
+  const std::span skipped = skipped_list.span;
+  const size_t mask = skipped.size() - 1;
+  for_each(
+      executor, samples, STREAK_LAMBDA(size_t sample, WorkRange) {
+        const size_t run = (scramble(sample) >> 32) * runs.size() >> 32;
+        if (runs[run].value != 0) store_relaxed(skipped[scramble(runs[run].value) >> 32 & mask], roots[run]);
+      });
+  unite_sets(
+      executor, roots, STREAK_LAMBDA(WorkRange range, DisjointSets sets) {
+        std::array<RunSearch, 4> searches{};
+        for (size_t run = range.first; run < range.last; ++run) {
+          const uint64_t value = runs[run].value;
+          if ((value == 0) | (load_relaxed(roots[run]) == skipped[scramble(value) >> 32 & mask])) continue;
+          const Neighbours own{runs, run, volume, sets};
+          for (size_t row = 0; row < searches.size(); ++row) {
+            const uint64_t dy = row % 2 * 2 - 1;  // -1 wraps around.
+            const uint64_t dz = row / 2 * 2 - 1;
+            if (own.place()[1] + dy < volume.lengths[1] && own.place()[2] + dz < volume.lengths[2])
+              own.unite_row(searches[row], dy * volume.stride(1) + dz * volume.stride(2), connectivity > 2);
+          }
+        }
+      });
 }
 
 // The components of an array, which are numbered from 1 in the stored order. The background has the number 0.
@@ -103,11 +157,10 @@ class Components {
   // It is public only because nvcc wants that of a function with device lambdas.
   void number(Volume volume, int connectivity) {
     const RunSpan runs = runs_;
-    const auto root_list = find_roots(
-        *executor_, runs.size(), STREAK_LAMBDA(WorkRange range, DisjointSets sets) {
-          unite_neighbours(runs, volume, connectivity, range, sets);
-        });
+    const auto root_list = indices_below(*executor_, runs.size());
     const std::span roots = root_list.span;
+    unite_adjacent_rows(*executor_, runs, roots, volume, connectivity);
+    if (connectivity > 1 && volume.lengths[2] > 1) unite_diagonal_rows(*executor_, runs, roots, volume, connectivity);
     first_runs_ = indices_where(
         *executor_, runs.size(), STREAK_LAMBDA(size_t run) { return roots[run] == run && runs[run].value != 0; });
     const std::span first_runs = first_runs_.span;

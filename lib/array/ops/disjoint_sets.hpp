@@ -44,14 +44,12 @@ class DisjointSets {
   WorkRange range_;
 };
 
-// Each run's root, after unite(range, sets) has united the runs of each range with their neighbours.
+// Calls unite(range, sets) for each range of the runs, and then makes each run's parent its root again.
 template <class A, class Unite>
-OwnedSpan<uint32_t> find_roots(Executor<A>& executor, size_t runs, Unite unite) {
-  auto roots = indices_below(executor, runs);
-  const std::span parents = roots.span;
-  executor.for_each_range(runs, STREAK_LAMBDA(WorkRange range) { unite(range, DisjointSets{parents, range}); });
-  for_each(executor, runs, STREAK_LAMBDA(size_t run, WorkRange range) { DisjointSets{parents, range}.flatten(run); });
-  return roots;
+void unite_sets(Executor<A>& executor, std::span<uint32_t> roots, Unite unite) {
+  executor.for_each_range(roots.size(), STREAK_LAMBDA(WorkRange range) { unite(range, DisjointSets{roots, range}); });
+  for_each(
+      executor, roots.size(), STREAK_LAMBDA(size_t run, WorkRange range) { DisjointSets{roots, range}.flatten(run); });
 }
 
 }  // namespace streak::array

@@ -22,7 +22,7 @@ struct Surroundings {
 // end of a row reaches the edge, so the runs need not be cut there.
 STREAK_HOST_DEVICE inline void unite_background(RunSpan runs, const Volume& volume, std::span<Surroundings> around,
                                                 WorkRange range, DisjointSets sets) {
-  std::array<RunFinder, Volume::most_adjacent_rows> finders{};
+  std::array<RunSearch, Volume::most_adjacent_rows> searches{};
   for (size_t run = range.first; run < range.last; ++run) {
     if (runs[run].value != 0) continue;
     const uint64_t start = start_of(runs, run);
@@ -40,7 +40,7 @@ STREAK_HOST_DEVICE inline void unite_background(RunSpan runs, const Volume& volu
       meet(run - 1);
       meet(run + 1);
       for (size_t row = 0; row < volume.adjacent_rows(); ++row)
-        for_each_run_in(runs, finders[row], start + volume.offset_to(row), end + volume.offset_to(row), meet);
+        for_each_run_in(runs, searches[row], start + volume.offset_to(row), end + volume.offset_to(row), meet);
     }
     around[run] = own;
   }
@@ -58,10 +58,11 @@ A fill_holes(const A& a) {
   const RunSpan runs = run_list;
   const auto around_list = executor.template allocate<Surroundings>(runs.size());
   const std::span around = around_list.span;
-  const auto root_list = find_roots(
-      executor, runs.size(),
-      STREAK_LAMBDA(WorkRange range, DisjointSets sets) { unite_background(runs, volume, around, range, sets); });
+  const auto root_list = indices_below(executor, runs.size());
   const std::span roots = root_list.span;
+  unite_sets(
+      executor, roots,
+      STREAK_LAMBDA(WorkRange range, DisjointSets sets) { unite_background(runs, volume, around, range, sets); });
   for_each(
       executor, runs.size(), STREAK_LAMBDA(size_t run, WorkRange range) {
         Surroundings& set = around[roots[run]];

@@ -24,14 +24,19 @@ STREAK_HOST_DEVICE inline size_t run_at(RunSpan runs, uint64_t item, size_t firs
 }
 
 // As `run_at`, for items that never decrease, and mostly lie close together.
-class RunFinder {
+class RunSearch {
  public:
   STREAK_HOST_DEVICE size_t find(RunSpan runs, uint64_t item) {
-    constexpr int most_steps = 16;
-    for (int step = 0; runs[run_].end <= item; ++step, ++run_) {
-      if (step == most_steps) return run_ = run_at(runs, item, run_);
-    }
-    return run_;
+    const size_t last = runs.size() - 1;
+    // A loop that stopped at the run would be mispredicted nearly every time.
+    constexpr size_t window = 4;
+    size_t passed = 0;
+    for (size_t each = 0; each < window; ++each) passed += runs[min_of(run_ + each, last)].end <= item ? 1 : 0;
+    run_ += passed;
+    if (passed < window) return run_;
+    size_t step = run_ == window ? last : window;  // The first search may lead anywhere.
+    for (; run_ + step < last && runs[run_ + step].end <= item; step *= 2) run_ += step;
+    return run_ = run_at(runs.first(min_of(run_ + step, last) + 1), item, run_);
   }
 
  private:
@@ -40,9 +45,9 @@ class RunFinder {
 
 // Calls visit(run) for each run that has some of these items.
 template <class Visit>
-STREAK_HOST_DEVICE void for_each_run_in(RunSpan runs, RunFinder& finder, uint64_t start, uint64_t end,
+STREAK_HOST_DEVICE void for_each_run_in(RunSpan runs, RunSearch& search, uint64_t start, uint64_t end,
                                         const Visit& visit) {
-  for (size_t run = finder.find(runs, start);; ++run) {
+  for (size_t run = search.find(runs, start);; ++run) {
     visit(run);
     if (runs[run].end >= end) return;
   }

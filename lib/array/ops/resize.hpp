@@ -60,9 +60,9 @@ A resize(const A& a, const Shape& shape) {
   const auto end_list = tabulate<uint64_t>(
       executor, row_count, STREAK_LAMBDA(size_t row) {
         const uint64_t start = resized.old_row_start(row);
-        RunFinder finder;
-        rows[row] = {start, finder.find(runs, start)};
-        return finder.find(runs, start + along.from - 1) + 1 - rows[row].first_run;
+        RunSearch search;
+        rows[row] = {start, search.find(runs, start)};
+        return search.find(runs, start + along.from - 1) + 1 - rows[row].first_run;
       });
   const std::span ends = end_list.span;
   const auto scaled = executor.template collect<Run>(

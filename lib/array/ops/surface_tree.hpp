@@ -25,14 +25,14 @@ class SurfaceSearch {
  public:
   static constexpr size_t most_levels = 11;  // For `max_list_size` runs.
 
-  // The place must not be on that label's surface.
-  STREAK_HOST_DEVICE double squared_distance(uint64_t label, const Volume::Place& place) const {
+  // `best` is that to the nearest among the place's 26 neighbours, or infinity.
+  STREAK_HOST_DEVICE double squared_distance(uint64_t label, const Volume::Place& place, double best) const {
+    if (best <= least_distance) return best;
     const IndexRange own = ranges[label];
     std::array<Visit, most_levels * BoxNode::entries> stack;
     uint32_t top_level = 0;
     while ((own.first ^ (own.last - 1)) >> BoxNode::shift * top_level >= BoxNode::entries) ++top_level;
     stack[0] = {0, own.first >> BoxNode::shift * top_level >> BoxNode::shift, top_level};
-    double best = std::numeric_limits<double>::infinity();
     for (size_t size = 1; size > 0 && best > least_distance;) {
       const Visit visit = stack[--size];
       if (visit.distance >= best) continue;
@@ -64,7 +64,7 @@ class SurfaceSearch {
   std::array<uint32_t, most_levels + 1> level_starts;  // In those.
   std::span<const IndexRange> ranges;                  // For each label, its entries at level 0.
   Spacing spacing;
-  double least_distance;  // Squared, between two items. Nothing is nearer, so it ends a search.
+  double least_distance;  // Squared, to an item that is no neighbour. It ends a search.
 
  private:
   struct Visit {
@@ -167,7 +167,7 @@ SurfaceTree make_surface_tree(Executor<A>& executor, RunSpan surface, size_t lab
   const std::span keys = key_list.span;
 
   const double least_step = *std::min_element(spacing.begin(), spacing.begin() + volume.axes);
-  SurfaceSearch search{{}, {}, {}, spacing, least_step * least_step};
+  SurfaceSearch search{{}, {}, {}, spacing, 4 * least_step * least_step};
   auto& starts = search.level_starts;
   size_t levels = 0;
   for (size_t count = order.size(); levels == 0 || count > 1; ++levels) {
