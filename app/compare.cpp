@@ -10,6 +10,7 @@
 #include "files.hpp"
 #include "json.hpp"
 #include "progress.hpp"
+#include "spec/attributes.hpp"
 #include "spec/scalar.hpp"
 #include "support/scheduler.hpp"
 #include "support/text.hpp"
@@ -101,7 +102,11 @@ struct LabelFile {
 
   Array read(const Options& options) {
     input.refuse_changes();
-    return reader.array(options);
+    Array whole = reader.array(options);
+    // Nothing says that two lists have the same objects in the same order.
+    if (has_attribute(whole.attributes(), attribute::entries))
+      throw Error{ErrorCode::invalid_argument, "it is a list of masks, and compare takes one array of labels"};
+    return whole;
   }
 
   io::FileSource input;

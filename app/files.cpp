@@ -109,6 +109,18 @@ EntryReader open_reader(const Command& command, const Task& task, io::FileSource
   return reader;
 }
 
+void apply_steps(const Command& command, EntryReader& reader) {
+  Options options = command.options;
+  options.max_output = io::no_limit;  // The command's limit is for what it writes.
+  for (const Step& step : command.steps) {
+    if (step.operation) {
+      reader.transform([&](const Array& array) { return step.operation(array, command.connectivity); }, options);
+    } else {
+      reader.crop(step.box, command.options);
+    }
+  }
+}
+
 io::FileSink open_standard_output() {
   constexpr const char* name = "standard output";
   return {io::Descriptor::duplicate(STDOUT_FILENO, name), name};

@@ -18,6 +18,9 @@ io::FileSource open_input(const Command& command, const Task& task);
 // Its format is that of --from, or else is told by its content or by `name`.
 EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name);
 
+// From now on the reader gives what --box and the clean-ups make of its file.
+void apply_steps(const Command& command, EntryReader& reader);
+
 io::FileSink open_standard_output();
 
 // A new file, which appears whole at `commit` or not at all; or standard output, a device or a FIFO, which are written

@@ -28,6 +28,7 @@ class Joiner {
     std::unique_ptr<io::FileSource> owned{new io::FileSource{open_input(*command_, task)}};
     io::FileSource& input = *owned;
     EntryReader reader = open_reader(*command_, task, input, task.input.substr(folder_size_));
+    apply_steps(*command_, reader);
     if (is_first) {
       first_input_ = std::move(owned);
       opened_ = std::make_unique<Opened>(*command_, task, input);

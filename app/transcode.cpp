@@ -71,22 +71,9 @@ class Transcoder {
            reader_->size() == 0;
   }
 
-  void apply_steps() {
-    Options options = command_->options;
-    options.max_output = io::no_limit;  // The command's limit is for what it writes.
-    for (const Step& step : command_->steps) {
-      if (step.operation) {
-        reader_->transform([this, &step](const Array& array) { return step.operation(array, command_->connectivity); },
-                           options);
-      } else {
-        reader_->crop(step.box, command_->options);
-      }
-    }
-  }
-
   void write_output() {
     Output output{*command_, *task_, *input_};
-    apply_steps();
+    apply_steps(*command_, *reader_);
     // A long run is encoded without a write, which is how a closed pipe would else be noticed.
     if (command_->to && !output.is_new_file()) watched_ = &output.sink();
     if (!has_original_name()) {

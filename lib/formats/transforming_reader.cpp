@@ -78,15 +78,13 @@ class TransformingReader final : public FormatReader {
     contents_->wants_nifti_header = wants_nifti_header;
     RunSourcePtr source = contents_->next_array(pass, false);
     if (!source) return std::nullopt;
-    const size_t channels = source->spec.channels;
     const Shape shape = source->spec.shape;
     const bool is_listed = source->spec.kind == ArrayKind::instance;
-    if (channels > 1)
-      fail(ErrorCode::invalid_argument, "it is a picture of {} channels, and not one of labels", channels);
     const Array result = transform_(array::with_runs_of(std::move(source), coding_));
     // The file states the size of each one's picture, and may state its place and its area there.
     if (is_listed && result.shape() != shape)
-      fail(ErrorCode::invalid_argument, "a list of masks keeps their shapes; write them as .npy or PNG files first");
+      fail(ErrorCode::invalid_argument,
+           "a list of masks keeps their shapes; convert it to .npy or PNG, and then resize that");
     return result;
   }
 

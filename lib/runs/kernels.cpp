@@ -1,8 +1,8 @@
 #include "runs/kernels.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <cstring>
+#include <utility>
 
 namespace streak {
 namespace {

@@ -90,7 +90,8 @@ void expand_runs(ByteView values, size_t width, std::span<const uint64_t> counts
     }
     const size_t size = (most_items - room) * width;
     if (size > items.size()) fail(ErrorCode::buffer_too_small, "the counts add up to more items than the output holds");
-    kernels_for_width(width).expand({width, values.subspan(first * width, count * width), std::span{lengths}.first(count)}, items);
+    kernels_for_width(width).expand(
+        {width, values.subspan(first * width, count * width), std::span{lengths}.first(count)}, items);
     items = items.subspan(size);
     poller.advance(size);
   }

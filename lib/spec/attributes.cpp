@@ -154,7 +154,6 @@ void set_attribute(Attributes& attributes, std::string name, Attribute::Value va
   attributes.push_back({std::move(name), std::move(value)});
 }
 
-// The label's bits go round the channels, from their tops down.
 void keep_portable_attributes(Attributes& attributes) {
   std::erase_if(attributes, [](const Attribute& each) {
     constexpr std::array<std::string_view, 8> kept{
@@ -182,6 +181,7 @@ bool shows_background(const Attribute::Palette& palette) {
          (has_white_first && (has_black_second || std::ranges::all_of(palette, is_grey)));
 }
 
+// The label's bits go round the channels, from their tops down.
 std::array<uint8_t, 4> voc_colour(size_t label) {
   std::array<uint8_t, 4> colour{0, 0, 0, UINT8_MAX};
   for (size_t bit = 0; label >> bit != 0 && bit < 24; ++bit)

@@ -47,7 +47,8 @@ class CompareTest(OperationCase):
         self.save("a.npy", RING)
         expected = self.rows(f"a.npy {self.save('b.npy', FILLED)}")
         self.assertEqual(
-            expected[0], dict(file="a.npy", label=1, truth=9, prediction=10, both=9, dice=18 / 19, iou=0.9)
+            expected[0],
+            {"file": "a.npy", "label": 1, "truth": 9, "prediction": 10, "both": 9, "dice": 18 / 19, "iou": 0.9},
         )
         self.streak("encode b.npy")
         for name in (self.save("b.nii.gz", FILLED.astype("f4")), self.save("b.png", FILLED), "b.npy.strk"):
@@ -120,6 +121,29 @@ class CleanUpTest(OperationCase):
 
         self.write("a.json", json.dumps(results(RING)))
         self.assertEqual(json.loads(self.streak("convert --fill-holes --to coco -c a.json")), results(FILLED))
+
+    def test_masks_that_are_joined_are_cleaned_too(self):
+        def joined(options, items):
+            return self.streak(f"convert -q --labels {options} --to coco -c {self.save('a.png', items)}")
+
+        self.assertEqual(joined("--fill-holes", RING), joined("", FILLED))
+        self.assertEqual(joined("--box :2,1:", RING), joined("", RING[:2, 1:]))
+
+    def test_a_list_of_masks_is_not_compared_by_position(self):
+        self.streak(f"convert -q --labels {self.save('a.png', RING)} -o a.json")
+        self.refused("compare a.json a.json", b"", "a.json: it is a list of masks")
+
+    def test_a_colour_picture_can_be_resized_but_holds_no_labels(self):
+        colours = np.dstack([RING, FILLED, RING])
+        self.streak(f"convert --resize 3x10x3 {self.save('a.png', colours)} -o b.png")
+        self.assertEqual(np.asarray(Image.open(self.folder / "b.png")).tolist(), colours.repeat(2, 1).tolist())
+        self.refused("convert --fill-holes a.png -o c.png", b"", "a picture of 3 channels")
+
+    def test_a_resized_grid_keeps_its_extent(self):
+        self.write("a.binvox", b"#binvox 1\ndim 2 2 2\ntranslate 1 2 3\nscale 41\ndata\n\x01\x08")
+        self.assertIn(
+            b"dim 4 4 4\ntranslate 1 2 3\nscale 41\n", self.streak("convert --resize 4x4x4 --to binvox -c a.binvox")
+        )
 
     def test_the_input_is_never_lost(self):
         self.save("a.npy", RING)

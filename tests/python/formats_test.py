@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import streak
 from samples import labels
+
+import streak
 from streak import _pieces
 
 AFFINE = np.array([[0, -2, 0, 10], [1.5, 0, 0, -20], [0, 0, -3, 30], [0, 0, 0, 1]])

@@ -69,5 +69,5 @@ def compare(truth, prediction, labels=None, tolerance=1.0, spacing=None):
         rows.append(
             [label, first.sum(), second.sum(), both, *scores, *surface_scores(first, second, tolerance, spacing)]
         )
-    names = "label truth prediction both dice iou hd hd95 assd nsd".split()
+    names = ["label", "truth", "prediction", "both", "dice", "iou", "hd", "hd95", "assd", "nsd"]
     return {name: [row[column] for row in rows] for column, name in enumerate(names)}

@@ -1,5 +1,6 @@
 """Each operation gives what NumPy, SciPy and scikit-image give, for every kind of array, on the host and on a GPU."""
 
+import json
 import operator
 import pickle
 from pathlib import Path
@@ -231,7 +232,7 @@ def test_a_result_is_an_array_like_any_other(put):
 
 def test_a_result_is_of_the_first_arguments_kind(gpu):
     a = labels(dtype="i4")
-    for call in (streak.components, streak.fill_holes, lambda x: streak.where(x, a[::-1], 9)):
+    for call in (streak.components, streak.fill_holes, lambda x: streak.where(x, np.full(x.shape, 7), 9)):
         assert_same(gpu.get(call(gpu.put(a))), call(a))
         assert_same(gpu.get(call(gpu.put(a.T))), call(a.T))
     assert_same(streak.overlap(gpu.put(a), a[::-1]), streak.overlap(a, gpu.put(a[::-1])))
@@ -252,7 +253,16 @@ def test_a_volume_keeps_its_place(put):
     for name, image in {"a": (items, affine), "b": (other, affine), "moved": (other, moved)}.items():
         nibabel.save(nibabel.Nifti1Image(*image), f"{name}.nii.gz")
     a = streak.Array("a.nii.gz").to(as_array(put(items)).device)
-    for result in (streak.components(a), streak.fill_holes(a), a == 3, streak.where(a, a, 0), a.astype("f4")):
+    plain = streak.Array(items).to(a.device)
+    for result in (
+        streak.components(a),
+        streak.fill_holes(a),
+        a == 3,
+        streak.where(a, a, 0),
+        a.astype("f4"),
+        streak.where(plain, 0, a),
+        plain & a,
+    ):
         result.save("result.nii.gz")
         assert_same(nibabel.load("result.nii.gz").affine, affine)
     halved = streak.resize(a, (12, 20, 28))
@@ -278,3 +288,37 @@ def test_a_mask_does_not_inherit_what_would_invert_it(style):
         assert not {"palette", "no_data"} & streak.Array(Path(f"{name}.png")).attributes.keys()
     assert "no_data" not in a.remap({0: 1, 1: 0}).attributes
     assert streak.keep_largest(a).attributes == a.attributes
+
+
+def test_scaled_labels_are_those_of_a_plain_file(put):
+    nibabel = pytest.importorskip("nibabel")
+    items = np.arange(24).reshape(2, 3, 4) % 3
+    nibabel.save(nibabel.Nifti1Image(items.astype("f4"), np.eye(4), dtype="u1"), "a.nii")
+    a = streak.Array("a.nii").to(as_array(put(items)).device)
+    assert 1 not in a.labels()
+    assert_same((a == 1).to("cpu")[...], items == 1)
+    assert_same(a.astype("u1").to("cpu")[...], items.astype("u1"))
+    assert streak.resize(a, (4, 3, 4)).labels().tolist() == [0, 1, 2]
+
+
+def annotations(count):
+    found = [
+        {"id": number, "image_id": 1, "category_id": 1, "area": 3, "bbox": [0, 0, 3, 3], "keypoints": [0, 0, 2]}
+        | {"segmentation": {"size": [3, 3], "counts": [0, 2, 6, 1]}}
+        for number in range(count)
+    ]
+    images = [{"id": 1, "height": 3, "width": 3}]
+    Path("a.json").write_text(json.dumps({"images": images, "categories": [{"id": 1}], "annotations": found}))
+    return streak.Array("a.json")
+
+
+def test_a_changed_annotation_keeps_its_keypoints_but_not_its_area():
+    for changed, area in ((streak.keep_largest(annotations(1)), 2), (annotations(2) == 0, 6)):
+        text = repr(changed.attributes)
+        assert "keypoints" in text and "area" not in text and "bbox" not in text
+        assert np.asarray(changed).reshape(-1, 9)[0].sum() == area
+
+
+def test_a_stack_of_masks_is_no_volume():
+    with pytest.raises(ValueError, match=r"a\.json: it is a stack of separate masks"):
+        streak.keep_largest(annotations(2))

@@ -1,6 +1,8 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include <streak/error.hpp>
+
 #include "array/gpu/executor.cuh"
 
 namespace streak::array {
@@ -8,11 +10,15 @@ namespace {
 
 // Calls launch(temp, temp_bytes) in CUB's manner.
 template <class Launch>
-void call_cub(const DeviceWork& work, const Launch& launch) {
+void call_cub(const DeviceWork& work, const Launch& launch) try {
   size_t size = 0;
   DeviceWork::check_launch(launch(nullptr, size));
   const auto scratch = work.allocate<std::byte>(size);
   DeviceWork::check_launch(launch(scratch.span.data(), size));
+} catch (const Error&) {
+  throw;
+} catch (const std::runtime_error& error) {  // From CUDA 13 on, CUB throws for some failures.
+  throw Error{Error::Code::gpu, std::string{"cannot launch a kernel: "} + error.what()};
 }
 
 __global__ void __launch_bounds__(ThreadBlock::size)

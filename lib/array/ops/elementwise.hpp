@@ -19,10 +19,17 @@ TypedRuns load_operand(Executor<A>& executor, const Operand<A>& operand, const A
     return {of_number, filled(executor, 1, Run{items, word_of_number(*number, of_number)})};
   const ArraySpec spec = operand_spec(std::get<A>(operand));
   if (!spec.shape.empty()) check_aligned(first, spec);
-  const auto runs = load_in_order(executor, std::get<A>(operand), spec, first.order);
+  const auto runs = load_values(executor, std::get<A>(operand), spec, first.order);
   if (!spec.shape.empty()) return {spec.dtype, runs};
   const RunSpan one = runs;
   return {spec.dtype, tabulate<Run>(executor, 1, STREAK_LAMBDA(size_t) { return Run{items, one[0].value}; })};
+}
+
+// The first argument's spec. If that has no place in space, it takes the operand's, with which it is aligned.
+template <class A>
+ArraySpec placed_like(ArraySpec first, const Operand<A>& operand) {
+  const A* other = std::get_if<A>(&operand);
+  return other != nullptr && !other->shape().empty() ? with_place_of(std::move(first), operand_spec(*other)) : first;
 }
 
 template <class T>
@@ -74,11 +81,11 @@ A where(const A& mask, const Operand<A>& x, const Operand<A>& y) {
   if (x.index() == 0 && y.index() == 0 && !std::get<A>(x).shape().empty() && !std::get<A>(y).shape().empty())
     check_aligned(operand_spec(std::get<A>(x)), operand_spec(std::get<A>(y)));
   Executor<A> executor{mask};
-  const TypedRuns condition{spec.dtype, executor.load(mask)};
+  const TypedRuns condition{spec.dtype, load_values(executor, mask, spec, spec.order)};
   const auto chosen = select(executor, condition, true, load_operand(executor, x, spec, dtype), dtype);
   const auto others = select(executor, condition, false, load_operand(executor, y, spec, dtype), dtype);
   return executor.store(
-      with_unrelated_values(spec, dtype),
+      with_unrelated_values(placed_like<A>(placed_like<A>(spec, x), y), dtype),
       merge(executor, chosen, RunSpan{others}, STREAK_LAMBDA(uint64_t a, uint64_t b) { return a | b; }));
 }
 
@@ -89,7 +96,7 @@ A astype(const A& a, Dtype dtype) {
   const Dtype from = spec.dtype;
   check_fits_word(dtype);
   Executor<A> executor{a};
-  const OwnedSpan<Run> runs = executor.load(a);
+  const OwnedSpan<Run> runs = load_values(executor, a, spec, spec.order);
   if (from.kind() == 'f') {
     const auto word = find_value(executor, runs, STREAK_LAMBDA(uint64_t each) { return !can_cast(each, from, dtype); });
     if (word) refuse_cast(*word, dtype);
@@ -109,9 +116,10 @@ A apply(const A& a, Operator op, const Operand<A>& b) {
     of_number = op < Operator::bitwise_and ? dtype_to_compare(*number, type_a) : dtype_beside(*number, type_a);
   const TypedRuns other = load_operand(executor, b, spec, of_number);
   const Dtype type_b = other.dtype;
-  const ArraySpec result = with_new_values(spec, result_type(type_a, op, type_b));
+  const ArraySpec result = with_new_values(placed_like<A>(spec, b), result_type(type_a, op, type_b));
   const auto combine = STREAK_LAMBDA(uint64_t x, uint64_t y) { return apply_to_words(x, type_a, op, y, type_b); };
-  return executor.store(result, merge(executor, executor.load(a), RunSpan{other.runs}, combine));
+  return executor.store(result,
+                        merge(executor, load_values(executor, a, spec, spec.order), RunSpan{other.runs}, combine));
 }
 
 }  // namespace streak

@@ -1,5 +1,6 @@
 #include "array/ops/geometry.hpp"
 
+#include "spec/attributes.hpp"
 #include "support/error.hpp"
 
 namespace streak::array {
@@ -19,6 +20,8 @@ Volume::Volume(const ArraySpec& spec) {
     fail(ErrorCode::invalid_argument, "items have neighbours along up to {} axes, but the shape is {}", most_axes,
          shape_text(spec.shape));
   }
+  if (has_attribute(spec.attributes, attribute::entries))
+    fail(ErrorCode::invalid_argument, "it is a stack of separate masks, and no volume; take them one by one");
   axes = std::max<size_t>(stored.count, 1);
   std::copy_n(stored.lengths.begin(), most_axes, lengths.begin());
   // Beyond three axes, those of length 1 stand for a batch or a channel.

@@ -31,7 +31,7 @@ struct Volume {
   static constexpr size_t most_axes = 3;
   using Place = std::array<uint64_t, most_axes>;
 
-  // Throws if more than three axes are longer than 1.
+  // Throws if more than three axes are longer than 1, or if the first counts separate masks.
   explicit Volume(const ArraySpec& spec);
 
   constexpr EvenRuns rows() const { return {lengths[1] * lengths[2], lengths[0]}; }

@@ -67,22 +67,35 @@ OwnedSpan<Run> load_in_order(Executor<A>& executor, const A& array, const ArrayS
   return spec.order == order || axes.count <= 1 || axes.items == 0 ? runs : transposed(executor, runs, axes);
 }
 
-// Floats must be whole numbers, but for what a NIfTI header's scaling has moved. Equal ones get equal words.
+enum class Fractions : uint8_t { allowed, refused };
+
+// Floats that are all whole numbers, but for what a NIfTI header's scaling has moved, become those numbers.
 template <class A>
-OwnedSpan<Run> load_labels(Executor<A>& executor, const A& array, const ArraySpec& spec, Order order) {
+OwnedSpan<Run> load_values(Executor<A>& executor, const A& array, const ArraySpec& spec, Order order,
+                           Fractions fractions = Fractions::allowed) {
   const OwnedSpan<Run> runs = load_in_order(executor, array, spec, order);
-  if (spec.dtype.kind() != 'f') return runs;
   // From steps of 1 on, any value would pass for a whole number.
   const double tolerance = spec.tolerance < 0.5 ? spec.tolerance : 0;
-  const auto is_no_label = STREAK_LAMBDA(uint64_t word) {
+  if (spec.dtype.kind() != 'f' || (tolerance == 0 && fractions == Fractions::allowed)) return runs;
+  const auto is_fraction = STREAK_LAMBDA(uint64_t word) {
     const auto value = reinterpret<double>(word);
     return !(std::fabs(value - std::rint(value)) <= tolerance);
   };
-  if (const auto word = find_value(executor, runs, is_no_label)) refuse_label(*word);
+  if (const auto word = find_value(executor, runs, is_fraction)) {
+    if (fractions == Fractions::refused) refuse_label(*word);
+    return runs;
+  }
   return transform(
       executor, runs, STREAK_LAMBDA(uint64_t word) {
         return reinterpret<uint64_t>(std::rint(reinterpret<double>(word)) + 0.0);  // The sum is never -0.
       });
+}
+
+// Equal labels get equal words.
+template <class A>
+OwnedSpan<Run> load_labels(Executor<A>& executor, const A& array, const ArraySpec& spec, Order order) {
+  check_one_channel(spec);
+  return load_values(executor, array, spec, order, Fractions::refused);
 }
 
 }  // namespace streak::array

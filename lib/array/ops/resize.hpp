@@ -52,7 +52,7 @@ A resize(const A& a, const Shape& shape) {
   const ResizedAxes resized{old, shape};
   const ResizedAxis along = resized.axes[0];
   Executor<A> executor{a};
-  const OwnedSpan<Run> run_list = executor.load(a);
+  const OwnedSpan<Run> run_list = load_values(executor, a, old, old.order);
   const RunSpan runs = run_list;
   const size_t row_count = spec.item_count() == 0 ? 0 : spec.item_count() / along.to;
   const auto row_list = executor.template allocate<PickedRow>(row_count);

@@ -34,6 +34,15 @@ std::pair<double, double> shift_and_spacing(const Affine& a, const Affine& b, Sh
   return {shift, std::min({spacing(0), spacing(1), spacing(2)})};
 }
 
+// What a list of masks states of one, and a change of its items makes false.
+void erase_measures(Attributes& mask) {
+  for (Attribute& each : mask) {
+    auto* group = std::get_if<Attributes>(&each.value);
+    if (group == nullptr || (each.name != attribute::fields && each.name != attribute::members)) continue;
+    for (const char* name : {"area", "bbox"}) erase_attribute(*group, name);
+  }
+}
+
 // Bools are below integers, and those below floats.
 int rank_of(char kind) { return kind == 'f' ? 2 : static_cast<int>(kind != 'b'); }
 
@@ -79,6 +88,10 @@ void check_aligned(const ArraySpec& a, const ArraySpec& b) {
     fail(invalid, "the affines differ: they place an item up to {:.3g} apart; resample one onto the other", shift);
 }
 
+void check_one_channel(const ArraySpec& labels) {
+  if (labels.channels > 1) fail(invalid, "it is a picture of {} channels, and not one of labels", labels.channels);
+}
+
 int checked_connectivity(Connectivity connectivity, const ArraySpec& spec) {
   const int axes = std::max(static_cast<int>(spec.shape.size()), 1);
   if (connectivity && (*connectivity < 1 || *connectivity > axes)) {
@@ -97,7 +110,11 @@ void refuse_cast(uint64_t word, Dtype to) {
 }
 
 ArraySpec with_same_values(ArraySpec spec) {
-  erase_attribute(spec.attributes, attribute::members);  // Such as an area.
+  erase_measures(spec.attributes);
+  for (Attribute& each : spec.attributes) {
+    if (auto* entries = std::get_if<std::vector<Attributes>>(&each.value))
+      std::ranges::for_each(*entries, erase_measures);
+  }
   return spec;
 }
 
@@ -117,6 +134,15 @@ ArraySpec with_unrelated_values(ArraySpec spec, Dtype dtype) {
   return with_new_values(std::move(spec), dtype);
 }
 
+ArraySpec with_place_of(ArraySpec spec, const ArraySpec& other) {
+  const auto is_place = [](const Attribute& each) {
+    return each.name == attribute::nifti_header || each.name == attribute::spacing;
+  };
+  if (std::ranges::none_of(spec.attributes, is_place))
+    std::ranges::copy_if(other.attributes, std::back_inserter(spec.attributes), is_place);
+  return spec;
+}
+
 ArraySpec resized_spec(ArraySpec spec, const Shape& shape) {
   const Shape old = std::exchange(spec.shape, shape);
   if (shape.size() != old.size() || (spec.item_count() > 0 && std::ranges::count(old, 0) > 0))
@@ -128,7 +154,10 @@ ArraySpec resized_spec(ArraySpec spec, const Shape& shape) {
     scales.push_back(shape[axis] == 0 ? 1 : static_cast<double>(old[axis]) / static_cast<double>(shape[axis]));
   }
   if (spec.channels > 1) spec.channels = shape.back() == old.back() ? spec.channels : 1;
+  Attributes extent = spec.attributes;  // These place the whole array, which stays where it is.
+  std::erase_if(extent, [](const Attribute& each) { return each.name != "translate" && each.name != "scale"; });
   keep_portable_attributes(spec.attributes);
+  std::ranges::move(extent, std::back_inserter(spec.attributes));
   if (auto spacing = attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing); !spacing.empty()) {
     for (size_t axis = 0; axis < std::min(spacing.size(), scales.size()); ++axis) spacing[axis] *= scales[axis];
     set_attribute(spec.attributes, attribute::spacing, std::move(spacing));

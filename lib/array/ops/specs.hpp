@@ -14,6 +14,7 @@ ArraySpec operand_spec(const CudaArray& array);
 
 // Throws unless the two have one shape, and their affines, if both have one, agree.
 void check_aligned(const ArraySpec& a, const ArraySpec& b);
+void check_one_channel(const ArraySpec& labels);
 // Along how many axes at once neighbours may differ. Throws if it is out of range.
 int checked_connectivity(Connectivity connectivity, const ArraySpec& spec);
 
@@ -24,6 +25,8 @@ int checked_connectivity(Connectivity connectivity, const ArraySpec& spec);
 ArraySpec with_same_values(ArraySpec spec);
 ArraySpec with_new_values(ArraySpec spec, Dtype dtype);
 ArraySpec with_unrelated_values(ArraySpec spec, Dtype dtype);
+// With the other's affine and spacing, unless it has its own.
+ArraySpec with_place_of(ArraySpec spec, const ArraySpec& other);
 // Its affine and its spacing cover the same space. Throws unless the shape suits the old one.
 ArraySpec resized_spec(ArraySpec spec, const Shape& shape);
 

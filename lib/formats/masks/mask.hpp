@@ -1,8 +1,8 @@
 // What the formats of many masks share: a mask as its counts, and the bases of their readers and writers.
 #pragma once
 
-#include "masks/counts.hpp"
 #include "formats/file_reader.hpp"
+#include "masks/counts.hpp"
 #include "runs/transposer.hpp"
 
 namespace streak::formats {

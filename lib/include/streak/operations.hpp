@@ -72,8 +72,9 @@ A resize(const A& a, const std::vector<std::uint64_t>& shape);
 // A number beside arrays. Like a Python number in NumPy, it takes their dtype if that is of its kind.
 struct Number {
   Number(bool number) : value{number ? 1.0L : 0.0L}, kind{'b'} {}
-  Number(std::integral auto number) : value{static_cast<long double>(number)}, kind{'i'} {}
-  Number(std::floating_point auto number) : value{number}, kind{'f'} {}
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Number(T number) : value{static_cast<long double>(number)}, kind{std::is_integral_v<T> ? 'i' : 'f'} {}
 
   long double value;
   char kind;

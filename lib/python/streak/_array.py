@@ -185,10 +185,10 @@ class Array:
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
 
-    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
+    def __eq__(self, other: object) -> Array:  # type: ignore[override]
         return self._apply(_core.Operator.equal, other)
 
-    def __ne__(self, other: Any) -> Array:  # type: ignore[override]
+    def __ne__(self, other: object) -> Array:  # type: ignore[override]
         return self._apply(_core.Operator.not_equal, other)
 
     def __lt__(self, other: Any) -> Array:
@@ -383,4 +383,5 @@ def as_operand(array: Any, first: Array | None = None) -> Array:
             array = Array._of(_stored.encode_host(framework, array, options, _core.find_runs_of), options, None)
         else:
             array = Array.on_gpu(array)
-    return array if first is None or first._gpu == array._gpu else array.to(first.device)
+    found: Array = array
+    return found if first is None or first._gpu == found._gpu else found.to(first.device)

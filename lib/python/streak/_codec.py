@@ -158,7 +158,7 @@ def load(path: Path, out: None = None, **options: Unpack[Options]) -> NDArray[An
 def load(path: Path, out: Out, **options: Unpack[Options]) -> Out: ...
 def load(path: Path, out: Any = None, **options: Unpack[Options]) -> Any:
     """As `decode`, from a file of any format that holds one array."""
-    stored = Stored.open(path, {"level": 1, **options})
+    stored = Stored.open(path, cast("Options", {"level": 1, **options}))
     with naming(stored.name):
         return _decode(stored, out)
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import arrays
 from cpu import Row
-from dense_operations import GpuPeers, HostPeers, Peers
+from dense_operations import GpuPeers, HostPeers
 from harness import LABEL_FILES, Corpus, print_table, race
 from package import Call, gpu_milliseconds, milliseconds, print_with_means
 
@@ -47,7 +47,8 @@ def pairs(corpus: Corpus) -> Iterator[tuple[str, Any, Any]]:
     for truth in sorted(Path(os.environ["STREAK_PAIRS"]).glob("*-truth.n*z")):
         paths = truth, truth.with_name(truth.name.replace("truth", "prediction"))
         a, b = (next(iter(np.load(path).values())) if path.suffix == ".npz" else streak.load(path) for path in paths)
-        yield truth.name.split("-")[0], *(each.T if each.flags.f_contiguous else each for each in (a, b))
+        a, b = (each.T if each.flags.f_contiguous else each for each in (a, b))
+        yield truth.name.split("-")[0], a, b
 
 
 def common_boxes(a: Any, b: Any) -> dict[int, tuple[slice, ...]]:
@@ -100,8 +101,8 @@ def measure(corpus: Corpus, peers: HostPeers | GpuPeers, timer: Callable[[Call],
         add("overlap", timer(partial(peers.overlap, *dense)), streak.overlap, 2)
         for title, (peer, ours) in jobs(peers, dense[0].ndim).items():
             add(title, timer(partial(peer, dense[0])), ours, 1)
-        surfaces = partial(Peers.surface_milliseconds, peers, dense[0], dense[1], common_boxes(*on_host), 2)
-        add("surface scores", min(surfaces() for _ in range(1 + is_gpu)), partial(streak.compare, surface=True), 2)
+        surfaces = peers.surface_milliseconds(dense[0], dense[1], common_boxes(*on_host))
+        add("surface scores", surfaces, partial(streak.compare, surface=True), 2)
     for title, rows in tables.items():
         print_with_means(f"{title}, ms", ["input", "peer", *kinds, *(f"ratio {kind}" for kind in kinds)], rows, 2)
 
@@ -111,7 +112,7 @@ def stray_blob(corpus: Corpus, place: Callable[[Any], Any], timer: Callable[[Cal
     streak, rows = import_module("streak"), list[Row]()
     for name, a, b in pairs(corpus):
         boxes, strayed = common_boxes(a, b), b.copy()
-        strayed[(slice(8),) * a.ndim] = max(boxes, key=lambda label: sum(part.start**2 for part in boxes[label]))  # noqa: B023
+        strayed[(slice(8),) * a.ndim] = max(boxes, key=lambda label: sum(part.start**2 for part in boxes[label]))
         times = [timer(partial(streak.compare, place(a), place(each), surface=True)) for each in (b, strayed)]
         rows.append((name, *times, times[1] / times[0]))
     print_with_means("Surface scores with a stray blob, ms", ["input", "without", "with", "ratio"], rows)
