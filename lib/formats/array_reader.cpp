@@ -102,6 +102,7 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
     return array::crop(stored, box, array::cropped_spec(stored, box, is_for_nifti), pass);
   };
   auto reader = std::make_unique<ArrayReader>(array::cropped_spec(stored, box, false), open);
+  reader->file_name = file.file_name;
   reader->has_lost_fields = has_fields(contents);
   reader->options.option_prefix = file.options.option_prefix;
   reader->warnings = file.all_warnings();
