@@ -98,15 +98,15 @@ class Printer {
 // An open file's array, which is read where it lies.
 struct LabelFile {
   LabelFile(const Command& command, const Task& task, const Options& options)
-      : input{open_input(command, task)}, reader{open_reader(command, task, input, task.input)}, array{read(options)} {}
+      : input{open_input(command, task)}, reader{open_reader(command, task, input, task.input)}, array{read(options)} {
+    // Nothing says that two lists have the same objects in the same order.
+    if (has_attribute(array.attributes(), attribute::entries))
+      throw Error{ErrorCode::invalid_argument, "it is a list of masks, and compare takes one array of labels"};
+  }
 
   Array read(const Options& options) {
     input.refuse_changes();
-    Array whole = reader.array(options);
-    // Nothing says that two lists have the same objects in the same order.
-    if (has_attribute(whole.attributes(), attribute::entries))
-      throw Error{ErrorCode::invalid_argument, "it is a list of masks, and compare takes one array of labels"};
-    return whole;
+    return reader.array(options);
   }
 
   io::FileSource input;
@@ -126,6 +126,7 @@ class Comparison final : Job {
     // A mean over some of the files would pass for that of all.
     if (!pairs_->are_folders || command_->json || stats_->failed > 0) return;
     std::vector<Scores> means;
+    means.reserve(by_label_.size());
     for (const auto& [label, mean] : by_label_) means.push_back(mean.row());
     printer_.print_scores(fmt::format("mean of {} file{}", count(), count() == 1 ? "" : "s"), means);
   }

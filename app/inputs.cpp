@@ -23,7 +23,7 @@ Task task_for(std::string name, const struct stat& status) {
 }
 
 bool is_converted_already(const Command& command, const FileFormat* format) {
-  return command.to && format == command.to && format != command.from && !command.has_steps();
+  return command.to != nullptr && format == command.to && format != command.from && !command.has_steps();
 }
 
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.

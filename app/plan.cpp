@@ -45,7 +45,8 @@ std::string mirrored_path(const Command& command, Task& task) {
 // Masks are often named after their pictures, which they are not: a.jpg.json.
 std::string_view suffix_for_masks(const Command& command, std::string_view picture) {
   const std::string_view array = format_named("npy")->suffix;
-  if (io::kind_of_suffix(picture).empty() || picture == array || (command.to && !is_strk(command.to))) return "";
+  if (io::kind_of_suffix(picture).empty() || picture == array || (command.to != nullptr && !is_strk(command.to)))
+    return "";
   if (command.to) return array;
   return is_array_file(file_format_of(fmt::format("a{}", picture))) ? "" : ".raw";
 }
@@ -64,7 +65,7 @@ std::string renamed(const Command& command, std::string name) {
   if (!command.to) return name != whole ? name : name + ".raw";
   const FileFormat* inner = file_format_of(name);
   if (is_array_file(command.to) &&
-      (is_plain(inner) || inner == command.to || (inner && inner->stored_suffix == io::suffix_of(name))))
+      (is_plain(inner) || inner == command.to || (inner != nullptr && inner->stored_suffix == io::suffix_of(name))))
     cut_suffix();
   return name + std::string{command.to->suffix};
 }

@@ -15,7 +15,7 @@ uint64_t Executor<Array>::scan(std::span<uint64_t> numbers) {
   return numbers.empty() ? 0 : numbers.back();
 }
 
-OwnedSpan<Run> Executor<Array>::load(const Array& array) const {
+OwnedSpan<Run> Executor<Array>::load(const Array& array) {
   const StoredArray& stored = StoredArray::of(array);
   if (stored.unpacked) return stored.unpacked->runs();
   pipeline::Pass pass{stored.pass_options()};
@@ -29,7 +29,7 @@ Array Executor<Array>::store(ArraySpec spec, OwnedSpan<Run> runs) const {
 size_t Executor<Array>::threads_for(size_t count) {
   check_list_size(count, 0, 0);
   constexpr size_t ranges_worth_a_thread = 4;
-  const size_t wanted = count / range_size / ranges_worth_a_thread;
+  const size_t wanted = count / range_length / ranges_worth_a_thread;
   if (wanted <= 1) return 1;
   if (processors_ == 0) processors_ = usable_processors();
   return std::min({wanted, processors_, max_threads});
@@ -41,9 +41,9 @@ void Executor<Array>::run(size_t count, size_t threads, const std::function<void
   std::vector<std::exception_ptr> failures(threads);
   const auto serve = [&](size_t thread) {
     try {
-      for (size_t first = 0; (first = next.fetch_add(range_size)) < count;) {
+      for (size_t first = 0; (first = next.fetch_add(range_length)) < count;) {
         if (thread == 0 && options_.poll != nullptr) options_.poll();
-        work({first, std::min(first + range_size, count), threads == 1}, thread);
+        work({first, std::min(first + range_length, count), threads == 1}, thread);
       }
     } catch (...) {
       failures[thread] = std::current_exception();

@@ -97,12 +97,12 @@ class Executor<Array> {
     std::vector<Output<T>> outputs;
     outputs.reserve(threads);
     while (outputs.size() < threads) outputs.emplace_back(*this, 3 * count / threads);
-    std::vector<Part> parts(divide_up(count, range_size));
+    std::vector<Part> parts(divide_up(count, range_length));
     run(count, threads, [&](WorkRange range, size_t thread) {
       Output<T> out = std::move(outputs[thread]);  // On a cache line of its own.
       const size_t first = out.size();
       Work{work}(range, out);
-      parts[range.first / range_size] = {thread, first, out.size() - first};
+      parts[range.first / range_length] = {thread, first, out.size() - first};
       outputs[thread] = std::move(out);
     });
     if (threads == 1) return outputs[0].list();
@@ -110,7 +110,7 @@ class Executor<Array> {
     for (Part& part : parts) part.place = std::exchange(size, size + part.size);
     OwnedSpan<T> list = allocate<T>(size);
     run(count, threads, [&](WorkRange range, size_t /*thread*/) {
-      const Part& part = parts[range.first / range_size];
+      const Part& part = parts[range.first / range_length];
       std::ranges::copy(outputs[part.thread].list().span.subspan(part.first, part.size),
                         list.span.subspan(part.place).begin());
     });
@@ -129,12 +129,12 @@ class Executor<Array> {
   static uint64_t scan(std::span<uint64_t> numbers);
   static void sort(std::span<uint64_t> keys, std::span<uint32_t> values, int /*bits*/) { radix_sort(keys, values); }
 
-  OwnedSpan<Run> load(const Array& array) const;
+  static OwnedSpan<Run> load(const Array& array);
   Array store(ArraySpec spec, OwnedSpan<Run> runs) const;
 
  private:
   // Long enough that a call costs nothing, and short enough that Ctrl-C is answered and the threads end together.
-  static constexpr size_t range_size = 16 * KiB;
+  static constexpr size_t range_length = 16 * KiB;
 
   // What one range has given: where it lies in its thread's output, and in the whole.
   struct Part {

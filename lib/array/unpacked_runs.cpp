@@ -47,7 +47,6 @@ class RunReader final : public pipeline::BuildingReader {
  public:
   RunReader(Dtype dtype, OwnedSpan<Run> runs) : dtype_{dtype}, runs_{std::move(runs)} { width = dtype.size(); }
 
- private:
   bool add_more(FrameBuilder& out) override {
     const RunSpan runs = runs_;
     for (; run_ < runs.size() && !out.has_frame(); ++run_) {
@@ -57,6 +56,7 @@ class RunReader final : public pipeline::BuildingReader {
     return run_ < runs.size();
   }
 
+ private:
   Dtype dtype_;
   OwnedSpan<Run> runs_;
   size_t run_ = 0;

@@ -31,6 +31,16 @@ std::string read_line(ByteReader& in) {
   refuse(in.offset(), "a line of the header passes {} bytes", longest_line);
 }
 
+// Any other line is ignored.
+void read_placement(std::string_view keyword, std::span<const std::string_view> values, Attributes& attributes) {
+  for (const auto& [name, count, usual] : placement) {
+    if (keyword != name) continue;
+    Attribute::Numbers numbers;
+    for (const auto word : values) numbers.push_back(text::finite_number(word).value_or(usual));
+    if (numbers != Attribute::Numbers(count, usual)) set_attribute(attributes, name, std::move(numbers));
+  }
+}
+
 // Lines come in any order, among comments and others that we do not need.
 ArraySpec read_header(ByteReader& in) {
   if (!has_signature(in.peek(signature.size()))) refuse(0, "not a binvox file");
@@ -57,12 +67,7 @@ ArraySpec read_header(ByteReader& in) {
       if (grid.shape.size() != 3 || std::ranges::max(grid.shape) > max_length)
         refuse(at, "dim takes three numbers up to {}", max_length);
     }
-    for (const auto& [name, count, usual] : placement) {
-      if (words[0] != name) continue;
-      Attribute::Numbers numbers;
-      for (const auto word : values) numbers.push_back(text::finite_number(word).value_or(usual));
-      if (numbers != Attribute::Numbers(count, usual)) set_attribute(grid.attributes, name, std::move(numbers));
-    }
+    read_placement(words[0], values, grid.attributes);
   }
 }
 

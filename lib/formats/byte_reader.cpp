@@ -24,13 +24,13 @@ void ByteReader::make_seekable() {
   file.write(std::exchange(held_, {}));
   io::read_pieces(cursor_, [&](ByteView piece) { file.write(piece); });
   file.finish();
-  copy_.reset(
-      new io::FileSource{io::FileSource::from_start(file.file())});  // NOLINT(modernize-make-unique): it cannot move.
+  // NOLINTNEXTLINE(modernize-make-unique): a source cannot be moved.
+  copy_.reset(new io::FileSource{io::FileSource::from_start(file.file())});
   copy_start_ = offset_;
   cursor_ = io::SourceCursor{*copy_};
 }
 
-ByteReader ByteReader::fork() {
+ByteReader ByteReader::fork() const {
   ByteReader other{source()};
   other.cursor_.skip(offset_ - copy_start_);
   other.offset_ = offset_;

@@ -21,7 +21,7 @@ class ByteReader {
   // What is left of a pipe goes to a nameless file in TMPDIR, so that it can be read again from here on.
   void make_seekable();
   // Another reader at this place. It must be seekable.
-  ByteReader fork();
+  ByteReader fork() const;
   io::Source& source() const { return cursor_.source(); }
   bool at_end() { return held_.empty() && !hold(1); }
 

@@ -40,6 +40,7 @@ class FileReader : public FormatReader {
 
 // A format that is parsed in order. It sets `width` and any `arrays` when it is made, and then gives their items, in C
 // order, to `add_more`.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the two share nothing.
 class Parser : public FileReader, public pipeline::BuildingReader {
  public:
   std::vector<std::byte> peek(size_t size) override {

@@ -36,7 +36,8 @@ class NiftiParser final : public Parser {
   bool add_more(FrameBuilder& out) override {
     if (done_ == 0) {
       out.add_bytes(start_);
-      if ((done_ = start_.size()) == items_offset_) out.flush();
+      done_ = start_.size();
+      if (done_ == items_offset_) out.flush();
       return true;
     }
     if (done_ >= size_) return add_trailing_bytes(out);

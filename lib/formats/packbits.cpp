@@ -77,7 +77,8 @@ void write(RunSourcePtr plain, Destination& file) {
       const size_t size = std::min({count, left_in_row, uint64_t{longest_packet}});
       packets.put_packet(value[0], size);
       count -= size;
-      if ((left_in_row -= size) > 0) continue;
+      left_in_row -= size;
+      if (left_in_row > 0) continue;
       packets.put_literals();
       left_in_row = row;
     }

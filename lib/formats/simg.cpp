@@ -197,7 +197,7 @@ class ChunkWriter final : public RunSink {
   ChunkWriter(ByteWriter& out, const Attributes& attributes)
       : out_{&out}, gaps_{attribute_or_empty<Attribute::Numbers>(attributes, gaps_name)} {
     for (const double size : attribute_or_empty<Attribute::Numbers>(attributes, block_size_name)) {
-      if (!(size > 0 && size <= most_raw_bytes && std::fmod(size, sizeof(Word)) == 0))
+      if (size <= 0 || size > most_raw_bytes || std::fmod(size, sizeof(Word)) != 0)
         fail(ErrorCode::unsupported, "a sparse image with blocks of {} bytes is not written", size);
       header_.block_size = static_cast<uint32_t>(size);
     }

@@ -91,7 +91,8 @@ class StrkFile final : public FileReader {
     pipeline::FrameSource plain{{.is_stream = true}, std::make_shared<pipeline::StrkReader>(source), pass};
     for (start_.clear(); start_.size() < size;) {
       const auto frame = plain.next();
-      if ((has_all_ = !frame)) return;
+      has_all_ = !frame;
+      if (has_all_) return;
       const size_t held = start_.size();
       start_.resize(std::min<uint64_t>(std::max(size, max_header_bytes), held + streak::plain_size(*frame)));
       read_frame(*frame, 0, std::span{start_}.subspan(held));

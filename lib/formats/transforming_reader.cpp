@@ -80,7 +80,7 @@ class TransformingReader final : public FormatReader {
     if (!source) return std::nullopt;
     const Shape shape = source->spec.shape;
     const bool is_listed = source->spec.kind == ArrayKind::instance;
-    const Array result = transform_(array::with_runs_of(std::move(source), coding_));
+    Array result = transform_(array::with_runs_of(std::move(source), coding_));
     // The file states the size of each one's picture, and may state its place and its area there.
     if (is_listed && result.shape() != shape)
       fail(ErrorCode::invalid_argument,

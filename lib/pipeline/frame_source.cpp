@@ -12,9 +12,6 @@ class SourceReader final : public BuildingReader {
  public:
   explicit SourceReader(RunSource& source) : source_{&source}, items_{width = width_for(source.spec)} {}
 
- private:
-  static size_t width_for(const ArraySpec& spec) { return std::min(spec.value_size(), max_width); }
-
   bool add_more(FrameBuilder& out) override {
     const auto items = items_.next_items();
     if (!items) return start_frame();
@@ -26,6 +23,9 @@ class SourceReader final : public BuildingReader {
     if (const auto* fill = std::get_if<Fill>(&*items)) out.add_fill(*fill);
     return true;
   }
+
+ private:
+  static size_t width_for(const ArraySpec& spec) { return std::min(spec.value_size(), max_width); }
 
   bool start_frame() {
     const auto frame = source_->next();
@@ -58,6 +58,7 @@ io::Report Pass::finish() {
 }
 
 // Takes frames from `convert`, or bytes from `decode`.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the two share nothing.
 class FrameSource::Adapter final : public FrameWriter, public io::Sink {
  public:
   Adapter(FrameSource& source, RunSink& sink) : source_{&source}, sink_{&sink} {}

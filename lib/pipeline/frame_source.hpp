@@ -86,6 +86,11 @@ class BuildingReader : public FrameReader {
   bool is_at_end() const final { return builder_ && builder_->is_at_end(); }
   void prepare_to_pack(const Options& options) final;
 
+  // Adds a bounded amount of work to `out`: a record, a row, a part of a chunk. False at the end.
+  virtual bool add_more(FrameBuilder& out) = 0;
+  // Unless the user has given a size.
+  virtual size_t largest_frame(size_t wanted) const { return wanted; }
+
  protected:
   // The first plain bytes, which `next` will still give.
   std::vector<std::byte> peek_frames(size_t size);
@@ -93,11 +98,6 @@ class BuildingReader : public FrameReader {
   size_t width = 1;  // Of the items that are added.
 
  private:
-  // Adds a bounded amount of work to `out`: a record, a row, a part of a chunk. False at the end.
-  virtual bool add_more(FrameBuilder& out) = 0;
-  // Unless the user has given a size.
-  virtual size_t largest_frame(size_t wanted) const { return wanted; }
-
   FrameBuilder& builder();
 
   std::optional<FrameBuilder> builder_;

@@ -35,8 +35,9 @@ struct ToObject {
 }  // namespace
 
 nb::str to_str(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
-  if (decoded == nullptr) throw nb::python_error{};
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the size.
+  const nb::handle decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+  if (!decoded.is_valid()) throw nb::python_error{};
   return nb::steal<nb::str>(decoded);
 }
 

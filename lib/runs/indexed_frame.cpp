@@ -118,7 +118,8 @@ bool IndexedFrame::add_runs(uint64_t offset, uint64_t size, size_t width, FrameB
   for (auto [run, end] = places_[item >> shift_];; end += runs->list.lengths[++run]) {
     if (end <= item) continue;
     out.add_run(runs->list.value(run).data(), std::min<size_t>(end, last) - item);
-    if ((item = end) >= last) return true;
+    item = end;
+    if (item >= last) return true;
   }
 }
 

@@ -37,8 +37,8 @@ class Packer {
       count_one(count_, depth);
       put_sized(out, std::as_bytes(std::span{name}));
       const auto* palette = std::get_if<Attribute::Palette>(&value);
-      const bool is_first =
-          palette && depth == 1 && palette == find_attribute<Attribute::Palette>(attributes, attribute::palette);
+      const bool is_first = palette != nullptr && depth == 1 &&
+                            palette == find_attribute<Attribute::Palette>(attributes, attribute::palette);
       if (is_first && !palette->empty() && palette->size() <= 256 && *palette == voc_palette(palette->size())) {
         out.push_back(static_cast<std::byte>(Type::voc_palette));
         put_sized(out, std::array{static_cast<std::byte>(palette->size() - 1)});

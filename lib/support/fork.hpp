@@ -23,7 +23,7 @@ class ProcessLocal {
   ProcessLocal() = default;
   ProcessLocal(const ProcessLocal&) = delete;
   ProcessLocal& operator=(const ProcessLocal&) = delete;
-  ~ProcessLocal() { reset(); }
+  ~ProcessLocal() { reset(); }  // NOLINT(modernize-use-equals-default): a child must not free it.
 
   T* get() const { return depth_ == fork_depth() ? owned_.get() : nullptr; }
 

@@ -200,6 +200,7 @@ CudaArray CudaArray::little_endian() const {
   const auto reverse = [&](ByteView from, std::span<std::byte> to) { reverse_parts(old, from, to); };
   ArraySpec spec = state_->spec;
   spec.dtype = Dtype{'<' + old.str().substr(1)};
+  // NOLINTNEXTLINE(misc-const-correctness): it is returned.
   CudaArray swapped = array::RunsOnDevice::make(
       spec, state_->options,
       on_own_stream(runs.device(), [&](cudaStream_t own) { return with_values(runs, old.size(), reverse, own); }));

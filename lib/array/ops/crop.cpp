@@ -25,8 +25,8 @@ uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box) {
 
 class BoxSource final : public RunGenerator {
  public:
-  BoxSource(const StoredArray& whole, std::vector<Slice> box, ArraySpec array, pipeline::Pass& pass)
-      : RunGenerator{std::move(array)}, whole_{whole}, box_{std::move(box)}, pass_{&pass} {
+  BoxSource(StoredArray whole, std::vector<Slice> box, ArraySpec array, pipeline::Pass& pass)
+      : RunGenerator{std::move(array)}, whole_{std::move(whole)}, box_{std::move(box)}, pass_{&pass} {
     whole_.spec.scaling.reset();
     cut(spec.order == whole_.spec.order && spec.value_size() <= max_width &&
         row_bytes(whole_.spec, box_) >= least_row_bytes);

@@ -17,8 +17,10 @@ class DisjointSets {
       b = root_of(b);
       const uint32_t low = min_of(a, b);
       const uint32_t high = max_of(a, b);
+      if (low == high) return;
       // If another thread has given it a parent meanwhile, that one is united instead.
-      if (low == high || (a = range_.compare_exchange(parents_[high], high, low)) == high) return;
+      a = range_.compare_exchange(parents_[high], high, low);
+      if (a == high) return;
       b = low;
     }
   }

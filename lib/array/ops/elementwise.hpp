@@ -46,7 +46,7 @@ STREAK_HOST_DEVICE inline uint64_t apply_to_words(uint64_t a, Dtype type_a, Oper
   if (type_a.kind() == 'f' || type_b.kind() == 'f') return holds(real_of(a, type_a), op, real_of(b, type_b)) ? 1 : 0;
   const int sign_a = type_a.kind() == 'i' && a >= sign_bit ? -1 : 0;
   const int sign_b = type_b.kind() == 'i' && b >= sign_bit ? -1 : 0;
-  return (sign_a == sign_b ? holds(a, op, b) : holds(sign_a, op, sign_b)) ? 1 : 0;
+  return static_cast<uint64_t>(sign_a == sign_b ? holds(a, op, b) : holds(sign_a, op, sign_b));
 }
 
 // The operand's values as `dtype` where the mask is `wanted`, and 0 elsewhere.

@@ -73,7 +73,7 @@ enum class Fractions : uint8_t { allowed, refused };
 template <class A>
 OwnedSpan<Run> load_values(Executor<A>& executor, const A& array, const ArraySpec& spec, Order order,
                            Fractions fractions = Fractions::allowed) {
-  const OwnedSpan<Run> runs = load_in_order(executor, array, spec, order);
+  OwnedSpan<Run> runs = load_in_order(executor, array, spec, order);
   // From steps of 1 on, any value would pass for a whole number.
   const double tolerance = spec.tolerance < 0.5 ? spec.tolerance : 0;
   if (spec.dtype.kind() != 'f' || (tolerance == 0 && fractions == Fractions::allowed)) return runs;

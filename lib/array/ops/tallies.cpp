@@ -111,7 +111,7 @@ ScoreTable::ScoreTable(const std::vector<Tally>& pairs, Dtype truth, Dtype predi
     const bool is_there = row < in_truth && scores_.begin()[row].label == label;
     (is_there ? scores_.begin()[row] : scores_.emplace_back(Scores{label})).prediction = each.count;
   }
-  std::ranges::inplace_merge(scores_, scores_.begin() + in_truth, {}, real_label);
+  if (std::ssize(scores_) > in_truth) std::ranges::sort(scores_, {}, real_label);
 
   std::vector<Scalar> wanted = options.labels.value_or(std::vector<Scalar>{});
   std::ranges::sort(wanted, ScalarLess{});
@@ -126,6 +126,7 @@ ScoreTable::ScoreTable(const std::vector<Tally>& pairs, Dtype truth, Dtype predi
 
 std::vector<Replacement> ScoreTable::numbers(Dtype dtype) const {
   std::vector<Replacement> numbers;
+  numbers.reserve(common_.size());
   for (const size_t row : common_)
     numbers.push_back({word_of_scalar(scores_[row].label, dtype).value_or(0), numbers.size() + 1});
   std::ranges::sort(numbers, {}, &Replacement::from);
@@ -175,7 +176,8 @@ std::vector<double> checked_spacing(const CompareOptions& options, const ArraySp
     fail(invalid, "the spacing has {} numbers, but the shape is {}", spacing.size(), shape_text(truth.shape));
   for (const double step : spacing) {
     // Its square must be a normal number.
-    if (!(step >= 1e-100 && step <= 1e100)) fail(invalid, "a spacing must be above 0 and finite, not {}", step);
+    if (std::isnan(step) || step < 1e-100 || step > 1e100)
+      fail(invalid, "a spacing must be above 0 and finite, not {}", step);
   }
   if (options.surface && std::ranges::any_of(truth.shape, [](uint64_t length) { return length > INT32_MAX; }))
     fail(ErrorCode::limit_exceeded, "surfaces are measured along axes of up to {} items", INT32_MAX);

@@ -31,7 +31,7 @@ STREAK_HOST_DEVICE inline double real_of(uint64_t word, Dtype dtype) {
 
 // Drops the bits that the integer or its item lacks.
 constexpr uint64_t wrapped(uint64_t bits, Dtype dtype) {
-  const size_t unused = 64 - 8 * dtype.size();
+  const size_t unused = (64 - 8 * dtype.size()) % 64;
   return dtype.kind() == 'i' ? static_cast<uint64_t>(static_cast<int64_t>(bits << unused) >> unused)
                              : bits << unused >> unused;
 }

@@ -248,7 +248,7 @@ class MaskFinder final : public JsonHandler {
     } else {
       const bool is_annotation = open_.size() == 3 && open_[1].is_array && open_[0].name == "annotations";
       const bool is_result =
-          open_.size() == 2 && open_[0].is_array && find_field(unpack_fields(object.fields), "image_id");
+          open_.size() == 2 && open_[0].is_array && find_field(unpack_fields(object.fields), "image_id") != nullptr;
       if ((is_annotation || is_result) && !object.has_mask_key) ++found_.empty_segmentations;
       keep_if_listed(object);
     }

@@ -39,15 +39,15 @@ class MaskParser : public Parser {
   // A writer of masks takes them so, without their becoming runs and attributes on the way.
   Mask mask(size_t index) const;
 
+  virtual Fields fields_of(size_t index) const = 0;
+  virtual Fields json_members_of(size_t /*index*/) const { return {}; }
+
  protected:
   void note_fields(const Fields& fields) { add_new_fields(all_fields_, fields); }
   // `counts` are checked, and in COCO's string.
   void add_mask(uint64_t rows, uint64_t columns, std::string counts, std::string id);
 
  private:
-  virtual Fields fields_of(size_t index) const = 0;
-  virtual Fields json_members_of(size_t /*index*/) const { return {}; }
-
   ArraySpec full_spec(size_t index) const;
   bool add_more(FrameBuilder& out) final;
 
@@ -68,18 +68,18 @@ class MaskWriter : public FormatWriter {
   void write_all(FormatReader& input, Pass& pass, const std::function<void(RunSourcePtr)>& write_array) final;
   void write(RunSourcePtr array) final;
 
- protected:
-  ByteWriter& out() const { return file_->out; }
-  const FormatOptions& options() const { return file_->options; }
-  std::vector<std::string>& warnings() const { return file_->warnings; }
-
- private:
   // Before an input's masks. They are `listed` unless they are cut from pictures.
   virtual void begin_input(const FormatReader& input, size_t listed) = 0;
   // Before the masks that are cut from one picture, which may be none. It has no counts.
   virtual void begin_picture(const Mask& /*picture*/) {}
   virtual void add(Mask mask) = 0;
 
+ protected:
+  ByteWriter& out() const { return file_->out; }
+  const FormatOptions& options() const { return file_->options; }
+  std::vector<std::string>& warnings() const { return file_->warnings; }
+
+ private:
   Mask next_picture(const Mask& model, bool is_one_of_several);
   void write_masks(RunSource& source, const Mask& model, uint64_t pictures);
   void write_labels(RunSource& source, const Mask& model, uint64_t pictures);

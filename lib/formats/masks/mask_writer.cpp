@@ -58,7 +58,8 @@ void cut_run(uint64_t count, uint64_t area, uint64_t& position, const Put& put, 
     const uint64_t taken = std::min(count, area - position);
     put(position, taken);
     count -= taken;
-    if ((position += taken) < area) return;
+    position += taken;
+    if (position < area) return;
     position = 0;
     end();
   }

@@ -144,13 +144,13 @@ class PnmParser final : public Parser {
     return plain(pass);
   }
 
- private:
   bool add_more(FrameBuilder& out) override {
     const ByteView samples = pictures_.next_samples();
     out.add_bytes(samples);
     return !samples.empty() || pictures_.begin_picture().has_value();
   }
 
+ private:
   ByteReader* in_;
   PictureReader pictures_;
 };

@@ -103,7 +103,7 @@ class RowWriter final : public io::Sink {
     const auto fits = [&](double sample) { return sample >= 0 && sample < (1 << bits); };
     if (samples.size() != channels || channels % 2 == 0 || !std::ranges::all_of(samples, fits)) return;
     const auto sample = [&](size_t channel) { return static_cast<png_uint_16>(samples[channel % channels]); };
-    png_color_16 clear{0, sample(0), sample(1), sample(2), sample(0)};
+    const png_color_16 clear{0, sample(0), sample(1), sample(2), sample(0)};
     png_set_tRNS(png(), handles_.info, nullptr, 1, &clear);
   }
 
