@@ -210,14 +210,14 @@ void Nifti::mirror_quaternion(const Place& place) {
 
 void Nifti::crop_time(const Nifti& whole, const Place& place) {
   const long double interval = get(pixdim, 1 + spatial_axes);
-  const bool has_time_unit = static_cast<unsigned>(get(xyzt_units)) >> 3 != 0;
+  const bool has_time_unit = static_cast<int64_t>(get(xyzt_units)) >> 3 != 0;
   if (has_time_unit && place.step.back() < 0 && get(dim, 1 + spatial_axes) > 1)
     fail(ErrorCode::invalid_argument, "the time in a NIfTI file cannot run backwards; write a .npy file");
   set(toffset, 0, get(toffset) + interval * place.first.back());
   set(pixdim, 1 + spatial_axes, interval * std::abs(place.step.back()));
 
   // The order in which the slices were taken holds only for all of them. Their axis may not be named.
-  const auto named = static_cast<size_t>(get(dim_info)) >> 4 & 3;
+  const auto named = static_cast<size_t>(static_cast<int64_t>(get(dim_info)) >> 4 & 3);
   const size_t axis = named == 0 ? spatial_axes - 1 : named - 1;
   if (get(dim, 1 + axis) == whole.get(dim, 1 + axis) && place.step[axis] == 1) return;
   for (const NiftiField& field : {slice_start, slice_end, slice_code}) set(field, 0, 0);

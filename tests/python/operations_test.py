@@ -231,8 +231,8 @@ def test_a_result_is_an_array_like_any_other(put):
 
 
 def test_a_result_is_of_the_first_arguments_kind(gpu):
-    a = labels(dtype="i4")
-    for call in (streak.components, streak.fill_holes, lambda x: streak.where(x, np.full(x.shape, 7), 9)):
+    a = labels(dtype="i4")[:, :24, :24].copy()
+    for call in (streak.components, streak.fill_holes, lambda x: streak.where(x, a[::-1], 9)):
         assert_same(gpu.get(call(gpu.put(a))), call(a))
         assert_same(gpu.get(call(gpu.put(a.T))), call(a.T))
     assert_same(streak.overlap(gpu.put(a), a[::-1]), streak.overlap(a, gpu.put(a[::-1])))
