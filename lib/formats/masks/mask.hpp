@@ -38,6 +38,7 @@ class MaskParser : public Parser {
 
   // A writer of masks takes them so, without their becoming runs and attributes on the way.
   Mask mask(size_t index) const;
+  bool add_more(FrameBuilder& out) final;
 
   virtual Fields fields_of(size_t index) const = 0;
   virtual Fields json_members_of(size_t /*index*/) const { return {}; }
@@ -49,7 +50,6 @@ class MaskParser : public Parser {
 
  private:
   ArraySpec full_spec(size_t index) const;
-  bool add_more(FrameBuilder& out) final;
 
   Order order_;
   Fields all_fields_;
