@@ -94,9 +94,7 @@ Attributes attributes_like(const StoredArray& model, const ArraySpec& spec) {
     axes.resize(Nifti::spatial_axes, 1);
     return axes;
   };
-  const bool has_place =
-      has_attribute(attributes, attribute::nifti_header) || has_attribute(attributes, attribute::spacing);
-  if (has_place && in_space(shape) != in_space(model.spec.shape)) {
+  if (std::ranges::any_of(attributes, states_place) && in_space(shape) != in_space(model.spec.shape)) {
     fail(ErrorCode::invalid_argument, "an array of {} cannot take the affine or the spacing of one of {}",
          shape_text(shape), shape_text(model.spec.shape));
   }

@@ -154,6 +154,10 @@ void set_attribute(Attributes& attributes, std::string name, Attribute::Value va
   attributes.push_back({std::move(name), std::move(value)});
 }
 
+bool states_place(const Attribute& each) {
+  return each.name == attribute::nifti_header || each.name == attribute::spacing;
+}
+
 void keep_portable_attributes(Attributes& attributes) {
   std::erase_if(attributes, [](const Attribute& each) {
     constexpr std::array<std::string_view, 8> kept{

@@ -47,6 +47,8 @@ const Value& attribute_or_empty(const Attributes& attributes, std::string_view n
 bool has_attribute(const Attributes& attributes, std::string_view name);
 void erase_attribute(Attributes& attributes, std::string_view name);
 void set_attribute(Attributes& attributes, std::string name, Attribute::Value value);
+// Whether it gives an array's affine or its spacing.
+bool states_place(const Attribute& each);
 // For an array whose items have moved. What a format alone knows of may hang on their places, and is dropped.
 void keep_portable_attributes(Attributes& attributes);
 // For values that are not the old ones. Else a mask would be rescaled, or be read back with another background.

@@ -135,11 +135,8 @@ ArraySpec with_unrelated_values(ArraySpec spec, Dtype dtype) {
 }
 
 ArraySpec with_place_of(ArraySpec spec, const ArraySpec& other) {
-  const auto is_place = [](const Attribute& each) {
-    return each.name == attribute::nifti_header || each.name == attribute::spacing;
-  };
-  if (std::ranges::none_of(spec.attributes, is_place))
-    std::ranges::copy_if(other.attributes, std::back_inserter(spec.attributes), is_place);
+  if (std::ranges::none_of(spec.attributes, states_place))
+    std::ranges::copy_if(other.attributes, std::back_inserter(spec.attributes), states_place);
   return spec;
 }
 
@@ -154,8 +151,9 @@ ArraySpec resized_spec(ArraySpec spec, const Shape& shape) {
     scales.push_back(shape[axis] == 0 ? 1 : static_cast<double>(old[axis]) / static_cast<double>(shape[axis]));
   }
   if (spec.channels > 1) spec.channels = shape.back() == old.back() ? spec.channels : 1;
-  Attributes extent = spec.attributes;  // These place the whole array, which stays where it is.
-  std::erase_if(extent, [](const Attribute& each) { return each.name != "translate" && each.name != "scale"; });
+  Attributes extent;  // These place the whole array, which stays where it is.
+  std::ranges::copy_if(spec.attributes, std::back_inserter(extent),
+                       [](const Attribute& each) { return each.name == "translate" || each.name == "scale"; });
   keep_portable_attributes(spec.attributes);
   std::ranges::move(extent, std::back_inserter(spec.attributes));
   if (auto spacing = attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing); !spacing.empty()) {
