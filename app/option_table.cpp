@@ -277,6 +277,8 @@ constexpr auto rows = std::to_array<OptionRow>({
      [](ParsedArgs& args, Text) { args.format_options.polygons = false; }},
     {"--palette", "", writing, "to PNG, give labels distinct colours",
      [](ParsedArgs& args, Text) { args.format_options.palette = true; }},
+    {"--compression", "NAME", writing, "to TIFF, NRRD or MetaImage: deflate, none, packbits, lzw, zstd and more",
+     [](ParsedArgs& args, Text name) { args.format_options.compression = name; }},
     {"--annotations", "", bit(Action::encode) | bit(Action::convert), "write a COCO annotation file",
      [](ParsedArgs& args, Text) { args.format_options.annotations = true; }},
 

@@ -20,7 +20,7 @@ namespace streak::app {
 // Each is false for null.
 inline bool is_strk(const FileFormat* format) { return format != nullptr && format->name == "strk"; }
 inline bool is_plain(const FileFormat* format) { return format != nullptr && format->is_plain; }
-// .npy, Netpbm, NIfTI or PNG.
+// Such as .npy, NIfTI, PNG or TIFF.
 inline bool is_array_file(const FileFormat* format) {
   return format != nullptr && (format->is_plain ? !format->suffix.empty() : !format->stored_suffix.empty());
 }

@@ -112,9 +112,24 @@ if(PROJECT_IS_TOP_LEVEL OR STREAK_WITH_FORMATS)
   find_library(ZLIB_LIBRARY NAMES libz.a z)
   find_library(PNG_LIBRARY NAMES libpng16.a png16)
   find_package(PNG 1.6 REQUIRED)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  pkg_check_modules(streak_isal REQUIRED IMPORTED_TARGET libisal>=2.30)
+  pkg_check_modules(streak_minizip REQUIRED IMPORTED_TARGET minizip)
+  pkg_check_modules(streak_expat REQUIRED IMPORTED_TARGET expat)
+  list(POP_FRONT CMAKE_FIND_LIBRARY_SUFFIXES)
+  set(format_libraries PkgConfig::streak_isal PkgConfig::streak_minizip PkgConfig::streak_expat PNG::PNG ZLIB::ZLIB)
+  # libtiff brings eight more libraries along, so by default it is loaded only for a TIFF file.
+  pkg_check_modules(streak_tiff REQUIRED IMPORTED_TARGET libtiff-4>=4.3)
+  target_include_directories(streak_formats SYSTEM PRIVATE ${streak_tiff_INCLUDE_DIRS})
+  set_source_files_properties(formats/tiff/libtiff.cpp PROPERTIES
+    COMPILE_DEFINITIONS STREAK_LINK_TIFF=$<BOOL:${STREAK_LINK_TIFF}>)
+  if(STREAK_LINK_TIFF)
+    list(PREPEND format_libraries PkgConfig::streak_tiff)
+  else()
+    list(APPEND format_libraries ${CMAKE_DL_LIBS})
+  endif()
   target_compile_definitions(streak_formats PRIVATE ZLIB_CONST)
-  target_link_libraries(streak_formats
-    PUBLIC streak_array streak_masks PRIVATE PNG::PNG ZLIB::ZLIB)
+  target_link_libraries(streak_formats PUBLIC streak_array streak_masks PRIVATE ${format_libraries})
 endif()
 
 # No code for instruction sets that are never chosen.
@@ -148,11 +163,11 @@ target_compile_features(streak_public INTERFACE cxx_std_20)
 target_compile_options(streak_public INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 target_link_libraries(streak_public INTERFACE $<LINK_ONLY:streak_core>)
 
-if(TARGET streak_formats)  # libstreak-formats.a is apart, since only it needs libpng and zlib.
+if(TARGET streak_formats)  # libstreak-formats.a is apart, since only it needs the formats' libraries.
   add_library(streak_public_formats STATIC $<TARGET_OBJECTS:streak_formats>)
   add_library(streak::formats ALIAS streak_public_formats)
   set_target_properties(streak_public_formats PROPERTIES OUTPUT_NAME streak-formats LINKER_LANGUAGE CXX)
-  target_link_libraries(streak_public_formats PUBLIC streak_public PRIVATE PNG::PNG ZLIB::ZLIB)
+  target_link_libraries(streak_public_formats PUBLIC streak_public PRIVATE ${format_libraries})
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -2,8 +2,8 @@
 #include "array/ops/map_values.hpp"
 #include "array/statistics.hpp"
 #include "io/file_kinds.hpp"
-#include "spec/nifti.hpp"
 #include "spec/npy.hpp"
+#include "spec/place.hpp"
 #include "spec/record.hpp"
 #include "spec/values.hpp"
 

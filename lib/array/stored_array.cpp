@@ -6,6 +6,7 @@
 #include "spec/nifti.hpp"
 #include "spec/npy.hpp"
 #include "spec/record.hpp"
+#include "spec/segments.hpp"
 #include "spec/values.hpp"
 #include "support/text.hpp"
 
@@ -91,7 +92,7 @@ Attributes attributes_like(const StoredArray& model, const ArraySpec& spec) {
   Attributes attributes = model.full_spec().attributes;
   // A series and a mask of it lie in one space.
   const auto in_space = [](Shape axes) {
-    axes.resize(Nifti::spatial_axes, 1);
+    axes.resize(spatial_axes, 1);
     return axes;
   };
   if (std::ranges::any_of(attributes, states_place) && in_space(shape) != in_space(model.spec.shape)) {
@@ -102,6 +103,10 @@ Attributes attributes_like(const StoredArray& model, const ArraySpec& spec) {
   for (const char* name : {attribute::rescale, attribute::colour_space, attribute::members})
     erase_attribute(attributes, name);
   if (spec.dtype.kind() == 'b') erase_value_attributes(attributes);
+  erase_segment_extents(attributes);
+  if (shape != model.spec.shape && has_attribute(attributes, attribute::layers)) {
+    for (const char* name : {attribute::layers, attribute::segments}) erase_attribute(attributes, name);
+  }
   return attributes;
 }
 

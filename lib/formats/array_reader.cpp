@@ -13,7 +13,7 @@ namespace {
 
 class ArrayReader final : public FormatReader {
  public:
-  using Open = std::function<RunSourcePtr(Pass& pass, bool is_for_nifti)>;
+  using Open = std::function<RunSourcePtr(Pass& pass, bool keeps_place)>;
 
   ArrayReader(const ArraySpec& spec, Open open) : open_{std::move(open)} {
     arrays = {value_spec(spec)};
@@ -23,7 +23,7 @@ class ArrayReader final : public FormatReader {
   RunSourcePtr plain(Pass& pass) override {
     if (!is_whole(pass.request)) fail(ErrorCode::invalid_argument, "this conversion takes neither a range nor salvage");
     io::check_limit(0, arrays[0].items_size(), pass.options().max_output);
-    RunSourcePtr source = open_(pass, wants_nifti_header);
+    RunSourcePtr source = open_(pass, keeps_place);
     source->spec.attributes = with_valid_json(std::move(source->spec.attributes));
     return source;
   }
@@ -75,11 +75,11 @@ std::unique_ptr<FormatReader> reader_of(const Entry& entry) {
 std::unique_ptr<FormatReader> reader_of(RunSourcePtr source) {
   const auto shared = std::make_shared<RunSourcePtr>(std::move(source));
   return std::make_unique<ArrayReader>((*shared)->spec,
-                                       [shared](Pass& /*pass*/, bool /*is_for_nifti*/) { return std::move(*shared); });
+                                       [shared](Pass& /*pass*/, bool /*keeps_place*/) { return std::move(*shared); });
 }
 
 std::unique_ptr<FormatReader> reader_of(const Array& array) {
-  return std::make_unique<ArrayReader>(array::StoredArray::of(array).spec, [array](Pass& pass, bool /*is_for_nifti*/) {
+  return std::make_unique<ArrayReader>(array::StoredArray::of(array).spec, [array](Pass& pass, bool /*keeps_place*/) {
     return array::StoredArray::of(array).described_items(pass);
   });
 }
@@ -89,7 +89,7 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
   Options quick = coding;
   quick.level = 1;
   FormatReader& contents = file.contents();
-  contents.wants_nifti_header = true;
+  contents.keeps_place = true;
   const Array whole = contents.array(quick);
   const Box box = resolve(indices, whole.shape());
   // A .npy header does not say what the axes mean.
@@ -98,8 +98,8 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
     stored.spec.kind = contents.arrays[0].kind;
     stored.spec.channels = contents.arrays[0].channels;
   }
-  const auto open = [stored, box](Pass& pass, bool is_for_nifti) {
-    return array::crop(stored, box, array::cropped_spec(stored, box, is_for_nifti), pass);
+  const auto open = [stored, box](Pass& pass, bool keeps_place) {
+    return array::crop(stored, box, array::cropped_spec(stored, box, keeps_place), pass);
   };
   auto reader = std::make_unique<ArrayReader>(array::cropped_spec(stored, box, false), open);
   reader->file_name = file.file_name;

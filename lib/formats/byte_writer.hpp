@@ -3,7 +3,7 @@
 #include <charconv>
 #include <optional>
 
-#include "formats/gzip.hpp"
+#include "formats/deflate.hpp"
 #include "io/rewritable_sink.hpp"
 #include "io/sink.hpp"
 
@@ -20,10 +20,13 @@ class ByteWriter {
  public:
   ByteWriter(io::Sink& sink, uint64_t limit) : file_{&sink}, limit_{limit}, limited_{sink, limit} {}
 
-  // Either of these comes before the first write.
-  void start_gzip() { gzip_.emplace(limited_); }
-  void allow_late_header() { limited_ = {rewritable_.emplace(*file_), limit_}; }
-  bool has_gzip() const { return gzip_.has_value(); }
+  // What follows is compressed, up to `end_deflate` or `finish`.
+  void start_deflate(Wrapper wrapper) { deflater_.emplace(sink(), wrapper); }
+  void end_deflate() {
+    sink();
+    if (deflater_) deflater_->finish();
+    deflater_.reset();
+  }
 
   void bytes(ByteView bytes) {
     if (bytes.size() >= most_held) {
@@ -38,21 +41,24 @@ class ByteWriter {
 
   // For large pieces, and holes. All so far has been written to it.
   io::Sink& sink() {
-    io::Sink& inner = gzip_ ? static_cast<io::Sink&>(*gzip_) : limited_;
+    io::Sink& inner = deflater_ ? static_cast<io::Sink&>(*deflater_) : limited_;
     if (!held_.empty()) inner.write(held_);
     held_.clear();
     return inner;
   }
   uint64_t size() const { return limited_.written() + held_.size(); }
 
-  // After the last write: puts the header over the first bytes.
-  void write_late_header(ByteView header) {
+  // Before the first write, for a file whose first bytes are known only later. `written` then gives all so far.
+  void allow_rewriting() { limited_ = {rewritable_.emplace(*file_), limit_}; }
+  io::RewritableSink& written() {
     sink();
-    if (rewritable_) rewritable_->finish(header);
+    if (!rewritable_) throw std::logic_error{"the file cannot be rewritten"};
+    return *rewritable_;
   }
+
   void finish() {
-    sink();
-    if (gzip_) gzip_->finish();
+    end_deflate();
+    if (rewritable_) rewritable_->finish();
   }
 
  private:
@@ -62,7 +68,7 @@ class ByteWriter {
   uint64_t limit_;
   std::optional<io::RewritableSink> rewritable_;
   io::LimitedSink limited_;
-  std::optional<GzipSink> gzip_;
+  std::optional<Deflater> deflater_;
   std::vector<std::byte> held_;
 };
 

@@ -22,6 +22,14 @@ std::unique_ptr<io::Source> open_unchanging(const std::filesystem::path& name) {
   return file;
 }
 
+FormatOptions with_data_files_beside(const std::filesystem::path& file, FormatOptions options) {
+  if (!options.open_data_file)
+    options.open_data_file = [folder = file.parent_path()](const std::string& name) {
+      return open_unchanging(folder / name);
+    };
+  return options;
+}
+
 constexpr Options one_thread{.threads = 1, .max_output = io::no_limit};
 
 }  // namespace
@@ -58,7 +66,7 @@ class EntryReader::State {
 };
 
 EntryReader::EntryReader(const std::filesystem::path& file, const FormatOptions& options)
-    : state_{std::make_unique<State>(open_unchanging(file), file.filename(), options)} {}
+    : state_{std::make_unique<State>(open_unchanging(file), file.filename(), with_data_files_beside(file, options))} {}
 
 EntryReader::EntryReader(std::span<const std::byte> file, const FormatOptions& options)
     : state_{std::make_unique<State>(std::make_unique<io::MemorySource>(file), "", options)} {}
@@ -122,7 +130,7 @@ io::FileInfo EntryReader::info(const std::function<void(const io::FrameInfo&)>& 
 
 Array EntryReader::array(const Options& options) {
   FormatReader& reader = state_->take();
-  reader.wants_nifti_header = true;
+  reader.keeps_place = true;
   FormatReader& contents = reader.contents();
   if (!state_->options.labels || contents.arrays.empty() || contents.arrays[0].channels == 1) {
     contents.scan_attributes();

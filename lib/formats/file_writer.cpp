@@ -29,7 +29,7 @@ std::string suffix_to_write(const Format& format, const FormatOptions& options, 
 
 // Whether a reader's plain bytes are such a file already. They may still want gzip.
 bool holds_file(FormatReader& input, const Format& format, const Destination& file) {
-  if (!format.is_array_file() || file.options.palette) return false;
+  if (!format.is_array_file() || file.options.palette || !file.options.compression.empty()) return false;
   const std::vector<std::byte> start = input.peek(signature_bytes);
   if (!format.resembles(start) || (starts_like_gzip(start) && !file.suffix.ends_with(".gz"))) return false;
   return format.suits_suffix == nullptr || format.suits_suffix(start, file.suffix);
@@ -39,6 +39,8 @@ void warn_of_losses(const FormatReader& input, const Format& format, Destination
   const Attributes& first = input.arrays.empty() ? input.attributes : input.arrays.front().attributes;
   if (has_attribute(first, attribute::rescale) && !format.takes_scaling)
     file.warn("the values are the stored ones; only a NIfTI or .strk file gets its Rescale Slope and Intercept");
+  if (has_attribute(first, attribute::segments) && !format.takes_segments && &format != &raw)
+    file.warn("the segments' names and colours are left out; NRRD, MetaImage and .strk files keep them");
   const bool keeps_fields = format.holds == Holds::masks || &format == &strk;
   if (file.options.format == raw.name || (keeps_fields && !input.has_lost_fields) || !has_fields(input)) return;
   file.warn(fmt::format("ids, classes and scores are left out: {} holds only the pixels",
@@ -52,9 +54,10 @@ void copy(FormatReader& input, const Format& format, FormatWriter& writer, Desti
   if (format.holds != Holds::bytes && is_whole(pass.request) && !holds_file(input, format, file))
     contents = &input.contents();
   const bool is_exact = is_whole(pass.request) && holds_file(*contents, format, file);
-  if (file.suffix.ends_with(".gz") && !(is_exact && starts_like_gzip(contents->peek(signature_bytes))))
-    file.out.start_gzip();
-  file.has_converted = contents != &input || file.out.has_gzip() || (format.holds != Holds::bytes && !is_exact);
+  const bool adds_gzip =
+      file.suffix.ends_with(".gz") && !(is_exact && starts_like_gzip(contents->peek(signature_bytes)));
+  if (adds_gzip) file.out.start_deflate(Wrapper::gzip);
+  file.has_converted = contents != &input || adds_gzip || (format.holds != Holds::bytes && !is_exact);
   if (is_exact) {
     expand_to(*contents->plain(pass), file.out.sink());
     return;
@@ -62,7 +65,7 @@ void copy(FormatReader& input, const Format& format, FormatWriter& writer, Desti
 
   file.input = contents;
   file.pass = &pass;
-  contents->wants_nifti_header = format.takes_scaling;
+  contents->keeps_place = format.takes_affine;
   if (format.scans_attributes) contents->scan_attributes();
   warn_of_losses(*contents, format, file);
   const auto write = [&](RunSourcePtr source) {
@@ -86,7 +89,9 @@ FileWriter::FileWriter(io::Sink& sink, const std::string& name, const FormatOpti
     : format_{&format_to_write(options, name)},
       file_{{sink, options.max_output}, name, suffix_to_write(*format_, options, name), checked(options)} {
   if (format_ != &raw) io::check_suffix(name, file_.suffix);
-  for (const auto& [option, is_given] : {std::pair{"palette", options.palette}, {"annotations", options.annotations}}) {
+  for (const auto& [option, is_given] : {std::pair{"palette", options.palette},
+                                         {"annotations", options.annotations},
+                                         {"compression", !options.compression.empty()}}) {
     if (is_given && format_->own_option != option)
       fail(ErrorCode::invalid_argument, "{} takes no {}", format_->name, option_name(options, option));
   }

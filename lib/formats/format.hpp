@@ -57,8 +57,7 @@ class FormatReader {
   std::vector<ArraySpec> arrays;  // Those that are known so far.
   Attributes attributes;          // Of the file as a whole.
   bool has_lost_fields = false;   // It is a part of something that has ids.
-  bool wants_nifti_header =
-      false;  // Its writer has a place for one, so a box keeps it, and the axes that it counts on.
+  bool keeps_place = false;       // Its writer takes an affine, so a box keeps that, and the axes that it counts on.
   std::vector<std::string> warnings;
 
  private:
@@ -109,7 +108,7 @@ enum class Holds : uint8_t {
 };
 
 struct Format {
-  // A .npy, Netpbm, NIfTI or PNG file. Its content outranks its name, and `decode -o` makes one on request.
+  // Such as .npy, NIfTI, PNG or TIFF. Its content outranks its name, and `decode -o` makes one on request.
   constexpr bool is_array_file() const { return holds != Holds::bytes && (is_plain || !stored_suffix.empty()); }
 
   std::string_view name;
@@ -127,8 +126,10 @@ struct Format {
   std::optional<Order> order = Order::c;  // Nothing for either.
   bool takes_streams = false;             // Of items, whose number shows only at the end.
   bool takes_scaling = false;             // Else it gets the values. It also keeps the attribute `rescale`.
-  bool scans_attributes = false;          // It keeps those that a reader has only after `scan_attributes`.
-  std::string_view own_option = {};       // One that no other writer takes.
+  bool takes_affine = false;
+  bool takes_segments = false;
+  bool scans_attributes = false;     // It keeps those that a reader has only after `scan_attributes`.
+  std::string_view own_option = {};  // One that most writers refuse.
   // Whether such a file, of this format, suits the suffix as it is. By default all do.
   bool (*suits_suffix)(ByteView start, std::string_view suffix) = nullptr;
   std::unique_ptr<FormatWriter> (*create)(Destination& file) = nullptr;

@@ -2,8 +2,8 @@
 #include "spec/nifti.hpp"
 
 #include "array/ops/convert_items.hpp"
+#include "formats/deflate.hpp"
 #include "formats/file_reader.hpp"
-#include "formats/gzip.hpp"
 
 namespace streak::formats {
 namespace {
@@ -14,7 +14,7 @@ constexpr uint64_t most_trailing_bytes = 1 * MiB;
 class NiftiParser final : public Parser {
  public:
   NiftiParser(ByteReader& in, const FormatOptions& /*options*/) : in_{&in} {
-    if (starts_like_gzip(in.peek(3))) gzip_.emplace(in);
+    if (starts_like_gzip(in.peek(3))) gzip_.emplace(in, Wrapper::gzip);
     hold(magic_bytes);
     hold(std::max(start_.size(), Nifti::fixed_size(start_)));
     const auto nifti = Nifti::parse(start_);
@@ -75,7 +75,7 @@ class NiftiParser final : public Parser {
   }
 
   ByteReader* in_;
-  std::optional<GzipReader> gzip_;
+  std::optional<Inflater> gzip_;
   std::vector<std::byte> start_;
   uint64_t items_offset_;
   uint64_t size_;
@@ -88,7 +88,7 @@ bool resembles(ByteView start) try {
   std::array<std::byte, Nifti::max_fixed_size> unpacked{};
   if (starts_like_gzip(start)) {
     // No more than it takes, since the rest of the stream is missing.
-    GzipReader gzip{in};
+    Inflater gzip{in, Wrapper::gzip};
     const size_t size = Nifti::fixed_size(ByteView{unpacked}.first(gzip.read(std::span{unpacked}.first(magic_bytes))));
     if (size == 0) return false;
     start = ByteView{unpacked}.first(magic_bytes + gzip.read(std::span{unpacked}.first(size).subspan(magic_bytes)));
@@ -113,6 +113,7 @@ extern constexpr Format nifti{.name = "nifti",
                               .open = make_reader<NiftiParser>,
                               .order = std::nullopt,
                               .takes_scaling = true,
+                              .takes_affine = true,
                               .create = make_writer<write>};
 
 }  // namespace streak::formats

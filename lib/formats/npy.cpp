@@ -16,13 +16,13 @@ void write(RunSourcePtr array, Destination& file) {
     if (spec.is_stream) spec.shape = spec.channels > 1 ? Shape{length, spec.channels} : Shape{length};
     return make_npy_header(spec);
   };
-  if (spec.is_stream) file.out.allow_late_header();
+  if (spec.is_stream) file.out.allow_rewriting();
   file.out.bytes(header(0));
   const uint64_t start = file.out.size();
   expand_to(*array, file.out.sink());
   if (!spec.is_stream) return;
   const uint64_t size = file.out.size() - start;
-  file.out.write_late_header(header(size / spec.value_size()));
+  file.out.written().overwrite(0, header(size / spec.value_size()));
   spec.check_file_size(size);
 }
 

@@ -202,7 +202,7 @@ class ChunkWriter final : public RunSink {
       header_.block_size = static_cast<uint32_t>(size);
     }
     block_.resize(header_.block_size);
-    out.allow_late_header();
+    out.allow_rewriting();
     out.bytes(bytes_of(header_));
   }
 
@@ -229,7 +229,7 @@ class ChunkWriter final : public RunSink {
            "a sparse image is whole blocks of {0} bytes, but {1} are left over; `truncate -s %{0}` pads a file",
            block_.size(), in_block_);
     put_chunk();
-    out_->write_late_header(bytes_of(header_));
+    out_->written().overwrite(0, bytes_of(header_));
   }
 
  private:

@@ -107,17 +107,18 @@ class StrkFile final : public FileReader {
 
 // What would have worked better, for plain bytes that were compressed already. Empty if there is nothing to say.
 std::string advice_on(ByteView start, const io::Report& report) {
-  if (const Format* format = detect_array_format(start);
-      format != nullptr && !format->stored_suffix.empty() && (starts_like_gzip(start) || !may_have_header(start))) {
+  const bool hardly_shrinks = report.encoded_size >= report.plain_size / 2;
+  // A PNG file is always compressed, and TIFF, NRRD and MetaImage may be.
+  if (const Format* format = detect_array_format(start); format != nullptr && !format->stored_suffix.empty() &&
+                                                         !may_have_header(start) &&
+                                                         (hardly_shrinks || format->own_option != "compression")) {
+    const char* cause = format->own_option == "compression" ? "it hardly shrinks" : "it is compressed already";
     return fmt::format("{}; 'streak convert --from {} --to strk' packs its values, and often far better",
-                       starts_like_gzip(start) ? "its gzip hides the runs" : "it is compressed already", format->name);
+                       starts_like_gzip(start) ? "its gzip hides the runs" : cause, format->name);
   }
   if (starts_like_gzip(start))
     return "its gzip hides the runs; unpack it first, as in 'gzip -dc FILE | streak encode -o OUT'";
-  const std::string_view kind = report.encoded_size < report.plain_size / 2 ? "" : io::kind_of_file(start);
-  if (kind == io::kind_of_suffix(".tif"))
-    return "it hardly shrinks; if the TIFF is compressed, save it without compression or as .npy, and encode that";
-  if (kind != io::kind_of_suffix(".h5")) return "";
+  if (!hardly_shrinks || io::kind_of_file(start) != io::kind_of_suffix(".h5")) return "";
   return "it hardly shrinks; if the HDF5 is compressed, save it without filters (h5repack -f NONE) or as .npy, and "
          "encode that";
 }
@@ -167,6 +168,8 @@ extern constexpr Format strk{.name = "strk",
                              .open = make_reader<StrkFile>,
                              .order = std::nullopt,
                              .takes_scaling = true,
+                             .takes_affine = true,
+                             .takes_segments = true,
                              .scans_attributes = true,
                              .create = make_writer<write>};
 

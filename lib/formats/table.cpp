@@ -7,13 +7,13 @@
 
 namespace streak::formats {
 
-extern const Format npy, pnm, pairs, packbits, coco, csv, simg, binvox, dicom, tga, bmp, nifti, png;
+extern const Format npy, pnm, pairs, packbits, coco, csv, simg, binvox, dicom, tga, bmp, nifti, png, tiff, nrrd, mha;
 
 namespace {
 
 // DICOM comes before BMP, since its preamble may hold another format's header.
-constexpr std::array table{&strk,   &npy,   &pnm, &pairs, &packbits, &coco, &csv, &simg,
-                           &binvox, &dicom, &tga, &bmp,   &nifti,    &png,  &raw};
+constexpr std::array table{&strk,  &npy, &pnm, &pairs, &packbits, &coco, &csv,  &simg, &binvox,
+                           &dicom, &tga, &bmp, &nifti, &png,      &tiff, &nrrd, &mha,  &raw};
 
 // Null if there is none.
 template <class Test>

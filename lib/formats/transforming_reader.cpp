@@ -75,7 +75,7 @@ class TransformingReader final : public FormatReader {
 
  private:
   std::optional<Array> next_result(Pass& pass) {
-    contents_->wants_nifti_header = wants_nifti_header;
+    contents_->keeps_place = keeps_place;
     RunSourcePtr source = contents_->next_array(pass, false);
     if (!source) return std::nullopt;
     const Shape shape = source->spec.shape;

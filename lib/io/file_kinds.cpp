@@ -131,6 +131,11 @@ std::string inner_suffix_of(std::string_view file_name) {
   return suffix_of(file_name) == outer ? suffix_of(file_name.substr(0, file_name.size() - outer.size())) : "";
 }
 
+bool stays_in_folder(std::string_view name) {
+  return !name.empty() && name[0] != '/' && name.find('\0') == std::string_view::npos &&
+         std::ranges::count(text::split(name, '/'), "..") == 0;
+}
+
 std::string_view kind_of_file(ByteView start) {
   const auto* found =
       std::ranges::find_if(kinds, [&](const Kind& kind) { return shows_itself(kind, text::as_text(start)); });

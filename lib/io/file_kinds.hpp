@@ -14,6 +14,9 @@ std::string suffix_of(std::string_view file_name);
 // That of the name which decoding gives: .nii for x.nii.strk. Empty unless it ends in .strk.
 std::string inner_suffix_of(std::string_view file_name);
 
+// Whether a name that a file has given stays inside the folder that it is taken from.
+bool stays_in_folder(std::string_view name);
+
 // Such as "a TIFF file", for the first bytes of a kind that has a signature. Else empty.
 std::string_view kind_of_file(ByteView start);
 // The same for the kind that a suffix names.

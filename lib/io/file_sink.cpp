@@ -66,26 +66,34 @@ void FileSink::check_for_reader() const {
   fail_to_write();
 }
 
+void FileSink::flush() {
+  write_buffer();
+  if (open_hole_ == 0) return;
+  const off_t size = pass_hole();
+  if (retry([&] { return ftruncate(file_.get(), size); }) != 0) fail_to_write();
+}
+
 void FileSink::finish() {
   flush();
-  if (open_hole_ > 0) {
-    const off_t size = pass_hole();
-    if (retry([&] { return ftruncate(file_.get(), size); }) != 0) fail_to_write();
-  }
   // Closing any copy of the descriptor flushes, and the file stays open to be given its name.
   const int copy = dup(file_.get());
   if (copy == -1 || (close(copy) != 0 && errno != EINTR)) fail_to_write();
 }
 
-void FileSink::rewrite_start(ByteView bytes) {
-  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail_to_write();
-  write_now(bytes);
-  finish();
+void FileSink::overwrite(uint64_t offset, ByteView bytes) {
+  flush();
+  while (!bytes.empty()) {
+    const ssize_t put =
+        retry([&] { return pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
+    if (put < 0) fail_to_write();
+    offset += static_cast<size_t>(put);
+    bytes = bytes.subspan(static_cast<size_t>(put));
+  }
 }
 
 void FileSink::write_data(ByteView bytes) {
   if (bytes.empty()) return;
-  if (open_hole_ > 0 || bytes.size() > buffer_.capacity() - buffer_.size()) flush();
+  if (open_hole_ > 0 || bytes.size() > buffer_.capacity() - buffer_.size()) write_buffer();
   if (open_hole_ > 0) pass_hole();
   if (bytes.size() <= buffer_.capacity()) {
     buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
@@ -94,7 +102,7 @@ void FileSink::write_data(ByteView bytes) {
   }
 }
 
-void FileSink::flush() {
+void FileSink::write_buffer() {
   write_now(buffer_);
   buffer_.clear();
 }

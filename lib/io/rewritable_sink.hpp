@@ -7,7 +7,7 @@ namespace streak::io {
 // A nameless one in TMPDIR.
 FileSink make_temporary_file();
 
-// For a file whose header is known only at its end. Unless the sink is a new file, the bytes go by way of a nameless
+// For a file some of whose bytes are known only later. Unless the sink is a new file, the bytes go by way of a nameless
 // one in TMPDIR.
 class RewritableSink final : public Sink {
  public:
@@ -16,8 +16,12 @@ class RewritableSink final : public Sink {
   void write(ByteView bytes) override { file_->write(bytes); }
   bool write_repeated(ByteView pattern, uint64_t size) override { return file_->write_repeated(pattern, size); }
 
-  // After the last write: puts the header over the first bytes.
-  void finish(ByteView header);
+  // Both are for bytes that have been written.
+  void overwrite(uint64_t offset, ByteView bytes) { file_->overwrite(offset, bytes); }
+  void read(uint64_t offset, std::span<std::byte> out);
+
+  // After the last write.
+  void finish();
 
  private:
   Sink* inner_;

@@ -10,32 +10,12 @@ namespace {
 // Makes frames of the size to pack, whatever the source's are.
 class SourceReader final : public BuildingReader {
  public:
-  explicit SourceReader(RunSource& source) : source_{&source}, items_{width = width_for(source.spec)} {}
+  explicit SourceReader(RunSource& source) : copier_{source, width = std::min(source.spec.value_size(), max_width)} {}
 
-  bool add_more(FrameBuilder& out) override {
-    const auto items = items_.next_items();
-    if (!items) return start_frame();
-    if (const auto* bytes = std::get_if<Bytes>(&*items)) out.add_bytes(bytes->plain);
-    if (const auto* runs = std::get_if<Runs>(&*items)) {
-      for (size_t run = 0; run < runs->list.count(); ++run)
-        out.add_run(runs->list.value(run).data(), runs->list.lengths[run]);
-    }
-    if (const auto* fill = std::get_if<Fill>(&*items)) out.add_fill(*fill);
-    return true;
-  }
+  bool add_more(FrameBuilder& out) override { return copier_.add_more(out); }
 
  private:
-  static size_t width_for(const ArraySpec& spec) { return std::min(spec.value_size(), max_width); }
-
-  bool start_frame() {
-    const auto frame = source_->next();
-    if (frame) items_.start(*frame);
-    if (!frame) items_.finish();
-    return frame.has_value();
-  }
-
-  RunSource* source_;
-  ItemCursor items_;
+  SourceCopier copier_;
 };
 
 }  // namespace

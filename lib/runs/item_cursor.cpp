@@ -66,6 +66,22 @@ RunList ItemCursor::find_runs(ByteView items) {
   return storage.first(kernels_for_width(width_).find(items, storage).value_or(0));
 }
 
+bool SourceCopier::add_more(FrameBuilder& out) {
+  const auto items = items_.next_items();
+  if (!items) {
+    const auto frame = source_->next();
+    frame ? items_.start(*frame) : items_.finish();
+    return frame.has_value();
+  }
+  if (const auto* bytes = std::get_if<Bytes>(&*items)) out.add_bytes(bytes->plain);
+  if (const auto* runs = std::get_if<Runs>(&*items)) {
+    for (size_t run = 0; run < runs->list.count(); ++run)
+      out.add_run(runs->list.value(run).data(), runs->list.lengths[run]);
+  }
+  if (const auto* fill = std::get_if<Fill>(&*items)) out.add_fill(*fill);
+  return true;
+}
+
 void for_each_list(RunSource& source, size_t width, const std::function<void(const ItemRuns&)>& visit,
                    uint64_t max_expanded) {
   ItemCursor cursor{width, max_expanded};

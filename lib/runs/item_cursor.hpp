@@ -43,6 +43,19 @@ class ItemCursor {
   Buffer runs_;
 };
 
+// Gives a source's items to a FrameBuilder of that width, a piece at a time. The source must outlive it.
+class SourceCopier {
+ public:
+  SourceCopier(RunSource& source, size_t width) : source_{&source}, items_{width} {}
+
+  // False at the end.
+  bool add_more(FrameBuilder& out);
+
+ private:
+  RunSource* source_;
+  ItemCursor items_;
+};
+
 void for_each_list(RunSource& source, size_t width, const std::function<void(const ItemRuns&)>& visit,
                    uint64_t max_expanded = UINT64_MAX);
 

@@ -155,20 +155,24 @@ void set_attribute(Attributes& attributes, std::string name, Attribute::Value va
 }
 
 bool states_place(const Attribute& each) {
-  return each.name == attribute::nifti_header || each.name == attribute::spacing;
+  constexpr std::array<std::string_view, 5> names{attribute::nifti_header, attribute::affine, attribute::time_offset,
+                                                  attribute::spacing, attribute::unit};
+  return std::ranges::count(names, each.name) > 0;
 }
 
 void keep_portable_attributes(Attributes& attributes) {
   std::erase_if(attributes, [](const Attribute& each) {
-    constexpr std::array<std::string_view, 8> kept{
-        attribute::palette, attribute::no_data, attribute::colour_space, attribute::bit_depth,
-        attribute::rescale, attribute::spacing, attribute::nifti_header, attribute::binvox_version};
-    return std::ranges::count(kept, each.name) == 0;
+    constexpr auto kept = std::to_array<std::string_view>(
+        {attribute::palette, attribute::no_data, attribute::colour_space, attribute::bit_depth, attribute::rescale,
+         attribute::resolution, attribute::axes, attribute::layers, attribute::segments, attribute::tiff_tags,
+         attribute::binvox_version});
+    return !states_place(each) && std::ranges::count(kept, each.name) == 0;
   });
 }
 
 void erase_value_attributes(Attributes& attributes) {
-  for (const char* name : {attribute::rescale, attribute::no_data}) erase_attribute(attributes, name);
+  for (const char* name : {attribute::rescale, attribute::no_data, attribute::segments})
+    erase_attribute(attributes, name);
   if (shows_background(attribute_or_empty<Attribute::Palette>(attributes, attribute::palette)))
     erase_attribute(attributes, attribute::palette);
 }

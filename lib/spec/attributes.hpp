@@ -25,6 +25,15 @@ inline constexpr const char* no_data = "no_data";
 inline constexpr const char* colour_space = "colour_space";
 inline constexpr const char* rescale = "rescale";
 inline constexpr const char* spacing = "spacing";
+inline constexpr const char* unit = "unit";
+inline constexpr const char* resolution = "resolution";
+inline constexpr const char* affine = "affine";
+inline constexpr const char* time_offset = "time_offset";
+inline constexpr const char* axes = "axes";
+inline constexpr const char* layers = "layers";
+inline constexpr const char* segments = "segments";
+inline constexpr const char* keys = "keys";
+inline constexpr const char* tiff_tags = "tiff_tags";
 inline constexpr const char* nifti_header = "nifti_header";
 inline constexpr const char* binvox_version = "binvox_version";
 }  // namespace attribute

@@ -79,6 +79,46 @@ const Type& type_numbered(long double code) {
   return *type;
 }
 
+constexpr int scanner_space = 1;
+
+template <class Rows>
+Affine to_affine(const Rows& rows) {
+  Affine affine{{{}, {}, {}, {0, 0, 0, 1}}};
+  for (size_t at = 0; at < 4 * spatial_axes; ++at) affine[at / 4][at % 4] = static_cast<double>(rows[at / 4][at % 4]);
+  return affine;
+}
+
+double column_norm(const Affine& affine, size_t axis) {
+  return std::hypot(affine[0][axis], affine[1][axis], affine[2][axis]);
+}
+
+bool is_orthogonal(const Affine& affine) {
+  return std::ranges::all_of(std::array<size_t, spatial_axes>{0, 1, 2}, [&](size_t a) {
+    const size_t b = (a + 1) % spatial_axes;
+    const double product = affine[0][a] * affine[0][b] + affine[1][a] * affine[1][b] + affine[2][a] * affine[2][b];
+    return std::abs(product) < 1e-4 * column_norm(affine, a) * column_norm(affine, b);
+  });
+}
+
+double determinant(const Affine& m) {
+  return m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) - m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
+         m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
+}
+
+// The last three parts of a rotation's quaternion, whose first is not negative.
+std::array<double, 3> quaternion_of(const Affine& r) {
+  // Four times the products of its parts. The row of the largest part gives the others most exactly.
+  const std::array<std::array<double, 4>, 4> products{
+      {{1 + r[0][0] + r[1][1] + r[2][2], r[2][1] - r[1][2], r[0][2] - r[2][0], r[1][0] - r[0][1]},
+       {r[2][1] - r[1][2], 1 + r[0][0] - r[1][1] - r[2][2], r[0][1] + r[1][0], r[0][2] + r[2][0]},
+       {r[0][2] - r[2][0], r[0][1] + r[1][0], 1 - r[0][0] + r[1][1] - r[2][2], r[1][2] + r[2][1]},
+       {r[1][0] - r[0][1], r[0][2] + r[2][0], r[1][2] + r[2][1], 1 - r[0][0] - r[1][1] + r[2][2]}}};
+  const size_t largest = std::ranges::max({0U, 1U, 2U, 3U}, {}, [&](size_t part) { return products[part][part]; });
+  const auto& row = products[largest];
+  const double scale = (row[0] < 0 ? -0.5 : 0.5) / std::sqrt(row[largest]);
+  return {row[1] * scale, row[2] * scale, row[3] * scale};
+}
+
 }  // namespace
 
 size_t Nifti::fixed_size(ByteView start) {
@@ -141,11 +181,31 @@ uint64_t Nifti::items_offset() const {
 }
 
 Affine Nifti::affine() const {
-  Transform rows = get(qform_code) > 0 ? qform() : default_affine();
-  if (get(sform_code) > 0) rows = sform();
-  Affine affine{{{}, {}, {}, {0, 0, 0, 1}}};
-  for (size_t at = 0; at < 4 * spatial_axes; ++at) affine[at / 4][at % 4] = static_cast<double>(rows[at / 4][at % 4]);
-  return affine;
+  if (get(sform_code) > 0) return to_affine(sform());
+  return to_affine(get(qform_code) > 0 ? qform() : default_affine());
+}
+
+// It takes only the directions and the origin from a form, and the spacing from pixdim.
+ItkPlace Nifti::itk_place() const {
+  const auto units = static_cast<size_t>(get(xyzt_units));
+  constexpr std::array<double, 8> millimetres{1, 1e3, 1, 1e-3, 1, 1, 1, 1};
+  constexpr std::array<double, 8> seconds{1, 1, 1e-3, 1e-6, 1, 1, 1, 1};
+  const double length = millimetres.at(units & 7);
+  const double time = seconds.at(units >> 3 & 7);
+  ItkPlace place{.spacing = spacing(), .time_offset = static_cast<double>(get(toffset)) * time};
+  for (size_t axis = 0; axis <= spatial_axes && axis < place.spacing.size(); ++axis)
+    place.spacing[axis] *= axis < spatial_axes ? length : time;
+  if (get(qform_code) <= 0 && get(sform_code) <= 0) return place;
+
+  const Affine by_rows = to_affine(sform());
+  const bool takes_rows = get(qform_code) <= 0 || (get(sform_code) == scanner_space && is_orthogonal(by_rows));
+  Affine& affine = place.affine.emplace(takes_rows ? by_rows : to_affine(qform()));
+  for (size_t axis = 0; axis <= spatial_axes; ++axis) {
+    const bool has_spacing = axis < std::min(place.spacing.size(), spatial_axes) && column_norm(affine, axis) > 0;
+    const double scale = has_spacing ? place.spacing[axis] / column_norm(affine, axis) : length;
+    for (size_t row = 0; row < spatial_axes; ++row) affine[row][axis] *= scale;
+  }
+  return place;
 }
 
 std::vector<double> Nifti::spacing() const {
@@ -169,14 +229,14 @@ void Nifti::crop_space(const Nifti& whole, const Place& place) {
   const auto crop = [&](Transform affine) {
     for (auto& row : affine) {
       for (size_t axis = 0; axis < spatial_axes; ++axis) {
-        row.back() += row[axis] * place.first[axis];
-        row[axis] *= place.step[axis];
+        row.back() += row[axis] * place[axis].first;
+        row[axis] *= place[axis].step;
       }
     }
     return affine;
   };
   for (size_t axis = 0; axis < spatial_axes; ++axis)
-    set(pixdim, 1 + axis, get(pixdim, 1 + axis) * std::abs(place.step[axis]));
+    set(pixdim, 1 + axis, get(pixdim, 1 + axis) * std::abs(place[axis].step));
   const bool has_sform = get(sform_code) > 0;
   const bool has_place = has_sform || get(qform_code) > 0;
   const Transform by_quaternion = crop(whole.qform());
@@ -195,9 +255,9 @@ void Nifti::crop_space(const Nifti& whole, const Place& place) {
 
 // Reversing x or y is a half turn that also reverses z, and z has a sign of its own, in pixdim[0].
 void Nifti::mirror_quaternion(const Place& place) {
-  const bool x = place.step[0] < 0;
-  const bool y = place.step[1] < 0;
-  if ((x != y) != (place.step[2] < 0)) set(pixdim, 0, get(pixdim) < 0 ? 1 : -1);
+  const bool x = place[0].step < 0;
+  const bool y = place[1].step < 0;
+  if ((x != y) != (place[2].step < 0)) set(pixdim, 0, get(pixdim) < 0 ? 1 : -1);
   if (!x && !y) return;
   const auto [a, b, c, d] = quaternion();
   // Times k, j or i: the half turns about z, y and x.
@@ -211,15 +271,15 @@ void Nifti::mirror_quaternion(const Place& place) {
 void Nifti::crop_time(const Nifti& whole, const Place& place) {
   const long double interval = get(pixdim, 1 + spatial_axes);
   const bool has_time_unit = static_cast<int64_t>(get(xyzt_units)) >> 3 != 0;
-  if (has_time_unit && place.step.back() < 0 && get(dim, 1 + spatial_axes) > 1)
+  if (has_time_unit && place.back().step < 0 && get(dim, 1 + spatial_axes) > 1)
     fail(ErrorCode::invalid_argument, "the time in a NIfTI file cannot run backwards; write a .npy file");
-  set(toffset, 0, get(toffset) + interval * place.first.back());
-  set(pixdim, 1 + spatial_axes, interval * std::abs(place.step.back()));
+  set(toffset, 0, get(toffset) + interval * place.back().first);
+  set(pixdim, 1 + spatial_axes, interval * std::abs(place.back().step));
 
   // The order in which the slices were taken holds only for all of them. Their axis may not be named.
   const auto named = static_cast<size_t>(static_cast<int64_t>(get(dim_info)) >> 4 & 3);
   const size_t axis = named == 0 ? spatial_axes - 1 : named - 1;
-  if (get(dim, 1 + axis) == whole.get(dim, 1 + axis) && place.step[axis] == 1) return;
+  if (get(dim, 1 + axis) == whole.get(dim, 1 + axis) && place[axis].step == 1) return;
   for (const NiftiField& field : {slice_start, slice_end, slice_code}) set(field, 0, 0);
 }
 
@@ -236,10 +296,32 @@ void Nifti::set_scaling(Scaling scaling) {
   set(scl_inter, 0, scaling.intercept);
 }
 
-void Nifti::set_spacing(std::span<const double> spacing) {
-  constexpr int millimetres = 2;
+void Nifti::set_spacing(std::span<const double> spacing, std::string_view unit) {
   for (size_t axis = 0; axis < spacing.size(); ++axis) set(pixdim, 1 + axis, spacing[axis] > 0 ? spacing[axis] : 1);
-  if (!spacing.empty() && std::ranges::min(spacing) > 0) set(xyzt_units, 0, millimetres);
+  constexpr std::array<std::string_view, 3> units{"m", "mm", "um"};  // From the code 1 on.
+  const auto* known = std::ranges::find(units, unit.empty() ? "mm" : unit);
+  if (!spacing.empty() && std::ranges::min(spacing) > 0 && known != units.end())
+    set(xyzt_units, 0, 1 + (known - units.begin()));
+}
+
+void Nifti::set_affine(const Affine& affine, double time_offset) {
+  set(toffset, 0, time_offset);
+  set(sform_code, 0, scanner_space);
+  for (size_t at = 0; at < 4 * spatial_axes; ++at) set(srow, at, affine[at / 4][at % 4]);
+  for (size_t axis = 0; axis < spatial_axes; ++axis) set(pixdim, 1 + axis, column_norm(affine, axis));
+  if (!is_orthogonal(affine)) return;
+
+  const double handedness = determinant(affine) < 0 ? -1 : 1;
+  Affine rotation = affine;
+  for (size_t axis = 0; axis < spatial_axes; ++axis) {
+    for (auto& row : rotation) row[axis] /= column_norm(affine, axis) * (axis == 2 ? handedness : 1);
+  }
+  set(qform_code, 0, scanner_space);
+  set(pixdim, 0, handedness);
+  for (size_t axis = 0; axis < spatial_axes; ++axis) {
+    set(quatern, axis, quaternion_of(rotation)[axis]);
+    set(qoffset, axis, affine[axis].back());
+  }
 }
 
 std::vector<std::byte> Nifti::bytes(std::vector<std::byte> original) const {
@@ -343,26 +425,6 @@ std::optional<Nifti> nifti_of(const Attributes& attributes) {
   return nifti && nifti->items_offset() == bytes.size() ? nifti : std::nullopt;
 }
 
-std::optional<Affine> affine_of(const ArraySpec& spec) {
-  const auto nifti = nifti_of(spec.attributes);
-  return nifti ? std::optional{nifti->affine()} : std::nullopt;
-}
-
-std::vector<double> spacing_of(const ArraySpec& spec) {
-  const auto nifti = nifti_of(spec.attributes);
-  auto spacing = nifti ? nifti->spacing() : attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing);
-  spacing.resize(spec.shape.size());
-  std::ranges::replace(spacing, 0, 1);
-  return spacing;
-}
-
-void move_nifti_header(ArraySpec& spec, const Nifti::Place& place) {
-  const auto old = nifti_of(spec.attributes);
-  if (!old) return;
-  const auto& original = attribute_or_empty<Attribute::Binary>(spec.attributes, attribute::nifti_header);
-  set_attribute(spec.attributes, attribute::nifti_header, old->cropped(spec.shape, place).bytes(original));
-}
-
 std::vector<std::byte> make_nifti_header(const ArraySpec& spec) {
   Nifti nifti{spec.dtype, spec.shape};  // It also checks that the format has such an array.
   if (const auto own = nifti_of(spec.attributes)) {
@@ -377,7 +439,9 @@ std::vector<std::byte> make_nifti_header(const ArraySpec& spec) {
     fail(ErrorCode::unsupported, "its frames differ in Rescale Slope or Intercept, and a NIfTI file holds only one");
   if (!rescale.empty()) nifti.set_scaling({rescale[0], rescale[1]});
   const std::span spacing{attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing)};
-  nifti.set_spacing(spacing.first(std::min(spacing.size(), spec.shape.size())));
+  nifti.set_spacing(spacing.first(std::min(spacing.size(), spec.shape.size())),
+                    attribute_or_empty<std::string>(spec.attributes, attribute::unit));
+  if (const ItkPlace place = itk_place_of(spec); place.affine) nifti.set_affine(*place.affine, place.time_offset);
   return nifti.bytes();
 }
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "spec/array_spec.hpp"
+#include "spec/place.hpp"
 
 namespace streak {
 
@@ -12,7 +12,6 @@ struct NiftiField;
 class Nifti {
  public:
   static constexpr size_t max_fixed_size = 540;
-  static constexpr size_t spatial_axes = 3;
 
   // Without extensions, as the first four bytes tell it. 0 if they are of neither version.
   static size_t fixed_size(ByteView start);
@@ -27,16 +26,14 @@ class Nifti {
   uint64_t file_size() const;
   uint64_t items_offset() const;
 
-  // Where a part of the array lies, or a resized one, by the array's indices in space and then in time.
-  struct Place {
-    std::array<long double, spatial_axes + 1> first{};
-    std::array<long double, spatial_axes + 1> step{1, 1, 1, 1};
-  };
+  // Of a part of the array, or a resized one: in space, and then in time.
+  using Place = std::array<AxisMove, spatial_axes + 1>;
 
   // As nibabel has them: by the sform, or else the qform, or else around the origin; and a voxel's size along each
   // axis.
   Affine affine() const;
   std::vector<double> spacing() const;
+  ItkPlace itk_place() const;
   bool is_big_endian() const { return bytes_[0] == std::byte{0}; }
 
   // That of such a part, with each voxel where it was.
@@ -46,8 +43,10 @@ class Nifti {
 
   void set_shape(const Shape& shape);
   void set_scaling(Scaling scaling);
-  // The size of a voxel along the first axes, in millimetres.
-  void set_spacing(std::span<const double> spacing);
+  // The size of a voxel along the first axes. With no unit, it is in millimetres.
+  void set_spacing(std::span<const double> spacing, std::string_view unit);
+  // As both forms, if a quaternion can stand for it.
+  void set_affine(const Affine& affine, double time_offset);
 
   // All that comes before the items. `original` is the same of the file that it was parsed from, with the extensions.
   std::vector<std::byte> bytes(std::vector<std::byte> original = {}) const;
@@ -77,12 +76,6 @@ class Nifti {
 
 // From the attribute `nifti_header`. Nothing if the array has none.
 std::optional<Nifti> nifti_of(const Attributes& attributes);
-
-// As Array's.
-std::optional<Affine> affine_of(const ArraySpec& spec);
-std::vector<double> spacing_of(const ArraySpec& spec);
-// If it has that attribute: makes it the header of the spec's shape at such a place.
-void move_nifti_header(ArraySpec& spec, const Nifti::Place& place);
 
 // All that comes before an array's items in a NIfTI file: its own header, with its dtype, shape and scaling, or else a
 // new one. The items must be in that header's byte order.

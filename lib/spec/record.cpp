@@ -38,7 +38,8 @@ Attributes to_record(const ArraySpec& spec, HeaderKind header) {
   if (spec.is_stream) return record;
   erase_attribute(record, layout_name);
   if (header == HeaderKind::nifti) {
-    for (const char* name : {attribute::nifti_header, attribute::rescale, attribute::spacing})
+    for (const char* name :
+         {attribute::nifti_header, attribute::rescale, attribute::spacing, attribute::affine, attribute::time_offset})
       erase_attribute(record, name);
   }
   Attributes layout;

@@ -144,6 +144,7 @@ TEST_CASE("every failed CUDA call ends in an error or the right bytes") {
     return found.array(&context).encoded() == labels.encoded();
   });
   const LabelPair pair = random_labels(0, 9);
+  keep_largest(CudaArray{pair.a});  // CUB's first queries are not tried again, so they must not be the ones to fail.
   fail_each_call_of([&] {
     const CudaArray largest = keep_largest(CudaArray{pair.a});
     return largest.counts() == keep_largest(pair.a).counts() &&

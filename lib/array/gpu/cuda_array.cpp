@@ -7,7 +7,7 @@
 #include "array/ops/words.hpp"
 #include "array/runs_on_device.hpp"
 #include "array/statistics.hpp"
-#include "spec/nifti.hpp"
+#include "spec/place.hpp"
 #include "spec/values.hpp"
 
 namespace streak {

@@ -8,9 +8,21 @@
 namespace streak::array {
 namespace {
 
+// CUB asks about its kernels once for each GPU, and keeps a failure for good. This loads them first, which is the step
+// that can run out of memory, and can be tried again.
+void load_cub_kernels() {
+  thread_local int loaded_on = -1;
+  const int device = cub::CurrentDevice();
+  if (device == loaded_on && device >= 0) return;
+  int version = 0;
+  DeviceWork::check_launch(cub::PtxVersionUncached(version));
+  loaded_on = device;
+}
+
 // Calls launch(temp, temp_bytes) in CUB's manner.
 template <class Launch>
 void call_cub(const DeviceWork& work, const Launch& launch) try {
+  load_cub_kernels();
   size_t size = 0;
   DeviceWork::check_launch(launch(nullptr, size));
   const auto scratch = work.allocate<std::byte>(size);

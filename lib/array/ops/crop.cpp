@@ -100,45 +100,38 @@ void crop_channels(ArraySpec& part, const Slice& channels) {
   part.channels = std::max<size_t>(channels.count, 1);
 }
 
-void crop_spacing(Attributes& attributes, const Box& box) {
-  const auto* whole = find_attribute<Attribute::Numbers>(attributes, attribute::spacing);
-  if (whole == nullptr) return;
-  Attribute::Numbers spacing;
-  for (size_t axis = 0; axis < std::min(whole->size(), box.slices.size()); ++axis) {
-    if (!box.are_numbers[axis])
-      spacing.push_back((*whole)[axis] * std::abs(static_cast<double>(box.slices[axis].step)));
-  }
-  set_attribute(attributes, attribute::spacing, std::move(spacing));
-}
-
-void crop_nifti(ArraySpec& part, const Box& box) {
-  Nifti::Place place;
-  for (size_t axis = 0; axis < std::min(box.slices.size(), place.first.size()); ++axis) {
-    place.first.at(axis) = static_cast<long double>(box.slices[axis].start);
-    place.step.at(axis) = static_cast<long double>(box.slices[axis].step);
-  }
+// How many of the first axes a volume keeps, so that its affine still places them.
+size_t placed_axes(const Box& box) {
   const auto last_slice = std::ranges::find(box.are_numbers.rbegin(), box.are_numbers.rend(), false);
-  part.shape = box.shape(std::max(Nifti::spatial_axes, static_cast<size_t>(box.are_numbers.rend() - last_slice)));
-  move_nifti_header(part, place);
+  return std::max(spatial_axes, static_cast<size_t>(box.are_numbers.rend() - last_slice));
 }
 
 }  // namespace
 
-ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool is_for_nifti) {
-  ArraySpec part = is_for_nifti ? whole.full_spec() : whole.spec;
-  part.shape = box.shape();
+ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool keeps_place) {
+  ArraySpec part = keeps_place ? whole.full_spec() : whole.spec;
+  // A map is in C order, and loses its axes as any picture does.
+  const bool has_affine = affine_attribute(part.attributes) && !has_attribute(part.attributes, attribute::tiff_tags);
+  const bool is_placed = keeps_place && (has_affine || nifti_of(part.attributes));
+  const size_t kept_axes = is_placed ? placed_axes(box) : 0;
+  part.shape = box.shape(kept_axes);
   part.header.reset();
   part.header_size = 0;
   if (part.kind == ArrayKind::instance) part.kind = ArrayKind::masks;
   if (part.channels > 1) crop_channels(part, box.slices.back());
-  crop_spacing(part.attributes, box);
-  if (is_for_nifti && nifti_of(part.attributes)) {
-    crop_nifti(part, box);
-  } else {
+  if (!is_placed) {
     part.order = Order::c;
     erase_attribute(part.attributes, attribute::nifti_header);
   }
-  keep_portable_attributes(part.attributes);
+  std::vector<AxisMove> moves;
+  std::vector<bool> are_dropped;
+  for (size_t axis = 0; axis < box.slices.size(); ++axis) {
+    moves.push_back(
+        {static_cast<long double>(box.slices[axis].start), static_cast<long double>(box.slices[axis].step)});
+    are_dropped.push_back(box.are_numbers[axis] && axis >= kept_axes);
+  }
+  move_place(part, moves);
+  drop_axes(part.attributes, are_dropped);
   return part;
 }
 

@@ -4,8 +4,9 @@
 #include "array/ops/words.hpp"
 #include "array/runs_on_device.hpp"
 #include "array/stored_array.hpp"
-#include "spec/nifti.hpp"
+#include "spec/place.hpp"
 #include "spec/scalar.hpp"
+#include "spec/segments.hpp"
 #include "spec/values.hpp"
 #include "support/error.hpp"
 
@@ -18,7 +19,7 @@ Dtype native(char kind, size_t size) { return Dtype{fmt::format("{}{}", kind, si
 
 // The farthest that two affines put an item of this shape apart, and the least distance between the first's items.
 std::pair<double, double> shift_and_spacing(const Affine& a, const Affine& b, Shape shape) {
-  constexpr size_t axes = Nifti::spatial_axes;
+  constexpr size_t axes = spatial_axes;
   shape.resize(axes, 1);
   double shift = 0;
   for (size_t corner = 0; corner < size_t{1} << axes; ++corner) {
@@ -77,15 +78,20 @@ void check_aligned(const ArraySpec& a, const ArraySpec& b) {
   const auto header = [](const ArraySpec& spec) -> const Attribute::Binary& {
     return attribute_or_empty<Attribute::Binary>(spec.attributes, attribute::nifti_header);
   };
-  if (header(a) == header(b)) return;
+  if (!header(a).empty() && header(a) == header(b)) return;
   const auto first = affine_of(a);
   const auto second = affine_of(b);
   if (!first || !second) return;
   // Tools round an affine to float32, or pass it through a quaternion.
   constexpr double most_items_apart = 0.01;
   const auto [shift, spacing] = shift_and_spacing(*first, *second, a.shape);
-  if (shift > most_items_apart * spacing)
-    fail(invalid, "the affines differ: they place an item up to {:.3g} apart; resample one onto the other", shift);
+  if (shift <= most_items_apart * spacing) return;
+  if (header(a).empty() != header(b).empty()) {  // ITK may have made the one from the other.
+    const auto [itk_shift, itk_spacing] =
+        shift_and_spacing(itk_place_of(a).affine_or_usual(), itk_place_of(b).affine_or_usual(), a.shape);
+    if (itk_shift <= most_items_apart * itk_spacing) return;
+  }
+  fail(invalid, "the affines differ: they place an item up to {:.3g} apart; resample one onto the other", shift);
 }
 
 void check_one_channel(const ArraySpec& labels) {
@@ -110,6 +116,7 @@ void refuse_cast(uint64_t word, Dtype to) {
 }
 
 ArraySpec with_same_values(ArraySpec spec) {
+  erase_segment_extents(spec.attributes);
   erase_measures(spec.attributes);
   for (Attribute& each : spec.attributes) {
     if (auto* entries = std::get_if<std::vector<Attributes>>(&each.value))
@@ -144,28 +151,19 @@ ArraySpec resized_spec(ArraySpec spec, const Shape& shape) {
   const Shape old = std::exchange(spec.shape, shape);
   if (shape.size() != old.size() || (spec.item_count() > 0 && std::ranges::count(old, 0) > 0))
     fail(invalid, "an array of {} cannot be resized to {}", shape_text(old), shape_text(shape));
-  std::vector<double> scales;
+  std::vector<AxisMove> moves;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 0 && old[axis] > (uint64_t{1} << 61) / shape[axis])
       fail(ErrorCode::limit_exceeded, "an axis's old length times its new one may be up to 2^61");
-    scales.push_back(shape[axis] == 0 ? 1 : static_cast<double>(old[axis]) / static_cast<double>(shape[axis]));
+    const double scale = shape[axis] == 0 ? 1 : static_cast<double>(old[axis]) / static_cast<double>(shape[axis]);
+    moves.push_back({(scale - 1) / 2, scale});
   }
   if (spec.channels > 1) spec.channels = shape.back() == old.back() ? spec.channels : 1;
   Attributes extent;  // These place the whole array, which stays where it is.
   std::ranges::copy_if(spec.attributes, std::back_inserter(extent),
                        [](const Attribute& each) { return each.name == "translate" || each.name == "scale"; });
-  keep_portable_attributes(spec.attributes);
+  move_place(spec, moves);
   std::ranges::move(extent, std::back_inserter(spec.attributes));
-  if (auto spacing = attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing); !spacing.empty()) {
-    for (size_t axis = 0; axis < std::min(spacing.size(), scales.size()); ++axis) spacing[axis] *= scales[axis];
-    set_attribute(spec.attributes, attribute::spacing, std::move(spacing));
-  }
-  Nifti::Place place;
-  for (size_t axis = 0; axis < std::min(scales.size(), place.step.size()); ++axis) {
-    place.first.at(axis) = (scales[axis] - 1) / 2;
-    place.step.at(axis) = scales[axis];
-  }
-  move_nifti_header(spec, place);
   return spec;
 }
 

@@ -4,7 +4,7 @@
 
 #include "array/ops/radix_sort.hpp"
 #include "array/ops/words.hpp"
-#include "spec/nifti.hpp"
+#include "spec/place.hpp"
 #include "spec/scalar.hpp"
 #include "support/error.hpp"
 

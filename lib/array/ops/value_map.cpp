@@ -3,6 +3,7 @@
 #include <map>
 
 #include "array/ops/words.hpp"
+#include "spec/segments.hpp"
 #include "spec/values.hpp"
 
 namespace streak::array {
@@ -32,6 +33,13 @@ ValueMap remap_rule(const ArraySpec& values, const std::vector<std::pair<Scalar,
     const ItemBuffer item = to_item_or_throw(dtype, new_label);
     if (const auto value = as_stored(dtype, old_label)) new_items[*value] = item;
   }
+  renumber_segment_labels(spec.attributes, [&](int64_t label) -> std::optional<int64_t> {
+    const auto named = new_items.find(Scalar{static_cast<long double>(label)});
+    if (named == new_items.end()) return label;
+    const auto item = to_item(Dtype{"i8"}, to_scalar(dtype, named->second.data()));
+    const int64_t number = item ? load_word<int64_t>(item->data()) : 0;
+    return number == 0 ? std::nullopt : std::optional{number};
+  });
   // The result has no scaling that would excuse a class which is not quite whole.
   const bool holds_classes = tolerance > 0 && are_classes(labels(), tolerance);
   return {std::move(spec), [=, new_items = std::move(new_items)](Scalar value) -> std::optional<ItemBuffer> {

@@ -39,7 +39,7 @@ class Array {
 
   // A NIfTI file's own header is among them.
   Attributes attributes() const;
-  // Nothing unless it has a NIfTI header, as its own or as an attribute.
+  // Nothing unless it has a NIfTI header, or the attribute `affine`.
   std::optional<Affine> affine() const;
   // An item's size along each axis; 1 where that is not known.
   std::vector<double> spacing() const;

@@ -64,6 +64,11 @@ struct FormatOptions {
   bool offsets = false;                       // Reading csv: a start is the gap after the run before.
   std::uint64_t max_output = UINT64_MAX;      // A writer throws rather than write more bytes.
   bool palette = false;                       // Writing png: a distinct colour for each value, to look at.
+  std::string compression = {};               // Writing tiff, nrrd or mha. Empty for deflate.
+  // A .nhdr or .mhd header has its items in another file. These open and create that, by its name from the header's
+  // folder. The sink must outlive the writer. A reader that is given a path needs neither.
+  std::function<std::unique_ptr<io::Source>(const std::string& name)> open_data_file = nullptr;
+  std::function<io::Sink&(const std::string& name)> create_data_file = nullptr;
 };
 
 // Reads a file once: by `next`, `test`, `info`, `array` or a writer's `add`. The constructor only detects its format.

@@ -1,0 +1,93 @@
+// An open TIFF file, by libtiff. That is loaded on first use, unless the build links it.
+#pragma once
+
+#include <tiffio.h>
+
+#include "formats/byte_writer.hpp"
+
+namespace streak::formats {
+
+#define STREAK_TIFF_FUNCTIONS(X)                                                                             \
+  X(TIFFCleanup)                                                                                             \
+  X(TIFFClientOpen) X(TIFFCurrentDirOffset) X(TIFFFieldDataType) X(TIFFFieldPassCount) X(TIFFFieldReadCount) \
+      X(TIFFFindField) X(TIFFGetField) X(TIFFGetStrileByteCount) X(TIFFGetStrileOffset) X(TIFFIsByteSwapped) \
+          X(TIFFIsCODECConfigured) X(TIFFLastDirectory) X(TIFFMergeFieldInfo) X(TIFFReadDirectory)           \
+              X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadScanline) X(TIFFSetErrorHandler)      \
+                  X(TIFFSetField) X(TIFFSetSubDirectory) X(TIFFSetWarningHandler) X(TIFFWriteDirectory)      \
+                      X(TIFFWriteEncodedStrip) X(TIFFWriteEncodedTile)
+
+struct Libtiff {
+#define STREAK_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
+  STREAK_TIFF_FUNCTIONS(STREAK_DECLARE)
+#undef STREAK_DECLARE
+};
+
+// Throws if it cannot be loaded.
+const Libtiff& libtiff();
+
+class Tiff {
+ public:
+  // At the first page. The source has a size. Both it and the writer must outlive this.
+  explicit Tiff(io::Source& file);
+  // The writer allows rewriting.
+  Tiff(ByteWriter& file, bool is_big);
+  Tiff(const Tiff&) = delete;
+  Tiff& operator=(const Tiff&) = delete;
+  ~Tiff();
+
+  // One of libtiff's functions, for this file. It throws what the file itself has thrown.
+  template <class Function, class... Arguments>
+  auto call(Function Libtiff::* function, Arguments... arguments) {
+    const Listening listening{this};
+    const auto result = (libtiff().*function)(handle_, arguments...);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    return result;
+  }
+  // After a call: throws libtiff's message if it has failed, or has made up pixels and only warned.
+  void check(bool has_worked, std::string_view action) const;
+  template <std::invocable MakeAction>
+  void check(bool has_worked, const MakeAction& action) const {
+    if (!has_worked || !doubt_.empty()) check(has_worked, action());
+  }
+
+  // For a tag with one value.
+  template <class Value>
+  Value get(uint32_t tag, Value usual) {
+    call(&Libtiff::TIFFGetField, tag, &usual);
+    return usual;
+  }
+  template <class... Values>
+  void set(uint32_t tag, Values... values) {
+    check(call(&Libtiff::TIFFSetField, tag, values...) == 1, "set a tag");
+  }
+
+ private:
+  // While it lasts, this thread's messages are that file's.
+  struct Listening {
+    explicit Listening(Tiff* file);
+    Listening(const Listening&) = delete;
+    Listening& operator=(const Listening&) = delete;
+    ~Listening();
+  };
+
+  void open(const char* mode);
+  uint64_t size() const { return writer_ != nullptr ? writer_->size() : source_size_; }
+  size_t read(std::span<std::byte> out);
+  size_t write(ByteView bytes);
+  template <class Transfer>
+  static tmsize_t guarded(thandle_t file, const Transfer& transfer);
+  template <bool IsError>
+  static void on_message(const char* module, const char* format, va_list arguments);
+
+  io::Source* source_ = nullptr;
+  uint64_t source_size_ = 0;
+  ByteWriter* writer_ = nullptr;
+  uint64_t position_ = 0;
+  TIFF* handle_ = nullptr;
+  // Of the last call.
+  std::exception_ptr failure_;
+  std::string error_;
+  std::string doubt_;
+};
+
+}  // namespace streak::formats
