@@ -2,6 +2,7 @@ find_package(CLI11 2 REQUIRED)
 
 # Apart from main, so that the fuzzer can reach its parsers.
 add_library(streak_app STATIC
+  archives.cpp
   attributes.cpp
   batch.cpp
   bench.cpp
@@ -18,6 +19,7 @@ add_library(streak_app STATIC
   mask_files.cpp
   option_table.cpp
   options.cpp
+  output_set.cpp
   pairs.cpp
   plan.cpp
   progress.cpp

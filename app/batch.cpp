@@ -50,7 +50,8 @@ class Batch final : Job {
         shared_{.command = &command, .progress{command, plan}, .mask_names = MaskNames{plan}} {}
 
   void run() {
-    if (plan_->tasks.size() > 1 && !command_->output) {
+    if (command_->writes_archive()) open_archive_output();
+    if (plan_->tasks.size() > 1 && (!command_->output || shared_.archive)) {
       threads_ = command_->options.threads != 0 ? command_->options.threads : usable_processors();
     }
     if (ThreadPool pool; threads_ > 1) {
@@ -59,10 +60,12 @@ class Batch final : Job {
     } else {
       for (const Task& task : plan_->tasks) deferred_.push_back(&task);
     }
-    for (const Task* task : deferred_) {
-      finish_task(*task, [&] { return transcode(shared_, *task, context_); });
-    }
+    run_deferred();
     remover_.flush();
+    if (!shared_.archive) return;
+    if (stats_->failed > 0)
+      throw Error{ErrorCode::invalid_argument, "the zip is not written, since an input has failed"};
+    shared_.archive->commit();
   }
 
  private:
@@ -71,6 +74,21 @@ class Batch final : Job {
     std::optional<TaskResult> result;
     std::exception_ptr failure;
   };
+
+  void open_archive_output() {
+    const auto first = std::ranges::find_if(plan_->tasks, &std::string::empty, &Task::error);
+    if (first == plan_->tasks.end()) return;
+    try {
+      shared_.archive.emplace(*command_, *first);
+    } catch (const Error& error) {
+      throw Error{error.code(), fmt::format("{}: {}", display_name(first->input), error.what()), error.cause()};
+    }
+  }
+
+  void run_deferred() {
+    for (const Task* task : std::exchange(deferred_, {}))
+      finish_task(*task, [&] { return transcode(shared_, *task, context_); });
+  }
 
   Schedule make_schedule() override {
     constexpr size_t max_gpu_threads = 16;  // Each pins memory.
@@ -110,6 +128,7 @@ class Batch final : Job {
       if (!slot.result) deferred_.push_back(slot.task);
       return std::move(slot.result);
     });
+    if (shared_.archive) run_deferred();  // Its members are in one order, whatever the number of threads.
   }
 
   // A file with more frames than this would keep more threads busy alone.
@@ -130,6 +149,9 @@ class Batch final : Job {
         if (given_advice_.insert(advice).second) warn(*command_, task.input, advice);
       }
       report_damage(task, result->report);
+      if (shared_.archive && stats_->failed == 0) {
+        for (const NewMember& member : result->members) shared_.archive->add(member);
+      }
       if (result->removal) remover_.add(std::move(*result->removal));
     });
   }

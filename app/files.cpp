@@ -6,6 +6,7 @@
 
 #include <tuple>
 
+#include "archives.hpp"
 #include "io/rights.hpp"
 
 namespace streak::app {
@@ -72,11 +73,18 @@ void make_folders(const Command& command, const Task& task) {
   Path model = io::folder_of(command.parents ? Path{task.input}.lexically_normal() : Path{task.input});
   for (Path folder = io::folder_of(task.output);
        access(folder.c_str(), F_OK) != 0 && errno == ENOENT && folder != ".";) {
-    missing.emplace_back(folder, missing.size() < task.depth ? model : "");
+    missing.emplace_back(folder, missing.size() < task.depth && task.archive.empty() ? model : "");
     folder = io::folder_of(folder);
     model = io::folder_of(model);
   }
   for (; !missing.empty(); missing.pop_back()) make_folder(missing.back().first, missing.back().second);
+}
+
+EntryReader open_member(const Task& task, const FormatOptions& options) {
+  const Archive archive = open_archive(task.archive);
+  const auto index = archive.find(task.member());
+  if (!index) throw Error{ErrorCode::io, "the zip has changed while it was read"};
+  return archive.reader(*index, options);
 }
 
 }  // namespace
@@ -93,16 +101,27 @@ io::FileSource open_input(const std::string& name, io::Links links) {
 
 io::FileSource open_input(const Command& command, const Task& task) {
   if (!task.error.empty()) throw Error{ErrorCode::io, task.error};
-  return open_input(task.input, command.recursive ? io::Links::refuse : io::Links::follow);
+  return open_input(task.file(), command.recursive ? io::Links::refuse : io::Links::follow);
 }
 
-EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name) {
+EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name,
+                        DataFiles* data_files) {
   if (command.reads_encoded() && !command.force && !task.is_regular && input.file().is_terminal()) {
     throw Error{ErrorCode::invalid_argument, "encoded data is not read from a terminal; name a FILE"};
   }
   FormatOptions options = command.format_options;
   if (command.from) options.format = command.from->name;
-  EntryReader reader{input, name == standard_stream ? "" : name, options};
+  if (task.is_regular && task.input != standard_stream) {
+    options.open_data_file = [&command, folder = Path{task.input}.parent_path(), data_files](const std::string& data) {
+      io::refuse_special_file(folder / data);
+      const auto file =
+          std::make_shared<io::FileSource>(folder / data, command.recursive ? io::Links::refuse : io::Links::follow);
+      file->refuse_changes();
+      return data_files != nullptr ? data_files->emplace_back(file) : file;
+    };
+  }
+  EntryReader reader = task.archive.empty() ? EntryReader{input, name == standard_stream ? "" : name, options}
+                                            : open_member(task, options);
   if (is_plain(&reader.format()) && !command.to && !command.takes_arrays())
     throw Error{ErrorCode::corrupt,
                 "offset 0: not a .strk file, but .npy, Netpbm or bare items, which is not encoded; convert takes it"};
@@ -126,8 +145,9 @@ io::FileSink open_standard_output() {
   return {io::Descriptor::duplicate(STDOUT_FILENO, name), name};
 }
 
-Output::Output(const Command& command, const Task& task, const io::FileSource& input)
-    : input_{&input}, sink_{open(command, task)} {
+Output::Output(const Command& command, const Task& task, const io::FileSource& input, const DataFiles& data_files)
+    : input_{&input}, sink_{open(command, task, data_files)} {
+  for (const auto& data : data_files) restrict_to(*data);
   const bool encodes = command.action != Action::decode;
   if (!encodes && command.sparse.value_or(is_new_file())) sink_.make_holes();
   if (is_new_file()) {
@@ -140,7 +160,7 @@ Output::Output(const Command& command, const Task& task, const io::FileSource& i
   sink_.file().widen_pipe();
 }
 
-io::FileSink Output::open(const Command& command, const Task& task) {
+io::FileSink Output::open(const Command& command, const Task& task, const DataFiles& data_files) {
   const std::string& name = task.output;
   if (name == standard_stream) {
     io::FileSink sink = open_standard_output();
@@ -149,6 +169,7 @@ io::FileSink Output::open(const Command& command, const Task& task) {
   }
   if (struct stat existing{}; stat(name.c_str(), &existing) == 0) {
     refuse_same_file(existing, input_->status(), name);
+    for (const auto& data : data_files) refuse_same_file(existing, data->status(), name);
     // Only a name that the user gave is written in place, or through a link.
     const auto fd = command.output ? descriptor_behind(name) : std::nullopt;
     if (fd) return open_descriptor(*fd, name);

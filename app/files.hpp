@@ -15,8 +15,13 @@ io::FileSource open_input(const std::string& name, io::Links links = io::Links::
 // Throws the task's error, if it has one.
 io::FileSource open_input(const Command& command, const Task& task);
 
-// Its format is that of --from, or else is told by its content or by `name`.
-EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name);
+// Those that hold the items of a detached header.
+using DataFiles = std::vector<std::shared_ptr<io::FileSource>>;
+
+// Its format is that of --from, or else is told by its content or by `name`. It adds to any `data_files` once it has
+// parsed the header. The arguments must outlive it.
+EntryReader open_reader(const Command& command, const Task& task, io::FileSource& input, const std::string& name,
+                        DataFiles* data_files = nullptr);
 
 // From now on the reader gives what --box and the clean-ups make of its file.
 void apply_steps(const Command& command, EntryReader& reader);
@@ -27,7 +32,7 @@ io::FileSink open_standard_output();
 // as they are. Never the input.
 class Output {
  public:
-  Output(const Command& command, const Task& task, const io::FileSource& input);
+  Output(const Command& command, const Task& task, const io::FileSource& input, const DataFiles& data_files = {});
 
   io::FileSink& sink() { return sink_; }
   bool is_new_file() const { return new_file_.has_value(); }
@@ -40,7 +45,7 @@ class Output {
   void commit();
 
  private:
-  io::FileSink open(const Command& command, const Task& task);
+  io::FileSink open(const Command& command, const Task& task, const DataFiles& data_files);
 
   const io::FileSource* input_;
   std::optional<io::NewFile> new_file_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "archives.hpp"
 #include "console.hpp"
 #include "files.hpp"
 #include "io/file_kinds.hpp"
@@ -23,19 +24,30 @@ Task task_for(std::string name, const struct stat& status) {
 }
 
 bool is_converted_already(const Command& command, const FileFormat* format) {
-  return command.to != nullptr && format == command.to && format != command.from && !command.has_steps();
+  return command.to != nullptr && format == command.to && format != command.from && !command.has_steps() &&
+         !command.writes_archive() && command.format_options.compression.empty();
 }
 
 // By its suffix, since a tree may hold JSON, CSV and pictures of any kind.
-bool is_wanted_in_tree(const Command& command, const std::string& name) {
-  const FileFormat* format = file_format_of(name);
-  if (is_converted_already(command, format)) return false;
+bool is_wanted(const Command& command, const FileFormat* format) {
   if (is_plain(command.from) && !is_array_file(command.from)) return !is_strk(format);
   if (command.from) return format == command.from;
   // Folders of segmentations also hold summaries, as JSON or CSV.
   if (command.action == Action::compare) return format != nullptr && !format->holds_masks;
   if (command.action != Action::convert || is_strk(format)) return is_strk(format);
+  if (command.draws_label_maps()) return format != nullptr && format->holds_masks;
   return command.format_options.labels ? is_array_file(format) : format != nullptr;
+}
+
+bool is_wanted_in_tree(const Command& command, const std::string& name) {
+  const FileFormat* format = file_format_of(name);
+  return !is_converted_already(command, format) && is_wanted(command, format);
+}
+
+bool is_wanted_in_archive(const Command& command, const std::string& path) {
+  const FileFormat* format = file_format_of(path);
+  return is_wanted(command, format) ||
+         (command.from == nullptr && is_array_file(format) && !command.draws_label_maps());
 }
 
 // macOS leaves a file named ._NAME beside each that it copies to a foreign file system.
@@ -65,7 +77,7 @@ class InputCollector {
     } else if (walks && is_converted_already(*command_, file_format_of(name))) {
       skip(name);
     } else {
-      plan.tasks.push_back(task_for(name, status));
+      add_file(task_for(name, status));
     }
   }
 
@@ -90,8 +102,36 @@ class InputCollector {
     } else if (struct stat status{}; stat(name.c_str(), &status) != 0) {
       add_error(name, errno);
     } else {
-      plan.tasks.emplace_back(task_for(name, status)).is_link = true;
+      Task task = task_for(name, status);
+      task.is_link = true;
+      add_file(std::move(task));
     }
+  }
+
+  void add_file(Task task) try {
+    if (command_->from == format_named("raw") || !io::is_archive(task.input)) {
+      plan.tasks.push_back(std::move(task));
+      return;
+    }
+    if (command_->remove_inputs) throw UsageError{"--rm is refused with a zip"};
+    const Archive archive = open_archive(task.input);
+    if (archive.members().empty()) throw Error{ErrorCode::invalid_argument, "it has no members"};
+    for (const Archive::Member& member : archive.members()) add_member(task, member);
+  } catch (const Error& error) {
+    plan.tasks.push_back({.input = task.input, .error = error.what()});
+  }
+
+  void add_member(const Task& zip, const Archive::Member& member) {
+    if (!is_wanted_in_archive(*command_, member.path)) {
+      skip(member.path);
+      return;
+    }
+    Task& task = plan.tasks.emplace_back(zip);
+    task.archive = zip.input;
+    task.input += '/' + member.path;
+    task.size = member.size;
+    if (!io::stays_in_folder(member.path) && command_->writes_outputs())
+      task.error = "its path would lead out of the output's folder";
   }
 
   void skip(const std::string& name) {
@@ -105,6 +145,7 @@ class InputCollector {
   void skip_link(const std::string& name) {
     has_skipped_links_ = true;
     const bool takes_a_set = command_->action == Action::compare || command_->joins_inputs() ||
+                             command_->writes_archive() ||
                              (command_->format_options.labels && command_->writes_masks());
     if (std::error_code unknown;
         takes_a_set && (is_wanted_in_tree(*command_, name) || std::filesystem::is_directory(name, unknown))) {
@@ -121,7 +162,9 @@ class InputCollector {
     const size_t tasks_before = plan.tasks.size();
     add_folder(root, 1);
     if (command_->reads_encoded() && command_->action != Action::compare && plan.tasks.size() == tasks_before) {
-      const FileFormat* usual = format_named(command_->format_options.labels && command_->to ? "png" : "strk");
+      const FileFormat* usual =
+          format_named(command_->format_options.labels && command_->writes_masks() ? "png" : "strk");
+      if (command_->draws_label_maps()) usual = format_named("coco");
       warn(*command_, root, fmt::format("found no {} file", (command_->from ? command_->from : usual)->suffix));
     }
   }

@@ -27,7 +27,8 @@ class Joiner {
     // NOLINTNEXTLINE(modernize-make-unique): a source cannot be moved.
     std::unique_ptr<io::FileSource> owned{new io::FileSource{open_input(*command_, task)}};
     io::FileSource& input = *owned;
-    EntryReader reader = open_reader(*command_, task, input, task.input.substr(folder_size_));
+    DataFiles data_files;
+    EntryReader reader = open_reader(*command_, task, input, task.input.substr(folder_size_), &data_files);
     apply_steps(*command_, reader);
     if (is_first) {
       first_input_ = std::move(owned);
@@ -41,6 +42,7 @@ class Joiner {
                               .progress = [&](uint64_t plain_bytes) { share.advance(plain_bytes); }};
     io::Report report = opened_->masks.add(reader, context_, request);
     input.check_unchanged();
+    for (const auto& data : data_files) opened_->output.restrict_to(*data);
     if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, report));
     for (const std::string& warning : reader.warnings()) warn(*command_, task.input, warning);
     for (const std::string& warning : opened_->masks.warnings()) {

@@ -19,21 +19,32 @@ std::string file_stem_for(std::string_view id) {
   return stem;
 }
 
-std::vector<std::string> ids_of(EntryReader& masks) {
-  std::vector<std::string> ids(masks.size());
-  for (size_t index = 0; index < ids.size(); ++index) ids[index] = masks.describe(index).id;
-  return ids;
-}
-
 std::vector<std::byte> npy_header(const Entry& mask) { return make_npy_header(mask.dtype, mask.shape, mask.order); }
 
 uint64_t size_of(const Entry& mask) { return shape_bytes(mask.shape, mask.dtype.size()); }
 
 }  // namespace
 
-std::vector<std::string> MaskNames::assign(const Task& task, std::span<const std::string> ids) {
-  if (taken_.empty()) {
-    for (const Task& other : plan_->tasks) claim(other.output);
+std::vector<std::string> ids_of(EntryReader& masks) {
+  std::vector<std::string> ids(masks.size());
+  for (size_t index = 0; index < ids.size(); ++index) {
+    const Entry mask = masks.describe(index);
+    std::string image = attribute_or_empty<std::string>(mask.attributes, "image");
+    if (const std::string suffix = io::suffix_of(image); !io::kind_of_suffix(suffix).empty())
+      image.resize(image.size() - suffix.size());
+    ids[index] = mask.id + image;
+  }
+  return ids;
+}
+
+std::vector<std::string> MaskNames::assign(const Task& task, std::span<const std::string> ids,
+                                           std::string_view suffix) {
+  if (!std::exchange(has_outputs_, true)) {
+    // A file of masks has no output of its own, so one of its masks may take that name.
+    for (const Task& other : plan_->tasks) {
+      const FileFormat* format = file_format_of(other.input);
+      if (suffix == ".npy" || format == nullptr || !format->holds_masks) claim(other.output);
+    }
   }
   const std::string folder = task.output.substr(0, task.output.rfind('/') + 1);
   const std::filesystem::path stem = std::filesystem::path{task.input}.stem();
@@ -46,14 +57,15 @@ std::vector<std::string> MaskNames::assign(const Task& task, std::span<const std
   // Ids that stand alone come first, so that a numbered name never takes theirs.
   std::vector<std::string> names(ids.size());
   for (size_t mask = 0; mask < ids.size(); ++mask) {
-    if (uses[text::lower_case(stems[mask])] == 1 && claim(stems[mask] + ".npy")) names[mask] = stems[mask] + ".npy";
+    const std::string name = stems[mask] + std::string{suffix};
+    if (uses[text::lower_case(stems[mask])] == 1 && claim(name)) names[mask] = name;
   }
   for (size_t mask = 0; mask < ids.size(); ++mask) {
     const std::string key = text::lower_case(stems[mask]);
     while (names[mask].empty()) {
       // Padded, so that they sort in the file's order.
       const std::string name =
-          fmt::format("{}_{:0{}}.npy", stems[mask], ++last_number_[key], std::to_string(uses[key]).size());
+          fmt::format("{}_{:0{}}{}", stems[mask], ++last_number_[key], std::to_string(uses[key]).size(), suffix);
       if (claim(name)) names[mask] = name;
     }
   }
@@ -64,7 +76,11 @@ bool MaskNames::claim(const std::string& name) { return taken_.insert(text::lowe
 
 MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSource& input, EntryReader& masks,
                      MaskNames& names)
-    : command_{&command}, task_{task}, input_{&input}, masks_{&masks}, names_{names.assign(task, ids_of(masks))} {
+    : command_{&command},
+      task_{task},
+      input_{&input},
+      masks_{&masks},
+      names_{names.assign(task, ids_of(masks), ".npy")} {
   // Before any is written.
   for (uint64_t total = 0, index = 0; index < names_.size(); ++index) {
     const Entry mask = masks.describe(index);

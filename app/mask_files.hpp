@@ -13,16 +13,20 @@ class MaskNames {
  public:
   explicit MaskNames(const Plan& plan) : plan_{&plan} {}
 
-  std::vector<std::string> assign(const Task& task, std::span<const std::string> ids);
+  std::vector<std::string> assign(const Task& task, std::span<const std::string> ids, std::string_view suffix);
 
  private:
   bool claim(const std::string& name);
 
   const Plan* plan_;
+  bool has_outputs_ = false;  // The tasks' own are taken.
   // These are in lower case, which is all the same to some file systems.
   std::unordered_set<std::string> taken_;
   std::unordered_map<std::string, size_t> last_number_;
 };
+
+// For each entry that the reader lists: its id, or the name of a label map's image without a picture's suffix.
+std::vector<std::string> ids_of(EntryReader& masks);
 
 // Takes the plain bytes of a reader's masks.
 class MaskFiles final : public io::Sink {

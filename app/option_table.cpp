@@ -17,11 +17,11 @@ constexpr std::string_view help_text =
     R"(streak: run-length compression for masks, label volumes, rasters, disk images
   streak encode [FILE...]            FILE -> FILE.strk; without a FILE, a filter
   streak decode [FILE...]            FILE.strk, or a foreign file -> its bytes
-  streak convert --to F [FILE...]    to strk npy nifti png coco csv simg ...
+  streak convert --to F [FILE...]    to strk npy nifti nrrd tiff png coco ...
   streak compare TRUTH PREDICTION    Dice and IoU; --surface adds distances
   streak test|info|bench [FILE...]   check; describe; measure in memory
 
-  -o FILE, -O DIR, -c      write to FILE, into DIR, to standard output
+  -o FILE, -O DIR, -c      write to FILE or a .zip, into DIR, to standard output
   -r, --files-from LIST    take the files in folders, or those in a list
   -f, --skip-existing      overwrite an output that exists; skip its input
   --rm                     remove each input once its output is proven
@@ -32,7 +32,7 @@ constexpr std::string_view help_text =
   --keep-largest, --fill-holes, --remove-small N, --components, --resize HxW
   --max-output N, --verify refuse to write more; check with the reference engine
   --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
-  --from F, --shape HxW, --labels, --annotations, --palette: man streak-formats
+  --from F, --shape HxW, --labels, --palette, --compression: man streak-formats
   -q, -v, --json           print errors only; details; results as JSON
 Examples (man streak has more, and every option):
   streak encode --verify labels.u32
@@ -282,7 +282,7 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--annotations", "", bit(Action::encode) | bit(Action::convert), "write a COCO annotation file",
      [](ParsedArgs& args, Text) { args.format_options.annotations = true; }},
 
-    {"--labels", "", bit(Action::info) | bit(Action::convert), "list the values of an array, or make a mask of each",
+    {"--labels", "", bit(Action::info) | bit(Action::convert), "list the values of an array; convert between label maps and masks",
      [](ParsedArgs& args, Text) { args.format_options.labels = true; }},
 
     {"--components", "", bit(Action::convert), "number the connected components",

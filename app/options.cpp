@@ -119,6 +119,7 @@ std::string format_choices(std::string_view option) {
 FormatOptions Command::output_options() const {
   FormatOptions written = format_options;
   written.format = to ? to->name : "raw";
+  written.labels = written.labels && !draws_label_maps();
   written.max_output = max_output;
   return written;
 }

@@ -12,6 +12,7 @@
 #include <streak/formats.hpp>
 #include <streak/operations.hpp>
 
+#include "io/file_kinds.hpp"
 #include "io/source.hpp"
 #include "support/limits.hpp"
 
@@ -94,9 +95,13 @@ struct Command {
     return action == Action::decode && format.holds_masks && output_folder && !has_steps();
   }
   bool writes_masks() const { return to != nullptr && to->holds_masks; }
+  bool draws_label_maps() const { return action == Action::convert && format_options.labels && !writes_masks(); }
+  // Whether the outputs are the members of a zip.
+  bool writes_archive() const { return action != Action::decode && output && io::is_archive_name(*output); }
   // Whether all the inputs go into one file of masks.
   bool joins_inputs() const {
-    return writes_masks() && output && (format_options.labels || format_options.annotations);
+    return writes_masks() && output && !writes_archive() &&
+           (format_options.labels || format_options.annotations || std::ranges::any_of(inputs, io::is_archive_name));
   }
   // For the output's writer.
   FormatOptions output_options() const;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 
+#include "archives.hpp"
 #include "console.hpp"
 #include "io/file_kinds.hpp"
 
@@ -14,6 +15,13 @@ namespace {
 bool is_folder(const std::string& name) {
   std::error_code unknown;
   return name != standard_stream && std::filesystem::is_directory(name, unknown);
+}
+
+// A zip stands for a folder, unless it has just one member.
+bool has_members(const std::string& name) try {
+  return io::is_archive(name) && open_archive(name).members().size() > 1;
+} catch (const Error&) {
+  return false;  // Its task will tell the reason.
 }
 
 Plan files_under(Command command, const std::string& name, bool is_folder) {
@@ -39,21 +47,27 @@ std::string name_of(const Task& task, const std::string& folder) {
 
 Pairs find_pairs(const Command& command) {
   const std::vector<std::string>& names = command.inputs;
-  Pairs pairs{.are_folders = is_folder(names[0]) && is_folder(names[1])};
+  const auto is_set = [](const std::string& name) { return is_folder(name) || io::is_archive(name); };
+  const auto is_large_set = [](const std::string& name) { return is_folder(name) || has_members(name); };
+  Pairs pairs{.are_folders = std::ranges::all_of(names, is_set) && std::ranges::any_of(names, is_large_set)};
   if (!pairs.are_folders) {
     pairs.truths = files_under(command, names[0], false);
     pairs.predictions = files_under(command, names[1], false).tasks;
     if (pairs.truths.tasks[0].error.empty() && pairs.predictions[0].error.empty() &&
-        is_folder(names[0]) != is_folder(names[1]))
+        std::ranges::any_of(names, is_large_set))
       throw UsageError{"compare takes two files or two folders, not one of each"};
+    if (pairs.truths.tasks.size() > 1 || pairs.predictions.size() > 1) {  // The other one has an error.
+      pairs.truths.tasks.resize(1);
+      pairs.predictions.resize(1);
+    }
     // So that a missing folder is named, and not the one that is there.
-    if (is_folder(names[0])) pairs.truths.tasks = pairs.predictions;
+    if (is_large_set(names[0])) pairs.truths.tasks = pairs.predictions;
     return pairs;
   }
 
   std::map<std::string, std::array<std::vector<Task>, 2>> by_name;
   for (size_t role = 0; role < 2; ++role) {
-    const Plan found = files_under(command, names[role], true);
+    const Plan found = files_under(command, names[role], is_folder(names[role]));
     if (found.tasks.empty())
       throw Error{ErrorCode::invalid_argument, display_name(names[role]) + ": it holds no files"};
     for (const Task& task : found.tasks) by_name[name_of(task, names[role])].at(role).push_back(task);

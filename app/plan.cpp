@@ -24,8 +24,17 @@ Path path_with_parents(const Path& input) {
   return std::count(input.begin(), input.end(), "..") > 0 ? "" : ("." / input.relative_path()).lexically_normal();
 }
 
-// The input's path under -O. As with cp -r, a tree's root is a part of it only if it has a name.
+bool has_one_input(const Command& command) { return command.inputs.size() == 1 && command.input_lists.empty(); }
+
+// The input's path under -O, or in a zip. As with cp -r, a tree's root is a part of it only if it has a name. A zip
+// stands for one folder: the members of a lone one go straight under -O, and a lone tree goes straight into one.
 std::string mirrored_path(const Command& command, Task& task) {
+  if (!task.archive.empty()) {
+    Path folder = command.parents ? path_with_parents(task.archive) : Path{task.archive}.filename();
+    if (has_one_input(command) && !command.parents) folder.clear();
+    return (folder.replace_extension() / task.member()).lexically_normal();
+  }
+  if (command.writes_archive() && has_one_input(command) && task.depth > 0) --task.depth;
   const Path input{task.input};
   if (command.parents) {
     const Path path = path_with_parents(input);
@@ -73,6 +82,7 @@ std::string renamed(const Command& command, std::string name) {
 std::string output_name(const Command& command, Task& task) {
   if (command.output) return *command.output;
   if (task.input == standard_stream) return task.input;
+  if (!task.archive.empty() && !command.output_folder) throw UsageError{"a zip's members need -O DIR, or -o"};
   if ((command.has_steps() || command.range) && !command.output_folder)
     throw UsageError{fmt::format("{} needs -o, -O or -c, or a part would get the name of the whole",
                                  command.has_steps() ? command.steps[0].option : "--range")};
@@ -88,11 +98,11 @@ std::string output_name(const Command& command, Task& task) {
 
 // Returns their number. A task whose output is neither done nor to be replaced gets an error.
 size_t drop_done_tasks(const Command& command, std::vector<Task>& tasks) {
-  const bool is_join = command.joins_inputs() && tasks.size() > 1;
+  const bool is_join = command.writes_archive() || (command.joins_inputs() && tasks.size() > 1);
   std::vector<Task> left;
   for (Task& task : tasks) {
     struct stat input{};
-    if (task.input != standard_stream && stat(task.input.c_str(), &input) != 0) input = {};
+    if (task.input != standard_stream && stat(task.file().c_str(), &input) != 0) input = {};
     try {
       if (task.error.empty() && task.output != standard_stream && is_done(task.output, input, command.force, is_join))
         continue;
@@ -126,7 +136,8 @@ void refuse_shared_outputs(const Command& command, std::vector<Task>& tasks) {
   for (Task& task : tasks) {
     if (!task.error.empty() || task.output == standard_stream) continue;
     const FileFormat* format = command.from ? command.from : file_format_of(task.input);
-    if (format && command.makes_mask_files(*format)) continue;  // Those are numbered apart.
+    if (format && (command.makes_mask_files(*format) || command.draws_label_maps()))
+      continue;  // Those are numbered apart.
     const auto [owner, is_first] = owners.emplace(canonical_name(task.output, folders), &task);
     if (is_first) continue;
     if (canonical_name(task.input, folders) == canonical_name(owner->second->input, folders)) {
@@ -163,14 +174,22 @@ void refuse_inputs_as_outputs(std::vector<Task>& tasks) {
   }
 }
 
+void name_members(const Command& command, std::vector<Task>& tasks) {
+  for (Task& task : tasks) {
+    if (task.input == standard_stream) throw UsageError{"a zip's members need named inputs"};
+    if (task.error.empty()) task.output = renamed(command, mirrored_path(command, task));
+  }
+}
+
 }  // namespace
 
 Plan make_plan(const Command& command) {
   Plan plan = collect_inputs(command);
   if (!command.writes_outputs()) return plan;
   const bool several = plan.tasks.size() > 1;
-  if (several && command.output.value_or("-") != standard_stream && !command.joins_inputs())
-    throw UsageError{"-o takes one input; -O takes several, and -c joins them"};
+  const bool joins = command.joins_inputs() || command.writes_archive();
+  if (several && command.output.value_or("-") != standard_stream && !joins)
+    throw UsageError{"-o takes one input, unless it names a zip; -O takes several, and -c joins them"};
   for (Task& task : plan.tasks) {
     try {
       if (task.error.empty()) task.output = output_name(command, task);
@@ -178,7 +197,7 @@ Plan make_plan(const Command& command) {
       task.error = error.what();
     }
   }
-  if (several && !command.joins_inputs()) refuse_shared_outputs(command, plan.tasks);
+  if (several && !joins) refuse_shared_outputs(command, plan.tasks);
   const size_t done_already = command.skip_existing ? drop_done_tasks(command, plan.tasks) : 0;
   if (done_already > 0 && command.remove_inputs) {
     warn(
@@ -187,6 +206,7 @@ Plan make_plan(const Command& command) {
   }
   plan.skipped += done_already;
   if (several && (command.force || command.output)) refuse_inputs_as_outputs(plan.tasks);
+  if (command.writes_archive()) name_members(command, plan.tasks);
   return plan;
 }
 

@@ -9,13 +9,19 @@ namespace streak::app {
 // One input, and where it goes.
 struct Task {
   std::string input;
-  std::string output;  // Empty if the subcommand writes none.
+  std::string output;  // Empty if the subcommand writes none. In a zip, the member's path.
   std::string error;   // If not empty, why it cannot be done.
   size_t depth = 0;    // How many of the input's folders, from the innermost, -O mirrors.
   io::FileId id;
   uint64_t size = 0;
   bool is_regular = false;
   bool is_link = false;
+  // For a zip's member, whose `input` is the zip's name, a slash and its own path.
+  std::string archive = {};
+
+  // The one to open.
+  const std::string& file() const { return archive.empty() ? input : archive; }
+  std::string member() const { return input.substr(archive.size() + 1); }
 };
 
 struct Plan {

@@ -1,8 +1,11 @@
 #include "transcode.hpp"
 
+#include "existing.hpp"
 #include "io/file_kinds.hpp"
 #include "io/rights.hpp"
 #include "io/sink.hpp"
+#include "output_set.hpp"
+#include "spec/array_spec.hpp"
 
 namespace streak::app {
 namespace {
@@ -11,10 +14,24 @@ bool decodes_to_made_up_name(const Command& command, const Task& task) {
   return command.action == Action::decode && !command.output && task.input != standard_stream;
 }
 
+// Whether a file of this format may get an output for each of its masks, or for each of its images.
+bool may_split(const Command& command, const FileFormat& format) {
+  if (command.action != Action::convert || !format.holds_masks || command.writes_masks()) return false;
+  return command.writes_archive() ||
+         (command.output_folder && (command.draws_label_maps() || command.to == format_named("png")));
+}
+
 class Transcoder {
  public:
-  Transcoder(BatchState& batch, const Task& task, io::FileSource& input, EntryReader& reader, Context& context)
-      : batch_{&batch}, command_{batch.command}, task_{&task}, input_{&input}, reader_{&reader}, context_{&context} {}
+  Transcoder(BatchState& batch, const Task& task, io::FileSource& input, EntryReader& reader,
+             const DataFiles& data_files, Context& context)
+      : batch_{&batch},
+        command_{batch.command},
+        task_{&task},
+        input_{&input},
+        reader_{&reader},
+        data_files_{&data_files},
+        context_{&context} {}
 
   // Of the range, if it can be told ahead.
   std::optional<uint64_t> plain_size() const {
@@ -40,7 +57,7 @@ class Transcoder {
       throw Error{ErrorCode::invalid_argument,
                   fmt::format("it holds {} masks; -O DIR writes one .npy each, and -o or -c joins them", entries)};
     } else {
-      write_output();
+      write_outputs(entries);
     }
     // Plain bytes have no faults to warn of, but there may be a better way to pack them.
     const bool packs_plain = is_plain(&reader_->format()) && is_strk(command_->to);
@@ -50,9 +67,76 @@ class Transcoder {
   }
 
  private:
+  EntryWriter make_writer(io::Sink& sink, const std::string& name) {
+    FormatOptions options = command_->output_options();
+    options.create_data_file = [this, folder = name.substr(0, name.rfind('/') + 1)](
+                                   const std::string& data) -> io::Sink& { return others_.create(folder + data); };
+    return {sink, name, options};
+  }
+
+  void write_outputs(size_t entries) {
+    const bool splits = may_split(*command_, reader_->format());
+    // A PNG file holds one picture, so several masks can only be label maps.
+    const bool draws = command_->draws_label_maps() || (splits && entries > 1 && command_->to == format_named("png"));
+    if (draws) reader_->draw_label_maps();
+    if (draws && !splits && reader_->size() > 1)
+      throw Error{ErrorCode::invalid_argument,
+                  fmt::format("it has {} images; -O DIR or -o x.zip writes a label map for each", reader_->size())};
+    if (splits && (draws || entries > 1)) {
+      write_each_array();
+    } else if (batch_->archive) {
+      apply_steps(*command_, *reader_);
+      write(others_.create(task_->output), task_->output);
+      others_.commit();
+    } else {
+      write_output();
+    }
+    if (!batch_->archive) return;
+    input_->check_unchanged();
+    batch_->archive->restrict_to(*input_);
+    for (const auto& data : *data_files_) batch_->archive->restrict_to(*data);
+    result_.members = std::move(others_.members);
+  }
+
+  void write_each_array() {
+    const std::string suffix = (is_strk(command_->to) ? ".npy" : "") + std::string{command_->to->suffix};
+    apply_steps(*command_, *reader_);
+    const std::vector<std::string> names = batch_->mask_names.assign(*task_, ids_of(*reader_), suffix);
+    const auto is_skipped = [&](const std::string& name) {
+      return !batch_->archive && command_->skip_existing && is_done(name, input_->status(), command_->force);
+    };
+    for (const std::string& name : names) {  // Before any is written.
+      if (!batch_->archive && !is_skipped(name) && !command_->force && exists(name)) throw io::FileExists{name};
+    }
+    Options options = command_->options;
+    options.max_output = io::no_limit;
+    if (!is_strk(command_->to)) options.level = 0;
+    for (const std::string& name : names) {
+      const std::optional<Array> array = reader_->next_array(options);
+      if (!array || is_skipped(name)) continue;
+      write_array(*array, others_.create(name), name);
+      others_.commit();
+      request_.progress(shape_bytes(array->shape(), array->dtype().size()));
+    }
+  }
+
+  void write_array(const Array& array, io::Sink& file, const std::string& name) {
+    io::LimitedSink sink{file, command_->max_output - result_.report.encoded_size};
+    if (is_strk(command_->to)) {
+      sink.write(array.encoded());
+    } else {
+      EntryWriter writer = make_writer(sink, name);
+      writer.add(array);
+      writer.finish();
+      if (result_.warnings.empty()) result_.warnings = writer.warnings();
+    }
+    result_.report.plain_size += shape_bytes(array.shape(), array.dtype().size());
+    result_.report.encoded_size += sink.written();
+  }
+
   // Returns whether decoding gave more than the plain bytes.
   bool write(io::Sink& sink, const std::string& name) {
-    EntryWriter writer{sink, name, command_->output_options()};
+    EntryWriter writer = make_writer(sink, name);
     result_.report = writer.add(*reader_, *context_, request_);
     writer.finish();
     result_.warnings = writer.warnings();
@@ -72,7 +156,7 @@ class Transcoder {
   }
 
   void write_output() {
-    Output output{*command_, *task_, *input_};
+    Output output{*command_, *task_, *input_, *data_files_};
     apply_steps(*command_, *reader_);
     // A long run is encoded without a write, which is how a closed pipe would else be noticed.
     if (command_->to && !output.is_new_file()) watched_ = &output.sink();
@@ -90,6 +174,7 @@ class Transcoder {
     if ((command_->range || command_->has_box()) && !command_->output && output.is_new_file())
       result_.warnings.push_back(task_->output +
                                  (command_->has_box() ? " holds only the box" : " holds only the range"));
+    others_.commit();
     output.commit();
   }
 
@@ -143,7 +228,9 @@ class Transcoder {
   const Task* task_;
   io::FileSource* input_;
   EntryReader* reader_;
+  const DataFiles* data_files_;
   Context* context_;
+  OutputSet others_{*command_, *task_, *input_, *data_files_};
   io::Request request_{.range = command_->range.value_or(io::Range{}),
                        .salvage = command_->salvage,
                        .profile = command_->verbosity == Verbosity::verbose};
@@ -158,7 +245,8 @@ std::optional<TaskResult> transcode(BatchState& batch, const Task& task, Context
                                     std::optional<uint64_t> max_size) {
   const Command& command = *batch.command;
   io::FileSource input = open_input(command, task);
-  EntryReader reader = open_reader(command, task, input, std::filesystem::path{task.input}.filename());
+  DataFiles data_files;
+  EntryReader reader = open_reader(command, task, input, std::filesystem::path{task.input}.filename(), &data_files);
   const FileFormat& format = reader.format();
   if (is_foreign(&format) && command.remove_inputs)
     throw Error{ErrorCode::invalid_argument, std::string{foreign_removal}};
@@ -166,9 +254,9 @@ std::optional<TaskResult> transcode(BatchState& batch, const Task& task, Context
     throw Error{ErrorCode::invalid_argument, "the name is not NAME.strk; name the output with -o, or use -c"};
   }
   // Mask files are named in the order of the inputs.
-  if (max_size && command.makes_mask_files(format)) return std::nullopt;
+  if (max_size && (command.makes_mask_files(format) || may_split(command, format))) return std::nullopt;
 
-  Transcoder transcoder{batch, task, input, reader, context};
+  Transcoder transcoder{batch, task, input, reader, data_files, context};
   // A foreign file is parsed on one thread in any case.
   const bool may_be_too_large = max_size && !is_foreign(&format);
   const auto size = may_be_too_large || batch.progress.is_shown() ? transcoder.plain_size() : std::nullopt;

@@ -3,6 +3,7 @@
 
 #include <streak/streak.hpp>
 
+#include "archives.hpp"
 #include "mask_files.hpp"
 #include "progress.hpp"
 #include "remove.hpp"
@@ -14,6 +15,7 @@ struct BatchState {
   const Command* command;
   Progress progress;
   MaskNames mask_names;
+  std::optional<ArchiveOutput> archive = {};
 };
 
 struct TaskResult {
@@ -21,6 +23,7 @@ struct TaskResult {
   std::vector<std::string> warnings;
   std::vector<std::string> advice;        // On what would work better. A command gives each once.
   std::optional<PendingRemoval> removal;  // If --rm may now remove the input.
+  std::vector<NewMember> members;         // For the batch's zip.
 };
 
 // With `max_size` it runs beside other tasks. It then does nothing, and returns nothing, if the input is larger

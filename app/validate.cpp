@@ -13,6 +13,7 @@ namespace {
 const FileFormat* format_of_output(std::string_view output) {
   const FileFormat* format = file_format_of(output);
   const std::string suffix = io::suffix_of(output);
+  if (io::is_archive_name(output)) return format_named(suffix == ".npz" ? "npy" : "strk");
   if (format && format->is_written && (suffix == format->suffix || is_array_file(format))) return format;
   throw UsageError{fmt::format("convert needs --to {}; for plain bytes, use decode", format_choices("--to"))};
 }
@@ -59,6 +60,11 @@ void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
   } else if (!has_subcommand || parsed.salvage) {
     parsed.from = format_named("strk");
   }
+  if (parsed.writes_archive() && (parsed.remove_inputs || parsed.range))
+    throw UsageError{"a zip takes neither --rm nor --range"};
+  if (parsed.writes_archive() && io::suffix_of(parsed.output.value_or("")) == ".npz" &&
+      parsed.to != format_named("npy"))
+    throw UsageError{"an .npz holds .npy files; name it .zip, or use convert --to npy"};
   if (parsed.remove_inputs && (is_foreign(parsed.from) || (parsed.to && !is_strk(parsed.to))))
     throw UsageError{std::string{foreign_removal}};
 }
@@ -66,8 +72,8 @@ void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
 void validate_masks(const ParsedArgs& parsed) {
   if (parsed.format_options.annotations && parsed.to != format_named("coco"))
     throw UsageError{"--annotations is for --to coco"};
-  if (parsed.format_options.labels && parsed.action == Action::convert && !parsed.writes_masks())
-    throw UsageError{"convert --labels is for --to coco and --to csv"};
+  if (parsed.draws_label_maps() && !is_array_file(parsed.to) && !is_strk(parsed.to))
+    throw UsageError{"convert --labels is for formats that hold masks or arrays"};
 }
 
 void validate_arrays(ParsedArgs& parsed) {

@@ -14,6 +14,12 @@ struct OpenedArray {
 OpenedArray open_array(const std::filesystem::path& file, const Options& options);
 OpenedArray open_array(ByteView file, const Options& options);
 
+// Puts a file's values straight into the memory that `allocate` gives for them, and returns the warnings. For .strk and
+// zip files, which `open_array` reads where they lie, it does nothing and returns nothing.
+std::optional<std::vector<std::string>> load_values(
+    const std::filesystem::path& file, const Options& options,
+    const std::function<std::span<std::byte>(const ArraySpec&)>& allocate);
+
 // In the format that the suffix names, or else as .strk. The source gets the attributes of any `model`. Both return
 // the warnings. The second does not encode an array again.
 std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, const Array* model,

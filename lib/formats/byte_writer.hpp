@@ -56,6 +56,14 @@ class ByteWriter {
     return *rewritable_;
   }
 
+  void overwrite(uint64_t offset, ByteView bytes) {
+    if (!deflater_ && offset >= limited_.written()) {
+      copy_into(std::span{held_}.subspan(offset - limited_.written()), bytes);
+    } else {
+      written().overwrite(offset, bytes);
+    }
+  }
+
   void finish() {
     end_deflate();
     if (rewritable_) rewritable_->finish();

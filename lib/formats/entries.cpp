@@ -1,8 +1,10 @@
 // EntryReader and EntryWriter.
+#include "array/ops/transpose.hpp"
 #include "array/stored_array.hpp"
 #include "formats/array_reader.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/file_writer.hpp"
+#include "formats/masks/label_maps.hpp"
 #include "formats/masks/pixels.hpp"
 #include "formats/table.hpp"
 #include "formats/transforming_reader.hpp"
@@ -15,20 +17,6 @@ namespace streak {
 using namespace formats;
 
 namespace {
-
-std::unique_ptr<io::Source> open_unchanging(const std::filesystem::path& name) {
-  auto file = std::make_unique<io::FileSource>(name.string());
-  file->refuse_changes();
-  return file;
-}
-
-FormatOptions with_data_files_beside(const std::filesystem::path& file, FormatOptions options) {
-  if (!options.open_data_file)
-    options.open_data_file = [folder = file.parent_path()](const std::string& name) {
-      return open_unchanging(folder / name);
-    };
-  return options;
-}
 
 constexpr Options one_thread{.threads = 1, .max_output = io::no_limit};
 
@@ -53,6 +41,10 @@ class EntryReader::State {
     if (std::exchange(is_taken, true)) fail(ErrorCode::invalid_argument, "the reader has been read from");
     return opened;
   }
+  RunSourcePtr next_source(bool takes_streams) {
+    FormatReader& opened = pass ? reader() : take();
+    return opened.contents().next_array(pass ? *pass : pass.emplace(one_thread), takes_streams);
+  }
 
   std::shared_ptr<io::Source> source;
   std::string name;
@@ -72,8 +64,10 @@ EntryReader::EntryReader(std::span<const std::byte> file, const FormatOptions& o
     : state_{std::make_unique<State>(std::make_unique<io::MemorySource>(file), "", options)} {}
 
 EntryReader::EntryReader(io::Source& file, std::string name, const FormatOptions& options)
-    : state_{std::make_unique<State>(std::shared_ptr<io::Source>{std::shared_ptr<void>{}, &file}, std::move(name),
-                                     options)} {}
+    : EntryReader{std::shared_ptr<io::Source>{std::shared_ptr<void>{}, &file}, std::move(name), options} {}
+
+EntryReader::EntryReader(std::shared_ptr<io::Source> file, std::string name, const FormatOptions& options)
+    : state_{std::make_unique<State>(std::move(file), std::move(name), options)} {}
 
 EntryReader::EntryReader(EntryReader&&) noexcept = default;
 EntryReader& EntryReader::operator=(EntryReader&&) noexcept = default;
@@ -111,11 +105,24 @@ void EntryReader::transform(std::function<Array(const Array&)> function, const O
   state_->is_taken = false;
 }
 
+void EntryReader::draw_label_maps() {
+  state_->derived.push_back(label_maps_of(state_->take()));
+  state_->is_taken = false;
+}
+
 std::optional<Entry> EntryReader::next() {
-  FormatReader& reader = state_->pass ? state_->reader() : state_->take();
-  Pass& pass = state_->pass ? *state_->pass : state_->pass.emplace(one_thread);
-  RunSourcePtr source = reader.contents().next_array(pass, true);
+  RunSourcePtr source = state_->next_source(true);
   return source ? std::optional{entry_of(std::move(source))} : std::nullopt;
+}
+
+std::optional<Array> EntryReader::next_array(const Options& options) {
+  const bool is_first = !state_->pass;
+  RunSourcePtr source = state_->next_source(false);
+  if (!source) return std::nullopt;
+  const auto* document = find_attribute<Attributes>(state_->reader().contents().attributes, attribute::document);
+  if (is_first && document != nullptr) set_attribute(source->spec.attributes, attribute::document, *document);
+  if (source->spec.kind == ArrayKind::instance) source = array::in_order(std::move(source), Order::c, one_thread);
+  return array::encode_array(std::move(source), options);
 }
 
 io::Report EntryReader::test(Context& context, const io::Request& request) {

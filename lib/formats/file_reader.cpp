@@ -3,6 +3,7 @@
 #include "array/stored_array.hpp"
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
+#include "io/file_source.hpp"
 #include "spec/record.hpp"
 
 namespace streak::formats {
@@ -27,6 +28,21 @@ void check_dtype(const ArraySpec& spec, std::optional<Dtype> given) {
 }
 
 }  // namespace
+
+std::unique_ptr<io::Source> open_unchanging(const std::filesystem::path& file) {
+  auto source = std::make_unique<io::FileSource>(file.string());
+  source->refuse_changes();
+  return source;
+}
+
+FormatOptions with_data_files_beside(const std::filesystem::path& file, FormatOptions options) {
+  if (options.open_data_file) return options;
+  options.open_data_file = [folder = file.parent_path()](const std::string& name) {
+    io::refuse_special_file(folder / name);
+    return open_unchanging(folder / name);
+  };
+  return options;
+}
 
 void check_shape(const ArraySpec& spec, const Shape& given) {
   if (given.empty() || given == spec.shape || (!spec.header && given == spec.pixel_shape())) return;

@@ -55,6 +55,11 @@ class Parser : public FileReader, public pipeline::BuildingReader {
   std::shared_ptr<pipeline::FrameReader> frames(const io::Request& request) final;
 };
 
+// A read then throws if the file has been written meanwhile.
+std::unique_ptr<io::Source> open_unchanging(const std::filesystem::path& file);
+// Unless they say how to open a detached header's data file: from this file's folder.
+FormatOptions with_data_files_beside(const std::filesystem::path& file, FormatOptions options);
+
 // For a format whose plain bytes are the file itself.
 std::unique_ptr<FormatReader> open_plain_file(ByteReader& in, const FormatOptions& options);
 

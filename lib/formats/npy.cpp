@@ -22,7 +22,7 @@ void write(RunSourcePtr array, Destination& file) {
   expand_to(*array, file.out.sink());
   if (!spec.is_stream) return;
   const uint64_t size = file.out.size() - start;
-  file.out.written().overwrite(0, header(size / spec.value_size()));
+  file.out.overwrite(0, header(size / spec.value_size()));
   spec.check_file_size(size);
 }
 

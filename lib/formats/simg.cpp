@@ -229,7 +229,7 @@ class ChunkWriter final : public RunSink {
            "a sparse image is whole blocks of {0} bytes, but {1} are left over; `truncate -s %{0}` pads a file",
            block_.size(), in_block_);
     put_chunk();
-    out_->written().overwrite(0, bytes_of(header_));
+    out_->overwrite(0, bytes_of(header_));
   }
 
  private:

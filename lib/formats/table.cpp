@@ -32,6 +32,9 @@ const Format* likely_format(ByteView start) {
 }
 
 [[noreturn]] void refuse_unknown(ByteView start, std::string_view file_name, const FormatOptions& options) {
+  if (io::kind_of_file(start) == io::kind_of_suffix(".zip"))
+    fail(ErrorCode::unsupported,
+         "offset 0: not a .strk file, but a ZIP archive, whose members are read only from a file named .zip or .npz");
   // Any format that was named would take such a file's header for data.
   if (const std::string_view kind = io::kind_of_file(start); !kind.empty())
     fail(ErrorCode::unsupported, "offset 0: not a .strk file, but {}, which streak does not read", kind);

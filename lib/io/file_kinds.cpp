@@ -131,6 +131,11 @@ std::string inner_suffix_of(std::string_view file_name) {
   return suffix_of(file_name) == outer ? suffix_of(file_name.substr(0, file_name.size() - outer.size())) : "";
 }
 
+bool is_archive_name(std::string_view file_name) {
+  const std::string suffix = suffix_of(file_name);
+  return suffix == ".zip" || suffix == ".npz";
+}
+
 bool stays_in_folder(std::string_view name) {
   return !name.empty() && name[0] != '/' && name.find('\0') == std::string_view::npos &&
          std::ranges::count(text::split(name, '/'), "..") == 0;

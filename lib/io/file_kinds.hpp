@@ -14,6 +14,8 @@ std::string suffix_of(std::string_view file_name);
 // That of the name which decoding gives: .nii for x.nii.strk. Empty unless it ends in .strk.
 std::string inner_suffix_of(std::string_view file_name);
 
+// By its suffix: .zip or .npz.
+bool is_archive_name(std::string_view file_name);
 // Whether a name that a file has given stays inside the folder that it is taken from.
 bool stays_in_folder(std::string_view name);
 

@@ -12,6 +12,8 @@
 #include <array>
 #include <tuple>
 
+#include "io/file_kinds.hpp"
+
 namespace streak::io {
 namespace {
 
@@ -162,6 +164,19 @@ size_t FileSource::read_stream(uint64_t offset, std::span<std::byte> buffer) {
     has_ended_ = got == 0;
   }
   return 0;
+}
+
+bool is_archive(const std::string& path) try {
+  if (!is_archive_name(path)) return false;
+  refuse_special_file(path);
+  return kind_of_file(FileSource{path}.peek(4)) == kind_of_suffix(".zip");
+} catch (const Error&) {
+  return false;
+}
+
+void refuse_special_file(const std::string& path) {
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
+    fail(ErrorCode::io, "it is not a regular file");
 }
 
 }  // namespace streak::io

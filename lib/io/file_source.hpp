@@ -10,6 +10,11 @@ namespace streak::io {
 
 enum class Links : uint8_t { follow, refuse };
 
+// Whether it is a regular file named .zip or .npz that starts as a zip does. False if it cannot be read.
+bool is_archive(const std::string& path);
+// Throws if it is there, and is no regular file. Opening a FIFO would wait, and a device could be any disk.
+void refuse_special_file(const std::string& path);
+
 // A file, device or pipe. Files are read with pread and never mapped: a mapped file that shrinks kills the process, and
 // mapping is no faster.
 class FileSource final : public Source {

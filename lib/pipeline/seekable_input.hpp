@@ -10,6 +10,10 @@ namespace streak::pipeline {
 class SeekableInput {
  public:
   static const std::shared_ptr<SeekableInput>& of(const Reader& reader) { return reader.input_; }
+  // One that shares the source, which has a size.
+  static Reader reader_of(std::shared_ptr<io::Source> encoded, const Options& options) {
+    return Reader{std::make_shared<SeekableInput>(std::move(encoded), options)};
+  }
 
   SeekableInput(std::shared_ptr<io::Source> encoded, const Options& options);
 

@@ -1,6 +1,9 @@
 // Arrays from and to files, and from sources that come in pieces.
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+
+#include <streak/archive.hpp>
 
 #include "array.hpp"
 #include "array/stored_array.hpp"
@@ -54,6 +57,42 @@ nb::tuple open_bytes(const Input& file, const nb::dict& keywords) {
   return nb::make_tuple(BoundArray{array, file}, to_strs(warnings));
 }
 
+// The warnings; None if the file is one to open. `allocate` takes a shape, a dtype and whether the order is Fortran's.
+nb::object load_values(const Path& path, const nb::dict& keywords, const nb::callable& allocate) {
+  const Options options = to_options(keywords);
+  Output memory;
+  const auto warnings = without_gil([&] {
+    return formats::load_values(path, options, [&](const ArraySpec& spec) {
+      const nb::gil_scoped_acquire gil;
+      memory = nb::cast<Output>(allocate(spec.shape, spec.dtype.str().c_str(), spec.order == Order::fortran), false);
+      return span_of(memory);
+    });
+  });
+  return warnings ? nb::object{to_strs(*warnings)} : nb::none();
+}
+
+void open_archive(Archive* archive, const Path& path) {
+  without_gil([&] { std::construct_at(archive, path); });
+}
+
+nb::list array_names(const Archive& archive) {
+  nb::list names;
+  for (const Archive::Member& member : archive.members()) {
+    if (!member.name.empty()) names.append(to_str(member.name));
+  }
+  return names;
+}
+
+std::optional<size_t> find_array(const Archive& archive, const nb::bytes& name) {
+  const auto index = archive.find({name.c_str(), name.size()});
+  return index && !archive.members()[*index].name.empty() ? index : std::nullopt;
+}
+
+BoundArray array_in(const Archive& archive, size_t index, const nb::dict& keywords) {
+  const Options options = to_options(keywords);
+  return {without_gil([&] { return archive.array(index, options); })};
+}
+
 BoundArray encode_pieces(Pieces& pieces, const nb::dict& keywords) {
   const Options options = to_options(keywords);
   return {without_gil([&] { return array::encode_array(pieces.source(), options); })};
@@ -91,6 +130,12 @@ nb::bytes to_png(const BoundArray& bound) {
 
 void bind_files(nb::module_& module) {
   nb::class_<Pieces>(module, "Pieces").def(nb::init<std::string_view, const Shape&, nb::iterator>());
+  nb::class_<Archive>(module, "Archive")
+      .def("__init__", open_archive)
+      .def("names", array_names)
+      .def("find", find_array)
+      .def("array", array_in);
+  module.def("load_values", load_values);
   module.def("open_file", open_file);
   module.def("open_bytes", open_bytes, "file"_a.noconvert(), "options"_a);
   module.def("encode_pieces", encode_pieces);

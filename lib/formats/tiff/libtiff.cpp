@@ -65,20 +65,6 @@ void Tiff::on_message(const char* module, const char* format, va_list arguments)
     kept = text::trimmed(message.data(), ": ");
 }
 
-// libtiff is C, and must clean up before anything is thrown.
-template <class Transfer>
-tmsize_t Tiff::guarded(thandle_t file, const Transfer& transfer) {
-  Tiff& self = *static_cast<Tiff*>(file);
-  try {
-    const size_t size = transfer(self);
-    self.position_ += size;
-    return static_cast<tmsize_t>(size);
-  } catch (...) {
-    self.failure_ = std::current_exception();
-    return -1;
-  }
-}
-
 Tiff::Listening::Listening(Tiff* file) {
   file->error_.clear();
   file->doubt_.clear();
@@ -88,13 +74,13 @@ Tiff::Listening::Listening(Tiff* file) {
 Tiff::Listening::~Listening() { listener = nullptr; }
 
 // Without mapping the file, and without cutting its strips smaller.
-Tiff::Tiff(io::Source& file) : source_{&file}, source_size_{file.size().value_or(0)} { open("rmc"); }
+Tiff::Tiff(io::Source& file) : file_{file} { open("rmc"); }
 
-Tiff::Tiff(ByteWriter& file, bool is_big) : writer_{&file} { open(is_big ? "wl8" : "wl"); }
+Tiff::Tiff(ByteWriter& file, bool is_big) : file_{file}, is_written_{true} { open(is_big ? "wl8" : "wl"); }
 
 Tiff::~Tiff() {
   const Listening listening{this};
-  writer_ = nullptr;  // Else it would write a page that an error has left open.
+  file_.stop_writing();
   libtiff().TIFFCleanup(handle_);
 }
 
@@ -104,55 +90,35 @@ void Tiff::open(const char* mode) {
     other_handler<true> = old;
   if (const auto old = libtiff().TIFFSetWarningHandler(on_message<false>); old != on_message<false>)
     other_handler<false> = old;
+  using File = RandomAccessFile;
   const auto on_read = [](thandle_t file, void* to, tmsize_t size) {
-    return guarded(file,
-                   [&](Tiff& self) { return self.read({static_cast<std::byte*>(to), static_cast<size_t>(size)}); });
+    return static_cast<tmsize_t>(static_cast<File*>(file)->read(to, static_cast<size_t>(size)));
   };
   const auto on_write = [](thandle_t file, void* from, tmsize_t size) {
-    return guarded(file,
-                   [&](Tiff& self) { return self.write({static_cast<std::byte*>(from), static_cast<size_t>(size)}); });
+    return static_cast<tmsize_t>(static_cast<File*>(file)->write(from, static_cast<size_t>(size)));
   };
-  const auto on_seek = [](thandle_t file, toff_t offset, int origin) -> toff_t {
-    Tiff& self = *static_cast<Tiff*>(file);
-    if (origin != SEEK_SET) offset += origin == SEEK_CUR ? self.position_ : self.size();
-    return self.position_ = offset;
+  const auto on_seek = [](thandle_t file, toff_t offset, int origin) {
+    return static_cast<File*>(file)->seek(offset, origin);
   };
-  const auto on_size = [](thandle_t file) -> toff_t { return static_cast<Tiff*>(file)->size(); };
+  const auto on_size = [](thandle_t file) { return static_cast<File*>(file)->size(); };
 
   const Listening listening{this};
   handle_ = libtiff().TIFFClientOpen(
-      "", mode, this, on_read, on_write, on_seek, [](thandle_t) { return 0; }, on_size, nullptr, nullptr);
-  if (handle_ != nullptr && doubt_.empty() && !failure_) return;
-  if (handle_ != nullptr) libtiff().TIFFCleanup(handle_);
-  if (failure_) std::rethrow_exception(failure_);
-  check(false, writer_ != nullptr ? "start a TIFF file" : "read the TIFF header");
+      "", mode, &file_, on_read, on_write, on_seek, [](thandle_t) { return 0; }, on_size, nullptr, nullptr);
+  try {
+    file_.rethrow();
+    check(handle_ != nullptr, is_written_ ? "start a TIFF file" : "read the TIFF header");
+  } catch (...) {
+    if (handle_ != nullptr) libtiff().TIFFCleanup(handle_);
+    throw;
+  }
 }
 
 void Tiff::check(bool has_worked, std::string_view action) const {
   if (has_worked && doubt_.empty()) return;
   const std::string& cause = error_.empty() ? doubt_ : error_;
-  fail(writer_ != nullptr ? ErrorCode::invalid_argument : ErrorCode::corrupt, "cannot {}: {}", action,
+  fail(is_written_ ? ErrorCode::invalid_argument : ErrorCode::corrupt, "cannot {}: {}", action,
        cause.empty() ? "it is damaged or cut short" : text::printable(cause));
-}
-
-size_t Tiff::read(std::span<std::byte> out) {
-  out = out.first(io::size_within({position_, out.size()}, size()));
-  if (out.empty()) return 0;
-  if (writer_ != nullptr) {
-    writer_->written().read(position_, out);
-  } else {
-    copy_into(out, io::read_exactly(*source_, position_, out));
-  }
-  return out.size();
-}
-
-size_t Tiff::write(ByteView bytes) {
-  if (writer_ == nullptr) return 0;
-  while (size() < position_) writer_->byte(0);
-  const size_t old = io::size_within({position_, bytes.size()}, size());
-  if (old > 0) writer_->written().overwrite(position_, bytes.first(old));
-  writer_->bytes(bytes.subspan(old));
-  return bytes.size();
 }
 
 }  // namespace streak::formats

@@ -3,18 +3,19 @@
 
 #include <tiffio.h>
 
-#include "formats/byte_writer.hpp"
+#include "formats/random_access_file.hpp"
 
 namespace streak::formats {
 
-#define STREAK_TIFF_FUNCTIONS(X)                                                                             \
-  X(TIFFCleanup)                                                                                             \
-  X(TIFFClientOpen) X(TIFFCurrentDirOffset) X(TIFFFieldDataType) X(TIFFFieldPassCount) X(TIFFFieldReadCount) \
-      X(TIFFFindField) X(TIFFGetField) X(TIFFGetStrileByteCount) X(TIFFGetStrileOffset) X(TIFFIsByteSwapped) \
-          X(TIFFIsCODECConfigured) X(TIFFLastDirectory) X(TIFFMergeFieldInfo) X(TIFFReadDirectory)           \
-              X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadScanline) X(TIFFSetErrorHandler)      \
-                  X(TIFFSetField) X(TIFFSetSubDirectory) X(TIFFSetWarningHandler) X(TIFFWriteDirectory)      \
-                      X(TIFFWriteEncodedStrip) X(TIFFWriteEncodedTile)
+#define STREAK_TIFF_FUNCTIONS(X)                                                                                       \
+  X(TIFFCleanup)                                                                                                       \
+  X(TIFFClientOpen)                                                                                                    \
+  X(TIFFCurrentDirOffset)                                                                                              \
+  X(TIFFFieldDataType) X(TIFFFieldPassCount) X(TIFFFieldReadCount) X(TIFFFindField) X(TIFFGetField)                    \
+      X(TIFFGetStrileByteCount) X(TIFFGetStrileOffset) X(TIFFIsByteSwapped) X(TIFFIsCODECConfigured)                   \
+          X(TIFFLastDirectory) X(TIFFMergeFieldInfo) X(TIFFReadDirectory) X(TIFFReadEncodedStrip)                      \
+              X(TIFFReadEncodedTile) X(TIFFReadScanline) X(TIFFSetErrorHandler) X(TIFFSetField) X(TIFFSetSubDirectory) \
+                  X(TIFFSetWarningHandler) X(TIFFWriteDirectory) X(TIFFWriteEncodedStrip) X(TIFFWriteEncodedTile)
 
 struct Libtiff {
 #define STREAK_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
@@ -40,7 +41,7 @@ class Tiff {
   auto call(Function Libtiff::* function, Arguments... arguments) {
     const Listening listening{this};
     const auto result = (libtiff().*function)(handle_, arguments...);
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    file_.rethrow();
     return result;
   }
   // After a call: throws libtiff's message if it has failed, or has made up pixels and only warned.
@@ -71,21 +72,13 @@ class Tiff {
   };
 
   void open(const char* mode);
-  uint64_t size() const { return writer_ != nullptr ? writer_->size() : source_size_; }
-  size_t read(std::span<std::byte> out);
-  size_t write(ByteView bytes);
-  template <class Transfer>
-  static tmsize_t guarded(thandle_t file, const Transfer& transfer);
   template <bool IsError>
   static void on_message(const char* module, const char* format, va_list arguments);
 
-  io::Source* source_ = nullptr;
-  uint64_t source_size_ = 0;
-  ByteWriter* writer_ = nullptr;
-  uint64_t position_ = 0;
+  RandomAccessFile file_;
+  bool is_written_ = false;
   TIFF* handle_ = nullptr;
   // Of the last call.
-  std::exception_ptr failure_;
   std::string error_;
   std::string doubt_;
 };

@@ -198,7 +198,7 @@ void write(RunSourcePtr array, Destination& file) {
   if (voxels.is_compressed()) file.out.allow_rewriting();
   file.out.text(header);
   const std::string size = std::to_string(voxels.write(Wrapper::zlib, true));
-  if (voxels.is_compressed()) file.out.written().overwrite(size_offset, std::as_bytes(std::span{size}));
+  if (voxels.is_compressed()) file.out.overwrite(size_offset, std::as_bytes(std::span{size}));
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ ArraySpec as_table(const ArraySpec& spec, Order order) {
   return {spec.dtype, {spec.item_count() / spec.shape.back(), spec.shape.back()}, order};
 }
 
-std::unique_ptr<io::Source> open_data_file(const std::string& name, const FormatOptions& options) try {
+std::shared_ptr<io::Source> open_data_file(const std::string& name, const FormatOptions& options) try {
   // Else a header from a stranger could have any of the user's files copied into the output.
   if (!io::stays_in_folder(name))
     fail(ErrorCode::unsupported, "it is outside the header's folder; move it there, and change the header");
@@ -149,7 +149,7 @@ class VoxelParser final : public Parser {
   }
 
   VoxelLayout layout_;
-  std::unique_ptr<io::Source> data_file_;
+  std::shared_ptr<io::Source> data_file_;
   std::optional<ByteReader> detached_;
   ByteReader* in_;
   std::optional<Inflater> inflater_;

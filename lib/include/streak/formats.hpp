@@ -67,11 +67,12 @@ struct FormatOptions {
   std::string compression = {};               // Writing tiff, nrrd or mha. Empty for deflate.
   // A .nhdr or .mhd header has its items in another file. These open and create that, by its name from the header's
   // folder. The sink must outlive the writer. A reader that is given a path needs neither.
-  std::function<std::unique_ptr<io::Source>(const std::string& name)> open_data_file = nullptr;
+  std::function<std::shared_ptr<io::Source>(const std::string& name)> open_data_file = nullptr;
   std::function<io::Sink&(const std::string& name)> create_data_file = nullptr;
 };
 
-// Reads a file once: by `next`, `test`, `info`, `array` or a writer's `add`. The constructor only detects its format.
+// Reads a file once: by `next`, `next_array`, `test`, `info`, `array` or a writer's `add`. The constructor only detects
+// its format.
 class EntryReader {
  public:
   explicit EntryReader(const std::filesystem::path& file, const FormatOptions& options = {});
@@ -99,8 +100,13 @@ class EntryReader {
   // `describe` still tell of the file's own.
   void transform(std::function<Array(const Array&)> function, const Options& options = {});
 
-  // Nothing at the end.
+  // From now on a file of masks is a label map for each image, whose values are the classes. Where masks overlap, the
+  // later one shows. `describe` gives the image's name as the attribute `image`.
+  void draw_label_maps();
+
+  // Each gives nothing at the end. The second encodes the entry, and the first array has the file's own attributes too.
   std::optional<Entry> next();
+  std::optional<Array> next_array(const Options& options = {});
   io::Report test(Context& context, const io::Request& request = {});
   // Decodes no more than it takes to know the sizes. `visit` is shown the frames of .strk.
   io::FileInfo info(const std::function<void(const io::FrameInfo&)>& visit = nullptr);
@@ -111,8 +117,11 @@ class EntryReader {
   std::vector<std::string> warnings() const;
 
  private:
+  friend class Archive;
   friend class EntryWriter;
   class State;
+
+  EntryReader(std::shared_ptr<io::Source> file, std::string name, const FormatOptions& options);
 
   std::unique_ptr<State> state_;
 };

@@ -100,6 +100,8 @@ class Reader {
 
  private:
   friend pipeline::SeekableInput;
+  explicit Reader(std::shared_ptr<pipeline::SeekableInput> input) : input_{std::move(input)} {}
+
   std::shared_ptr<pipeline::SeekableInput> input_;
 };
 

@@ -19,6 +19,7 @@ import importlib
 from types import ModuleType
 
 from streak import _core, coco
+from streak._archive import Archive
 from streak._array import Array
 from streak._bytes import compress, decompress
 from streak._codec import decode, decode_batch, encode, encode_batch, load, save
@@ -30,6 +31,7 @@ from streak._runs import repeat, runs
 
 __version__ = _core.VERSION
 __all__ = [
+    "Archive",
     "Array",
     "Entry",
     "Error",

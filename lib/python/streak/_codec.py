@@ -158,6 +158,8 @@ def load(path: Path, out: None = None, **options: Unpack[Options]) -> NDArray[An
 def load(path: Path, out: Out, **options: Unpack[Options]) -> Out: ...
 def load(path: Path, out: Any = None, **options: Unpack[Options]) -> Any:
     """As `decode`, from a file of any format that holds one array."""
+    if out is None and (values := _stored.load_values(path, options)) is not None:
+        return values
     stored = Stored.open(path, cast("Options", {"level": 1, **options}))
     with naming(stored.name):
         return _decode(stored, out)

@@ -58,6 +58,24 @@ def save(write: Callable[[], list[str]], path: Path, source: str | None = None) 
             raise
 
 
+def load_values(path: Path, options: Options) -> NDArray[Any] | None:
+    """Without encoding them on the way. None for a file that is read where it lies."""
+    made: list[NDArray[Any]] = []
+
+    def allocate(shape: list[int], dtype: str, is_fortran: bool) -> Any:
+        check_output(math.prod(shape) * np.dtype(dtype).itemsize, options)
+        made.append(np.empty(shape, dtype, "F" if is_fortran else "C"))
+        return memory_of(made[0])
+
+    name = os.fsdecode(path)
+    with naming(name):
+        doubts = _core.load_values(path, options, allocate)
+    if doubts is None:
+        return None
+    warn_of(doubts, name)
+    return made[0]
+
+
 class Stored:
     """The extension's Array, with its header at hand. `name` is its file's, for errors.
 
