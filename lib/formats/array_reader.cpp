@@ -108,7 +108,8 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
   reader->warnings = file.all_warnings();
   for (const Attribute& each : stored.spec.attributes) {
     const bool has_numbers = std::holds_alternative<Attribute::Numbers>(each.value);
-    if (has_numbers && !has_attribute(reader->attributes, each.name))
+    const bool is_scale = states_place(each) || each.name == attribute::resolution;
+    if (has_numbers && !is_scale && !has_attribute(reader->attributes, each.name))
       reader->warnings.push_back(
           fmt::format("the attribute {} is not true of a box, and is left out", text::quoted(each.name)));
   }

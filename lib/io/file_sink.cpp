@@ -91,6 +91,17 @@ void FileSink::overwrite(uint64_t offset, ByteView bytes) {
   }
 }
 
+void FileSink::read_back(uint64_t offset, std::span<std::byte> out) {
+  flush();
+  while (!out.empty()) {
+    const ssize_t got = retry([&] { return pread(file_.get(), out.data(), out.size(), static_cast<off_t>(offset)); });
+    if (got == 0) errno = EIO;
+    if (got <= 0) throw_errno("read back", name_);
+    offset += static_cast<size_t>(got);
+    out = out.subspan(static_cast<size_t>(got));
+  }
+}
+
 void FileSink::write_data(ByteView bytes) {
   if (bytes.empty()) return;
   if (open_hole_ > 0 || bytes.size() > buffer_.capacity() - buffer_.size()) write_buffer();

@@ -38,10 +38,9 @@ class FileSink final : public Sink {
   // After the last write. Also reports the errors that a network file system keeps back until a close.
   void finish();
 
-  // Makes the file hold all that has been written.
-  void flush();
-  // For bytes that have been written to a new file.
+  // Both are for bytes that have been written to a new file.
   void overwrite(uint64_t offset, ByteView bytes);
+  void read_back(uint64_t offset, std::span<std::byte> out);
   bool is_new_file() const { return is_new_file_; }
 
   const Descriptor& file() const { return file_; }
@@ -49,6 +48,7 @@ class FileSink final : public Sink {
 
  private:
   void write_data(ByteView bytes);
+  void flush();
   void write_buffer();
   void write_now(ByteView bytes);
   off_t pass_hole();

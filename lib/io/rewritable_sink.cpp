@@ -15,12 +15,6 @@ RewritableSink::RewritableSink(Sink& inner) : inner_{&inner}, file_{dynamic_cast
   if (file_ == nullptr || !file_->is_new_file()) file_ = &temporary_.emplace(make_temporary_file());
 }
 
-void RewritableSink::read(uint64_t offset, std::span<std::byte> out) {
-  file_->flush();
-  FileSource source = FileSource::from_start(file_->file());
-  copy_into(out, read_exactly(source, offset, out));
-}
-
 void RewritableSink::finish() {
   if (!temporary_) return;
   temporary_->finish();

@@ -18,7 +18,7 @@ class RewritableSink final : public Sink {
 
   // Both are for bytes that have been written.
   void overwrite(uint64_t offset, ByteView bytes) { file_->overwrite(offset, bytes); }
-  void read(uint64_t offset, std::span<std::byte> out);
+  void read(uint64_t offset, std::span<std::byte> out) { file_->read_back(offset, out); }
 
   // After the last write.
   void finish();

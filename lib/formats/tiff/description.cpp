@@ -208,6 +208,7 @@ std::optional<Series> ome_series(std::string_view description, const Pages& page
 bool is_near(double a, double b) { return std::abs(a - b) <= 1e-6 * b; }
 
 bool says_just(const Series& series, const std::string& description, const Pages& pages) {
+  if (const auto json = tifffile_series(description); json && json->is_contiguous) return false;
   const Series said = series_of(description, pages);
   return said.is_stated && said.order.empty() && said.shape == series.shape &&
          std::ranges::equal(said.spacing, series.spacing, is_near);

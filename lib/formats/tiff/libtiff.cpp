@@ -114,9 +114,7 @@ void Tiff::open(const char* mode) {
   }
 }
 
-void Tiff::check(bool has_worked, std::string_view action) const {
-  if (has_worked && doubt_.empty()) return;
-  const std::string& cause = error_.empty() ? doubt_ : error_;
+void Tiff::refuse(std::string_view action, std::string_view cause) const {
   fail(is_written_ ? ErrorCode::invalid_argument : ErrorCode::corrupt, "cannot {}: {}", action,
        cause.empty() ? "it is damaged or cut short" : text::printable(cause));
 }

@@ -7,15 +7,16 @@
 
 namespace streak::formats {
 
-#define STREAK_TIFF_FUNCTIONS(X)                                                                                       \
-  X(TIFFCleanup)                                                                                                       \
-  X(TIFFClientOpen)                                                                                                    \
-  X(TIFFCurrentDirOffset)                                                                                              \
-  X(TIFFFieldDataType) X(TIFFFieldPassCount) X(TIFFFieldReadCount) X(TIFFFindField) X(TIFFGetField)                    \
-      X(TIFFGetStrileByteCount) X(TIFFGetStrileOffset) X(TIFFIsByteSwapped) X(TIFFIsCODECConfigured)                   \
-          X(TIFFLastDirectory) X(TIFFMergeFieldInfo) X(TIFFReadDirectory) X(TIFFReadEncodedStrip)                      \
-              X(TIFFReadEncodedTile) X(TIFFReadScanline) X(TIFFSetErrorHandler) X(TIFFSetField) X(TIFFSetSubDirectory) \
-                  X(TIFFSetWarningHandler) X(TIFFWriteDirectory) X(TIFFWriteEncodedStrip) X(TIFFWriteEncodedTile)
+#define STREAK_TIFF_FUNCTIONS(X)                                                                                      \
+  X(TIFFCleanup)                                                                                                      \
+  X(TIFFClientOpen)                                                                                                   \
+  X(TIFFCurrentDirOffset)                                                                                             \
+  X(TIFFFieldDataType)                                                                                                \
+  X(TIFFFieldPassCount) X(TIFFFieldReadCount) X(TIFFFindField) X(TIFFGetField) X(TIFFGetStrileByteCount)              \
+      X(TIFFGetStrileOffset) X(TIFFIsByteSwapped) X(TIFFIsCODECConfigured) X(TIFFLastDirectory) X(TIFFMergeFieldInfo) \
+          X(TIFFReadDirectory) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadScanline)                     \
+              X(TIFFSetErrorHandler) X(TIFFSetField) X(TIFFSetSubDirectory) X(TIFFSetWarningHandler)                  \
+                  X(TIFFWriteDirectory) X(TIFFWriteEncodedStrip) X(TIFFWriteEncodedTile)
 
 struct Libtiff {
 #define STREAK_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
@@ -45,10 +46,14 @@ class Tiff {
     return result;
   }
   // After a call: throws libtiff's message if it has failed, or has made up pixels and only warned.
-  void check(bool has_worked, std::string_view action) const;
   template <std::invocable MakeAction>
   void check(bool has_worked, const MakeAction& action) const {
-    if (!has_worked || !doubt_.empty()) check(has_worked, action());
+    if (has_worked && doubt_.empty()) return;
+    const std::string cause = error_.empty() ? doubt_ : error_;  // Before `action` makes other calls.
+    refuse(action(), cause);
+  }
+  void check(bool has_worked, const char* action) const {
+    check(has_worked, [action] { return action; });
   }
 
   // For a tag with one value.
@@ -72,6 +77,7 @@ class Tiff {
   };
 
   void open(const char* mode);
+  [[noreturn]] void refuse(std::string_view action, std::string_view cause) const;
   template <bool IsError>
   static void on_message(const char* module, const char* format, va_list arguments);
 

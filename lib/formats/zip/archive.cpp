@@ -44,6 +44,8 @@ class Archive::State {
     source_ = open_unchanging(file);
     if (!source_->size()) source_ = std::make_shared<io::MemorySource>(io::read_all(*source_));
     io::refuse_placeholder(ByteReader{*source_}.peek(io::kind_bytes));
+    constexpr size_t empty_zip_bytes = 22;  // minizip takes such a one for damaged.
+    if (source_->size() == empty_zip_bytes && io::is_archive(file)) return;
     stored_ = idle_.emplace_back(std::make_unique<ZipReader>(source_))->list();
     for (ZipMember& member : stored_)
       std::ranges::replace(member.path, '\\', '/');  // As Windows tools have written it.

@@ -11,6 +11,8 @@ read volumes from $STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_ca
 `coco` and `coco-gpu` read their masks from $STREAK_FORMATS, and `known-formats` its files from $STREAK_ARRAYS.
 `plain-zstd` needs NumPy. `operations` needs the Python package, SciPy, cc3d, fastremap and fastmorph; `operations-gpu`
 torch, CuPy and cuCIM; and `compare` nibabel. All three read $STREAK_PAIRS.
+`loading` needs the Python package, nibabel, tifffile, imagecodecs, SimpleITK and Pillow, and reads $STREAK_ARRAYS,
+$STREAK_PAIRS and $STREAK_VOLUMES. `zip` needs the package and Pillow.
 """
 
 import argparse
@@ -25,6 +27,7 @@ import files
 import foreign
 import hostile
 import limits
+import loading
 import masks
 import operations
 import package
@@ -54,6 +57,8 @@ SECTIONS = {
     "nifti": arrays.nifti,
     "formats": foreign.formats,
     "formats-memory": foreign.memory,
+    "loading": loading.label_files,
+    "zip": loading.many_masks,
     "slow-inputs": hostile.proportion,
     "claims": hostile.claims,
     "bus": gpu.bus,
