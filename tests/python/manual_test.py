@@ -31,6 +31,9 @@ EXAMPLES = {
     "h5py": ["h5py"],
     "zarr": ["numcodecs"],
     "distributed": ["numcodecs", "distributed"],  # Two worker processes.
+    "nibabel": ["nibabel"],
+    "SimpleITK": ["nibabel", "SimpleITK"],
+    "monai": ["nibabel", "monai"],
 }
 ON_A_GPU = ["bounding_boxes", "DataLoader", "cuda"]
 
