@@ -25,6 +25,9 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 add_library(streak_highway INTERFACE)
 target_include_directories(streak_highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
 target_compile_definitions(streak_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)  # NEON alone: the targets above it, such as SVE, lack the operators.
+  target_compile_definitions(streak_highway INTERFACE HWY_COMPILE_ONLY_STATIC "HWY_BROKEN_TARGETS=(HWY_NEON-1)")
+endif()
 
 # Makes the target streak_NAME of the sources in the folder NAME. A layer can include and call only those that it links:
 # its include path is a folder that holds nothing but a link to its own. Its folder gpu/ needs the CUDA Toolkit, and its
@@ -81,8 +84,9 @@ add_layer(pipeline)
 target_link_libraries(streak_pipeline PUBLIC streak_container streak_engine)
 
 add_layer(array)
-# Without fused multiply-adds, the host and a GPU find the same distances.
-set_source_files_properties(array/host_operations.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Without fused multiply-adds, every processor and a GPU find the same distances and centroids.
+set_source_files_properties(array/host_operations.cpp array/ops/tallies.cpp array/statistics.cpp
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(streak_array PUBLIC streak_pipeline)
 
 add_layer(masks)
