@@ -13,12 +13,20 @@ add_library(test_helpers STATIC
 target_link_libraries(test_helpers PUBLIC doctest::doctest streak_array)
 target_include_directories(test_helpers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+set(command_folder $<TARGET_FILE_DIR:streak>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(command_folder ${CMAKE_CURRENT_BINARY_DIR}/emulated)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  file(GENERATE OUTPUT ${command_folder}/streak CONTENT "#!/bin/sh\nexec '${emulator}' '$<TARGET_FILE:streak>' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
+
 # A test that finds streak on its PATH, and exits with 77 to be skipped.
 function(add_streak_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0  # Or it waits a second for the thread that watches for signals.
-    SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:streak>)
+    SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${command_folder})
 endfunction()
 
 # Their time goes into the library, and into compiling them, which is much quicker so.
