@@ -22,3 +22,6 @@ install(TARGETS streak_hdf5 DESTINATION streak/lib/hdf5/plugin COMPONENT python)
 # A wheel can hold no links.
 install(FILES $<TARGET_FILE:streak_c> RENAME $<TARGET_SONAME_FILE_NAME:streak_c> DESTINATION streak/lib COMPONENT python)
 install(PROGRAMS $<TARGET_FILE:streak> DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+if(STREAK_LICENCES)  # A folder with those of the libraries inside.
+  install(DIRECTORY ${STREAK_LICENCES}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python)
+endif()

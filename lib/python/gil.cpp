@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -38,7 +39,8 @@ void poll_signals() {
   const Clock::duration now = Clock::now().time_since_epoch();
   if (now < next_poll || released_state == nullptr) return;
   next_poll = now + poll_interval;
-  if (gettid() != getpid()) return;  // Only the main thread runs handlers.
+  // Only the main thread runs handlers. glibc 2.28 has no gettid.
+  if (syscall(SYS_gettid) != getpid()) return;
 
   struct TakenGil {
     TakenGil() { take_gil(); }
