@@ -71,8 +71,10 @@ std::optional<std::vector<std::string>> load_values(
     if (io::NullSink nowhere; values->spec.items_size() <= options.max_output) expand_to(*values, nowhere);
     throw;
   }
-  io::SpanSink sink{memory};
-  expand_to(*values, sink);
+  auto* parser = values->spec.header ? nullptr : dynamic_cast<Parser*>(&reader->contents());
+  if (io::SpanSink sink{memory};
+      parser == nullptr || parser->plain_size() != memory.size() || !parser->read_into(memory, pass))
+    expand_to(*values, sink);
   return reader->all_warnings();
 }
 

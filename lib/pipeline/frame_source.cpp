@@ -126,6 +126,15 @@ void BuildingReader::prepare_to_pack(const Options& options) {
                            options.level >= Options{}.level);
 }
 
+bool BuildingReader::read_into(std::span<std::byte> plain, Pass& pass) {
+  if (builder_) return false;
+  FrameBuilder& out = builder_.emplace(width, plain);
+  for (uint64_t told = 0; add_more(out); told = out.filled()) pass.advance(out.filled() - told);
+  out.flush();
+  if (out.filled() < plain.size()) fail(ErrorCode::corrupt, "it holds less than its shape does");
+  return true;
+}
+
 std::vector<std::byte> BuildingReader::peek_frames(size_t size) {
   return builder().peek(size, [this] { return add_more(builder()); });
 }

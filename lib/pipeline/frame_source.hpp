@@ -88,6 +88,8 @@ class BuildingReader : public FrameReader {
 
   // Adds a bounded amount of work to `out`: a record, a row, a part of a chunk. False at the end.
   virtual bool add_more(FrameBuilder& out) = 0;
+  // In place of `next`: all the plain bytes, without a copy. False, with nothing done, if some have been read.
+  bool read_into(std::span<std::byte> plain, Pass& pass);
   // Unless the user has given a size.
   virtual size_t largest_frame(size_t wanted) const { return wanted; }
 

@@ -19,6 +19,16 @@ FrameBuilder::FrameBuilder(size_t width, size_t frame_size) : width_{width}, fra
   if (width > max_width) fail(ErrorCode::unsupported, "items of over {} bytes are not taken", max_width);
 }
 
+FrameBuilder::FrameBuilder(size_t width, std::span<std::byte> destination) : FrameBuilder{width, max_plain_bytes} {
+  has_destination_ = true;
+  bytes_ = destination;
+}
+
+std::span<std::byte> FrameBuilder::take_destination(uint64_t size) {
+  if (size > bytes_.size() - open_.size) fail(ErrorCode::corrupt, "it holds more than its shape does");
+  return bytes_.subspan(std::exchange(open_.size, open_.size + size), size);
+}
+
 void FrameBuilder::set_frame_size(size_t size, bool joins_small_frames) {
   close_frame();
   release_closed();
@@ -41,6 +51,7 @@ void FrameBuilder::add_bytes(ByteView items) {
 
 std::span<std::byte> FrameBuilder::add_bytes(size_t size) {
   close_run();
+  if (has_destination_) return take_destination(size);
   count_plain(size / width_);
   if (run_count_ > 0 || open_.size + size > frame_size_) close_frame();
   if (bytes_.empty()) bytes_ = open_.memory.reserve(std::max(frame_size_, most_bytes_at_once));
@@ -77,7 +88,9 @@ void FrameBuilder::close_run() {
   const uint64_t size = count * width_;
   const ByteView value = ByteView{open_value_}.first(width_);
   if (run_count_ == most_runs && joins_small_frames_) write_out_runs();
-  if (size >= frame_size_) {
+  if (has_destination_) {
+    repeat_into(take_destination(size), value);
+  } else if (size >= frame_size_) {
     close_frame();
     open_.size = size;
     push_open(Fill{value, size});
@@ -116,7 +129,7 @@ std::span<std::byte> FrameBuilder::write_out(OwnedFrame& owned) {
 Frame FrameBuilder::listed_runs() const { return simplified({.size = open_.size, .list = runs_.first(run_count_)}); }
 
 void FrameBuilder::close_frame() {
-  if (open_.size > 0) push_open(run_count_ > 0 ? listed_runs() : Bytes{bytes_.first(open_.size)});
+  if (open_.size > 0 && !has_destination_) push_open(run_count_ > 0 ? listed_runs() : Bytes{bytes_.first(open_.size)});
 }
 
 void FrameBuilder::push_open(const Frame& frame) {

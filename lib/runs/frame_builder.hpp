@@ -18,6 +18,10 @@ class FrameBuilder {
 
   // Throws if the items are too wide.
   explicit FrameBuilder(size_t width, size_t frame_size = cached_frame_size);
+  // One that makes no frames: it writes all the items into this memory, and throws rather than pass its end.
+  FrameBuilder(size_t width, std::span<std::byte> destination);
+  // Of that memory.
+  uint64_t filled() const { return open_.size; }
 
   // For frames that will be packed. Small ones pack worse, but joining them takes writing out their runs.
   void set_frame_size(size_t size, bool joins_small_frames);
@@ -79,6 +83,7 @@ class FrameBuilder {
 
   Frame take_frame(Buffer& buffer);
   std::vector<std::byte> ready_bytes(size_t size) const;
+  std::span<std::byte> take_destination(uint64_t size);
   void close_run();
   void list_run(uint64_t count);
   void write_out_runs();
@@ -96,6 +101,7 @@ class FrameBuilder {
   size_t frame_size_;
   bool joins_small_frames_ = false;
   bool has_ended_ = false;
+  bool has_destination_ = false;  // It is `bytes_`.
   std::array<std::byte, max_width + 1> open_value_{};
   uint64_t open_count_ = 0;
   uint64_t plain_size_ = 0;

@@ -7,6 +7,8 @@ import struct
 import subprocess
 import sys
 import unittest
+import zipfile
+import zlib
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "formats"))
@@ -14,6 +16,9 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "formats"))
 import pictures_test as pictures
 import streams_test as streams
 from fixture import Case, need
+from tiff_files import tiff
+from volume_files import mha, nrrd
+from zip_test import zipped
 
 xxhash = need("xxhash")
 SIDE = 1 << 20
@@ -55,6 +60,14 @@ CLAIMS = {
     "a.tga": (patched(pictures.tga(10, 32, b"\xffabcd"), 12, "<HH", 65535, 65535), "cut short"),
     "a.bmp": (patched(pictures.bmp(b"\0\1"), 18, "<ii", SIDE, SIDE), "would pass the limit"),
     "a.dcm": (pictures.dicom(pictures.frame(b"\xfba"), frames=b"999999999 "), "ends after 1 of"),
+    "a.nrrd": (nrrd(b"abc", "encoding: raw", sizes=f"{SIDE} {SIDE}"), "holds less than"),
+    "layers.nrrd": (nrrd(b"1 " * 999, "encoding: text", "kinds: list domain", sizes="99 9999"), "holds less than"),
+    "a.mha": (mha(zlib.compress(b"abc"), "CompressedData = True", sizes=f"{SIDE} {SIDE}"), "holds less than"),
+    "a.tif": (tiff(SIDE, SIDE, b"abc"), "cut short|too few"),
+    "strip.tif": (tiff(SIDE, SIDE, zlib.compress(b"abc"), {259: 8}), "cannot decode strip 0"),
+    "strips.tif": (tiff(1 << 31, 8, b"abcdefgh", {278: 1}), "cannot read the TIFF header"),
+    "row.tif": (tiff(1, 1 << 31, b"abc"), "passes the limit"),
+    "tile.tif": (tiff(2, 2, b"abc", {322: SIDE, 323: SIDE}), "passes the limit"),
     "item.dcm": (pictures.dicom()[:-8] + pictures.element(0xFFFEE000, b"", b"ab", 0xFFFFFFF0), "cut short"),
 }
 
@@ -85,6 +98,14 @@ class ClaimsTest(Case):
                 is_whole = message == "would pass the limit" and name != "fill.strk"
                 self.assertRegex(ran.stderr.decode(), "^$" if is_whole else f"^streak: {name}: ")
                 self.assertEqual(ran.returncode, 0 if is_whole else 1)
+
+    def test_a_zip_may_state_any_size_and_any_number_of_members(self):
+        whole = zipped([("a.npy", bytes(99))], zipfile.ZIP_DEFLATED)
+        for file, message in [
+            (patched(patched(whole, 22, "<I", 2**32 - 2), whole.index(b"PK\1\2") + 24, "<I", 2**32 - 2), "holds less"),
+            (patched(whole, len(whole) - 14, "<HH", 60_000, 60_000), "the zip file is damaged"),
+        ]:
+            self.assertIn(message, self.run_capped(f"convert {self.write('a.zip', file)} -o b.zip").stderr.decode())
 
     def test_a_large_mask_is_converted_under_the_cap(self):
         side = 50_000

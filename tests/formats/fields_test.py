@@ -384,7 +384,7 @@ class LabelsTest(FieldsCase):
         self.refused("convert --labels -o a.csv", png(np.zeros((2, 3, 3)), RGB, 16), "this has 6 bytes a pixel")
         self.refused("convert --labels -o a.csv", npy(LABELS / 2), "1.5 is not a whole number")
         self.refused("convert -o a.csv", npy(LABELS), "--labels makes a mask of each value")
-        self.refused("convert --labels --to strk", npy(LABELS), "is for --to coco and --to csv", 2)
+        self.refused("convert --labels --to pairs", npy(LABELS), "is for formats that hold masks or arrays", 2)
 
     def test_labels_of_noise(self):
         for dtype, values in {"u8": [0, 1, 2**63, 2**64 - 1], "i8": [-(2**63), -1, 0, 2**63 - 1]}.items():

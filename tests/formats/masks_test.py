@@ -138,7 +138,7 @@ class CocoTest(Case):
             self.refused("convert -o out.json", data, message)
 
     def test_no_hint_takes_a_header_for_data(self):
-        for start, kind in ((b"II*\0", "a TIFF file"), (b"8BPS", "a Photoshop file"), (b"PK\3\4", "a ZIP archive")):
+        for start, kind in ((b"GIF8", "a GIF file"), (b"8BPS", "a Photoshop file"), (b"PK\3\4", "a ZIP archive")):
             for words in ("decode", "convert --to strk", "encode --to coco"):
                 ran = self.run_streak(words, start + bytes(99))
                 self.assertEqual((ran.returncode, kind in ran.stderr.decode(), b"--" in ran.stderr), (1, True, False))

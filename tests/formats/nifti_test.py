@@ -239,7 +239,7 @@ class NiftiTest(ArrayCase):
             "--from nifti": gzip.compress(nifti(volume((4, 5, 6)))),
             "gzip -dc": gzip.compress(b"words"),
             "--from png": b"\x89PNG\r\n\x1a\n" + noise,
-            "TIFF": b"II*\0" + noise,
+            "--from tiff": b"II*\0" + noise,
             "h5repack": b"\x89HDF\r\n\x1a\n" + noise,
         }
         for advice, data in cases.items():

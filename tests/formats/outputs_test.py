@@ -39,7 +39,7 @@ class NameTest(ArrayCase):
             for source in ([array], [array, "--box", "0"], [masks]):
                 with self.subTest(suffix=suffix, source=source):
                     self.refused(["decode", *source, "-o", f"out.{suffix}"], b"", f"its .{suffix.lower()} says")
-        self.refused(["decode", self.encode(bytes(1 << 20), "zeros"), "-o", "out.tif"], b"", "says a TIFF file")
+        self.refused(["decode", self.encode(bytes(1 << 20), "zeros"), "-o", "out.gif"], b"", "says a GIF file")
 
     def test_nor_does_encoding_or_converting(self):
         self.write("a.npy", npy(LABELS > 2))

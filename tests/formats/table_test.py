@@ -9,13 +9,17 @@ import json
 import re
 import struct
 import unittest
+import zlib
 
 import pictures_test as pictures
 from arrays_test import ArrayCase, np, npy, volume
 from masks_test import coco, pairs_of, rle_of
 from nifti_test import nibabel, nifti
+from PIL import ImageSequence
 from png_test import Image, png
 from streams_test import FILL, RAW, sparse_image
+from tiff_files import tiff
+from volume_files import mha, nrrd
 
 MASK = (volume((128, 64)) > 2).astype("u1")
 GRID = MASK.reshape(8, 16, 64)
@@ -53,6 +57,9 @@ INPUTS = {
     "bmp": (bmp(), COLOURS, []),
     "nifti": (gzip.compress(nifti(MASK)), MASK, []),
     "png": (png(MASK), MASK, []),
+    "tiff": (tiff(128, 64, packbits(MASK), {259: 32773}), MASK, []),
+    "nrrd": (nrrd(MASK.tobytes("F"), "encoding: raw", sizes="128 64"), MASK, []),
+    "mha": (mha(MASK.tobytes("F"), sizes="128 64"), MASK, []),
 }
 
 
@@ -93,6 +100,20 @@ def read_binvox(file):
     return np.repeat(list(body[::2]), list(body[1::2])).reshape([*map(int, header.split()[3:6])])
 
 
+def read_tiff(file):
+    return [np.array(page) for page in ImageSequence.Iterator(Image.open(io.BytesIO(file)))]
+
+
+def read_volume(file, end, sizes, channels):
+    """Any channels are stored first."""
+    header, body = file.split(end, 1)
+    shape = [*map(int, re.search(sizes, header)[1].split())]
+    items = np.frombuffer(zlib.decompress(body, 47), "u1")
+    if channels not in header:
+        return items.reshape(shape, order="F")
+    return np.moveaxis(items.reshape([3, *shape[-2:]], order="F"), 0, -1)
+
+
 BYTES_OUT = {
     "pairs": lambda file: np.repeat(np.frombuffer(file[1::2], "u1"), list(file[::2])).tobytes(),
     "packbits": lambda file: b"".join(read_packbits(file)),
@@ -103,6 +124,9 @@ ARRAYS_OUT = {
     "pnm": lambda file: list(read_pnm(file)),
     "nifti": lambda file: nibabel.Nifti1Image.from_bytes(gzip.decompress(file)).dataobj,
     "png": lambda file: Image.open(io.BytesIO(file)),
+    "tiff": read_tiff,
+    "nrrd": lambda file: read_volume(file, b"\n\n", rb"sizes: (.*)", b"vector"),
+    "mha": lambda file: read_volume(file, b"LOCAL\n", rb"DimSize = (.*)", b"Channels"),
 }
 MASKS_OUT = {"coco": read_coco, "csv": lambda file: list(read_csv(file)), "binvox": read_binvox}
 
@@ -129,7 +153,7 @@ class TableTest(ArrayCase):
         else:
             wanted = array.any(axis=-1) if is_colour and output in MASKS_OUT else array
             found = (ARRAYS_OUT | MASKS_OUT)[output](self.streak(words, file))
-            self.assertEqual(np.squeeze(np.asarray(found)).tolist(), wanted.tolist())
+            self.assertTrue(np.array_equal(np.squeeze(np.asarray(found)), wanted))
 
     def walk(self, source, file, array, options):
         words = ["--from", source, *options]

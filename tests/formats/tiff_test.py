@@ -65,7 +65,9 @@ class ReadingTest(TiffCase):
     def test_odd_numbers_of_bits_come_back(self):
         for bits in (2, 4, 7, 12, 20, 31):
             with self.subTest(bits=bits):
-                array = np.random.default_rng(bits).integers(0, 1 << bits, (9, 13)).astype(np.min_scalar_type(1 << bits))
+                array = (
+                    np.random.default_rng(bits).integers(0, 1 << bits, (9, 13)).astype(np.min_scalar_type(1 << bits))
+                )
                 rows = np.unpackbits(array.astype(">u4").view("u1").reshape(9, 13, 4), axis=-1)[..., -bits:]
                 file = tiff(9, 13, np.packbits(rows.reshape(9, -1), axis=-1).tobytes(), bits=bits)
                 self.assert_same(self.read(file), array)
@@ -223,7 +225,9 @@ class MapTest(TiffCase):
     def map_file(self, array, transform=NORTH_UP, point=False, **options):
         count, height, width = array.shape
         profile = {"driver": "GTiff", "crs": "EPSG:32633", "dtype": array.dtype, "transform": transform}
-        with rasterio.open(self.folder / "a.tif", "w", **profile, **options, count=count, height=height, width=width) as file:
+        with rasterio.open(
+            self.folder / "a.tif", "w", **profile, **options, count=count, height=height, width=width
+        ) as file:
             file.update_tags(AREA_OR_POINT="Point" if point else "Area", source="a survey")
             file.write(array)
 

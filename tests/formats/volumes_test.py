@@ -17,6 +17,7 @@ from pathlib import Path
 
 from arrays_test import ArrayCase, np, npy, volume
 from fixture import need
+from volume_files import mha, nrrd
 
 sitk = need("SimpleITK")
 nibabel = need("nibabel")
@@ -49,16 +50,6 @@ def image_of(array, seed=0, has_layers=False):
     direction[:turned, :turned] = np.linalg.qr(random.normal(size=(turned, turned)))[0] * random.choice([-1, 1], turned)
     image.SetDirection(direction.ravel().tolist())
     return image
-
-
-def nrrd(body, *lines, kind="uint8", sizes="3 2"):
-    header = ["NRRD0004", f"type: {kind}", f"dimension: {len(sizes.split())}", f"sizes: {sizes}", *lines]
-    return "\n".join(header).encode() + b"\n\n" + body
-
-
-def mha(body, *lines, sizes="3 2", data="LOCAL"):
-    header = [f"NDims = {len(sizes.split())}", f"DimSize = {sizes}", "ElementType = MET_UCHAR", *lines]
-    return "\n".join([*header, f"ElementDataFile = {data}\n"]).encode() + body
 
 
 class VolumeCase(ArrayCase):
@@ -102,7 +93,14 @@ class PlaceTest(VolumeCase):
 
     def test_a_nifti_file_is_taken_as_itk_takes_it(self):
         first, second = np.diag([2.0, 3, 4, 1]), np.array([[0, 3.0, 0, 5], [2, 0, 0, 6], [0, 0, 4, 7], [0, 0, 0, 1]])
-        for qform, sform, unit in [(0, 0, "mm"), (1, 0, "mm"), (0, 2, "mm"), (1, 1, "mm"), (1, 2, "mm"), (1, 0, "micron")]:
+        for qform, sform, unit in [
+            (0, 0, "mm"),
+            (1, 0, "mm"),
+            (0, 2, "mm"),
+            (1, 1, "mm"),
+            (1, 2, "mm"),
+            (1, 0, "micron"),
+        ]:
             with self.subTest(qform=qform, sform=sform, unit=unit):
                 image = nibabel.Nifti1Image(LABELS, None)
                 image.header.set_qform(first, qform)
@@ -152,6 +150,11 @@ class SegmentsTest(VolumeCase):
             self.assertEqual(self.keys("c.seg.nrrd"), SEGMENTS)
         self.assert_same_image(self.image("b.mha"), self.image("a.seg.nrrd"))
 
+    def test_any_number_of_layers(self):
+        for count, dtype in [(3, "u1"), (4, "i4"), (9, "i2")]:
+            layers = volume((7, 6, 5, count), dtype)
+            self.assert_same(self.read(self.save(image_of(layers, has_layers=True), "b.mha")), layers)
+
     def test_segments_stay_true(self):
         self.streak("convert --box 1:,:,:,1 a.seg.nrrd -o b.nrrd")
         wanted = {"Name": "a cyst", "LabelValue": "2", "Layer": "0", "Extent": "0 5 0 5 0 4"}
@@ -170,7 +173,7 @@ class SegmentsTest(VolumeCase):
 
 class StorageTest(VolumeCase):
     def test_each_dtype(self):
-        for dtype, suffix in itertools.product("? u1 i1 >u2 i2 u4 >i4 u8 i8 f4 >f8".split(), (".nrrd", ".mha")):
+        for dtype, suffix in itertools.product(["?", "u1", "i1", ">u2", "i2", "u4", ">i4", "u8", "i8", "f4", ">f8"], (".nrrd", ".mha")):
             with self.subTest(dtype=dtype, suffix=suffix):
                 array = LABELS.astype(dtype)
                 self.streak(f"convert -f -o a{suffix}", npy(array))
@@ -245,7 +248,11 @@ class SamplesTest(VolumeCase):
                 self.streak(f"convert -f a.strk -o b{path.suffix}")
                 for name in (path, "a.strk", f"b{path.suffix}"):
                     array = self.read(f"-q {name}")
-                    found = ["x".join(map(str, array.shape)), array.dtype.name, hashlib.sha256(array.tobytes()).hexdigest()]
+                    found = [
+                        "x".join(map(str, array.shape)),
+                        array.dtype.name,
+                        hashlib.sha256(array.tobytes()).hexdigest(),
+                    ]
                     self.assertEqual(found, [row["shape"], row["dtype"], row["sha256"]])
                 self.assert_same_image(self.image(f"b{path.suffix}"), sitk.ReadImage(path))
                 spacing = json.loads(self.streak("info --json a.strk"))["attributes"].get("spacing", [])

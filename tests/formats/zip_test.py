@@ -4,6 +4,7 @@
 import io
 import json
 import os
+import struct
 import time
 import unittest
 import warnings
@@ -18,10 +19,10 @@ MAPS = {name: volume((20, 30 + number)) for number, name in enumerate(["a", "b c
 
 def zipped(members, method=zipfile.ZIP_STORED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", method) as archive, warnings.catch_warnings():
+    with zipfile.ZipFile(file, "w") as archive, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name, data in members:
-            archive.writestr(name, data)
+            archive.writestr(zipfile.ZipInfo(name), data, method)
     return file.getvalue()
 
 
@@ -35,7 +36,13 @@ def annotation_file(classes=(3, 7, 3, 300)):
     names = {1: "../up.jpg", 2: "two.jpg", 3: "empty.jpg"}
     images = [{"id": number, "file_name": name, "height": 9, "width": 11} for number, name in names.items()]
     categories = [{"id": category, "name": f"class {category}"} for category in dict.fromkeys(classes)]
-    return {"info": {"year": 1}, "licenses": [], "annotations": annotations, "images": images, "categories": categories}, masks
+    return {
+        "info": {"year": 1},
+        "licenses": [],
+        "annotations": annotations,
+        "images": images,
+        "categories": categories,
+    }, masks
 
 
 class ZipTest(ArrayCase):
@@ -77,7 +84,9 @@ class ZipTest(ArrayCase):
         self.streak("encode -qr masks -o a.zip")
         self.streak("decode a.zip -O back")
         for path in (self.folder / "masks").rglob("*.*"):
-            self.assertEqual((self.folder / "back" / path.relative_to(self.folder / "masks")).read_bytes(), path.read_bytes())
+            self.assertEqual(
+                (self.folder / "back" / path.relative_to(self.folder / "masks")).read_bytes(), path.read_bytes()
+            )
 
     def test_npz_both_ways(self):
         self.streak("convert -r masks -o a.npz")
@@ -98,7 +107,11 @@ class ZipTest(ArrayCase):
         self.write("a.zip", zipped((f"{number}.pgm", b"P5 1 1 255 \7") for number in range(66_000)))
         self.streak("convert a.zip -o b.zip")
         self.assertEqual(len(self.members("b.zip")), 66_000)
-        self.assertEqual(self.streak("decode -c b.zip").count(b"P5"), 66_000)
+        made = (self.folder / "b.zip").read_bytes()
+        self.assertEqual(struct.unpack("<4s20x2Q", made[-98:-58]), (b"PK\6\6", 66_000, 66_000))
+        self.write("old.zip", made[:-98] + made[-22:])  # As old writers leave it.
+        for name in ("b.zip", "old.zip"):
+            self.assertEqual(self.streak(f"decode -c {name}").count(b"P5"), 66_000)
 
     def test_no_name_leads_out_of_the_folder(self):
         for name in ("../a.npy", "in/../../a.npy", "..\\a.npy", f"{self.folder}/a.npy"):
@@ -154,14 +167,24 @@ class LabelMapTest(ArrayCase):
     def test_each_image_gets_its_classes_and_the_later_mask_shows(self):
         for words in ("--labels --to png", "--to png", "--labels --to tiff", "--labels --to npy"):
             masks = self.draw((3, 7, 3, 300), f"{words} -O {words[-3:]}")
-            wanted = {"_.._up": np.where(masks[3], 300, 3 * (masks[0] | masks[2])), "empty": masks[0] * 0, "two": 7 * masks[1]}
+            wanted = {
+                "_.._up": np.where(masks[3], 300, 3 * (masks[0] | masks[2])),
+                "empty": masks[0] * 0,
+                "two": 7 * masks[1],
+            }
             paths = sorted((self.folder / words[-3:]).iterdir())
             self.assertEqual([path.stem for path in paths], list(wanted))
             for path in paths:
-                self.assert_same(np.load(path) if path.suffix == ".npy" else np.array(Image.open(path)), wanted[path.stem].astype("u2"))
+                self.assert_same(
+                    np.load(path) if path.suffix == ".npy" else np.array(Image.open(path)),
+                    wanted[path.stem].astype("u2"),
+                )
 
     def test_no_class_is_taken_for_the_background(self):
-        for classes, value, warning in [((1, 0, 1, 2), 1, "plus 1"), (("dog", "owl", "dog", "cat"), 3, "1 'cat', 2 'dog', 3 'owl'")]:
+        for classes, value, warning in [
+            ((1, 0, 1, 2), 1, "plus 1"),
+            (("dog", "owl", "dog", "cat"), 3, "1 'cat', 2 'dog', 3 'owl'"),
+        ]:
             masks = self.draw(classes, "--labels -o a.npz", warning)
             with np.load(self.folder / "a.npz") as maps:
                 self.assert_same(maps["two"], masks[1].astype("u1") * value)
@@ -170,7 +193,9 @@ class LabelMapTest(ArrayCase):
         table = "ImageId,ClassId,EncodedPixels\na.jpg,2,1 2\na.jpg,4,2 2\n"
         self.streak("convert --labels --shape 2x2 --from csv -o a.npy", table)
         self.assertEqual(np.load(self.folder / "a.npy").tolist(), [[2, 4], [4, 0]])
-        self.refused("convert --labels --shape 2x2 --from csv -o b.npy", table + "b.jpg,1,\n", "it has 2 images; -O DIR")
+        self.refused(
+            "convert --labels --shape 2x2 --from csv -o b.npy", table + "b.jpg,1,\n", "it has 2 images; -O DIR"
+        )
         self.refused("convert --labels a.npy -o b.png", b"", "from the masks of a COCO or CSV file")
 
 

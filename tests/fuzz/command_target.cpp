@@ -23,7 +23,7 @@ void check_command(const app::Command& command) {
 void check_mask_names(std::span<const std::string> ids) {
   const app::Plan plan{.tasks = {{.input = "in/masks.json", .output = "out/masks"}}};
   std::set<std::string> seen;
-  for (const std::string& name : app::MaskNames{plan}.assign(plan.tasks[0], ids)) {
+  for (const std::string& name : app::MaskNames{plan}.assign(plan.tasks[0], ids, ".npy")) {
     require(name.starts_with("out/") && name.rfind('/') == 3 && name[4] != '.', "a mask's file is in its folder");
     require(name.size() < 256 && seen.insert(text::lower_case(name)).second, "a mask has a name of its own");
   }

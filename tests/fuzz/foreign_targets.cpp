@@ -1,7 +1,10 @@
 #include <numeric>
 
+#include <streak/archive.hpp>
+
 #include "formats/table.hpp"
 #include "fuzz/targets.hpp"
+#include "io/rewritable_sink.hpp"
 
 namespace streak::fuzz {
 namespace {
@@ -99,12 +102,32 @@ const Format& writable_format(size_t number) {
 }
 
 void decode_to_array(ByteView file, const FormatOptions& settings, ByteView plain) {
-  constexpr std::array names{"a.npy", "a.pgm", "a.ppm", "a.png", "a.nii", "a.nii.gz"};
+  constexpr std::array names{"a.npy", "a.pgm", "a.ppm", "a.png", "a.nii", "a.nii.gz", "a.tif", "a.nrrd", "a.mha"};
   const std::string name = names.at(file.size() / 2 % names.size());
   const auto array = convert(file, settings, {.format = "raw"}, name);
   if (!array || name != names[0] || may_have_header(plain) || formats::detect_array_format(plain) != nullptr) return;
   require(array->size() >= plain.size(), "an array is whole");
   require(std::ranges::equal(ByteView{*array}.last(plain.size()), plain), ".npy has the bytes");
+}
+
+// With all the attributes that the reader has found.
+void write_again(const Format& format, ByteView file, const FormatOptions& settings, ByteView plain) {
+  if (const auto written = convert(file, settings, {.format = std::string{format.name}}))
+    require_same(format, *written, settings, plain);
+}
+
+void draw_label_maps(ByteView file, const FormatOptions& settings) {
+  collect([&](io::Sink& sink) {
+    EntryReader reader{file, settings};
+    reader.draw_label_maps();
+    for (size_t index = 0; index < reader.size(); ++index) {
+      const Entry image = reader.describe(index);
+      if (shape_bytes(image.shape, 1) > most_output) return;
+      const auto drawn = reader.next_array({.threads = 1});
+      require(drawn && drawn->shape() == image.shape, "each image gets its label map");
+      if (drawn) sink.write(drawn->encoded());
+    }
+  });
 }
 
 }  // namespace
@@ -132,6 +155,8 @@ void read_foreign(const Format& format, ByteView input) {
   require(EntryReader{input, settings}.info().plain_size == plain->size(), "and so does info");
   decode_to_array(input, settings, *plain);
   read_entries(input, settings);
+  if (format.own_option == "compression") write_again(format, input, settings, *plain);
+  if (format.holds == formats::Holds::masks) draw_label_maps(input, settings);
   convert_and_read_back(writable_format(plain->size()), input, settings, *plain);
   const auto converted = collect([&](io::Sink& sink) {
     static Context small_frames{{.device = Device::cpu, .threads = 1, .frame_size = least_frame_size}};
@@ -139,10 +164,28 @@ void read_foreign(const Format& format, ByteView input) {
     EntryWriter{sink, {.format = "strk"}}.add(reader, small_frames);
   });
   auto held = converted ? decode_strk(*converted) : std::nullopt;
-  if (const auto added = held && format.name == "png" ? parse_header(*held) : std::nullopt) {
+  if (const auto added = held && format.stored_suffix == ".npy" ? parse_header(*held) : std::nullopt) {
     held->erase(held->begin(), held->begin() + static_cast<ptrdiff_t>(added->header_size));
   }
   require(held == plain, "converting keeps the bytes");
+}
+
+void read_zip(ByteView input) {
+  io::FileSink file = io::make_temporary_file();
+  file.write(input);
+  file.finish();
+  collect([&](io::Sink&) {
+    const Archive archive{fmt::format("/proc/self/fd/{}", file.file().get())};
+    for (size_t index = 0; const Archive::Member& member : archive.members()) {
+      require(archive.find(member.path) == index, "a member is found by its path");
+      require(member.name.empty() || archive.find(member.name) == index, "and by its name");
+      collect([&](io::Sink& sink) {
+        EntryReader reader = archive.reader(index, {.max_output = most_output});
+        EntryWriter{sink, {.format = "raw"}}.add(reader, context());
+      });
+      ++index;
+    }
+  });
 }
 
 void write_foreign(ByteView input) {

@@ -1,5 +1,5 @@
-// libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, array, attributes, command, or a
-// foreign format.
+// libFuzzer's entry. STREAK_FUZZ_TARGET names the target: strk, round_trip, writers, array, attributes, command, zip,
+// or a foreign format.
 #include <fmt/format.h>
 
 #include <cstdio>
@@ -19,6 +19,7 @@ std::function<void(ByteView)> chosen_target() {
   if (name == "array") return read_array;
   if (name == "attributes") return use_attributes;
   if (name == "command") return read_command;
+  if (name == "zip") return read_zip;
   for (const formats::Format* format : formats::all_formats()) {
     if (is_foreign(*format) && name == format->name) return [format](ByteView input) { read_foreign(*format, input); };
   }

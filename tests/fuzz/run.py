@@ -7,11 +7,14 @@ With --keep, a later run starts from all that an earlier one has reached.
 
 import argparse
 import gzip
+import io
 import os
 import random
 import subprocess
 import sys
 import tempfile
+import zipfile
+import zlib
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -24,12 +27,35 @@ import nifti_test as nifti
 import pictures_test as pictures
 import png_test as png
 import streams_test as streams
+from tiff_files import tiff
+from volume_files import mha, nrrd
+from zip_test import zipped
 
 
 def attributes_and_items(path):
     file = decoder.Cursor(path.read_bytes())
     plain = b"".join(decoder.decode(decoder.read_streams(file.data)))[:255]
     return bytes([len(plain)]) + plain + decoder.read_attributes(decoder.read_header(file), file)
+
+
+def tiff_seeds():
+    def by_pillow(mode, **options):
+        file, picture = io.BytesIO(), png.Image.fromarray(arrays.volume((5, 9))).convert(mode)
+        picture.save(file, "tiff", save_all=True, append_images=[picture], **options)
+        return file.getvalue()
+
+    sizes = 'SizeX="9" SizeY="5" SizeZ="2" SizeC="1" SizeT="1" PhysicalSizeX="2" PhysicalSizeZUnit="nm"'
+    pages = '<TiffData IFD="1" FirstZ="0"/><TiffData IFD="0" FirstZ="1"/>'
+    ome = f'<OME><Image><Pixels DimensionOrder="XYZCT" Type="uint8" {sizes}>{pages}</Pixels></Image></OME>'
+    return [
+        by_pillow("L", compression="tiff_lzw", description=ome),
+        by_pillow("1", compression="group4", dpi=(3, 4), description="ImageJ=1\nslices=2\nunit=um\n"),
+        by_pillow("RGB", compression="tiff_adobe_deflate"),
+        by_pillow("P", compression="packbits"),
+        tiff(2, 3, bytes(range(18)), {270: '{"shape": [3, 2, 3], "truncated": true, "spacing": [1, 2, 3]}'}),
+        tiff(2, 3, bytes(range(10)), {33550: [1.0, 2, 0], 33922: [0.0, 0, 0, 4, 5, 0], 42113: "-1.00"}, 12, 2),
+        tiff(2, 3, bytes(range(32)), {322: 16, 323: 16, 284: 2}, 1),
+    ]
 
 
 def seeds():
@@ -47,6 +73,8 @@ def seeds():
     ]
     plain_counts = b'{"annotations": [{"id": 1, "score": NaN, "segmentation": {"size": [2, 3], "counts": [1, 4, 1]}}]}'
     voxels = nifti.nifti(arrays.volume((3, 4, 2), ">i2"), note=b"words")
+    layers = ["space directions: none (1,0,0) (0,2,1)", "space origin: (1,2,3)", "Segment0_Layer:=1"]
+    members = [("a/b.npy", masks.npy(masks.MASK)), ("a/b.mhd", mha(b"", data="c")), ("a\\c", b"abcdef")]
     return {
         "strk": [
             path.read_bytes()
@@ -107,6 +135,17 @@ def seeds():
         "tga": [pictures.tga(9, 8, b"\1\0\1\x83\0", colours=b"...bgr"), pictures.tga(10, 16, b"\x85ab", 0x10)],
         "nifti": [voxels, gzip.compress(voxels, mtime=0)],
         "png": [png.png(arrays.volume((9, 9)), png.PALETTE, 4, True), png.png(arrays.volume((2, 3, 3)), png.RGB, 16)],
+        "tiff": tiff_seeds(),
+        "nrrd": [
+            nrrd(gzip.compress(bytes(12), mtime=0), "encoding: gz", "space: RAS", *layers, sizes="2 3 2"),
+            nrrd(b"1 2 3 4 5 -6e1", "encoding: text", "spacings: nan 2", "kinds: list domain", "a:=b\\n", kind="float"),
+            nrrd(b"a\n..abcdefghijkl", "encoding: raw", "endian: big", "line skip: 1", "byte skip: -1", kind="short"),
+        ],
+        "mha": [
+            mha(zlib.compress(bytes(12)), "CompressedData = True", "ElementNumberOfChannels = 2", "Offset = 1 2"),
+            mha(b"abcdef", "TransformMatrix = 0 1 1 0", "ElementSpacing = 1 2", "HeaderSize = -1", "Segment0_Name = a"),
+        ],
+        "zip": [zipped(members, method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)],
         "bmp": [pictures.bmp(b"\1\1\0\2\1\1\0\3\2\1\2\0\0\1"), pictures.bmp(b"\3\x12\0\0\0\3\x20\x10", compression=2)],
     }
 

@@ -27,6 +27,7 @@ std::optional<Data> convert(ByteView file, const FormatOptions& from, const Form
 void read_strk(ByteView input);
 void round_trip(ByteView input);
 void read_foreign(const formats::Format& format, ByteView input);
+void read_zip(ByteView input);
 // The input is plain bytes, perhaps after a .npy, NIfTI or Netpbm header.
 void write_foreign(ByteView input);
 // The input is a line of indices, and then plain bytes.

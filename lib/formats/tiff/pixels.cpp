@@ -76,6 +76,7 @@ void PixelReader::start() {
   }
   is_plain_ = compression == COMPRESSION_NONE && tile_columns_ == 0 && page_->bits != 24 &&
               file_->get<uint16_t>(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+  is_lzw_ = compression == COMPRESSION_LZW;
   band_.reset();
 }
 
@@ -188,11 +189,14 @@ void PixelReader::read_band() {
       repeat_into(items, fill_);
       continue;
     }
-    const auto stored = page_->is_packed() ? stored_.reserve(stored_pitch * piece_rows_) : items;
+    // LZW has no checksum at its end, so rows past the page's end need not be decoded.
+    const uint64_t count = is_lzw_ ? std::min(piece_rows_, rows() - row_) : piece_rows_;
+    const auto stored =
+        (page_->is_packed() ? stored_.reserve(stored_pitch * piece_rows_) : items).first(stored_pitch * count);
     file_->check(
         file_->call(&Libtiff::TIFFReadEncodedTile, tile, stored.data(), std::ssize(stored)) == std::ssize(stored),
         [&] { return "decode " + place("tile", tile); });
-    for (uint64_t row = 0; row < piece_rows_ && page_->is_packed(); ++row)
+    for (uint64_t row = 0; row < count && page_->is_packed(); ++row)
       page_->unpack(stored.subspan(row * stored_pitch), items.subspan(row * pitch, pitch));
   }
 }

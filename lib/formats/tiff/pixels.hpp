@@ -42,6 +42,7 @@ class PixelReader {
   std::vector<std::byte> fill_;  // One item.
 
   bool is_plain_ = false;  // Its bytes can be read as they lie.
+  bool is_lzw_ = false;
   uint64_t pages_ = 1;
   uint64_t piece_rows_ = 0;  // Of a strip, or of a tile.
   uint64_t tile_columns_ = 0;

@@ -2,6 +2,7 @@
 
 #include "array/ops/convert_items.hpp"
 #include "array/ops/transpose.hpp"
+#include "array/stored_array.hpp"
 #include "formats/file_reader.hpp"
 #include "io/file_kinds.hpp"
 #include "support/text.hpp"
@@ -15,6 +16,29 @@ constexpr uint64_t most_deflate_ratio = 1032;
 // The voxels by their layers. In C order, each has its layers together.
 ArraySpec as_table(const ArraySpec& spec, Order order) {
   return {spec.dtype, {spec.item_count() / spec.shape.back(), spec.shape.back()}, order};
+}
+
+// The same items, under another spec.
+class Reshaped final : public RunSource {
+ public:
+  Reshaped(RunSourcePtr inner, ArraySpec array) : RunSource{std::move(array)}, inner_{std::move(inner)} {}
+
+  std::optional<Frame> next() override { return inner_->next(); }
+
+ private:
+  RunSourcePtr inner_;
+};
+
+// Voxels have long runs where their items have none, so picking from those is quicker than transposing these.
+RunSourcePtr one_layer(RunSourcePtr table, size_t layer) {
+  const Dtype dtype = table->spec.dtype;
+  const Shape shape = table->spec.shape;
+  table->spec.channels = shape[1];
+  return array::converted(std::move(table), {dtype, {shape[0]}},
+                          [size = dtype.size(), count = shape[1], layer](ByteView voxels, std::span<std::byte> items) {
+                            for (size_t at = 0; at < items.size(); ++at)
+                              items[at] = voxels[(at & ~(size - 1)) * count + layer * size + (at & (size - 1))];
+                          });
 }
 
 std::shared_ptr<io::Source> open_data_file(const std::string& name, const FormatOptions& options) try {
@@ -80,17 +104,24 @@ class VoxelParser final : public Parser {
   }
 
   bool add_layers(FrameBuilder& out) {
-    if (!copier_) {
-      const auto next_piece = [this] {
-        const auto piece = piece_.reserve(std::min<uint64_t>(left_, piece_bytes));
-        if (!piece.empty()) read(piece);
-        return ByteView{piece};
-      };
-      layers_ = array::in_order(source_of(as_table(layout_.spec, Order::c), next_piece), Order::fortran,
-                                {.threads = 1, .max_output = io::no_limit});
-      copier_.emplace(*layers_, width);
+    if (copier_ && copier_->add_more(out)) return true;
+    const uint64_t count = layout_.spec.shape.back();
+    if (layers_done_ == count) return false;
+    const auto next_piece = [this] {
+      const auto piece = piece_.reserve(std::min<uint64_t>(left_, piece_bytes));
+      if (!piece.empty()) read(piece);
+      return ByteView{piece};
+    };
+    const ArraySpec table = as_table(layout_.spec, Order::c);
+    if (count * width <= max_width) {
+      if (!voxels_) voxels_ = array::hold(source_of(table, next_piece), pass_.options());
+      layers_ = one_layer(array::StoredArray::of(*voxels_).items(pass_), layers_done_++);
+    } else {
+      layers_ = array::in_order(source_of(table, next_piece), Order::fortran, pass_.options());
+      layers_done_ = count;
     }
-    return copier_->add_more(out);
+    copier_.emplace(*layers_, width);
+    return true;
   }
 
   void read(std::span<std::byte> items) {
@@ -155,7 +186,11 @@ class VoxelParser final : public Parser {
   std::optional<Inflater> inflater_;
   uint64_t left_;
 
-  Buffer piece_;  // These three are for layers.
+  // The rest is for layers that come first.
+  Buffer piece_;
+  Pass pass_{Options{.threads = 1, .max_output = io::no_limit}};
+  std::optional<Array> voxels_;
+  uint64_t layers_done_ = 0;
   RunSourcePtr layers_;
   std::optional<SourceCopier> copier_;
 };
@@ -198,8 +233,7 @@ uint64_t VoxelWriter::write(Wrapper wrapper, bool puts_layers_first) {
   RunSourcePtr voxels = array::in_order(std::move(array_), Order::fortran, options);
   if (interleaves) {
     const ArraySpec table = as_table(voxels->spec, Order::fortran);
-    voxels->spec.shape = table.shape;
-    voxels = array::in_order(std::move(voxels), Order::c, options);
+    voxels = array::in_order(std::make_unique<Reshaped>(std::move(voxels), table), Order::c, options);
   }
   ByteWriter& out = detached_ ? *detached_ : file_->out;
   const uint64_t start = out.size();

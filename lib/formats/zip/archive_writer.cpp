@@ -56,10 +56,39 @@ class ArchiveWriter::State {
   void finish() {
     check_open();
     check(zipClose(std::exchange(handle_, nullptr), nullptr));
+    if (paths_.size() >= UINT16_MAX) state_many_members();
     out_.finish();
   }
 
  private:
+  // Before zlib 1.2.12, minizip writes Zip64's end record only for a large file, and not for many members.
+  void state_many_members() {
+    constexpr size_t locator_bytes = 20;
+    std::array<std::byte, locator_bytes + 22> old{};
+    out_.written().read(out_.size() - old.size(), old);
+    if (text::as_text(old).starts_with("PK\6\7")) return;
+    const ByteView end = ByteView{old}.subspan(locator_bytes);
+    const uint64_t offset = out_.size() - end.size();
+    const uint64_t list_size = load_word<uint32_t>(&end[12]);
+    std::string records;
+    const auto add = [&](uint64_t number, size_t size) {
+      records += text::as_text(std::as_bytes(std::span{&number, 1}).first(size));
+    };
+    records += "PK\6\6";
+    add(44, 8);             // The bytes that follow.
+    add(45 << 16 | 45, 4);  // The versions that have made it, and that can read it.
+    for (const uint64_t number : {uint64_t{0}, paths_.size(), paths_.size(), list_size, offset - list_size})
+      add(number, 8);
+    records += "PK\6\7";
+    add(0, 4);
+    add(offset, 8);
+    add(1, 4);  // Disks.
+    records += text::as_text(end);
+    file_.seek(offset, SEEK_SET);
+    file_.write(records.data(), records.size());
+    file_.rethrow();
+  }
+
   void check_open() const {
     if (handle_ == nullptr || !is_whole_)
       fail(ErrorCode::invalid_argument, "the zip is finished, or has failed before");

@@ -46,19 +46,23 @@ std::vector<ZipMember> ZipReader::list() {
   check(unzGetGlobalInfo64(handle_.get(), &whole));
   std::vector<ZipMember> members;
   std::string path(UINT16_MAX, '\0');
-  for (uint64_t number = 0; number < whole.number_entry; ++number) {
-    check(number == 0 ? unzGoToFirstFile(handle_.get()) : unzGoToNextFile(handle_.get()));
+  // Past 65,535 members, old writers state a wrong number. So the list is read up to its end.
+  constexpr uint64_t entry_bytes = 46;
+  for (uint64_t offset = unzGetOffset64(handle_.get()); unzSetOffset64(handle_.get(), offset) == UNZ_OK;) {
     unz_file_info64 info{};
     check(unzGetCurrentFileInfo64(handle_.get(), &info, path.data(), path.size(), nullptr, 0, nullptr, 0));
-    members.push_back(
-        {path.substr(0, info.size_filename), info.uncompressed_size, unzGetOffset64(handle_.get()), number});
+    members.push_back({path.substr(0, info.size_filename), info.uncompressed_size, offset});
+    offset += entry_bytes + info.size_filename + info.size_file_extra + info.size_file_comment;
   }
+  const bool is_saturated = whole.number_entry == UINT16_MAX && members.size() > UINT16_MAX;
+  const bool is_whole =
+      members.size() == whole.number_entry || static_cast<uint16_t>(members.size()) == whole.number_entry;
+  check(is_whole || is_saturated ? UNZ_OK : UNZ_BADZIPFILE);
   return members;
 }
 
 std::shared_ptr<io::Source> ZipReader::open(const ZipMember& member, bool checks_itself, uint64_t max_size) {
-  const unz64_file_pos place{member.directory_offset, member.number};
-  check(unzGoToFilePos64(handle_.get(), &place));
+  check(unzSetOffset64(handle_.get(), member.directory_offset));
   unz_file_info64 info{};
   check(unzGetCurrentFileInfo64(handle_.get(), &info, nullptr, 0, nullptr, 0, nullptr, 0));
   if ((info.flag & 1) != 0) fail(ErrorCode::unsupported, "it is encrypted; unzip it first");

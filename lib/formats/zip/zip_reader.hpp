@@ -9,7 +9,6 @@ struct ZipMember {
   std::string path;
   uint64_t size = 0;
   uint64_t directory_offset = 0;
-  uint64_t number = 0;
 };
 
 // For one thread at a time. Several can share a source.

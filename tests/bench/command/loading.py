@@ -100,10 +100,22 @@ def label_files(corpus: Corpus) -> None:
                 streak.save(output, items, threads=1)
 
             ours, theirs = medians([save, partial(image.to_filename, outputs[1])])
-            yield [path.name, ours * 1e3, theirs * 1e3, theirs / ours, outputs[0].stat().st_size / outputs[1].stat().st_size]
+            yield [
+                path.name,
+                ours * 1e3,
+                theirs * 1e3,
+                theirs / ours,
+                outputs[0].stat().st_size / outputs[1].stat().st_size,
+            ]
 
-    print_table("streak.load (target: 2 times nibabel, and 1 time the others)", ["file", "peer", "ms", "peer's ms", "times"], loads())
-    print_table("Writing .nii.gz (target: 1 time, at a size of 1)", ["file", "ms", "nibabel's ms", "times", "size"], saves())
+    print_table(
+        "streak.load (target: 2 times nibabel, and 1 time the others)",
+        ["file", "peer", "ms", "peer's ms", "times"],
+        loads(),
+    )
+    print_table(
+        "Writing .nii.gz (target: 1 time, at a size of 1)", ["file", "ms", "nibabel's ms", "times", "size"], saves()
+    )
 
 
 def many_masks(corpus: Corpus) -> None:
