@@ -10,10 +10,8 @@ from arrays_test import ArrayCase, np, npy, volume
 LABELS = volume((4, 6))
 MASK = json.dumps({"size": [2, 3], "counts": [1, 2, 3]})
 SUFFIXES = [
-    "nrrd",
-    "mha",
-    "tif",
-    "TIFF",
+    "mrc",
+    "GIF",
     "jpg",
     "h5",
     "npz",

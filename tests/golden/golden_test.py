@@ -151,12 +151,19 @@ class GoldenFiles(unittest.TestCase):
             ("palette", "palette", colours),
             ("voc", "palette", [[0, 0, 0, 255], [128, 0, 0, 255], [0, 128, 0, 255]]),
             ("binvox", "translate", [1, -2, 0.5]),
+            ("segments", "affine", [2, 0, 0, 5, 0, 3, 0, 6, 0, 0, 4, 7]),
+            ("geotiff", "affine", [0, 30, 0, 515, -20, 0, 0, 890, 0, 0, 1, 0]),
         ):
             file = golden(f"attributes-{name}")
             self.assertEqual(attributes_of(file)[attribute], value)
             self.assertEqual(json.loads(streak("info --json", file).stdout)["attributes"][attribute], value)
         self.assertIn(b"Title\0golden", attributes_of(golden("attributes-voc"))["png_chunks"])
         self.assertIn(b"Title\0golden", streak("convert --to png", golden("attributes-voc")).stdout)
+        header = streak("convert --to nrrd", golden("attributes-segments")).stdout
+        for line in (b"space directions: none (2,0,0)", b"content: golden", b"Segment0_Name:=liver", b"note:=golden"):
+            self.assertIn(line, header)
+        for value in (b"golden", b"97.0", struct.pack("<6d", 0, 0, 0, 500, 900, 0)):
+            self.assertIn(value, streak("convert --to tiff", golden("attributes-geotiff")).stdout)
         self.assertEqual(attributes_of(golden("attributes-index")), {"array": {"dtype": ">i2", "shape": "120x200"}})
         self.assertEqual(json.loads(streak("info --json", golden("attributes-index")).stdout)["shape"], [120, 200])
         entries = attributes_of(golden("attributes-coco"))["entries"]
