@@ -173,7 +173,9 @@ class SegmentsTest(VolumeCase):
 
 class StorageTest(VolumeCase):
     def test_each_dtype(self):
-        for dtype, suffix in itertools.product(["?", "u1", "i1", ">u2", "i2", "u4", ">i4", "u8", "i8", "f4", ">f8"], (".nrrd", ".mha")):
+        for dtype, suffix in itertools.product(
+            ["?", "u1", "i1", ">u2", "i2", "u4", ">i4", "u8", "i8", "f4", ">f8"], (".nrrd", ".mha")
+        ):
             with self.subTest(dtype=dtype, suffix=suffix):
                 array = LABELS.astype(dtype)
                 self.streak(f"convert -f -o a{suffix}", npy(array))

@@ -141,7 +141,7 @@ def test_a_file_that_is_replaced_keeps_its_rights():
     assert os.getxattr("a.strk", "system.posix_acl_access") == access_list
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.gz", "a.png.strk", "a.tif.strk"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.gz", "a.png.strk", "a.tif.strk"])
 def test_a_name_that_says_another_kind_is_refused(name):
     for save in (lambda: streak.save(name, labels()), lambda: streak.Array(labels()).save(name)):
         with pytest.raises(ValueError, match="choose another name"):

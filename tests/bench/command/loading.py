@@ -1,5 +1,6 @@
 """Label files and zips of masks through Python, beside each format's usual reader, on one thread."""
 
+import importlib
 import os
 import random
 import statistics
@@ -61,13 +62,14 @@ def made_files(corpus: Corpus) -> list[Path]:
 
 
 def label_files(corpus: Corpus) -> None:
-    import nibabel
     import numpy
     import SimpleITK
     import tifffile
     from PIL import Image
 
     import streak
+
+    nibabel: Any = importlib.import_module("nibabel")  # Its own annotations are partial.
 
     def by_itk(path: Path) -> object:
         image = SimpleITK.ReadImage(path)
