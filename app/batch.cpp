@@ -64,7 +64,8 @@ class Batch final : Job {
     remover_.flush();
     if (!shared_.archive) return;
     if (stats_->failed > 0)
-      throw Error{ErrorCode::invalid_argument, "the zip is not written, since an input has failed"};
+      throw Error{ErrorCode::invalid_argument,
+                  "the zip is not written, since an input has failed; --from F takes only the files of one format"};
     shared_.archive->commit();
   }
 

@@ -43,27 +43,29 @@ std::string name_of(const Task& task, const std::string& folder) {
   return name;
 }
 
+bool is_large_set(const std::string& name) { return is_folder(name) || has_members(name); }
+
+Pairs pair_of_files(const Command& command) {
+  const std::vector<std::string>& names = command.inputs;
+  Pairs pairs;
+  pairs.truths = files_under(command, names[0], false);
+  pairs.predictions = files_under(command, names[1], false).tasks;
+  if (pairs.truths.tasks[0].error.empty() && pairs.predictions[0].error.empty() &&
+      std::ranges::any_of(names, is_large_set))
+    throw UsageError{"compare takes two files or two folders, not one of each"};
+  // So that a missing folder is named, and not the one that is there.
+  if (is_large_set(names[0])) pairs.truths.tasks = pairs.predictions;
+  pairs.predictions.resize(1);
+  return pairs;
+}
+
 }  // namespace
 
 Pairs find_pairs(const Command& command) {
   const std::vector<std::string>& names = command.inputs;
   const auto is_set = [](const std::string& name) { return is_folder(name) || io::is_archive(name); };
-  const auto is_large_set = [](const std::string& name) { return is_folder(name) || has_members(name); };
   Pairs pairs{.are_folders = std::ranges::all_of(names, is_set) && std::ranges::any_of(names, is_large_set)};
-  if (!pairs.are_folders) {
-    pairs.truths = files_under(command, names[0], false);
-    pairs.predictions = files_under(command, names[1], false).tasks;
-    if (pairs.truths.tasks[0].error.empty() && pairs.predictions[0].error.empty() &&
-        std::ranges::any_of(names, is_large_set))
-      throw UsageError{"compare takes two files or two folders, not one of each"};
-    if (pairs.truths.tasks.size() > 1 || pairs.predictions.size() > 1) {  // The other one has an error.
-      pairs.truths.tasks.resize(1);
-      pairs.predictions.resize(1);
-    }
-    // So that a missing folder is named, and not the one that is there.
-    if (is_large_set(names[0])) pairs.truths.tasks = pairs.predictions;
-    return pairs;
-  }
+  if (!pairs.are_folders) return pair_of_files(command);
 
   std::map<std::string, std::array<std::vector<Task>, 2>> by_name;
   for (size_t role = 0; role < 2; ++role) {

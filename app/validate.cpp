@@ -18,6 +18,12 @@ const FileFormat* format_of_output(std::string_view output) {
   throw UsageError{fmt::format("convert needs --to {}; for plain bytes, use decode", format_choices("--to"))};
 }
 
+void validate_archive(const ParsedArgs& parsed) {
+  if (parsed.remove_inputs || parsed.range) throw UsageError{"a zip takes neither --rm nor --range"};
+  if (io::suffix_of(parsed.output.value_or("")) == ".npz" && parsed.to != format_named("npy"))
+    throw UsageError{"an .npz holds .npy files; name it .zip, or use convert --to npy"};
+}
+
 }  // namespace
 
 void validate_option(const OptionRow& row, Action action, bool has_subcommand) {
@@ -60,11 +66,7 @@ void validate_formats(ParsedArgs& parsed, bool has_subcommand) {
   } else if (!has_subcommand || parsed.salvage) {
     parsed.from = format_named("strk");
   }
-  if (parsed.writes_archive() && (parsed.remove_inputs || parsed.range))
-    throw UsageError{"a zip takes neither --rm nor --range"};
-  if (parsed.writes_archive() && io::suffix_of(parsed.output.value_or("")) == ".npz" &&
-      parsed.to != format_named("npy"))
-    throw UsageError{"an .npz holds .npy files; name it .zip, or use convert --to npy"};
+  if (parsed.writes_archive()) validate_archive(parsed);
   if (parsed.remove_inputs && (is_foreign(parsed.from) || (parsed.to && !is_strk(parsed.to))))
     throw UsageError{std::string{foreign_removal}};
 }

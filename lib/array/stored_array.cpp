@@ -90,17 +90,25 @@ std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options&
 Attributes attributes_like(const StoredArray& model, const ArraySpec& spec) {
   const Shape& shape = spec.shape;
   Attributes attributes = model.full_spec().attributes;
+  Shape placed = model.spec.shape;
+  if (const auto bands = bands_of(attributes);
+      bands && bands->axis < placed.size() && shape.size() + 1 == placed.size()) {
+    std::vector<bool> are_dropped(placed.size());
+    are_dropped[bands->axis] = true;
+    drop_axes(attributes, are_dropped);
+    placed.erase(placed.begin() + static_cast<ptrdiff_t>(bands->axis));
+  }
   // A series and a mask of it lie in one space.
   const auto in_space = [](Shape axes) {
     axes.resize(spatial_axes, 1);
     return axes;
   };
-  if (std::ranges::any_of(attributes, states_place) && in_space(shape) != in_space(model.spec.shape)) {
+  if (std::ranges::any_of(attributes, states_place) && in_space(shape) != in_space(placed)) {
     fail(ErrorCode::invalid_argument, "an array of {} cannot take the affine or the spacing of one of {}",
          shape_text(shape), shape_text(model.spec.shape));
   }
   // These say what the model's own values mean.
-  for (const char* name : {attribute::rescale, attribute::colour_space, attribute::members})
+  for (const char* name : {attribute::rescale, attribute::colour_space, attribute::members, attribute::bands})
     erase_attribute(attributes, name);
   if (spec.dtype.kind() == 'b') erase_value_attributes(attributes);
   erase_segment_extents(attributes);

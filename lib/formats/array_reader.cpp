@@ -113,6 +113,8 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
       reader->warnings.push_back(
           fmt::format("the attribute {} is not true of a box, and is left out", text::quoted(each.name)));
   }
+  if (has_attribute(stored.spec.attributes, "tiff_place") && !has_attribute(reader->attributes, attribute::affine))
+    reader->warnings.emplace_back("its place on the map is not true of this box, and is left out");
   if (box.is_cut)
     reader->warnings.push_back("the box passes the shape " + shape_text(whole.shape()) + ", and is cut to it");
   return reader;

@@ -48,7 +48,7 @@ int Inflater::feed(const Step& step) {
 Inflater::Inflater(ByteReader& in, Wrapper wrapper)
     : in_{&in}, wrapper_{wrapper}, state_{std::make_unique_for_overwrite<inflate_state>()} {
   isal_inflate_init(state_.get());
-  state_->crc_flag = ISAL_ZLIB;
+  state_->crc_flag = wrapper == Wrapper::zlib ? ISAL_ZLIB : ISAL_DEFLATE;
   if (wrapper == Wrapper::gzip) read_gzip_header();
 }
 
@@ -71,7 +71,7 @@ size_t Inflater::read(std::span<std::byte> out) {
 }
 
 bool Inflater::starts_another_member() {
-  if (wrapper_ == Wrapper::zlib) return false;
+  if (wrapper_ != Wrapper::gzip) return false;
   while (!in_->at_end() && in_->peek(1)[0] == std::byte{0}) in_->bytes(1, "the padding");
   if (in_->at_end()) return false;
   if (!starts_like_gzip(in_->peek(3))) refuse(in_->offset(), "junk after the end of the gzip data");

@@ -8,11 +8,11 @@ struct isal_zstream;
 
 namespace streak::formats {
 
-enum class Wrapper : uint8_t { gzip, zlib };
+enum class Wrapper : uint8_t { gzip, zlib, none };
 
 bool starts_like_gzip(ByteView start);
 
-// Reads one zlib stream; or else one or more gzip members, and any zeros that pad them.
+// Reads one stream; of gzip, one or more members, and any zeros that pad them.
 class Inflater {
  public:
   Inflater(ByteReader& in, Wrapper wrapper);
@@ -29,7 +29,7 @@ class Inflater {
   // Shows the input to one of ISA-L's functions, and returns its status.
   template <class Step>
   int feed(const Step& step);
-  std::string_view name() const { return wrapper_ == Wrapper::gzip ? "gzip" : "zlib"; }
+  std::string_view name() const { return wrapper_ == Wrapper::gzip ? "gzip" : "deflated"; }
 
   ByteReader* in_;
   Wrapper wrapper_;
@@ -39,6 +39,7 @@ class Inflater {
 
 class Deflater final : public io::Sink {
  public:
+  // As gzip or zlib.
   Deflater(io::Sink& inner, Wrapper wrapper);
   Deflater(const Deflater&) = delete;
   Deflater& operator=(const Deflater&) = delete;

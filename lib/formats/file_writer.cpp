@@ -41,6 +41,8 @@ void warn_of_losses(const FormatReader& input, const Format& format, Destination
     file.warn("the values are the stored ones; only a NIfTI or .strk file gets its Rescale Slope and Intercept");
   if (has_attribute(first, attribute::segments) && !format.takes_segments && &format != &raw)
     file.warn("the segments' names and colours are left out; NRRD, MetaImage and .strk files keep them");
+  if (has_attribute(first, attribute::layers) && format.takes_affine && !format.takes_segments)
+    file.warn("its layers or channels become one more axis in space or time");
   const bool keeps_fields = format.holds == Holds::masks || &format == &strk;
   if (file.options.format == raw.name || (keeps_fields && !input.has_lost_fields) || !has_fields(input)) return;
   file.warn(fmt::format("ids, classes and scores are left out: {} holds only the pixels",

@@ -164,14 +164,14 @@ void keep_portable_attributes(Attributes& attributes) {
   std::erase_if(attributes, [](const Attribute& each) {
     constexpr auto kept = std::to_array<std::string_view>(
         {attribute::palette, attribute::no_data, attribute::colour_space, attribute::bit_depth, attribute::rescale,
-         attribute::resolution, attribute::axes, attribute::layers, attribute::segments, attribute::tiff_tags,
-         attribute::binvox_version});
+         attribute::resolution, attribute::space_units, attribute::bands, attribute::axes, attribute::layers,
+         attribute::segments, attribute::tiff_tags, attribute::binvox_version});
     return !states_place(each) && std::ranges::count(kept, each.name) == 0;
   });
 }
 
 void erase_value_attributes(Attributes& attributes) {
-  for (const char* name : {attribute::rescale, attribute::no_data, attribute::segments})
+  for (const char* name : {attribute::rescale, attribute::no_data, attribute::segments, attribute::bands})
     erase_attribute(attributes, name);
   if (shows_background(attribute_or_empty<Attribute::Palette>(attributes, attribute::palette)))
     erase_attribute(attributes, attribute::palette);

@@ -80,6 +80,7 @@ const Type& type_numbered(long double code) {
 }
 
 constexpr int scanner_space = 1;
+constexpr std::array<std::string_view, 3> length_units{"m", "mm", "um"};  // From the code 1 on.
 
 template <class Rows>
 Affine to_affine(const Rows& rows) {
@@ -298,10 +299,9 @@ void Nifti::set_scaling(Scaling scaling) {
 
 void Nifti::set_spacing(std::span<const double> spacing, std::string_view unit) {
   for (size_t axis = 0; axis < spacing.size(); ++axis) set(pixdim, 1 + axis, spacing[axis] > 0 ? spacing[axis] : 1);
-  constexpr std::array<std::string_view, 3> units{"m", "mm", "um"};  // From the code 1 on.
-  const auto* known = std::ranges::find(units, unit.empty() ? "mm" : unit);
-  if (!spacing.empty() && std::ranges::min(spacing) > 0 && known != units.end())
-    set(xyzt_units, 0, 1 + (known - units.begin()));
+  const auto* known = std::ranges::find(length_units, unit.empty() ? "mm" : unit);
+  if (!spacing.empty() && std::ranges::min(spacing) > 0 && known != length_units.end())
+    set(xyzt_units, 0, 1 + (known - length_units.begin()));
 }
 
 void Nifti::set_affine(const Affine& affine, double time_offset) {
@@ -438,10 +438,15 @@ std::vector<std::byte> make_nifti_header(const ArraySpec& spec) {
   if (has_attribute(spec.attributes, attribute::rescale) && rescale.size() != 2)
     fail(ErrorCode::unsupported, "its frames differ in Rescale Slope or Intercept, and a NIfTI file holds only one");
   if (!rescale.empty()) nifti.set_scaling({rescale[0], rescale[1]});
-  const std::span spacing{attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing)};
-  nifti.set_spacing(spacing.first(std::min(spacing.size(), spec.shape.size())),
-                    attribute_or_empty<std::string>(spec.attributes, attribute::unit));
-  if (const ItkPlace place = itk_place_of(spec); place.affine) nifti.set_affine(*place.affine, place.time_offset);
+  const ItkPlace place = itk_place_of(spec);
+  std::span spacing{attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::spacing)};
+  std::string_view unit = attribute_or_empty<std::string>(spec.attributes, attribute::unit);
+  if (millimetres_in(unit) > 0 && std::ranges::count(length_units, unit) == 0) {
+    spacing = place.spacing;
+    unit = "mm";
+  }
+  nifti.set_spacing(spacing.first(std::min(spacing.size(), spec.shape.size())), unit);
+  if (place.affine) nifti.set_affine(*place.affine, place.time_offset);
   return nifti.bytes();
 }
 

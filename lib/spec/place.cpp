@@ -1,6 +1,7 @@
 #include "spec/place.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "spec/nifti.hpp"
 #include "spec/segments.hpp"
@@ -102,6 +103,22 @@ void set_affine(Attributes& attributes, const Affine& affine) {
   set_attribute(attributes, attribute::affine, std::move(rows));
 }
 
+double millimetres_in(std::string_view unit) {
+  static const std::map<std::string_view, double> sizes{{"pm", 1e-9}, {"\u00C5", 1e-7}, {"nm", 1e-6}, {"um", 1e-3},
+                                                        {"mm", 1},    {"cm", 10},       {"m", 1e3}};
+  return sizes.contains(unit) ? sizes.at(unit) : 0;
+}
+
+std::optional<Bands> bands_of(const Attributes& attributes) {
+  const auto& numbers = attribute_or_empty<Numbers>(attributes, attribute::bands);
+  if (numbers.size() != 3 || !std::isless(std::abs(numbers[0]), max_axes + 1)) return std::nullopt;
+  return Bands{static_cast<size_t>(std::abs(numbers[0])), numbers[1], numbers[2]};
+}
+
+void set_bands(Attributes& attributes, Bands bands) {
+  set_attribute(attributes, attribute::bands, Numbers{static_cast<double>(bands.axis), bands.first, bands.step});
+}
+
 Affine ItkPlace::affine_or_usual() const {
   const auto step = [&](size_t axis) { return axis < spacing.size() ? spacing[axis] : 1; };
   return affine.value_or(Affine{{{-step(0), 0, 0, 0}, {0, -step(1), 0, 0}, {0, 0, step(2), 0}, {0, 0, 0, 1}}});
@@ -109,7 +126,12 @@ Affine ItkPlace::affine_or_usual() const {
 
 ItkPlace itk_place_of(const ArraySpec& spec) {
   const auto nifti = nifti_of(spec.attributes);
-  if (!nifti) return {affine_attribute(spec.attributes), spacing_of(spec), time_offset_of(spec.attributes)};
+  if (!nifti) {
+    ItkPlace place{affine_attribute(spec.attributes), spacing_of(spec), time_offset_of(spec.attributes)};
+    const double scale = millimetres_in(attribute_or_empty<std::string>(spec.attributes, attribute::unit));
+    for (double& step : place.spacing) step *= scale > 0 && !place.affine ? scale : 1;
+    return place;
+  }
   ItkPlace place = nifti->itk_place();
   place.spacing.resize(spec.shape.size(), 1);
   return place;
@@ -132,6 +154,11 @@ void move_place(ArraySpec& spec, std::span<const AxisMove> moves) {
   }
   if (std::ranges::any_of(moves, [](AxisMove move) { return std::abs(move.step) != 1; }))
     erase_attribute(attributes, attribute::resolution);
+  if (const auto bands = bands_of(attributes); bands && bands->axis < moves.size()) {
+    const AxisMove move = moves[bands->axis];
+    set_bands(attributes, {bands->axis, bands->first + bands->step * static_cast<double>(move.first),
+                           bands->step * static_cast<double>(move.step)});
+  }
   erase_segment_extents(attributes);
   if (has_attribute(attributes, attribute::layers) && !moves.empty())
     move_layers(attributes, moves.back(), spec.shape.size() == moves.size() ? spec.shape.back() : 1);
@@ -142,6 +169,11 @@ void drop_axes(Attributes& attributes, const std::vector<bool>& are_dropped) {
   keep_items<Numbers>(attributes, attribute::spacing, are_dropped);
   keep_items<std::string>(attributes, attribute::axes, are_dropped);
   drop_columns(attributes, are_dropped);
+  if (auto bands = bands_of(attributes); bands && bands->axis < are_dropped.size()) {
+    const auto place = are_dropped.begin() + static_cast<ptrdiff_t>(bands->axis);
+    bands->axis = *place ? max_axes : static_cast<size_t>(std::count(are_dropped.begin(), place, false));
+    set_bands(attributes, *bands);
+  }
   if (are_dropped.back()) erase_attribute(attributes, attribute::layers);
   erase_attribute(attributes, attribute::time_offset);
 }

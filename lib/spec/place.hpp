@@ -16,6 +16,18 @@ std::vector<double> spacing_of(const ArraySpec& spec);
 std::optional<Affine> affine_attribute(const Attributes& attributes);
 void set_affine(Attributes& attributes, const Affine& affine);
 
+// 0 for a unit that is not known.
+double millimetres_in(std::string_view unit);
+
+// The attribute `bands`: which of its source's bands a map still has.
+struct Bands {
+  size_t axis = max_axes;  // Past the last if it has only one.
+  double first = 0;
+  double step = 1;
+};
+std::optional<Bands> bands_of(const Attributes& attributes);
+void set_bands(Attributes& attributes, Bands bands);
+
 // What ITK, and so 3D Slicer, makes of an array. Of a NIfTI header's two forms it may take another than nibabel does.
 struct ItkPlace {
   // For one that has no affine: from the origin, with x to the left and y to the back.

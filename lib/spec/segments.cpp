@@ -15,7 +15,7 @@ Segments* segments_in(Attributes& attributes) {
 }
 
 int64_t number_in(const Attributes& group, const char* name, int64_t usual) {
-  const std::string& text = attribute_or_empty<std::string>(group, name);
+  const auto& text = attribute_or_empty<std::string>(group, name);
   std::from_chars(text.data(), text.data() + text.size(), usual);
   return usual;
 }

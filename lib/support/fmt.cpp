@@ -14,5 +14,4 @@
 // Which fmt::join leaves to the library, for numbers.
 namespace fmt::detail {
 template thousands_sep_result<char> thousands_sep_impl(locale_ref);
-template char decimal_point_impl(locale_ref);
 }

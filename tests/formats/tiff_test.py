@@ -120,12 +120,15 @@ class ReadingTest(TiffCase):
         self.assert_same(opened(self.by_way_of_strk(file)).asarray(), np.roll(LABELS, 1, 0))
 
     def test_the_spacing_of_imagej_and_ome_follows_a_box(self):
+        in_two_units = {"axes": "ZYX", "spacing": 2000, "zunit": "nm", "unit": "micron"}
         sizes = {"PhysicalSizeX": 0.65, "PhysicalSizeY": 0.25, "PhysicalSizeZ": 2000, "PhysicalSizeZUnit": "nm"}
         for file in [
             saved(LABELS, imagej=True, resolution=(1 / 0.65, 4), metadata={"axes": "ZYX", "spacing": 2, "unit": "um"}),
+            saved(LABELS, imagej=True, resolution=(1 / 0.65, 4), metadata=in_two_units),
             saved(LABELS, ome=True, metadata={"axes": "ZYX", **sizes}),
         ]:
             np.testing.assert_allclose(self.attributes(file)["spacing"], [2, 0.25, 0.65])
+            self.assertIn(b"spacings: 0.002 0.00025 0.00065", self.streak("convert --to nrrd", file))
             part = opened(self.streak("convert --to tiff --box 1:4,::2", file))
             self.assert_same(part.asarray(), LABELS[1:4, ::2])
             self.assertEqual([part.imagej_metadata[name] for name in ("spacing", "unit", "slices")], [2, "um", 3])
@@ -136,8 +139,12 @@ class ReadingTest(TiffCase):
         half = full[::2, ::2]
         self.assert_same(self.read(saved_pages((full, {"subifds": 1}), (half, {"subfiletype": 1}))), full)
         self.assert_same(self.read(saved_pages((full, {}), (half, {"subfiletype": 1}))), full)
-        self.assert_same(self.read(saved_pages((full, {}), (half, {})), "taken for a pyramid's levels"), full)
+        self.assert_same(self.read(saved_pages((full, {}), (half, {})), "smaller pages are left out"), full)
         self.refused("convert --to npy -o a.npy", saved_pages((full, {}), (full[:, :9], {})), "page 2 is 64x9 of")
+
+    def test_ome_of_several_images_is_not_written_for_one(self):
+        file = saved_pages((LABELS, {"tile": (16, 16)}), (LABELS[0, 1:, 1:], {}), ome=True)
+        self.assertFalse(opened(self.streak("convert --to tiff", file, "smaller pages are left out")).is_ome)
 
     def test_no_page_is_lost_to_a_false_description(self):
         appended = saved_pages(*[(page, {}) for page in LABELS])
@@ -257,6 +264,22 @@ class MapTest(TiffCase):
                 self.assert_same(whole.read(), LABELS)
                 self.assert_same(part.read(), LABELS[2:3, 1:])
                 self.assertEqual((whole.transform, part.transform), (NORTH_UP, NORTH_UP @ NORTH_UP.translation(0, 1)))
+
+    def test_each_band_keeps_its_own_name_and_scale(self):
+        self.map_file(LABELS, interleave="band")
+        with rasterio.open(self.folder / "a.tif", "r+") as file:
+            file.descriptions, file.scales = tuple("abcde"), (1, 2, 3, 4, 5)
+            file.update_tags(1, STATISTICS_MAXIMUM=99)
+        for words, names, scales in [("::-2", "eca", (5, 3, 1)), ("3", "d", (4,)), ("1:3,:,5:6", "bc", (2, 3))]:
+            self.streak(f"convert -f --box {words} a.tif -o b.tif")
+            with rasterio.open(self.folder / "b.tif") as file:
+                self.assertEqual((file.descriptions, file.scales, file.res), (tuple(names), scales, (30, 20)))
+                self.assertEqual(file.tags(file.count), {})
+        self.streak("convert -f --box 3 --components a.tif -o b.tif")
+        with rasterio.open(self.folder / "b.tif", "r+") as file:
+            self.assertEqual((file.scales, file.tags()["source"]), ((1,), "a survey"))
+            file.write_mask(LABELS[0] > 0)
+        self.streak("convert b.tif -o b.strk", warning="its mask of valid pixels is left out")
 
     def test_what_a_sparse_file_leaves_out_has_no_data(self):
         array = np.full((1, 64, 64), np.nan, "f4")

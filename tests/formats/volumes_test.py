@@ -117,6 +117,18 @@ class PlaceTest(VolumeCase):
         for first, second in itertools.combinations(names, 2):
             self.refused(f"compare {first} {second}", b"", "the affines differ")
 
+    def test_nrrd_without_directions(self):
+        for lines in [
+            ["spacings: .5 -.7 2", "axis mins: 1 2 3", "centerings: cell node cell"],
+            ["axis mins: 1 2 3", "axis maxs: 4 8 5"],
+            ["space: LPS", "space origin: (1,2,3)"],
+        ]:
+            self.write("a.nrrd", nrrd(bytes(range(6)), "encoding: raw", *lines, sizes="3 2 1"))
+            for name in ("b.nrrd", "b.nii"):
+                with self.subTest(name, lines=lines):
+                    self.streak(f"convert -f --box 1: a.nrrd -o {name}")
+                    self.assert_same_image(self.image(name), self.image("a.nrrd")[1:])
+
     def test_other_spaces_come_back(self):
         grid = ["space directions: (1,2,0) ( -2, 1,0) (0,0,3)", "space origin: (4,5,6)", "encoding: raw"]
         for space in ("RAS", "left-anterior-superior", "scanner-xyz"):

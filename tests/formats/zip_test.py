@@ -113,6 +113,14 @@ class ZipTest(ArrayCase):
         for name in ("b.zip", "old.zip"):
             self.assertEqual(self.streak(f"decode -c {name}").count(b"P5"), 66_000)
 
+    def test_members_past_4_gib(self):
+        with (self.folder / "a.zip").open("wb") as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("a.npy", npy(MAPS["a"]))
+            archive.start_dir = 5 << 30  # A hole stands in for large members.
+            archive.writestr("b.npy", npy(MAPS["b c"]), zipfile.ZIP_DEFLATED)
+        self.streak("convert a.zip --to npy -O out")
+        self.assert_same(np.load(self.folder / "out/b.npy"), MAPS["b c"])
+
     def test_no_name_leads_out_of_the_folder(self):
         for name in ("../a.npy", "in/../../a.npy", "..\\a.npy", f"{self.folder}/a.npy"):
             self.write("a.zip", zipped([(name, npy(MAPS["a"]))]))
@@ -188,6 +196,13 @@ class LabelMapTest(ArrayCase):
             masks = self.draw(classes, "--labels -o a.npz", warning)
             with np.load(self.folder / "a.npz") as maps:
                 self.assert_same(maps["two"], masks[1].astype("u1") * value)
+
+    def test_a_value_does_not_depend_on_which_classes_are_used(self):
+        document, masks = annotation_file((1, 5, 1, 2))
+        document["categories"] += [{"id": 0, "name": "unused"}, {"id": 999, "name": "rare"}]
+        self.streak(f"convert --labels {self.write('a.json', json.dumps(document))} -o a.npz", warning="plus 1")
+        with np.load(self.folder / "a.npz") as maps:
+            self.assert_same(maps["two"], masks[1].astype("u2") * 6)
 
     def test_a_table_of_masks_has_one_image_for_each_id(self):
         table = "ImageId,ClassId,EncodedPixels\na.jpg,2,1 2\na.jpg,4,2 2\n"

@@ -134,6 +134,17 @@ def test_save_and_load(tmp_path, suffix):
         streak.load(tmp_path / f"a{suffix}", max_output=99)
 
 
+@pytest.mark.parametrize("interleave", ["pixel", "band"])
+def test_a_prediction_takes_the_place_of_a_map_with_bands(tmp_path, interleave):
+    rasterio = pytest.importorskip("rasterio")
+    place = rasterio.Affine(30, 0, 500, 0, -20, 900)
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 30, 20, 3, 4326, place, "u1", interleave=interleave):
+        pass
+    streak.save(tmp_path / "b.tif", ARRAYS["in/0"] + 1, like=streak.Array(tmp_path / "a.tif"))
+    with rasterio.open(tmp_path / "b.tif") as file:
+        assert (file.count, file.shape, file.transform, file.crs.to_epsg()) == (1, (20, 30), place, 4326)
+
+
 def test_segments_follow_their_labels(tmp_path):
     def named(array):
         array.save(tmp_path / "a.seg.nrrd")

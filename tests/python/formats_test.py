@@ -45,7 +45,7 @@ def test_other_tools_read_what_is_saved(nibabel):
 
 
 def test_what_a_format_cannot_hold_leaves_no_file():
-    for name, cause in (("a.png", "no picture"), ("a.tif", "TIFF"), ("a.dcm", "DICOM")):
+    for name, cause in (("a.png", "no picture"), ("a.jpg", "JPEG"), ("a.dcm", "DICOM")):
         with pytest.raises(streak.Error, match=f"{name}.*{cause}"):
             streak.save(name, labels())
     assert not os.listdir()

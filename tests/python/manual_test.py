@@ -26,7 +26,7 @@ def test_a_whole_page(page):
 
 
 EXAMPLES = {
-    "numpy": ["like=", "bounding_boxes"],
+    "numpy": ["like=", "Archive", "bounding_boxes"],
     "torch": ["DataLoader"],
     "h5py": ["h5py"],
     "zarr": ["numcodecs"],

@@ -59,7 +59,7 @@ class LabelMapReader final : public FormatReader {
       classes.push_back(text_of(fields, "category_id"));
     }
     number_classes(classes);
-    const size_t bits = std::bit_width(labels_.empty() ? 1 : std::ranges::max(labels_));
+    const size_t bits = std::bit_width(largest_label_);
     for (Image& image : images_) {
       if (image.shape.empty()) {
         warn_once(warnings, "images that have neither a size nor a mask are left out");
@@ -110,10 +110,13 @@ class LabelMapReader final : public FormatReader {
     return images_[place->second];
   }
 
+  std::string listed(std::string_view name) const {
+    return text_of(fields_in(masks_->attributes, attribute::document), name);
+  }
+
   // Those of an annotation file, which may have no masks.
   void list_images() {
-    const std::string records = text_of(fields_in(masks_->attributes, attribute::document), "images");
-    for (const Field& record : split_json(records)) {
+    for (const Field& record : split_json(listed("images"))) {
       const Fields fields = split_json(record.text);
       if (find_field(fields, "id") == nullptr) continue;
       Image& image = image_with(text_of(fields, "id"), text_of(fields, "file_name"));
@@ -146,6 +149,10 @@ class LabelMapReader final : public FormatReader {
     if (labels.size() > 1 && labels.contains(""))
       fail(ErrorCode::invalid_argument,
            "some masks have a class and some have none, so those have no value in a label map");
+    // So that files with the same categories agree, whichever of them they use.
+    for (const Field& record : split_json(labels.contains("") ? "" : listed("categories"))) {
+      if (const std::string id = text_of(split_json(record.text), "id"); !id.empty()) labels.emplace(id, 0);
+    }
     const auto number_of = [](const std::string& name) {
       return name.empty() ? 1 : text::whole_number(name).value_or(UINT32_MAX);
     };
@@ -161,6 +168,7 @@ class LabelMapReader final : public FormatReader {
       }
       warnings.push_back(fmt::format("the classes are numbered: {}", fmt::join(legend, ", ")));
     }
+    for (const auto& [name, label] : labels) largest_label_ = std::max(largest_label_, label);
     labels_.reserve(classes.size());
     for (const std::string& name : classes) labels_.push_back(labels[name]);
   }
@@ -169,6 +177,7 @@ class LabelMapReader final : public FormatReader {
   std::vector<Image> images_;
   std::unordered_map<std::string, size_t> places_;  // By their ids, while they are listed.
   std::vector<uint32_t> labels_;                    // For each mask.
+  uint32_t largest_label_ = 1;
   size_t next_image_ = 0;
 };
 
@@ -177,7 +186,9 @@ class LabelMapReader final : public FormatReader {
 std::unique_ptr<FormatReader> label_maps_of(FormatReader& file) {
   const auto* masks = dynamic_cast<const MaskParser*>(&file.contents());
   if (masks == nullptr)
-    fail(ErrorCode::invalid_argument, "a label map is drawn from the masks of a COCO or CSV file, and it is neither");
+    fail(ErrorCode::invalid_argument,
+         "a label map is drawn from the masks of a COCO or CSV file, and it is neither; convert stored masks to COCO "
+         "first");
   return std::make_unique<LabelMapReader>(*masks);
 }
 

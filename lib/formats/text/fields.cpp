@@ -124,6 +124,12 @@ bool is_written(std::string_view name) {
          names_or_scores(name);
 }
 
+std::string numbers_text(std::span<const double> numbers, std::string_view separator) {
+  std::string text;
+  for (const double number : numbers) text += fmt::format("{}{}", text.empty() ? "" : separator, number);
+  return text;
+}
+
 bool is_json_number(std::string_view text) {
   if (!text::finite_number(text)) return false;
   // JSON has no 01, .5 or 5.

@@ -43,6 +43,9 @@ bool names_or_scores(std::string_view name);
 // Any field may be one, so all are written but those of geometry, which a reader would take for the mask's own.
 bool is_written(std::string_view name);
 
+// Each with as many digits as it takes to read it back exactly.
+std::string numbers_text(std::span<const double> numbers, std::string_view separator);
+
 bool is_json_number(std::string_view text);
 // Whether an id reads the same as a number, also in JavaScript.
 bool is_numeric_id(std::string_view text);

@@ -7,6 +7,7 @@
 
 #include "formats/text/json.hpp"
 #include "formats/tiff/ome.hpp"
+#include "spec/place.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -46,11 +47,10 @@ std::string unit_named(std::string_view name) {
   return std::string{std::ranges::count(micrometres, name) > 0 ? "um" : name};
 }
 
-// 0 if it is not known.
-double in_metres(std::string_view unit) {
-  static const std::map<std::string_view, double> metres{{"pm", 1e-12}, {"\u00C5", 1e-10}, {"nm", 1e-9}, {"um", 1e-6},
-                                                         {"mm", 1e-3},  {"cm", 1e-2},      {"m", 1}};
-  return metres.contains(unit) ? metres.at(unit) : 0;
+// 1 unless both are known.
+double ratio_of(std::string_view unit, std::string_view other) {
+  const double ratio = millimetres_in(unit) / millimetres_in(other);
+  return std::isnormal(ratio) ? ratio : 1;
 }
 
 // Axes of length 1 are left out, as tifffile does.
@@ -111,7 +111,7 @@ std::optional<Series> tifffile_series(std::string_view description) try {
   if (series.axes.size() != series.shape.size()) series.axes.clear();
   if (series.spacing.size() != series.shape.size()) series.spacing.clear();
   if (series.spacing.empty()) series.unit.clear();
-  series.is_contiguous = json.is_truncated;
+  series.is_contiguous = series.has_more = json.is_truncated;
   return series;
 } catch (const Error&) {
   return std::nullopt;
@@ -136,9 +136,10 @@ std::optional<Series> imagej_series(std::string_view description, const Pages& p
     const double resolution = index < pages.resolution.size() ? pages.resolution[index] : 0;
     return text::finite_number(fmt::format("{:.7g}", resolution > 0 ? 1 / resolution : 1)).value_or(1);
   };
-  const std::array zyx{step_in(properties, "spacing"), step(1), step(0)};
-  if (properties.contains("unit") || zyx != std::array{1.0, 1.0, 1.0})
-    set_spacing(series, zyx, unit_named(text_in(properties, "unit", "pixel")));
+  const std::string unit = unit_named(text_in(properties, "unit", "pixel"));
+  const auto scale = [&](std::string_view name) { return ratio_of(unit_named(text_in(properties, name)), unit); };
+  const std::array zyx{step_in(properties, "spacing") * scale("zunit"), step(1) * scale("yunit"), step(0)};
+  if (properties.contains("unit") || zyx != std::array{1.0, 1.0, 1.0}) set_spacing(series, zyx, unit);
   return series;
 }
 
@@ -188,6 +189,7 @@ std::optional<Series> ome_series(std::string_view description, const Pages& page
   lengths.insert(lengths.begin(), image->images > 1 && product(lengths) != pages.count ? image->images : 1);
   Series series = stack_of(axes, lengths, pages.page);
   series.order = order;
+  series.has_more = lengths[0] != image->images;
   series.is_stated = number_in(pixels, "SizeX", 0) == pages.page.columns &&
                      number_in(pixels, "SizeY", 0) == pages.page.rows &&
                      is_ome_type(text::lower_case(text_in(pixels, "Type")), pages.page);
@@ -197,8 +199,7 @@ std::optional<Series> ome_series(std::string_view description, const Pages& page
   };
   const auto step = [&](char axis) {
     const std::string name = fmt::format("PhysicalSize{}", axis);
-    const double scale = pixels.contains(name) ? in_metres(unit(axis)) / in_metres(unit('X')) : 1;
-    return step_in(pixels, name) * (std::isnormal(scale) ? scale : 1);
+    return step_in(pixels, name) * (pixels.contains(name) ? ratio_of(unit(axis), unit('X')) : 1);
   };
   if (pixels.contains("PhysicalSizeX") || pixels.contains("PhysicalSizeZ"))
     set_spacing(series, {step('Z'), step('Y'), step('X')}, unit('X'));
@@ -208,9 +209,8 @@ std::optional<Series> ome_series(std::string_view description, const Pages& page
 bool is_near(double a, double b) { return std::abs(a - b) <= 1e-6 * b; }
 
 bool says_just(const Series& series, const std::string& description, const Pages& pages) {
-  if (const auto json = tifffile_series(description); json && json->is_contiguous) return false;
   const Series said = series_of(description, pages);
-  return said.is_stated && said.order.empty() && said.shape == series.shape &&
+  return said.is_stated && !said.has_more && said.order.empty() && said.shape == series.shape &&
          std::ranges::equal(said.spacing, series.spacing, is_near);
 }
 
@@ -236,7 +236,7 @@ std::string imagej_description(const Series& series, Pages& pages) {
 
 std::string tifffile_description(const Series& series, std::string_view note) {
   std::string json = fmt::format(R"({{"shape": [{}])", fmt::join(series.shape, ", "));
-  if (!series.spacing.empty()) json += fmt::format(R"(, "spacing": [{}])", fmt::join(series.spacing, ", "));
+  if (!series.spacing.empty()) json += fmt::format(R"(, "spacing": [{}])", numbers_text(series.spacing, ", "));
   for (const auto& [name, value] :
        {std::pair<const char*, std::string_view>{"unit", series.unit}, {"axes", series.axes}, {"description", note}}) {
     if (!value.empty()) json += fmt::format(R"(, "{}": {})", name, text::json_string(value));
@@ -251,8 +251,10 @@ Series series_of(const std::string& description, const Pages& pages) {
   const bool is_from_tifffile = series.has_value();
   if (!series) series = imagej_series(description, pages);
   if (!series) series = ome_series(description, pages);
+  Series plain{.shape = stack_of("I", std::array{pages.count}, pages.page).shape, .is_stated = !series};
+  if (!series) return plain;
   const uint64_t page_items = product(pages.page.shape());
-  const uint64_t items = series && !series->shape.empty() ? product(series->shape) : 0;
+  const uint64_t items = series->shape.empty() ? 0 : product(series->shape);
   if (const uint64_t count = items % page_items == 0 ? items / page_items : 0; count > 0) {
     series->is_contiguous = series->is_contiguous && pages.count == 1 && count > 1 && count <= pages.most_contiguous;
     if (count == pages.count || series->is_contiguous) return *series;
@@ -261,21 +263,18 @@ Series series_of(const std::string& description, const Pages& pages) {
       return {.shape = series->shape, .is_stated = false};
     }
   }
-  return {.shape = stack_of("I", std::array{pages.count}, pages.page).shape, .is_stated = !series};
+  return plain;
 }
 
 std::string describe(const Series& series, std::string old, Pages& pages, bool is_compressed) {
   const bool is_note = !tifffile_series(old) && !imagej_series(old, pages) && !parse_ome(old);
-  const auto fits = [&](const std::string& text, const Pages& described) {
-    return says_just(series, text, described) && (!text.starts_with(imagej_mark) || suits_imagej(pages.page));
+  const auto fits = [&](const std::string& text) {
+    return says_just(series, text, pages) && (!text.starts_with(imagej_mark) || suits_imagej(pages.page));
   };
-  if (!fits(old, pages)) {
-    Pages calibrated = pages;
-    std::string for_imagej =
-        series.axes.empty() || (is_note && !old.empty()) ? "" : imagej_description(series, calibrated);
-    if (for_imagej.empty() || !fits(for_imagej, calibrated)) return tifffile_description(series, is_note ? old : "");
+  if (!fits(old)) {
+    std::string for_imagej = series.axes.empty() || (is_note && !old.empty()) ? "" : imagej_description(series, pages);
+    if (for_imagej.empty() || !fits(for_imagej)) return tifffile_description(series, is_note ? old : "");
     old = std::move(for_imagej);
-    pages = calibrated;
   }
   // Given their number, ImageJ takes the pixels of uncompressed pages to follow each other, and here they do not.
   if (const size_t line = old.find("\nimages=");

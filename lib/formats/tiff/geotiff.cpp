@@ -4,6 +4,7 @@
 
 #include "formats/tiff/tags.hpp"
 #include "spec/place.hpp"
+#include "support/text.hpp"
 
 namespace streak::formats {
 namespace {
@@ -15,10 +16,13 @@ using Transform = std::array<std::array<double, 3>, 2>;
 
 // The array's axis of the page's rows, which that of the columns follows. Nothing unless an affine places both.
 std::optional<size_t> row_axis(const ArraySpec& spec, const Page& page) {
-  const size_t after = page.samples > 1 && !page.is_planar ? 3 : 2;
-  if (spec.shape.size() < after || spec.shape.size() - after + 1 >= spatial_axes) return std::nullopt;
-  const size_t axis = spec.shape.size() - after;
-  return spec.shape[axis] == page.rows && spec.shape[axis + 1] == page.columns ? std::optional{axis} : std::nullopt;
+  for (size_t axis = 0; axis + 1 < std::min(spec.shape.size(), spatial_axes); ++axis) {
+    const Shape after{spec.shape.begin() + static_cast<ptrdiff_t>(axis) + 2, spec.shape.end()};
+    if (spec.shape[axis] == page.rows && spec.shape[axis + 1] == page.columns &&
+        shape_bytes(after, 1) == page.samples_in(1) && (axis > 0 || !page.is_planar))
+      return axis;
+  }
+  return std::nullopt;
 }
 
 // From the point that the tags place to the pixel's centre, in pixels.
@@ -43,9 +47,47 @@ std::optional<Transform> transform_in(const Attributes& place) {
   return Transform{{{matrix[0], matrix[1], matrix[3]}, {matrix[4], matrix[5], matrix[7]}}};
 }
 
+// GDAL's items, with the bands' new numbers. Statistics are left out: GDAL finds them again, and they may be stale.
+std::string true_items(std::string_view metadata, std::optional<Bands> bands, uint16_t count) {
+  constexpr std::string_view end_mark = "</Item>";
+  constexpr std::string_view band_mark = " sample=\"";
+  std::string kept;
+  for (size_t start = 0, end = 0;
+       (start = metadata.find("<Item ")) < (end = metadata.find(end_mark)) && end != std::string_view::npos;) {
+    kept += metadata.substr(0, start);
+    std::string item{metadata.substr(start, end + end_mark.size() - start)};
+    metadata.remove_prefix(end + end_mark.size());
+    if (item.starts_with("<Item name=\"STATISTICS_")) continue;
+    if (const size_t mark = item.find(band_mark); mark < item.find('>')) {
+      const size_t digits = mark + band_mark.size();
+      const size_t size = item.find('"', digits) - digits;
+      const double old = text::finite_number(item.substr(digits, size)).value_or(-1);
+      const double band = bands ? (old - bands->first) / bands->step : -1;
+      if (band < 0 || band >= count || band != std::floor(band)) continue;
+      item.replace(digits, size, std::to_string(static_cast<int>(band)));
+    }
+    kept += item;
+  }
+  return kept += metadata;
+}
+
 }  // namespace
 
+void write_band_metadata(Attributes& attributes, const Page& page) {
+  Attributes tags = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
+  const auto& metadata = attribute_or_empty<std::string>(tags, tiff_tag::gdal_metadata);
+  if (metadata.empty()) return;
+  set_attribute(tags, tiff_tag::gdal_metadata, true_items(metadata, bands_of(attributes), page.samples));
+  set_attribute(attributes, attribute::tiff_tags, std::move(tags));
+}
+
 void read_map_place(ArraySpec& spec, const Page& page) {
+  const bool has_metadata =
+      has_attribute(attribute_or_empty<Attributes>(spec.attributes, attribute::tiff_tags), tiff_tag::gdal_metadata);
+  if ((has_metadata || has_attribute(spec.attributes, tiff_place_name)) && spec.shape == page.shape()) {
+    const size_t axis = page.is_planar ? 0 : 2;
+    set_bands(spec.attributes, page.samples > 1 ? Bands{axis} : Bands{});
+  }
   const auto transform = transform_in(attribute_or_empty<Attributes>(spec.attributes, tiff_place_name));
   const auto rows = row_axis(spec, page);
   if (!transform || !rows) return;

@@ -71,7 +71,7 @@ void Page::pack(ByteView items, std::span<std::byte> stored) const {
   }
   std::ranges::fill(stored, std::byte{0});
   for (size_t at = 0, bit = 0; at < items.size(); at += dtype.size(), bit += bits) {
-    uint64_t item = std::to_integer<uint64_t>(items[at]);
+    auto item = std::to_integer<uint64_t>(items[at]);
     if (dtype.size() > 1) std::memcpy(&item, &items[at], dtype.size());
     if (item != 0) put_sample(stored, bit, bits, dtype.kind() == 'b' ? 1 : item);
   }

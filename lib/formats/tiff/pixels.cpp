@@ -58,7 +58,7 @@ void PixelReader::start() {
     fail(ErrorCode::unsupported, "its Compression {} is not read; save it with deflate or LZW", compression);
   if (file_->get<uint16_t>(TIFFTAG_PHOTOMETRIC, 0) == PHOTOMETRIC_YCBCR) {
     std::array<uint16_t, 2> subsampling{2, 2};
-    file_->call(&Libtiff::TIFFGetField, TIFFTAG_YCBCRSUBSAMPLING, subsampling.data(), &subsampling[1]);
+    file_->call(&Libtiff::TIFFGetField, uint32_t{TIFFTAG_YCBCRSUBSAMPLING}, subsampling.data(), &subsampling[1]);
     if (compression == COMPRESSION_JPEG && !page_->is_planar) {
       file_->set(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     } else if (subsampling[0] != 1 || subsampling[1] != 1 || compression == COMPRESSION_JPEG) {
@@ -180,7 +180,7 @@ void PixelReader::read_band() {
   const uint64_t across = divide_up(page_->columns, tile_columns_);
   const uint64_t pitch = page_->item_bytes(tile_columns_);
   const uint64_t stored_pitch = page_->stored_bytes(tile_columns_);
-  Band& band = band_ ? *band_ : band_.emplace(pitch * piece_rows_, across, page_->item_bytes(1));
+  Band& band = band_ ? *band_ : *(band_ = std::make_unique<Band>(pitch * piece_rows_, across, page_->item_bytes(1)));
   for (band.clear(); band.size() < across; band.keep_piece()) {
     const auto tile =
         static_cast<uint32_t>((plane_ * divide_up(rows(), piece_rows_) + row_ / piece_rows_) * across + band.size());

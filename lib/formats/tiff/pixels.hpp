@@ -48,7 +48,7 @@ class PixelReader {
   uint64_t tile_columns_ = 0;
   uint64_t plane_ = 0;
   uint64_t row_ = 0;
-  std::optional<Band> band_;
+  std::unique_ptr<Band> band_;
   Buffer stored_;
   Buffer items_;
 };

@@ -48,7 +48,7 @@ constexpr auto tags = std::to_array<Tag>({
     {34735, "GeoKeyDirectory", TIFF_SHORT, true},
     {34736, "GeoDoubleParams", TIFF_DOUBLE, true},
     {34737, "GeoAsciiParams", TIFF_ASCII},
-    {42112, "GDAL_METADATA", TIFF_ASCII},
+    {42112, tiff_tag::gdal_metadata, TIFF_ASCII},
     {42113, no_data_name, TIFF_ASCII},
     {TIFFTAG_XPOSITION, "XPosition", TIFF_RATIONAL, false, Use::place},
     {TIFFTAG_YPOSITION, "YPosition", TIFF_RATIONAL, false, Use::place},
@@ -63,7 +63,7 @@ struct Field {
   Field(Tiff& file, const Tag& tag) {
     const TIFFField* field = file.call(&Libtiff::TIFFFindField, tag.number, TIFF_ANY);
     if (field == nullptr) return;
-    is_known = !(tag.is_list || tag.type == TIFF_ASCII) || libtiff().TIFFFieldDataType(field) == tag.type;
+    is_known = (!tag.is_list && tag.type != TIFF_ASCII) || libtiff().TIFFFieldDataType(field) == tag.type;
     has_count = libtiff().TIFFFieldPassCount(field) != 0;
     has_long_count = libtiff().TIFFFieldReadCount(field) == TIFF_VARIABLE2;
   }
@@ -188,7 +188,8 @@ std::vector<uint16_t> colour_map_of(const Attribute::Palette& palette, size_t si
 
 void read_palette(Tiff& file, const Page& page, Attributes& attributes, Attributes& own) {
   std::array<const uint16_t*, 3> parts{};
-  if (page.bits > 16 || file.call(&Libtiff::TIFFGetField, TIFFTAG_COLORMAP, parts.data(), &parts[1], &parts[2]) != 1)
+  if (page.bits > 16 ||
+      file.call(&Libtiff::TIFFGetField, uint32_t{TIFFTAG_COLORMAP}, parts.data(), &parts[1], &parts[2]) != 1)
     return;
   const size_t size = size_t{1} << page.bits;
   std::vector<uint16_t> map;
@@ -239,7 +240,7 @@ Attributes read_tags(Tiff& file, const Page& page) {
   if (auto extra = unless_empty<Numbers>(get_list<uint16_t>(file, TIFFTAG_EXTRASAMPLES, false)))
     own.push_back({extra_samples_name, std::move(*extra)});
 
-  uint16_t photometric = file.get<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  auto photometric = file.get<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
   if (photometric == PHOTOMETRIC_YCBCR && file.get<uint16_t>(TIFFTAG_COMPRESSION, 0) == COMPRESSION_JPEG)
     photometric = PHOTOMETRIC_RGB;  // As it is decoded.
   set_attribute(own, tiff_tag::photometric, Numbers{static_cast<double>(photometric)});
@@ -269,23 +270,23 @@ uint32_t tag_number(const Attributes& attributes, std::string_view name) {
 void write_colour_tags(Tiff& file, const Page& page, const Attributes& attributes) {
   const auto& own = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
   const auto& palette = attribute_or_empty<Attribute::Palette>(attributes, attribute::palette);
-  if (!palette.empty() && page.samples == 1 && page.bits <= 16 &&
-      (page.dtype.kind() == 'u' || page.dtype.kind() == 'b')) {
+  const bool has_indices = page.samples == 1 || tag_number(attributes, tiff_tag::photometric) == PHOTOMETRIC_PALETTE;
+  const bool is_unsigned = page.dtype.kind() == 'u' || page.dtype.kind() == 'b';
+  const bool has_palette = !palette.empty() && has_indices && is_unsigned && page.bits <= 16;
+  const Photometric photometric =
+      has_palette ? Photometric{PHOTOMETRIC_PALETTE, 1, ""} : photometric_for(page, attributes);
+  file.set(TIFFTAG_PHOTOMETRIC, photometric.number);
+  if (photometric.number == PHOTOMETRIC_YCBCR) file.set(TIFFTAG_YCBCRSUBSAMPLING, 1, 1);
+  if (has_palette) {
     const size_t size = size_t{1} << page.bits;
     std::vector<uint16_t> map = to_shorts(attribute_or_empty<Numbers>(own, colour_map_name));
     if (map.size() != 3 * size || palette_of(map) != palette) map = colour_map_of(palette, size);
-    file.set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE);
     file.set(TIFFTAG_COLORMAP, map.data(), &map[size], &map[2 * size]);
-    return;
   }
-  const Photometric& photometric = photometric_for(page, attributes);
-  file.set(TIFFTAG_PHOTOMETRIC, photometric.number);
-  if (photometric.number == PHOTOMETRIC_YCBCR) file.set(TIFFTAG_YCBCRSUBSAMPLING, 1, 1);
   std::vector<uint16_t> extra = to_shorts(attribute_or_empty<Numbers>(own, extra_samples_name));
   const size_t count = page.samples - photometric.samples;
-  if (extra.size() != count)
-    extra.assign(count, count == 1 && !has_attribute(own, tiff_tag::photometric) ? EXTRASAMPLE_UNASSALPHA
-                                                                                 : EXTRASAMPLE_UNSPECIFIED);
+  const bool is_alpha = count == 1 && !has_attribute(own, tiff_tag::photometric);
+  if (extra.size() != count) extra.assign(count, is_alpha ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
   if (count > 0) file.set(TIFFTAG_EXTRASAMPLES, static_cast<int>(count), extra.data());
 }
 
@@ -296,7 +297,7 @@ void write_other_tags(Tiff& file, const Attributes& attributes) {
   if (no_data.size() != 1) {
     erase_attribute(own, no_data_name);
   } else if (parse_no_data(attribute_or_empty<std::string>(own, no_data_name)) != no_data[0]) {
-    set_attribute(own, no_data_name, fmt::to_string(no_data[0]));
+    set_attribute(own, no_data_name, fmt::format("{}", no_data[0]));
   }
   for (const Tag& tag : tags) {
     if (tag.use == Use::restored) write_tag(file, tag, own);

@@ -9,6 +9,7 @@ namespace streak::formats {
 // Names in the attribute `tiff_tags`.
 namespace tiff_tag {
 inline constexpr const char* description = "ImageDescription";
+inline constexpr const char* gdal_metadata = "GDAL_METADATA";
 inline constexpr const char* photometric = "PhotometricInterpretation";
 inline constexpr const char* samples = "SamplesPerPixel";
 inline constexpr const char* planar = "PlanarConfiguration";

@@ -23,8 +23,8 @@ class TiffParser final : public Parser {
     list_pages();
     go_to(0);
     ArraySpec spec{.dtype = page_.dtype, .kind = ArrayKind::pictures, .attributes = read_tags(file_, page_)};
-    pixels_.emplace(file_, *source_, page_,
-                    attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::no_data));
+    pixels_ = std::make_unique<PixelReader>(
+        file_, *source_, page_, attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::no_data));
     pixels_->start();
     describe(spec, *pixels_);
     spec.check_limits();
@@ -37,7 +37,6 @@ class TiffParser final : public Parser {
   }
 
   bool add_more(FrameBuilder& out) override {
-    if (!pixels_) return false;
     if (next_page_ > 0 && pixels_->add_more(out)) return true;
     if (next_page_ == offsets_.size()) {
       in_->skip(source_->size().value_or(0), "the file");  // So that all of it counts as read.
@@ -57,7 +56,9 @@ class TiffParser final : public Parser {
     bool is_tiled = false;
     const uint64_t first = file_.call(&Libtiff::TIFFCurrentDirOffset);
     for (size_t number = 1;; ++number) {
-      if ((file_.get<uint32_t>(TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
+      const auto type = file_.get<uint32_t>(TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
+      if (type == FILETYPE_MASK) warn_once(warnings, "its mask of valid pixels is left out");
+      if (type == 0) {
         const Page page = read_page(file_);
         if (offsets_.empty()) {
           page_ = page;
@@ -78,7 +79,8 @@ class TiffParser final : public Parser {
                   [&] { return fmt::format("read page {}", number + 1); });
     }
     if (unmarked_levels > 0)
-      warnings.emplace_back("its smaller pages are taken for a pyramid's levels, and are left out");
+      warnings.emplace_back(
+          "its smaller pages are left out: they seem to be a pyramid's levels, or a slide's other pictures");
     if (!offsets_.empty()) return;
     offsets_ = {first};  // It was cut from a pyramid.
     go_to(0);
@@ -127,7 +129,7 @@ class TiffParser final : public Parser {
   std::vector<uint64_t> offsets_;  // Of the pages, in the array's order.
   uint64_t joined_pages_ = 1;
   size_t next_page_ = 0;
-  std::optional<PixelReader> pixels_;
+  std::unique_ptr<PixelReader> pixels_;
 };
 
 bool resembles(ByteView start) { return io::kind_of_file(start) == io::kind_of_suffix(".tif"); }

@@ -55,12 +55,14 @@ Page page_of(const ArraySpec& spec) {
     fail(ErrorCode::invalid_argument, "TIFF has no array of the shape {}", shape_text(shape));
   if (spec.dtype.size() > (spec.dtype.kind() == 'c' ? 16 : 8))
     fail(ErrorCode::invalid_argument, "TIFF has no dtype {}", spec.dtype.str());
-  while (shape.size() > 2 && shape.back() == 1) shape.pop_back();
+  const bool was_planar = tag_number(spec.attributes, tiff_tag::planar) == PLANARCONFIG_SEPARATE;
+  const bool ends_in_columns =
+      was_planar || attribute_or_empty<std::string>(spec.attributes, attribute::axes).ends_with('X');
+  while (shape.size() > 2 && shape.back() == 1 && !ends_in_columns) shape.pop_back();
   if (shape.size() == 1) shape.insert(shape.begin(), 1);
   Page page{.bits = static_cast<uint16_t>(spec.dtype.kind() == 'b' ? 1 : 8 * spec.dtype.size()), .dtype = spec.dtype};
   if (shape.size() > 2) {
     const uint32_t stated = tag_number(spec.attributes, tiff_tag::samples);
-    const bool was_planar = tag_number(spec.attributes, tiff_tag::planar) == PLANARCONFIG_SEPARATE;
     const bool is_described = spec.kind == ArrayKind::volume || has_attribute(spec.attributes, attribute::tiff_tags) ||
                               std::ranges::any_of(spec.attributes, states_place);
     const bool has_colours = !is_described && is_sample_type(spec.dtype) && (shape.back() == 3 || shape.back() == 4);
@@ -116,11 +118,11 @@ class PageWriter final : public io::Sink {
       piece_rows_ = round_up(std::min<uint64_t>(tile_rows, page_.rows), tile_step);
       tile_columns_ = round_up(std::min<uint64_t>(tile_columns, page_.columns), tile_step);
     }
-    band_.emplace(row_bytes(), piece_rows_, page_.item_bytes(1));
+    band_ = std::make_unique<Band>(row_bytes(), piece_rows_, page_.item_bytes(1));
   }
 
   void write(ByteView bytes) override {
-    while (!bytes.empty() && band_) {
+    while (!bytes.empty()) {
       const ByteView part = bytes.first(std::min(bytes.size(), row_bytes() - held_));
       copy_into(band_->next_piece().subspan(held_), part);
       bytes = bytes.subspan(part.size());
@@ -184,7 +186,7 @@ class PageWriter final : public io::Sink {
   Tiff file_;
   uint64_t piece_rows_ = 0;
   uint64_t tile_columns_ = 0;  // 0 for strips.
-  std::optional<Band> band_;
+  std::unique_ptr<Band> band_;
   size_t held_ = 0;  // Of the next row.
   uint64_t row_ = 0;
   uint64_t plane_ = 0;
@@ -218,6 +220,7 @@ void describe_pages(ArraySpec& spec, Pages& pages, bool is_compressed) {
     series.spacing = spacing_of(spec);
     series.unit = attribute_or_empty<std::string>(attributes, attribute::unit);
   }
+  write_band_metadata(attributes, pages.page);
   pages.resolution = attribute_or_empty<Attribute::Numbers>(attributes, attribute::resolution);
   Attributes tags = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
   std::string description =

@@ -156,7 +156,8 @@ std::string grid_lines(const Grid& grid) {
     orientation += row < spatial_axes ? std::string_view{*largest < 0 ? "LPS" : "RAI"}[row] : '?';
   }
   return fmt::format("TransformMatrix = {}\nOffset = {}\nAnatomicalOrientation = {}\nElementSpacing = {}\n",
-                     fmt::join(directions, " "), fmt::join(grid.origin, " "), orientation, fmt::join(spacing, " "));
+                     numbers_text(directions, " "), numbers_text(grid.origin, " "), orientation,
+                     numbers_text(spacing, " "));
 }
 
 // The format has no escapes, so other keys would be read as something else.

@@ -18,11 +18,11 @@ constexpr std::string_view magic = "NRRD000";
 constexpr const char* own_fields_name = "nrrd_fields";
 // All the fields, as they are written. Those up to `first_used` are of that kind.
 constexpr auto field_names = std::to_array<std::string_view>(
-    {"content",   "kinds",     "labels",      "units",           "thicknesses",       "centerings",
-     "axis mins", "axis maxs", "space units", "sample units",    "measurement frame", "space",
-     "sizes",     "type",      "dimension",   "space dimension", "space directions",  "space origin",
-     "spacings",  "endian",    "encoding",    "data file",       "line skip",         "byte skip"});
-constexpr size_t first_used = 13;
+    {"content",           "kinds",     "labels",    "units",     "thicknesses", "centerings",      "sample units",
+     "measurement frame", "space",     "sizes",     "type",      "dimension",   "space dimension", "space directions",
+     "space origin",      "spacings",  "axis mins", "axis maxs", "space units", "endian",          "encoding",
+     "data file",         "line skip", "byte skip"});
+constexpr size_t first_used = 10;
 
 // Each row is a dtype, and then its names without their blanks. The first name is written.
 constexpr auto type_names = std::to_array<std::string_view>({
@@ -85,6 +85,14 @@ size_t axes_of_space(std::string_view space) {
 }
 
 bool is_layer_kind(std::string_view kind) { return !is_one_of(kind, "domain space time none ???"); }
+
+// Others would be read as a comment, a field or another key.
+bool can_be_key(std::string_view name) {
+  const size_t colon = name.find(':');
+  return !name.starts_with('#') && name.find(":=") == std::string_view::npos &&
+         name.find(": ") == std::string_view::npos &&
+         (colon == std::string_view::npos || std::ranges::count(field_names, bare(name.substr(0, colon)), bare) == 0);
+}
 
 class HeaderParser {
  public:
@@ -210,18 +218,42 @@ class HeaderParser {
 
   void read_place(ArraySpec& spec, Vectors directions, std::optional<size_t> layers) const {
     std::erase_if(directions, [](const auto& step) { return step.empty(); });
-    if (!directions.empty()) {
-      if (directions.size() > space_axes()) fail(ErrorCode::corrupt, "it has more axes in space than its space has");
-      const Vectors origin = vectors("space origin", 1);
-      Grid grid{std::move(directions), origin.empty() ? std::vector<double>{} : origin[0]};
-      grid.origin.resize(space_axes());
-      flip_for_space(grid, text_of("space"));
-      set_grid(spec.attributes, grid);
-    } else if (auto spacing = fields_.numbers("spacings", spec.shape.size()); !spacing.empty()) {
-      if (layers) spacing.erase(spacing.begin() + static_cast<ptrdiff_t>(*layers));
-      for (double& step : spacing) step = std::isnan(step) ? 1 : std::abs(step);
-      set_attribute(spec.attributes, attribute::spacing, std::move(spacing));
+    const Vectors origin = vectors("space origin", 1);
+    if (directions.empty() && origin.empty() && text_of("spacings").empty() && text_of("axis mins").empty()) return;
+    Grid grid =
+        directions.empty() ? upright_grid(spec.shape, layers) : Grid{directions, std::vector<double>(space_axes())};
+    if (grid.steps.size() > grid.origin.size())
+      fail(ErrorCode::corrupt, "it has more axes in space than its space has");
+    if (!origin.empty())
+      std::copy_n(origin[0].begin(), std::min(origin[0].size(), grid.origin.size()), grid.origin.begin());
+    if (!directions.empty()) flip_for_space(grid, text_of("space"));
+    set_grid(spec.attributes, grid);
+    if (!text_of("space units").empty())
+      set_attribute(spec.attributes, attribute::space_units, std::string{text_of("space units")});
+  }
+
+  // Of a file without directions, as ITK places it.
+  Grid upright_grid(const Shape& shape, std::optional<size_t> layers) const {
+    const auto numbers = [&](const std::string& name) {
+      std::vector<double> given = fields_.numbers(name, shape.size());
+      given.resize(shape.size(), NAN);
+      return given;
+    };
+    const auto spacings = numbers("spacings");
+    const auto mins = numbers("axis mins");
+    const auto maxs = numbers("axis maxs");
+    const auto centerings = text::words(text_of("centerings"));
+    Grid grid;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (axis == layers) continue;
+      const bool is_node = axis < centerings.size() && bare(centerings[axis]) == "node";
+      const double width =
+          std::isnan(spacings[axis]) ? (maxs[axis] - mins[axis]) / static_cast<double>(shape[axis]) : spacings[axis];
+      grid.steps.emplace_back(shape.size() - (layers ? 1 : 0))[grid.origin.size()] =
+          std::isnormal(spacings[axis]) ? spacings[axis] : 1;
+      grid.origin.push_back(mins[axis] + (is_node ? 0 : width / 2));
     }
+    return grid;
   }
 
   void keep_own_fields(Attributes& attributes) const {
@@ -229,6 +261,7 @@ class HeaderParser {
     for (const std::string_view name : std::span{field_names}.first(first_used)) {
       if (const std::string* value = fields_.find(std::string{name})) own.push_back({std::string{name}, *value});
     }
+    if (text_of("space directions").empty()) erase_attribute(own, "units");  // An axis cannot have both.
     set_attribute(attributes, own_fields_name, std::move(own));
   }
 
@@ -256,7 +289,7 @@ class HeaderWriter {
     } else if (std::ranges::any_of(spec_->attributes, states_place)) {
       std::vector<double> spacing = itk_place_of(*spec_).spacing;
       spacing.resize(axes);
-      add("spacings", for_each_axis(spacing, "nan"));
+      add("spacings", for_each_axis(std::array{numbers_text(spacing, " ")}, "nan"));
     }
     const auto& kind = attribute_or_empty<std::string>(spec_->attributes, attribute::layers);
     if (own("kinds").empty())
@@ -265,8 +298,7 @@ class HeaderWriter {
     if (dtype.size() > 1) add("endian", dtype.is_big_endian() ? "big" : "little");
     add("encoding", voxels.is_compressed() ? "gzip" : "raw");
     for (const auto& [name, value] : keys_of(*spec_)) {
-      if (!name.starts_with('#') && name.find(':') == std::string::npos)
-        text += fmt::format("{}:={}\n", escaped(name), escaped(value));
+      if (can_be_key(name)) text += fmt::format("{}:={}\n", escaped(name), escaped(value));
     }
   }
 
@@ -283,7 +315,7 @@ class HeaderWriter {
 
   template <class Items, class Item>
   std::string for_each_axis(const Items& in_space, const Item& of_layers) const {
-    const std::string joined = fmt::to_string(fmt::join(in_space, " "));
+    std::string joined = fmt::to_string(fmt::join(in_space, " "));
     if (!has_layers_) return joined;
     return has_layers_first ? fmt::format("{} {}", of_layers, joined) : fmt::format("{} {}", joined, of_layers);
   }
@@ -295,12 +327,14 @@ class HeaderWriter {
     Grid grid = grid_of(*spec_, axes, space.empty() ? axes : axes_of_space(space));
     flip_for_space(grid, space);
     const auto in_brackets = [](const std::vector<double>& vector) {
-      return fmt::format("({})", fmt::join(vector, ","));
+      return fmt::format("({})", numbers_text(vector, ","));
     };
     std::vector<std::string> directions(axes);
     std::ranges::transform(grid.steps, directions.begin(), in_brackets);
     add("space directions", for_each_axis(directions, "none"));
     add("space origin", in_brackets(grid.origin));
+    const auto& units = attribute_or_empty<std::string>(spec_->attributes, attribute::space_units);
+    if (std::ranges::count(units, '"') == 2 * std::ssize(grid.origin)) add("space units", text::printable(units));
   }
 
   void add_own_fields() {

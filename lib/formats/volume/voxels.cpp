@@ -100,7 +100,7 @@ class VoxelParser final : public Parser {
       if (layout_.bytes_skipped < 0) in_->skip(held - left_, "the bytes to skip");
     }
     if (layout_.encoding == Encoding::deflate)
-      inflater_.emplace(*in_, starts_like_gzip(in_->peek(3)) ? Wrapper::gzip : Wrapper::zlib);
+      inflater_ = std::make_unique<Inflater>(*in_, starts_like_gzip(in_->peek(3)) ? Wrapper::gzip : Wrapper::zlib);
   }
 
   bool add_layers(FrameBuilder& out) {
@@ -132,7 +132,8 @@ class VoxelParser final : public Parser {
     } else {
       for (size_t at = 0; at < items.size(); at += width) std::copy_n(parse_item().begin(), width, &items[at]);
     }
-    if ((left_ -= items.size()) == 0) check_end();
+    left_ -= items.size();
+    if (left_ == 0) check_end();
   }
 
   void inflate(std::span<std::byte> items) {
@@ -183,7 +184,7 @@ class VoxelParser final : public Parser {
   std::shared_ptr<io::Source> data_file_;
   std::optional<ByteReader> detached_;
   ByteReader* in_;
-  std::optional<Inflater> inflater_;
+  std::unique_ptr<Inflater> inflater_;
   uint64_t left_;
 
   // The rest is for layers that come first.

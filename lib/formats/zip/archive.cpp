@@ -1,15 +1,13 @@
-#include <mutex>
 #include <unordered_map>
 
 #include <streak/archive.hpp>
 
 #include "formats/file_reader.hpp"
 #include "formats/table.hpp"
-#include "formats/zip/zip_reader.hpp"
+#include "formats/zip/members.hpp"
 #include "io/file_kinds.hpp"
 #include "io/file_source.hpp"
 #include "pipeline/seekable_input.hpp"
-#include "support/fork.hpp"
 #include "support/text.hpp"
 
 namespace streak {
@@ -46,7 +44,7 @@ class Archive::State {
     io::refuse_placeholder(ByteReader{*source_}.peek(io::kind_bytes));
     constexpr size_t empty_zip_bytes = 22;  // minizip takes such a one for damaged.
     if (source_->size() == empty_zip_bytes && io::is_archive(file)) return;
-    stored_ = idle_.emplace_back(std::make_unique<ZipReader>(source_))->list();
+    stored_ = list_members(*source_);
     for (ZipMember& member : stored_)
       std::ranges::replace(member.path, '\\', '/');  // As Windows tools have written it.
     std::erase_if(stored_, [](const ZipMember& member) { return !is_file(member.path); });
@@ -58,19 +56,10 @@ class Archive::State {
     index_members();
   }
 
-  std::shared_ptr<io::Source> open(size_t index, uint64_t max_size) {
+  std::shared_ptr<io::Source> open(size_t index, uint64_t max_size) const {
     if (index >= members.size())
       fail(ErrorCode::invalid_argument, "it has {} members, so it has no member {}", members.size(), index);
-    std::unique_ptr<ZipReader> reader;
-    if (const std::scoped_lock lock{pool_mutex()}; !idle_.empty()) {
-      reader = std::move(idle_.back());
-      idle_.pop_back();
-    }
-    if (!reader) reader = std::make_unique<ZipReader>(source_);
-    auto member = reader->open(stored_[index], is_strk_name(members[index].path), max_size);
-    const std::scoped_lock lock{pool_mutex()};
-    idle_.push_back(std::move(reader));
-    return member;
+    return open_member(source_, stored_[index], is_strk_name(members[index].path), max_size);
   }
 
   std::vector<Member> members;
@@ -102,7 +91,6 @@ class Archive::State {
 
   std::shared_ptr<io::Source> source_;
   std::vector<ZipMember> stored_;
-  std::vector<std::unique_ptr<ZipReader>> idle_;  // Under pool_mutex, which a fork does not leave taken.
 };
 
 Archive::Archive(const std::filesystem::path& file) : state_{std::make_shared<State>(file)} {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pathlib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ class Archive(Mapping[str, Array]):
 
     def __init__(self, path: Path, **options: Unpack[Options]) -> None:
         self._path, self._options = os.fsdecode(path), options
-        self._whole_path = os.path.join(os.getcwd(), self._path)  # A worker may start elsewhere.
+        self._whole_path = str(pathlib.Path(self._path).absolute())  # A worker may start elsewhere.
         with naming(self._path):
             self._core: _core.Archive | None = _core.Archive(path)
         self._names = self._core.names()
