@@ -1,5 +1,7 @@
 #include "formats/text/fields.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 
