@@ -39,8 +39,10 @@ int Inflater::feed(const Step& step) {
   state_->next_in = pointer_to(packed);
   state_->avail_in = static_cast<uint32_t>(packed.size());
   const int status = step();
-  in_->bytes(packed.size() - state_->avail_in, "the compressed data");
-  if (status < 0 || status == ISAL_NEED_DICT)
+  // After an invalid code, even the count of the bytes that are left may be wrong.
+  const bool has_count = state_->avail_in <= packed.size();
+  if (has_count) in_->bytes(packed.size() - state_->avail_in, "the compressed data");
+  if (status < 0 || status == ISAL_NEED_DICT || !has_count)
     refuse(in_->offset(), "the {} data is damaged: {}", name(), cause_of(status));
   return status;
 }

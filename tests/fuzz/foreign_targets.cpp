@@ -107,6 +107,7 @@ void decode_to_array(ByteView file, const FormatOptions& settings, ByteView plai
   const auto array = convert(file, settings, {.format = "raw"}, name);
   if (!array || name != names[0] || may_have_header(plain) || formats::detect_array_format(plain) != nullptr) return;
   require(array->size() >= plain.size(), "an array is whole");
+  if (parse_header(*array).value_or(ArraySpec{}).order == Order::fortran) return;  // The plain bytes are in C order.
   require(std::ranges::equal(ByteView{*array}.last(plain.size()), plain), ".npy has the bytes");
 }
 
@@ -163,11 +164,10 @@ void read_foreign(const Format& format, ByteView input) {
     EntryReader reader{input, settings};
     EntryWriter{sink, {.format = "strk"}}.add(reader, small_frames);
   });
-  auto held = converted ? decode_strk(*converted) : std::nullopt;
-  if (const auto added = held && format.stored_suffix == ".npy" ? parse_header(*held) : std::nullopt) {
-    held->erase(held->begin(), held->begin() + static_cast<ptrdiff_t>(added->header_size));
-  }
-  require(held == plain, "converting keeps the bytes");
+  const auto held = converted ? decode_strk(*converted) : std::nullopt;
+  const bool has_header = format.stored_suffix == ".npy";
+  require(held == (has_header ? convert(input, {.format = settings.format}, {.format = "npy"}) : plain),
+          "converting keeps the bytes");
 }
 
 void read_zip(ByteView input) {

@@ -138,7 +138,7 @@ def test_save_and_load(tmp_path, suffix):
 def test_a_prediction_takes_the_place_of_a_map_with_bands(tmp_path, interleave):
     rasterio = pytest.importorskip("rasterio")
     place = rasterio.Affine(30, 0, 500, 0, -20, 900)
-    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 30, 20, 3, 4326, place, "u1", interleave=interleave):
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 30, 20, 3, 4326, place, "uint8", interleave=interleave):
         pass
     streak.save(tmp_path / "b.tif", ARRAYS["in/0"] + 1, like=streak.Array(tmp_path / "a.tif"))
     with rasterio.open(tmp_path / "b.tif") as file:
