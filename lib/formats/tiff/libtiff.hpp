@@ -7,16 +7,15 @@
 
 namespace streak::formats {
 
-#define STREAK_TIFF_FUNCTIONS(X)                                                                                      \
-  X(TIFFCleanup)                                                                                                      \
-  X(TIFFClientOpen)                                                                                                   \
-  X(TIFFCurrentDirOffset)                                                                                             \
-  X(TIFFFieldDataType)                                                                                                \
-  X(TIFFFieldPassCount) X(TIFFFieldReadCount) X(TIFFFindField) X(TIFFGetField) X(TIFFGetStrileByteCount)              \
-      X(TIFFGetStrileOffset) X(TIFFIsByteSwapped) X(TIFFIsCODECConfigured) X(TIFFLastDirectory) X(TIFFMergeFieldInfo) \
-          X(TIFFReadDirectory) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadScanline)                     \
-              X(TIFFSetErrorHandler) X(TIFFSetField) X(TIFFSetSubDirectory) X(TIFFSetWarningHandler)                  \
-                  X(TIFFWriteDirectory) X(TIFFWriteEncodedStrip) X(TIFFWriteEncodedTile)
+// clang-format off
+#define STREAK_TIFF_FUNCTIONS(X) \
+  X(TIFFCleanup) X(TIFFClientOpen) X(TIFFCurrentDirOffset) X(TIFFFieldDataType) X(TIFFFieldPassCount) \
+  X(TIFFFieldReadCount) X(TIFFFindField) X(TIFFGetField) X(TIFFGetStrileByteCount) X(TIFFGetStrileOffset) \
+  X(TIFFIsByteSwapped) X(TIFFIsCODECConfigured) X(TIFFLastDirectory) X(TIFFMergeFieldInfo) X(TIFFReadDirectory) \
+  X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadScanline) X(TIFFSetErrorHandler) X(TIFFSetField) \
+  X(TIFFSetSubDirectory) X(TIFFSetWarningHandler) X(TIFFWriteDirectory) X(TIFFWriteEncodedStrip) \
+  X(TIFFWriteEncodedTile)
+// clang-format on
 
 struct Libtiff {
 #define STREAK_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
