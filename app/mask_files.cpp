@@ -25,6 +25,16 @@ uint64_t size_of(const Entry& mask) { return shape_bytes(mask.shape, mask.dtype.
 
 }  // namespace
 
+bool is_skipped(const Command& command, const io::FileSource& input, const std::string& name) {
+  return command.skip_existing && is_done(name, input.status(), command.force);
+}
+
+void refuse_existing(const Command& command, const io::FileSource& input, std::span<const std::string> names) {
+  for (const std::string& name : names) {
+    if (!is_skipped(command, input, name) && !command.force && exists(name)) throw io::FileExists{name};
+  }
+}
+
 std::vector<std::string> ids_of(EntryReader& masks) {
   std::vector<std::string> ids(masks.size());
   for (size_t index = 0; index < ids.size(); ++index) {
@@ -87,9 +97,7 @@ MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSou
     const uint64_t size = npy_header(mask).size() + size_of(mask);
     io::check_limit(std::exchange(total, total + size), size, command.max_output);
   }
-  for (const std::string& name : names_) {
-    if (!is_skipped(name) && !command.force && exists(name)) throw io::FileExists{name};
-  }
+  refuse_existing(command, input, names_);
   move_to_next_pixel();
 }
 
@@ -103,10 +111,6 @@ void MaskFiles::write(ByteView bytes) {
   }
 }
 
-bool MaskFiles::is_skipped(const std::string& name) const {
-  return command_->skip_existing && is_done(name, input_->status(), command_->force);
-}
-
 void MaskFiles::move_to_next_pixel() {
   while (left_ == 0) {
     if (output_) {
@@ -118,7 +122,7 @@ void MaskFiles::move_to_next_pixel() {
     const Entry mask = masks_->describe(begun_);
     task_.output = names_[begun_++];
     left_ = size_of(mask);
-    if (is_skipped(task_.output)) continue;
+    if (is_skipped(*command_, *input_, task_.output)) continue;
     output_.emplace(*command_, task_, *input_).sink().write(npy_header(mask));
   }
 }

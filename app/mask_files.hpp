@@ -25,6 +25,11 @@ class MaskNames {
   std::unordered_map<std::string, size_t> last_number_;
 };
 
+// For the many files of one input: whether --skip-existing leaves one; and, before any is written, that none is in the
+// way.
+bool is_skipped(const Command& command, const io::FileSource& input, const std::string& name);
+void refuse_existing(const Command& command, const io::FileSource& input, std::span<const std::string> names);
+
 // For each entry that the reader lists: its id, or the name of a label map's image without a picture's suffix.
 std::vector<std::string> ids_of(EntryReader& masks);
 
@@ -37,7 +42,6 @@ class MaskFiles final : public io::Sink {
   void write(ByteView bytes) override;
 
  private:
-  bool is_skipped(const std::string& name) const;
   void move_to_next_pixel();
 
   const Command* command_;

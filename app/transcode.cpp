@@ -1,6 +1,5 @@
 #include "transcode.hpp"
 
-#include "existing.hpp"
 #include "io/file_kinds.hpp"
 #include "io/rights.hpp"
 #include "io/sink.hpp"
@@ -102,21 +101,19 @@ class Transcoder {
     const std::string suffix = (is_strk(command_->to) ? ".npy" : "") + std::string{command_->to->suffix};
     apply_steps(*command_, *reader_);
     const std::vector<std::string> names = batch_->mask_names.assign(*task_, ids_of(*reader_), suffix);
-    const auto is_skipped = [&](const std::string& name) {
-      return !batch_->archive && command_->skip_existing && is_done(name, input_->status(), command_->force);
-    };
-    for (const std::string& name : names) {  // Before any is written.
-      if (!batch_->archive && !is_skipped(name) && !command_->force && exists(name)) throw io::FileExists{name};
-    }
+    const bool are_files = !batch_->archive;
+    if (are_files) refuse_existing(*command_, *input_, names);
     Options options = command_->options;
     options.max_output = io::no_limit;
     if (!is_strk(command_->to)) options.level = 0;
     for (const std::string& name : names) {
       const std::optional<Array> array = reader_->next_array(options);
-      if (!array || is_skipped(name)) continue;
+      if (!array || (are_files && is_skipped(*command_, *input_, name))) continue;
       write_array(*array, others_.create(name), name);
       others_.commit();
-      request_.progress(shape_bytes(array->shape(), array->dtype().size()));
+      const uint64_t size = shape_bytes(array->shape(), array->dtype().size());
+      result_.report.plain_size += size;
+      request_.progress(size);
     }
   }
 
@@ -130,7 +127,6 @@ class Transcoder {
       writer.finish();
       if (result_.warnings.empty()) result_.warnings = writer.warnings();
     }
-    result_.report.plain_size += shape_bytes(array.shape(), array.dtype().size());
     result_.report.encoded_size += sink.written();
   }
 

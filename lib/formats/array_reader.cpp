@@ -5,6 +5,7 @@
 #include "array/ops/convert_items.hpp"
 #include "array/ops/crop.hpp"
 #include "formats/text/json.hpp"
+#include "formats/tiff/tags.hpp"
 #include "spec/values.hpp"
 #include "support/text.hpp"
 
@@ -113,7 +114,7 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
       reader->warnings.push_back(
           fmt::format("the attribute {} is not true of a box, and is left out", text::quoted(each.name)));
   }
-  if (has_attribute(stored.spec.attributes, "tiff_place") && !has_attribute(reader->attributes, attribute::affine))
+  if (has_attribute(stored.spec.attributes, tiff_place_name) && !has_attribute(reader->attributes, attribute::affine))
     reader->warnings.emplace_back("its place on the map is not true of this box, and is left out");
   if (box.is_cut)
     reader->warnings.push_back("the box passes the shape " + shape_text(whole.shape()) + ", and is cut to it");

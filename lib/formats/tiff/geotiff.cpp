@@ -29,8 +29,7 @@ std::optional<size_t> row_axis(const ArraySpec& spec, const Page& page) {
 double shift_to_centre(const Attributes& attributes) {
   constexpr double raster_type = 1025;
   constexpr double pixel_is_point = 2;
-  const auto& keys =
-      attribute_or_empty<Numbers>(attribute_or_empty<Attributes>(attributes, attribute::tiff_tags), "GeoKeyDirectory");
+  const auto& keys = attribute_or_empty<Numbers>(tags_in(attributes), "GeoKeyDirectory");
   for (size_t key = 4; key + 4 <= keys.size(); key += 4) {
     if (keys[key] == raster_type && keys[key + 3] == pixel_is_point) return 0;
   }
@@ -74,7 +73,7 @@ std::string true_items(std::string_view metadata, std::optional<Bands> bands, ui
 }  // namespace
 
 void write_band_metadata(Attributes& attributes, const Page& page) {
-  Attributes tags = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
+  Attributes tags = tags_in(attributes);
   const auto& metadata = attribute_or_empty<std::string>(tags, tiff_tag::gdal_metadata);
   if (metadata.empty()) return;
   set_attribute(tags, tiff_tag::gdal_metadata, true_items(metadata, bands_of(attributes), page.samples));
@@ -82,8 +81,7 @@ void write_band_metadata(Attributes& attributes, const Page& page) {
 }
 
 void read_map_place(ArraySpec& spec, const Page& page) {
-  const bool has_metadata =
-      has_attribute(attribute_or_empty<Attributes>(spec.attributes, attribute::tiff_tags), tiff_tag::gdal_metadata);
+  const bool has_metadata = has_attribute(tags_in(spec.attributes), tiff_tag::gdal_metadata);
   if ((has_metadata || has_attribute(spec.attributes, tiff_place_name)) && spec.shape == page.shape()) {
     const size_t axis = page.is_planar ? 0 : 2;
     set_bands(spec.attributes, page.samples > 1 ? Bands{axis} : Bands{});

@@ -51,9 +51,7 @@ Shape Page::shape() const {
 }
 
 void Page::unpack(ByteView stored, std::span<std::byte> items) const {
-  if (!is_packed()) {
-    copy_into(items, stored.first(items.size()));
-  } else if (dtype.kind() == 'b') {
+  if (dtype.kind() == 'b') {
     unpack_bits(stored, items);
   } else {
     const uint64_t sign = dtype.kind() == 'i' ? uint64_t{1} << (bits - 1) : 0;
@@ -65,10 +63,6 @@ void Page::unpack(ByteView stored, std::span<std::byte> items) const {
 }
 
 void Page::pack(ByteView items, std::span<std::byte> stored) const {
-  if (!is_packed()) {
-    copy_into(stored, items);
-    return;
-  }
   std::ranges::fill(stored, std::byte{0});
   for (size_t at = 0, bit = 0; at < items.size(); at += dtype.size(), bit += bits) {
     auto item = std::to_integer<uint64_t>(items[at]);

@@ -21,7 +21,7 @@ struct Page {
   uint64_t item_bytes(uint64_t pixels) const { return samples_in(pixels) * dtype.size(); }
   bool is_packed() const { return bits != 8 * dtype.size(); }
 
-  // From and to a row as libtiff has it. `items` says how many there are.
+  // If it is packed: from and to a row as libtiff has it. `items` says how many there are.
   void unpack(ByteView stored, std::span<std::byte> items) const;
   void pack(ByteView items, std::span<std::byte> stored) const;
 

@@ -217,8 +217,7 @@ const Photometric& photometric_for(const Page& page, const Attributes& attribute
   const auto& space = attribute_or_empty<std::string>(attributes, attribute::colour_space);
   const auto* named = std::ranges::find(photometrics, space, &Photometric::colour_space);
   if (!space.empty() && named != photometrics.end() && named->samples <= page.samples) return *named;
-  const bool is_stated =
-      has_attribute(attribute_or_empty<Attributes>(attributes, attribute::tiff_tags), tiff_tag::photometric);
+  const bool is_stated = has_attribute(tags_in(attributes), tiff_tag::photometric);
   const uint32_t stated = tag_number(attributes, tiff_tag::photometric);
   if (is_stated && stated == PHOTOMETRIC_MINISWHITE && page.bits == 1) return photometrics[2];
   const bool is_rgb = page.samples >= 3 && space.empty() && (!is_stated || stated == PHOTOMETRIC_RGB);
@@ -262,13 +261,12 @@ Attributes read_tags(Tiff& file, const Page& page) {
 }
 
 uint32_t tag_number(const Attributes& attributes, std::string_view name) {
-  const auto& numbers =
-      attribute_or_empty<Numbers>(attribute_or_empty<Attributes>(attributes, attribute::tiff_tags), name);
+  const auto& numbers = attribute_or_empty<Numbers>(tags_in(attributes), name);
   return !numbers.empty() && numbers[0] >= 0 && numbers[0] <= UINT32_MAX ? static_cast<uint32_t>(numbers[0]) : 0;
 }
 
 void write_colour_tags(Tiff& file, const Page& page, const Attributes& attributes) {
-  const auto& own = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
+  const auto& own = tags_in(attributes);
   const auto& palette = attribute_or_empty<Attribute::Palette>(attributes, attribute::palette);
   const bool has_indices = page.samples == 1 || tag_number(attributes, tiff_tag::photometric) == PHOTOMETRIC_PALETTE;
   const bool is_unsigned = page.dtype.kind() == 'u' || page.dtype.kind() == 'b';
@@ -291,7 +289,7 @@ void write_colour_tags(Tiff& file, const Page& page, const Attributes& attribute
 }
 
 void write_other_tags(Tiff& file, const Attributes& attributes) {
-  Attributes own = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
+  Attributes own = tags_in(attributes);
   // The text may have more digits than the number.
   const auto& no_data = attribute_or_empty<Numbers>(attributes, attribute::no_data);
   if (no_data.size() != 1) {

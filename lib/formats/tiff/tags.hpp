@@ -23,6 +23,9 @@ inline constexpr const char* tiff_place_name = "tiff_place";
 // Of the page at which the file is.
 Attributes read_tags(Tiff& file, const Page& page);
 
+inline const Attributes& tags_in(const Attributes& attributes) {
+  return attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
+}
 // The first number of one in `tiff_tags`, or else 0.
 uint32_t tag_number(const Attributes& attributes, std::string_view name);
 

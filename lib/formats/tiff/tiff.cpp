@@ -26,7 +26,7 @@ class TiffParser final : public Parser {
     pixels_ = std::make_unique<PixelReader>(
         file_, *source_, page_, attribute_or_empty<Attribute::Numbers>(spec.attributes, attribute::no_data));
     pixels_->start();
-    describe(spec, *pixels_);
+    describe(spec);
     spec.check_limits();
     width = page_.dtype.size();
     if (page_.item_bytes(1) <= max_width && page_.samples_in(1) == spec.shape.back()) {
@@ -100,13 +100,11 @@ class TiffParser final : public Parser {
       file_.check(file_.call(&Libtiff::TIFFSetSubDirectory, offsets_[page]) == 1, "read a page");
   }
 
-  void describe(ArraySpec& spec, PixelReader& pixels) {
+  void describe(ArraySpec& spec) {
     Attributes& found = spec.attributes;
-    const Series series =
-        series_of(attribute_or_empty<std::string>(attribute_or_empty<Attributes>(found, attribute::tiff_tags),
-                                                  tiff_tag::description),
-                  {page_, offsets_.size(), pixels.most_contiguous(),
-                   attribute_or_empty<Attribute::Numbers>(found, attribute::resolution)});
+    const Series series = series_of(attribute_or_empty<std::string>(tags_in(found), tiff_tag::description),
+                                    {page_, offsets_.size(), pixels_->most_contiguous(),
+                                     attribute_or_empty<Attribute::Numbers>(found, attribute::resolution)});
     spec.shape = series.shape;
     if (!series.is_stated)
       warnings.push_back(

@@ -129,7 +129,7 @@ class PageWriter final : public io::Sink {
       held_ = (held_ + part.size()) % row_bytes();
       if (held_ > 0) return;
       band_->keep_piece();
-      if (band_->size() == piece_rows_ || row_ + band_->size() == page_.rows) write_band(*band_);
+      if (band_->size() == piece_rows_ || row_ + band_->size() == page_.rows) write_band();
     }
   }
 
@@ -156,7 +156,8 @@ class PageWriter final : public io::Sink {
     if (std::exchange(is_first_, false)) write_other_tags(file_, *attributes_);
   }
 
-  void write_band(Band& band) {
+  void write_band() {
+    Band& band = *band_;
     if (piece_ == 0) start_page();
     const uint64_t columns = tile_columns_ > 0 ? tile_columns_ : page_.columns;
     const uint64_t pitch = page_.stored_bytes(columns);
@@ -168,7 +169,7 @@ class PageWriter final : public io::Sink {
         const auto place = stored.subspan(row * pitch, pitch);
         const auto items = page_.is_packed() ? items_.reserve(size) : place.first(size);
         band.read(row, page_.item_bytes(column), items);
-        page_.pack(items, place);
+        if (page_.is_packed()) page_.pack(items, place);
       }
       const auto write_piece = tile_columns_ > 0 ? &Libtiff::TIFFWriteEncodedTile : &Libtiff::TIFFWriteEncodedStrip;
       file_.check(file_.call(write_piece, piece_++, stored.data(), std::ssize(stored)) >= 0, "compress the pixels");
@@ -222,7 +223,7 @@ void describe_pages(ArraySpec& spec, Pages& pages, bool is_compressed) {
   }
   write_band_metadata(attributes, pages.page);
   pages.resolution = attribute_or_empty<Attribute::Numbers>(attributes, attribute::resolution);
-  Attributes tags = attribute_or_empty<Attributes>(attributes, attribute::tiff_tags);
+  Attributes tags = tags_in(attributes);
   std::string description =
       describe(series, attribute_or_empty<std::string>(tags, tiff_tag::description), pages, is_compressed);
   set_attribute(attributes, attribute::resolution, pages.resolution);
@@ -242,11 +243,11 @@ void write_tiff(RunSourcePtr array, Destination& file) {
   pages.count = spec.items_size() / shape_bytes(pages.page.shape(), spec.dtype.size());
 
   std::optional<Array> held;  // Its values decide whether fewer bits do.
-  Pass second_pass{array::host_options(options)};
+  std::optional<Pass> second_pass;
   if (const uint16_t bits = wanted_bits(spec, compression); bits > 0) {
     held = array::hold(std::move(array), options);
     if (fits_bits(*held, bits)) pages.page.bits = bits;
-    array = array::StoredArray::of(*held).items(second_pass);
+    array = array::StoredArray::of(*held).items(second_pass.emplace(array::host_options(options)));
   }
   check_compression(compression, pages.page, file.options);
   describe_pages(spec, pages, compression != COMPRESSION_NONE);

@@ -16,10 +16,6 @@ constexpr std::string_view segment_prefix = "Segment";
 // An affine has x to the right and y to the front.
 double flipped(double part, size_t row) { return (row < 2 ? -part : part) + 0.0; }
 
-double norm(const std::vector<double>& step) {
-  return std::accumulate(step.begin(), step.end(), 0.0, [](double sum, double part) { return std::hypot(sum, part); });
-}
-
 // Axes that a picture lacks have the length 1, and stand at right angles to it.
 void complete_columns(Affine& affine, size_t axes) {
   if (axes == 1) affine[1][1] = -1;
@@ -121,6 +117,10 @@ std::optional<std::vector<double>> parse_numbers(std::span<const std::string_vie
     numbers.push_back(number.value_or(NAN));
   }
   return numbers;
+}
+
+double norm(const std::vector<double>& step) {
+  return std::accumulate(step.begin(), step.end(), 0.0, [](double sum, double part) { return std::hypot(sum, part); });
 }
 
 void set_grid(Attributes& attributes, const Grid& grid) {

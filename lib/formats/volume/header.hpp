@@ -51,6 +51,8 @@ struct Grid {
   std::vector<double> origin;
 };
 
+double norm(const std::vector<double>& step);
+
 void set_grid(Attributes& attributes, const Grid& grid);
 // For so many of the array's axes, in a space of at least as many.
 Grid grid_of(const ArraySpec& spec, size_t axes, size_t space_axes);

@@ -148,8 +148,7 @@ std::string grid_lines(const Grid& grid) {
   std::vector<double> directions;
   std::string orientation;  // For each axis, the side that it comes from.
   for (const auto& step : grid.steps) {
-    double& length = spacing.emplace_back();
-    for (const double part : step) length = std::hypot(length, part);
+    const double length = spacing.emplace_back(norm(step));
     for (const double part : step) directions.push_back(length > 0 ? part / length : 0);
     const auto largest = std::ranges::max_element(step, {}, [](double part) { return std::abs(part); });
     const auto row = static_cast<size_t>(largest - step.begin());

@@ -284,12 +284,10 @@ class HeaderWriter {
     add("dimension", spec_->shape.size());
     add("sizes", sizes);
     const size_t axes = voxels.lengths().size();
-    if (itk_place_of(*spec_).affine) {
+    if (const ItkPlace place = itk_place_of(*spec_); place.affine) {
       add_space(axes);
     } else if (std::ranges::any_of(spec_->attributes, states_place)) {
-      std::vector<double> spacing = itk_place_of(*spec_).spacing;
-      spacing.resize(axes);
-      add("spacings", for_each_axis(std::array{numbers_text(spacing, " ")}, "nan"));
+      add("spacings", for_each_axis(std::array{numbers_text(std::span{place.spacing}.first(axes), " ")}, "nan"));
     }
     const auto& kind = attribute_or_empty<std::string>(spec_->attributes, attribute::layers);
     if (own("kinds").empty())

@@ -113,11 +113,12 @@ class VoxelParser final : public Parser {
       return ByteView{piece};
     };
     const ArraySpec table = as_table(layout_.spec, Order::c);
+    Pass& pass = pass_ ? *pass_ : pass_.emplace(Options{.threads = 1, .max_output = io::no_limit});
     if (count * width <= max_width) {
-      if (!voxels_) voxels_ = array::hold(source_of(table, next_piece), pass_.options());
-      layers_ = one_layer(array::StoredArray::of(*voxels_).items(pass_), layers_done_++);
+      if (!voxels_) voxels_ = array::hold(source_of(table, next_piece), pass.options());
+      layers_ = one_layer(array::StoredArray::of(*voxels_).items(pass), layers_done_++);
     } else {
-      layers_ = array::in_order(source_of(table, next_piece), Order::fortran, pass_.options());
+      layers_ = array::in_order(source_of(table, next_piece), Order::fortran, pass.options());
       layers_done_ = count;
     }
     copier_.emplace(*layers_, width);
@@ -189,7 +190,7 @@ class VoxelParser final : public Parser {
 
   // The rest is for layers that come first.
   Buffer piece_;
-  Pass pass_{Options{.threads = 1, .max_output = io::no_limit}};
+  std::optional<Pass> pass_;
   std::optional<Array> voxels_;
   uint64_t layers_done_ = 0;
   RunSourcePtr layers_;
