@@ -69,6 +69,7 @@ void print_labels(const Command& command, const Task& task) {
   Options quick = command.options;
   quick.level = 1;  // For a file that is first encoded in memory.
   const Array array = reader.array(quick);
+  array.centroids();  // First, since that pass also finds the rest.
   if (command.json) {
     const std::string name = text::json_string(task.input);
     print_lines("", array.labels().size(), [&](size_t index) { return LabelRow{array, index}.json(name); });

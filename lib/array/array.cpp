@@ -1,4 +1,6 @@
 #include "array/box.hpp"
+#include "array/crops.hpp"
+#include "array/locate.hpp"
 #include "array/ops/map_values.hpp"
 #include "array/statistics.hpp"
 #include "io/file_kinds.hpp"
@@ -9,6 +11,7 @@
 
 namespace streak {
 
+using array::Detail;
 using array::StoredArray;
 
 class Array::State {
@@ -22,19 +25,9 @@ class Array::State {
 
   explicit State(StoredArray unpacked) : stored{std::move(unpacked)} {}
 
-  // No lock is held meanwhile, since a fork could leave it taken. So two threads may both count.
-  const array::Statistics& statistics() {
-    if (const std::scoped_lock lock{pool_mutex()}; statistics_) return *statistics_;
-    auto found = std::make_unique<const array::Statistics>(array::compute_statistics(stored));
-    const std::scoped_lock lock{pool_mutex()};
-    if (!statistics_) statistics_ = std::move(found);
-    return *statistics_;
-  }
-
   StoredArray stored;
-
- private:
-  std::unique_ptr<const array::Statistics> statistics_;  // Under pool_mutex, until it is set.
+  array::Statistics statistics{[this](Detail detail) { return count_labels(stored, detail); }};
+  Lazy<array::Locator> locator;
 };
 
 namespace {
@@ -100,6 +93,7 @@ Array::Array(ByteView items, Dtype dtype, const std::vector<uint64_t>& shape, Or
 }
 
 const StoredArray& StoredArray::of(const Array& array) { return array.state_->stored; }
+array::Statistics& StoredArray::statistics_of(const Array& array) { return array.state_->statistics; }
 
 Array StoredArray::make(const Reader& encoded, ArraySpec spec, bool is_own_work) {
   return Array{std::make_shared<Array::State>(encoded, std::move(spec), is_own_work)};
@@ -133,21 +127,29 @@ void Array::crops(std::span<const int64_t> corners, const std::vector<uint64_t>&
   array::read_crops(state_->stored, corners, shape, out, fill);
 }
 
-const std::vector<Scalar>& Array::labels() const { return state_->statistics().labels; }
-const std::vector<uint64_t>& Array::counts() const { return state_->statistics().counts; }
-const std::vector<double>& Array::centroids() const { return state_->statistics().centroids; }
-const std::vector<uint64_t>& Array::bounding_boxes() const { return state_->statistics().bounding_boxes; }
+const std::vector<Scalar>& Array::labels() const { return state_->statistics.labels(); }
+const std::vector<uint64_t>& Array::counts() const { return state_->statistics.table(Detail::counts).counts; }
+const std::vector<double>& Array::centroids() const { return state_->statistics.table(Detail::extents).centroids; }
+const std::vector<uint64_t>& Array::bounding_boxes() const {
+  return state_->statistics.table(Detail::extents).bounding_boxes;
+}
 
 std::vector<uint64_t> Array::locate(Scalar label, uint64_t k) const {
-  return array::locate(state_->stored, state_->statistics(), label, k);
+  const StoredArray& stored = state_->stored;
+  const size_t rank = state_->statistics.rank_to_locate(stored.spec, label, k);
+  const array::Locator& locator = state_->locator.get([&] { return array::Locator{stored, labels()}; });
+  return array::indices_of(stored.spec, locator.find(rank, k));
+}
+
+Array array::remap(const Array& array, const NewLabels& labels) {
+  const StoredArray& stored = StoredArray::of(array);
+  const ValueMap map = remap_rule(value_spec(stored.full_spec()), labels, [&]() -> auto& { return array.labels(); });
+  // A scaled array's values go after its own header, and so in its byte order.
+  return mapped(array, stored.spec.scaling && stored.spec.dtype.is_big_endian() ? in_big_endian(map) : map);
 }
 
 Array Array::remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const {
-  const ArraySpec& stored = state_->stored.spec;
-  ArraySpec values = value_spec(state_->stored.full_spec());
-  // A scaled array's values go after its own header, and so in its byte order.
-  if (stored.scaling && stored.dtype.is_big_endian()) values.dtype = Dtype{'>' + dtype().str().substr(1)};
-  return mapped(*this, array::remap_rule(values, old_and_new, [this]() -> auto& { return labels(); }));
+  return array::remap(*this, array::NewLabels{dtype(), old_and_new});
 }
 
 Array Array::mask(Scalar label) const {

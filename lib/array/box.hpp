@@ -16,9 +16,7 @@ size_t count_crops(const ArraySpec& spec, std::span<const int64_t> corners, cons
 
 Shape shape_of(const std::vector<Slice>& box);
 
-// As Array's.
+// As Array::read.
 void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out, Order order);
-void read_crops(const StoredArray& array, std::span<const int64_t> corners, const Shape& shape,
-                std::span<std::byte> out, Scalar fill);
 
 }  // namespace streak::array

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "array/ops/convert_items.hpp"
+#include "array/run_lists.hpp"
 #include "array/stored_array.hpp"
 
 namespace streak::array {
@@ -26,6 +27,22 @@ Array Executor<Array>::store(ArraySpec spec, OwnedSpan<Run> runs) const {
   return StoredArray::from_runs(std::move(spec), std::move(runs), options_);
 }
 
+NextRuns Executor<Array>::stream(const Array& array, Order order) {
+  const StoredArray& stored = StoredArray::of(array);
+  const uint64_t items = stored.spec.item_count();
+  // Transposing all the runs at once is quicker, but takes several times their memory.
+  constexpr uint64_t most_items_to_transpose = 128 * MiB;
+  if (stored.unpacked || items == 0 || (stored.spec.order != order && items <= most_items_to_transpose)) return nullptr;
+  constexpr size_t runs_per_thread = 128 * KiB;
+  constexpr size_t most_threads = 16;
+  return stream_runs(stored, order,
+                     runs_per_thread * threads_for(std::min<uint64_t>(items / 2, most_threads * 4 * range_length)));
+}
+
+Array Executor<Array>::store(const ArraySpec& spec, const NextRuns& next) const {
+  return with_run_lists(spec, next, options_);
+}
+
 size_t Executor<Array>::threads_for(size_t count) {
   check_list_size(count, 0, 0);
   constexpr size_t ranges_worth_a_thread = 4;
@@ -42,7 +59,7 @@ void Executor<Array>::run(size_t count, size_t threads, const std::function<void
   const auto serve = [&](size_t thread) {
     try {
       for (size_t first = 0; (first = next.fetch_add(range_length)) < count;) {
-        if (thread == 0 && options_.poll != nullptr) options_.poll();
+        if (options_.poll != nullptr && std::this_thread::get_id() == caller_) options_.poll();
         work({first, std::min(first + range_length, count), threads == 1}, thread);
       }
     } catch (...) {

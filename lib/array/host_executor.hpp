@@ -1,7 +1,7 @@
 // Runs operations on the host's threads. ops/executor.hpp says what its members do.
 #pragma once
 
-#include <functional>
+#include <thread>
 
 #include <streak/options.hpp>
 
@@ -131,6 +131,9 @@ class Executor<Array> {
 
   static OwnedSpan<Run> load(const Array& array);
   Array store(ArraySpec spec, OwnedSpan<Run> runs) const;
+  NextRuns stream(const Array& array, Order order);
+  // A result of many lists and runs is encoded as they come.
+  Array store(const ArraySpec& spec, const NextRuns& next) const;
 
  private:
   // Long enough that a call costs nothing, and short enough that Ctrl-C is answered and the threads end together.
@@ -156,7 +159,8 @@ class Executor<Array> {
   void run(size_t count, size_t threads, const std::function<void(WorkRange range, size_t thread)>& work);
 
   Options options_;
-  size_t processors_ = options_.threads;  // 0 until the system is asked.
+  size_t processors_ = options_.threads;                 // 0 until the system is asked.
+  std::thread::id caller_ = std::this_thread::get_id();  // Only it polls.
   ThreadPool pool_;
 };
 

@@ -1,144 +1,168 @@
 #include "array/statistics.hpp"
 
-#include <map>
-
+#include "array/ops/radix_sort.hpp"
+#include "array/ops/words.hpp"
 #include "array/value_numbering.hpp"
 #include "runs/item_cursor.hpp"
+#include "runs/items.hpp"
 #include "support/error.hpp"
 
 namespace streak::array {
 namespace {
 
+// Calls visit(row, is_new) for each item in the order of their values. `is_new` is false if the last one is equal.
+template <class Visit>
+void in_sorted_order(ByteView items, Dtype dtype, const Visit& visit) {
+  const size_t count = items.size() / dtype.size();
+  check_list_size(count, 0, 0);
+  Buffer memory;
+  BumpAllocator lists{memory.reserve_whole(count * (sizeof(uint64_t) + sizeof(uint32_t)))};
+  const auto keys = as_span_of<uint64_t>(lists.allocate(count * sizeof(uint64_t)));
+  const auto rows = as_span_of<uint32_t>(lists.rest());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (fits_word(dtype)) {
+    by_item_type(dtype, [&]<class Item>(Item, auto is_word) {
+      for (size_t row = 0; row < count; ++row) {
+        const auto item = load_word<Item>(&items[row * sizeof(Item)]);
+        keys[row] = is_word ? item : sort_key(canonical(word_of_item(item, dtype), dtype), dtype);
+      }
+    });
+    radix_sort(keys, rows);
+    for (size_t at = 0; at < count; ++at) visit(rows[at], at == 0 || keys[at] != keys[at - 1]);
+    return;
+  }
+  const auto value = [&](uint32_t row) { return to_scalar(dtype, &items[row * dtype.size()]); };
+  std::ranges::sort(rows, ScalarLess{}, value);
+  for (size_t at = 0; at < count; ++at) visit(rows[at], at == 0 || !are_equal(value(rows[at]), value(rows[at - 1])));
+}
+
+// Each list of runs adds a row for each of its own labels, which are few, so that their totals stay in the cache. The
+// rows of one value are joined whenever all of them have grown to twice the size.
 class Counter {
  public:
-  explicit Counter(const ArraySpec& spec) : spec_{&spec}, position_{spec}, labels_{spec} {}
+  Counter(const ArraySpec& spec, Detail detail)
+      : spec_{&spec}, position_{spec}, labels_{spec}, axes_{detail == Detail::extents ? position_.axis_count() : 0} {}
 
-  // A list's own labels are few, so its totals stay in the cache.
   void add(const ItemRuns& runs) {
-    const size_t axes = position_.axis_count();
     const auto labels = labels_.label(runs.list);
-    own_.resize(0, axes);
-    own_.resize(labels_.count(), axes);
-    Position position = position_;  // A local, which no store to the totals can change.
-    for (size_t run = 0; run < labels.size(); ++run) {
-      own_.counts[labels[run]] += runs.length(run);
-      position.add_run(runs.length(run), &own_.extents[labels[run] * axes]);
+    const size_t first = totals_.counts.size();
+    const ByteView values = labels_.values();
+    items_.insert(items_.end(), values.begin(), values.end());
+    totals_.resize(first + labels_.count(), axes_);
+    // Locals, which no store to the totals can change.
+    const ItemRuns own = runs;
+    uint64_t* const counts = totals_.counts.data() + first;
+    for (size_t run = 0; run < labels.size(); ++run) counts[labels[run]] += own.length(run);
+    if (const size_t axes = axes_; axes > 0) {
+      Extent* const extents = totals_.extents.data() + first * axes;
+      Position position = position_;
+      for (size_t run = 0; run < labels.size(); ++run) position.add_run(own.length(run), extents + labels[run] * axes);
+      position_ = position;
     }
-    position_ = position;
-    for (size_t label = 0; label < labels_.count(); ++label) {
-      const size_t number = numbers_.try_emplace(labels_.value(label), numbers_.size()).first->second;
-      all_.resize(numbers_.size(), axes);
-      checkpoints_.push_back({number, all_.counts[number], items_});
-      all_.counts[number] += own_.counts[label];
-      for (size_t axis = 0; axis < axes; ++axis)
-        all_.extents[number * axes + axis].add(own_.extents[label * axes + axis]);
-    }
-    items_ = std::accumulate(own_.counts.begin(), own_.counts.end(), items_);
+    constexpr size_t least_bytes_to_join = 16 * MiB;
+    const size_t row_size = dtype_.size() + sizeof(uint64_t) + axes_ * sizeof(Extent);
+    if (totals_.counts.size() > std::max(2 * joined_rows_, least_bytes_to_join / row_size)) join();
   }
 
-  Statistics finish() {
-    Statistics sorted;
-    std::vector<size_t> ranks(numbers_.size());
-    for (const auto& [value, number] : numbers_) {
-      ranks[number] = sorted.labels.size();
-      sorted.add(*spec_, value, all_, number);
-    }
-    using Checkpoint = Statistics::Checkpoint;
-    for (Checkpoint& checkpoint : checkpoints_) checkpoint.label = ranks[checkpoint.label];
-    std::ranges::sort(checkpoints_, {},
-                      [](const Checkpoint& each) { return std::pair{each.label, each.count_before}; });
-    // Where a list has one value under several labels, only the first count is that before the list.
-    const auto place = [](const Checkpoint& checkpoint) { return std::pair{checkpoint.label, checkpoint.item}; };
-    checkpoints_.erase(std::ranges::unique(checkpoints_, {}, place).begin(), checkpoints_.end());
-    sorted.checkpoints = std::move(checkpoints_);
-    return sorted;
+  LabelTable finish() {
+    join();
+    make_canonical(dtype_, items_);
+    return {value_spec(*spec_), std::move(items_), std::move(totals_)};
   }
 
  private:
+  void join() {
+    const size_t width = dtype_.size();
+    std::vector<std::byte> items(items_.size());
+    LabelTotals totals;
+    totals.resize(totals_.counts.size(), axes_);
+    size_t rows = 0;
+    in_sorted_order(items_, dtype_, [&](size_t row, bool is_new) {
+      rows += is_new ? 1 : 0;
+      copy_item(&items_[row * width], width, &items[(rows - 1) * width]);
+      totals.counts[rows - 1] += totals_.counts[row];
+      for (size_t axis = 0; axis < axes_; ++axis)
+        totals.extents[(rows - 1) * axes_ + axis].add(totals_.extents[row * axes_ + axis]);
+    });
+    items.resize(rows * width);
+    totals.resize(rows, axes_);
+    items_ = std::move(items);
+    totals_ = std::move(totals);
+    joined_rows_ = rows;
+  }
+
   const ArraySpec* spec_;
+  Dtype dtype_ = value_dtype(*spec_);
   Position position_;
   ValueNumbering labels_;
-  uint64_t items_ = 0;  // So far.
-  LabelTotals own_;
-  LabelTotals all_;
-  std::map<Scalar, size_t, ScalarLess> numbers_;  // In `all_`.
-  std::vector<Statistics::Checkpoint> checkpoints_;
+  size_t axes_;  // Of the extents.
+  std::vector<std::byte> items_;
+  LabelTotals totals_;
+  size_t joined_rows_ = 0;
 };
-
-// The number of the item that has this value, once so many others with it are passed.
-uint64_t find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass) {
-  const size_t width = array.spec.dtype.size();
-  ValueNumbering labels{array.spec};
-  std::vector<uint8_t> matches;
-  ItemCursor cursor{width, array.options().max_output};
-  for (uint64_t offset = array.spec.header_size + item * width;
-       offset < array.spec.header_size + array.spec.items_size();) {
-    const auto frame = array.frame_at(offset);
-    for (cursor.start(frame->frame(), offset - frame->offset()); const auto runs = cursor.next_runs();) {
-      const auto labelled = labels.label(runs->list);
-      matches.resize(labels.count());
-      for (size_t label = 0; label < labels.count(); ++label)
-        matches[label] = are_equal(labels.value(label), value) ? 1 : 0;
-      for (size_t run = 0; run < labelled.size(); item += runs->length(run++)) {
-        const uint64_t matching = matches[labelled[run]] * runs->length(run);
-        if (to_pass < matching) return item + to_pass;
-        to_pass -= matching;
-      }
-    }
-    offset = frame->end();
-  }
-  fail(ErrorCode::corrupt, "the file has changed since its labels were counted");
-}
 
 }  // namespace
 
-void Statistics::add(const ArraySpec& spec, Scalar value, const LabelTotals& totals, size_t number) {
-  labels.push_back(value);
-  counts.push_back(totals.counts[number]);
+LabelTable::LabelTable(const ArraySpec& spec, std::vector<std::byte> sorted_items, LabelTotals totals)
+    : dtype{spec.dtype}, items{std::move(sorted_items)}, counts{std::move(totals.counts)} {
+  // Many arrays may keep their tables, and the rows before the last join may have been far more.
+  if (counts.capacity() > 2 * counts.size()) {
+    counts.shrink_to_fit();
+    items.shrink_to_fit();
+  }
+  if (totals.extents.empty()) return;
   const size_t axes = spec.shape.size();
-  for (size_t axis = 0; axis < axes; ++axis) {
-    const Extent& extent = totals.extents[number * axes + (spec.order == Order::c ? axes - 1 - axis : axis)];
-    centroids.push_back(extent.twice_sum / 2 / static_cast<double>(counts.back()));
-    bounding_boxes.insert(bounding_boxes.end(), {extent.start, extent.stop});
+  centroids.reserve(counts.size() * axes);
+  bounding_boxes.reserve(2 * counts.size() * axes);
+  for (size_t label = 0; label < counts.size(); ++label) {
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const Extent& extent = totals.extents[label * axes + (spec.order == Order::c ? axes - 1 - axis : axis)];
+      centroids.push_back(extent.twice_sum / 2 / static_cast<double>(counts[label]));
+      bounding_boxes.push_back(extent.start);
+      bounding_boxes.push_back(extent.stop);
+    }
   }
 }
 
-size_t Statistics::rank_to_locate(const ArraySpec& spec, Scalar label, uint64_t k) const {
+const LabelTable& Statistics::table(Detail detail) {
+  if (const LabelTable* table = with_extents_.if_made()) return *table;
+  const LabelTable* counted = with_counts_.if_made();
+  // A GPU finds the extents in any case.
+  if (counted != nullptr && !counted->centroids.empty()) return *counted;
+  return (detail == Detail::counts ? with_counts_ : with_extents_).get([&] { return count_(detail); });
+}
+
+const std::vector<Scalar>& Statistics::labels() {
+  return labels_.get([&] {
+    const LabelTable& counted = table(Detail::counts);
+    std::vector<Scalar> labels;
+    labels.reserve(counted.counts.size());
+    for (size_t at = 0; at < counted.items.size(); at += counted.dtype.size())
+      labels.push_back(to_scalar(counted.dtype, &counted.items[at]));
+    return labels;
+  });
+}
+
+size_t Statistics::rank_to_locate(const ArraySpec& spec, Scalar label, uint64_t k) {
+  const std::vector<Scalar>& all = labels();
   Scalar value = as_stored(value_dtype(spec), label).value_or(label);
   if (spec.tolerance > 0) {
     const auto named =
-        std::ranges::find_if(labels, [&, name = value](Scalar each) { return is_named_by(spec, each, name); });
-    if (named != labels.end()) value = *named;
+        std::ranges::find_if(all, [&, name = value](Scalar each) { return is_named_by(spec, each, name); });
+    if (named != all.end()) value = *named;
   }
-  const auto [first, last] = std::ranges::equal_range(labels, value, ScalarLess{});
-  const auto rank = static_cast<size_t>(first - labels.begin());
-  if (const uint64_t count = first == last ? 0 : counts[rank]; k >= count) {
+  const auto [first, last] = std::ranges::equal_range(all, value, ScalarLess{});
+  const auto rank = static_cast<size_t>(first - all.begin());
+  if (const uint64_t count = first == last ? 0 : table(Detail::counts).counts[rank]; k >= count) {
     fail(ErrorCode::invalid_argument, "the label {} has {} items, so none is number {}", to_text(label), count, k);
   }
   return rank;
 }
 
-std::vector<uint64_t> indices_of(const ArraySpec& spec, uint64_t item) {
-  std::vector<uint64_t> indices(spec.shape.size());
-  for (const size_t axis : spec.axes_by_speed())
-    indices[axis] = std::exchange(item, item / spec.shape[axis]) % spec.shape[axis];
-  return indices;
-}
-
-Statistics compute_statistics(const StoredArray& array) {
-  Counter counter{array.spec};
-  pipeline::Pass pass{array.pass_options()};
-  for_each_list(
-      *array.items(pass), array.spec.dtype.size(), [&](const ItemRuns& runs) { counter.add(runs); },
-      array.options().max_output);
+LabelTable count_labels(const StoredArray& array, Detail detail) {
+  Counter counter{array.spec, detail};
+  array.for_each_list([&](const ItemRuns& runs) { counter.add(runs); });
   return counter.finish();
-}
-
-std::vector<uint64_t> locate(const StoredArray& array, const Statistics& statistics, Scalar label, uint64_t k) {
-  const size_t rank = statistics.rank_to_locate(array.spec, label, k);
-  const auto order = [](const Statistics::Checkpoint& each) { return std::pair{each.label, each.count_before}; };
-  const auto& from = *std::prev(std::ranges::upper_bound(statistics.checkpoints, std::pair{rank, k}, {}, order));
-  return indices_of(array.spec, find_item(array, from.item, statistics.labels[rank], k - from.count_before));
 }
 
 }  // namespace streak::array

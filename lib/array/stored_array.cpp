@@ -41,6 +41,11 @@ RunSourcePtr StoredArray::described_items(pipeline::Pass& pass) const {
   return source;
 }
 
+void StoredArray::for_each_list(const std::function<void(const ItemRuns&)>& visit) const {
+  pipeline::Pass pass{pass_options()};
+  streak::for_each_list(*items(pass), spec.dtype.size(), visit, options().max_output);
+}
+
 Options host_options(Options options) {
   if (options.device != Device::reference) options.device = Device::cpu;
   options.max_output = io::no_limit;
@@ -48,7 +53,8 @@ Options host_options(Options options) {
 }
 
 Array with_npy_header(const StoredArray& array) {
-  const ValueMap same{value_spec(array.full_spec()), [](Scalar /*value*/) { return std::nullopt; }};
+  const ValueMap same{value_spec(array.full_spec()),
+                      [](ByteView from, std::span<std::byte> to) { copy_into(to, from); }};
   return map_values(array, HeaderKind::npy, same);
 }
 

@@ -5,8 +5,11 @@
 #include "array/unpacked_runs.hpp"
 #include "pipeline/frame_source.hpp"
 #include "pipeline/seekable_input.hpp"
+#include "runs/item_cursor.hpp"
 
 namespace streak::array {
+
+class Statistics;
 
 // For a pass over runs, which is work for the host and makes no output of its own.
 Options host_options(Options options);
@@ -14,6 +17,7 @@ Options host_options(Options options);
 // An array's items: in the plain bytes of an encoded input, or else as an operation's runs.
 struct StoredArray {
   static const StoredArray& of(const Array& array);
+  static Statistics& statistics_of(const Array& array);
   // Throws unless the spec suits the input.
   static Array make(const Reader& encoded, ArraySpec spec, bool is_own_work = false);
   // Of bytes that this process has just encoded, which `Array::save` need not check.
@@ -34,6 +38,8 @@ struct StoredArray {
   std::unique_ptr<pipeline::FrameSource> items(pipeline::Pass& pass) const;
   // The same, with the full spec.
   RunSourcePtr described_items(pipeline::Pass& pass) const;
+  // The same, as runs.
+  void for_each_list(const std::function<void(const ItemRuns&)>& visit) const;
   Options pass_options() const { return host_options(options()); }
 
   std::shared_ptr<pipeline::SeekableInput> input;  // Null if it is unpacked.

@@ -1,6 +1,5 @@
 #include "array/unpacked_runs.hpp"
 
-#include "array/host_executor.hpp"
 #include "array/ops/merge.hpp"
 #include "array/ops/words.hpp"
 #include "runs/item_cursor.hpp"
@@ -15,49 +14,31 @@ constexpr size_t unit_bytes = 256;
 // Items pass through the kernels in pieces of this size, whose runs stay in the cache.
 constexpr size_t piece_bytes = 128 * KiB;
 
-// Calls work(Item{}, is_word) with the unsigned integer of the dtype's size, and whether that is the item's word too.
-// So the loops over the usual dtypes have no branches.
-template <class Work>
-void by_item_type(Dtype dtype, const Work& work) {
-  const auto with_size = [&](auto item) {
-    const bool is_plain = dtype.kind() == 'u' && !dtype.is_big_endian();
-    is_plain ? work(item, std::true_type{}) : work(item, std::false_type{});
-  };
-  if (dtype.size() == 1) with_size(uint8_t{});
-  if (dtype.size() == 2) with_size(uint16_t{});
-  if (dtype.size() == 4) with_size(uint32_t{});
-  if (dtype.size() == 8) with_size(uint64_t{});
-}
-
-// Returns where they end.
-uint64_t add_runs(const ItemRuns& runs, Dtype dtype, uint64_t start, Output& out) {
-  const std::span<Run> added = out.extend(runs.list.count());
-  by_item_type(dtype, [&]<class Item>(Item, auto is_word) {
-    const ItemRuns own = runs;  // Locals, which no store can change.
-    uint64_t end = start;
-    for (size_t run = 0; run < added.size(); ++run) {
-      const auto item = load_word<Item>(&own.list.values[run * sizeof(Item)]);
-      added[run] = {end += own.length(run), is_word ? item : word_of_item(item, dtype)};
-    }
-  });
-  return added.empty() ? start : added.back().end;
-}
-
 class RunReader final : public pipeline::BuildingReader {
  public:
-  RunReader(Dtype dtype, OwnedSpan<Run> runs) : dtype_{dtype}, runs_{std::move(runs)} { width = dtype.size(); }
+  RunReader(Dtype dtype, uint64_t items, NextRuns next) : dtype_{dtype}, items_left_{items}, next_{std::move(next)} {
+    width = dtype.size();
+  }
 
   bool add_more(FrameBuilder& out) override {
+    if (run_ == runs_.span.size()) {
+      if (items_left_ == 0) return false;
+      runs_ = next_();
+      run_ = 0;
+      items_left_ -= runs_.span.back().end;
+    }
     const RunSpan runs = runs_;
     for (; run_ < runs.size() && !out.has_frame(); ++run_) {
       const uint64_t item = item_of_word(runs[run_].value, dtype_);
       out.add_run(reinterpret_cast<const std::byte*>(&item), runs[run_].end - start_of(runs, run_));
     }
-    return run_ < runs.size();
+    return run_ < runs.size() || items_left_ > 0;
   }
 
  private:
   Dtype dtype_;
+  uint64_t items_left_;  // After those of the open list.
+  NextRuns next_;
   OwnedSpan<Run> runs_;
   size_t run_ = 0;
 };
@@ -107,7 +88,24 @@ std::shared_ptr<const IndexedFrame> UnpackedRuns::frame_at(uint64_t offset) cons
 }
 
 std::shared_ptr<pipeline::FrameReader> UnpackedRuns::frames() const {
-  return std::make_shared<RunReader>(dtype_, runs_);
+  return frames_of(dtype_, start_of(runs_, runs_.span.size()), [runs = runs_] { return runs; });
+}
+
+std::shared_ptr<pipeline::FrameReader> frames_of(Dtype dtype, uint64_t items, NextRuns next) {
+  return std::make_shared<RunReader>(dtype, items, std::move(next));
+}
+
+uint64_t add_runs(const ItemRuns& runs, Dtype dtype, uint64_t start, Output& out) {
+  const std::span<Run> added = out.extend(runs.list.count());
+  by_item_type(dtype, [&]<class Item>(Item, auto is_word) {
+    const ItemRuns own = runs;  // Locals, which no store can change.
+    uint64_t end = start;
+    for (size_t run = 0; run < added.size(); ++run) {
+      const auto item = load_word<Item>(&own.list.values[run * sizeof(Item)]);
+      added[run] = {end += own.length(run), is_word ? item : word_of_item(item, dtype)};
+    }
+  });
+  return added.empty() ? start : added.back().end;
 }
 
 OwnedSpan<Run> read_runs(RunSource& values, const Options& options) {

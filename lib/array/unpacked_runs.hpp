@@ -1,9 +1,10 @@
 // An operation's result on the host: runs that are packed only if they are saved.
 #pragma once
 
-#include "array/ops/executor.hpp"
+#include "array/host_executor.hpp"
 #include "pipeline/frame_cache.hpp"
 #include "pipeline/frame_source.hpp"
+#include "runs/item_cursor.hpp"
 
 namespace streak::array {
 
@@ -30,6 +31,11 @@ class UnpackedRuns {
   pipeline::FrameCache cache_;
 };
 
+// Of lists that cover so many items.
+std::shared_ptr<pipeline::FrameReader> frames_of(Dtype dtype, uint64_t items, NextRuns next);
+
+// Appends runs whose first item has the number `start`, and returns where they end.
+uint64_t add_runs(const ItemRuns& runs, Dtype dtype, uint64_t start, Executor<Array>::Output<Run>& out);
 // Both of values that fit a word. The second searches on all threads.
 OwnedSpan<Run> read_runs(RunSource& values, const Options& options);
 OwnedSpan<Run> find_runs(ByteView items, Dtype dtype, const Options& options);

@@ -21,7 +21,7 @@ class ValueNumbering {
       palette_ = list.values;
       return labels;
     }
-    const codec::Labelling labelled = label_runs(list, workspace_);
+    const codec::Labelling labelled = label_runs(list, workspace_, std::min(count(), list.count()));
     palette_ = labelled.palette;
     runs_ = labelled.runs;
     return {labelled.runs.labels, list.count()};
@@ -30,14 +30,21 @@ class ValueNumbering {
   const std::optional<codec::LabelledRuns>& runs() const { return runs_; }
 
   size_t count() const { return palette_.size() / spec_->dtype.size(); }
-  ByteView item(size_t label) const { return palette_.subspan(label * spec_->dtype.size(), spec_->dtype.size()); }
   // Several numbers may have the same.
-  Scalar value(size_t label) const { return value_of(*spec_, item(label).data()); }
+  Scalar value(size_t label) const { return value_of(*spec_, &palette_[label * spec_->dtype.size()]); }
+  // All of those, as items of the values' dtype.
+  ByteView values() {
+    if (!spec_->scaling) return palette_;
+    const auto values = values_.reserve(count() * value_dtype(*spec_).size());
+    to_values(*spec_, palette_, values);
+    return values;
+  }
 
  private:
   const ArraySpec* spec_;
   codec::Workspace workspace_;
   ByteView palette_;
+  Buffer values_;
   std::optional<codec::LabelledRuns> runs_;
 };
 

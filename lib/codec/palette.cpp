@@ -8,11 +8,26 @@
 namespace streak::codec {
 namespace {
 
+// Small tables stay nearly empty, since a second probe is a mispredicted branch.
+bool is_too_full(size_t buckets, size_t labels) { return labels * (buckets < 512 * KiB ? 16 : 2) > buckets; }
+
+void clear(LabelTable& table, size_t width, size_t expected_labels) {
+  size_t buckets = 1 * KiB;
+  while (is_too_full(buckets, expected_labels)) buckets *= 2;
+  table.buckets.assign(width == 1 ? 0 : buckets, no_label);
+  table.values.clear();
+  table.values.reserve(expected_labels * width);
+  table.secret = 0;
+}
+
 // An open-addressed table of the labels given so far. Standard maps take several times as long as the rest of a coding.
 template <size_t Width>
 class Labeller {
  public:
-  explicit Labeller(Workspace& workspace) : palette_{&workspace.palette}, table_{&workspace.label_table} { rebuild(); }
+  // It goes on from the labels that the table has.
+  explicit Labeller(LabelTable& table) : table_{&table}, palette_{&table.values}, buckets_{table.buckets} {}
+
+  Label label_if_known(const std::byte* value) const { return buckets_[find(value)]; }
 
   Label label(const std::byte* value) {
     const size_t bucket = find(value);
@@ -24,7 +39,7 @@ class Labeller {
 
   size_t home(const std::byte* value) const {
     if (secret_ == 0) [[likely]]
-      return value_hash<Width>(value) >> shift_;
+      return value_hash<std::min(Width, max_width)>(value) >> shift_;
     return checksum({value, Width}, secret_) >> shift_;
   }
 
@@ -40,37 +55,42 @@ class Labeller {
     const auto added = static_cast<Label>(palette_->size() / Width);
     palette_->insert(palette_->end(), value, value + Width);
     buckets_[bucket] = added;
-    // Small tables stay nearly empty, since a second probe is a mispredicted branch.
-    if (size_t{added} * (buckets_.size() < 64 * KiB ? 16 : 2) > buckets_.size()) {
+    if (is_too_full(buckets_.size(), added)) {
       --shift_;
       rebuild();
     } else if (secret_ == 0 && ((bucket - home(value)) & (buckets_.size() - 1)) > most_probes) {
       // Values that collide under the quick hash would take quadratic time. The labels do not depend on the hash.
-      secret_ = static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()) | 1;
+      table_->secret = secret_ = static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()) | 1;
       rebuild();
     }
     return added;
   }
 
   void rebuild() {
-    table_->assign(size_t{1} << (64 - shift_), no_label);
-    buckets_ = *table_;
+    table_->buckets.assign(size_t{1} << (64 - shift_), no_label);
+    buckets_ = table_->buckets;
     for (Label known = 0; known < palette_->size() / Width; ++known)
       buckets_[find(&(*palette_)[known * Width])] = known;
   }
 
+  LabelTable* table_;
   std::vector<std::byte>* palette_;
-  std::vector<Label>* table_;
   std::span<Label> buckets_;
-  int shift_ = 64 - 10;
-  uint64_t secret_ = 0;
+  int shift_ = std::countl_zero(buckets_.size()) + 1;
+  uint64_t secret_ = table_->secret;
 };
 
 // A byte is its own bucket.
 template <>
 class Labeller<1> {
  public:
-  explicit Labeller(Workspace& workspace) : palette_{&workspace.palette} { buckets_.fill(no_label); }
+  explicit Labeller(LabelTable& table) : palette_{&table.values} {
+    buckets_.fill(no_label);
+    for (Label known = 0; known < palette_->size(); ++known)
+      buckets_[std::to_integer<size_t>((*palette_)[known])] = known;
+  }
+
+  Label label_if_known(const std::byte* value) const { return buckets_[std::to_integer<size_t>(*value)]; }
 
   Label label(const std::byte* value) {
     Label& bucket = buckets_[std::to_integer<size_t>(*value)];
@@ -98,11 +118,11 @@ LabelledRuns::LabelledRuns(std::span<std::byte> buffer, size_t runs)
   std::fill_n(ends + count, margin, INT32_MAX);
 }
 
-Labelling label_runs(const RunList& list, Workspace& workspace) {
+Labelling label_runs(const RunList& list, Workspace& workspace, size_t expected_labels) {
   const LabelledRuns labelled{workspace.labels.reserve(LabelledRuns::bytes_for(list.count())), list.count()};
-  workspace.palette.clear();
+  clear(workspace.palette, list.width, expected_labels);
   by_width(list.width, [&workspace, list, runs = labelled](auto width) {
-    Labeller<width()> labeller{workspace};
+    Labeller<width()> labeller{workspace.palette};
     uint32_t end = 0;
     for (size_t run = 0; run < list.count(); ++run) {
       runs.labels[run] = labeller.label(&list.values[run * width]);
@@ -110,7 +130,27 @@ Labelling label_runs(const RunList& list, Workspace& workspace) {
       runs.ends[run] = static_cast<int32_t>(end);
     }
   });
-  return {.runs = labelled, .palette = workspace.palette};
+  return {.runs = labelled, .palette = workspace.palette.values};
+}
+
+Palette::Palette(size_t width, size_t expected_values) : width_{width} { clear(table_, width, expected_values); }
+
+template <class LabelOf>
+std::span<const Label> Palette::label_each(ByteView values, const LabelOf& label_of) {
+  const auto labels = as_span_of<Label>(labels_.reserve_whole(values.size() / width_ * sizeof(Label)));
+  by_item_size(width_, [&](auto width) {
+    Labeller<width()> labeller{table_};
+    for (size_t at = 0; at < labels.size(); ++at) labels[at] = label_of(labeller, &values[at * width]);
+  });
+  return labels;
+}
+
+std::span<const Label> Palette::add(ByteView values) {
+  return label_each(values, [](auto& labeller, const std::byte* value) { return labeller.label(value); });
+}
+
+std::span<const Label> Palette::find(ByteView values) {
+  return label_each(values, [](auto& labeller, const std::byte* value) { return labeller.label_if_known(value); });
 }
 
 void unlabel_runs(const LabelledRuns& runs, size_t label_count, Cursor palette, const RunStorage& list) {

@@ -7,6 +7,13 @@
 
 namespace streak::codec {
 
+// The memory of palette.cpp's hash table.
+struct LabelTable {
+  std::vector<std::byte> values;
+  std::vector<uint32_t> buckets;
+  uint64_t secret = 0;
+};
+
 // What one thread needs to pack and unpack frames. Each part is made at its first use, and kept: page faults can take
 // longer than the work. No result lies in it.
 struct Workspace {
@@ -16,8 +23,7 @@ struct Workspace {
   Hasher hasher;
   Buffer scratch;
   Buffer labels;
-  std::vector<std::byte> palette;
-  std::vector<uint32_t> label_table;
+  LabelTable palette;
   Payload trial;
 };
 

@@ -4,13 +4,10 @@
 
 namespace streak::pipeline {
 
-// One input's share of the frames that the process keeps unpacked. The least recently used go first, whoever's they
-// are. Any thread may call it, and a frame lasts as long as anyone holds it.
+// One input's share of the frames that the process keeps unpacked, up to the size that `set_cache_size` has set. Any
+// thread may call it, and a frame lasts as long as anyone holds it.
 class FrameCache {
  public:
-  // Of all inputs together. The largest frame fits.
-  static constexpr size_t capacity = 192 * MiB;
-
   FrameCache() = default;
   FrameCache(const FrameCache&) = delete;
   FrameCache& operator=(const FrameCache&) = delete;

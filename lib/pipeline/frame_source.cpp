@@ -18,6 +18,43 @@ class SourceReader final : public BuildingReader {
   SourceCopier copier_;
 };
 
+// Another reader's next frames, until they may have so many runs of items of this width.
+class LimitedReader final : public FrameReader {
+ public:
+  LimitedReader(FrameReader& inner, size_t width, uint64_t runs) : inner_{&inner}, width_{width}, runs_left_{runs} {}
+
+  std::optional<codec::AnyFrame> next(FrameBuffers& buffers) override {
+    if (runs_left_ == 0) return std::nullopt;
+    auto frame = inner_->next(buffers);
+    has_ended_ = !frame || inner_->is_at_end();
+    if (frame) runs_left_ -= std::min(runs_left_, most_runs(*frame));
+    return frame;
+  }
+  void load(std::span<engine::DecodeTask> tasks, FrameBuffers& buffers, engine::ThreadState& thread) override {
+    inner_->load(tasks, buffers, thread);
+  }
+  bool is_at_end() const override { return runs_left_ == 0 || has_ended_; }
+  void interrupt() noexcept override { inner_->interrupt(); }
+
+  // The other reader.
+  bool has_ended() const { return has_ended_; }
+
+ private:
+  uint64_t most_runs(const codec::AnyFrame& frame) const {
+    if (const auto* packed = std::get_if<codec::PackedFrame>(&frame)) {
+      const codec::FrameHeader& header = packed->header;
+      if (header.coding == codec::Coding::fill && width_ % header.layout.width == 0) return 1;
+      if (lists_runs(header.coding) && header.layout.width == width_) return header.runs;
+    }
+    return divide_up(plain_size(frame), width_);
+  }
+
+  FrameReader* inner_;
+  size_t width_;
+  uint64_t runs_left_;
+  bool has_ended_ = false;
+};
+
 }  // namespace
 
 Pass::Pass(const Options& options)
@@ -89,6 +126,16 @@ void FrameSource::write_to(RunSink& sink) {
     pass_->report = convert(pipeline, *reader_, adapter, request);
   }
   check_size(pass_->report.plain_size);
+}
+
+bool FrameSource::write_some(RunSink& sink, uint64_t runs) {
+  if (has_ended_) return false;
+  LimitedReader some{*reader_, spec.value_size(), runs};
+  Adapter adapter{*this, sink};
+  convert(pass_->pipeline(), some, adapter, pass_->request);
+  has_ended_ = some.has_ended();
+  if (has_ended_) check_size(position_);
+  return true;
 }
 
 std::optional<Frame> FrameSource::items_in(const Frame& frame) {

@@ -41,6 +41,7 @@ class FrameSource final : public RunSource {
 
   std::optional<Frame> next() override;
   void write_to(RunSink& sink) override;
+  bool write_some(RunSink& sink, uint64_t runs) override;
 
   FrameReader& reader() const { return *reader_; }
   // The frame that `next` last gave, as it was stored. Null if that was only a part of it.
@@ -56,6 +57,7 @@ class FrameSource final : public RunSource {
   Pass* pass_;
   uint64_t position_ = 0;
   bool is_cut_ = false;
+  bool has_ended_ = false;
   Buffer cut_items_;
   engine::DecodeTask task_;
   FrameBuffers buffers_;

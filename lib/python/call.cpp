@@ -68,9 +68,15 @@ Options to_options(const nb::dict& keywords) {
   return options;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): only once.
 Scalar to_scalar(nb::handle number) {
   if (int64_t value = 0; nb::try_cast(number, value, false)) return static_cast<long double>(value);
   if (uint64_t value = 0; nb::try_cast(number, value, false)) return static_cast<long double>(value);
+  // That of NumPy or torch is Python's own, which holds every integer exactly. A long double's is itself.
+  if (nb::hasattr(number, "item")) {
+    const nb::object item = number.attr("item")();
+    if (!nb::hasattr(item, "item")) return to_scalar(item);
+  }
   if (nb::isinstance<nb::str>(number)) throw nb::type_error("a label must be a number");
   const nb::object value = nb::handle{reinterpret_cast<PyObject*>(&PyComplex_Type)}(number);
   return {PyComplex_RealAsDouble(value.ptr()), PyComplex_ImagAsDouble(value.ptr())};

@@ -82,6 +82,7 @@ void bind_codec(nb::module_& module) {
   module.attr("MAX_OUTPUT") = Options{}.max_output;
   module.def("check_options", [](const nb::dict& keywords) { frame_size(to_options(keywords)); });
   module.def("check_name", [](const std::filesystem::path& file) { io::check_suffix(file.native(), ".strk"); });
+  module.def("set_cache_size", [](std::size_t bytes) { return without_gil([&] { return set_cache_size(bytes); }); });
   module.def("compress", compress, "plain"_a.noconvert(), "options"_a);
   module.def("decompress", decompress, "encoded"_a.noconvert(), "options"_a);
   module.def("decompress_into", decompress_into, "encoded"_a.noconvert(), "plain"_a.noconvert(), "options"_a);

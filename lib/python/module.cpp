@@ -26,6 +26,7 @@ void bind(nb::module_& module) {
   bind_array(module);
   bind_entries(module);
   bind_files(module);
+  bind_chunks(module);
   bind_runs(module);
   bind_masks(module);
 #if STREAK_HAS_CUDA

@@ -8,6 +8,9 @@
 
 #include "array.hpp"
 #include "array/ops/tallies.hpp"
+#include "array/ops/value_map.hpp"
+#include "array/runs_on_device.hpp"
+#include "array/statistics.hpp"
 #include "attributes.hpp"
 
 namespace streak::python {
@@ -20,6 +23,9 @@ template <class Item>
 nb::bytes bytes_of(const std::vector<Item>& items) {
   return to_bytes(std::as_bytes(std::span{items}));
 }
+
+inline array::Statistics& statistics_of(const Array& array) { return array::StoredArray::statistics_of(array); }
+inline array::Statistics& statistics_of(const CudaArray& array) { return array::RunsOnDevice::statistics_of(array); }
 
 // `Bound` has the array as its member `array`.
 template <class Bound>
@@ -37,6 +43,11 @@ struct ArrayMethods {
     return bytes_of(*without_gil([&] { return &(self.array.*Statistic)(); }));
   }
 
+  // As items, which take far less time and memory than Scalars.
+  static nb::bytes labels(const Bound& self) {
+    return bytes_of(*without_gil([&] { return &statistics_of(self.array).table(array::Detail::counts).items; }));
+  }
+
   // Reading a NIfTI header may take a while.
   template <auto Get>
   static auto described(const Bound& self) {
@@ -50,10 +61,10 @@ struct ArrayMethods {
     return without_gil([&] { return self.array.locate(value, k); });
   }
 
-  static Bound remap(const Bound& self, const nb::iterable& old_and_new) {
-    std::vector<std::pair<Scalar, Scalar>> pairs;
-    for (const nb::handle pair : old_and_new) pairs.emplace_back(to_scalar(pair[0]), to_scalar(pair[1]));
-    return Bound{without_gil([&] { return self.array.remap(pairs); })};
+  static Bound remap(const Bound& self, const nb::dict& old_and_new) {
+    array::NewLabels labels{self.array.dtype()};
+    for (const auto& [old_label, new_label] : old_and_new) labels.add(to_scalar(old_label), to_scalar(new_label));
+    return Bound{without_gil([&] { return array::remap(self.array, labels); })};
   }
 
   static Bound mask(const Bound& self, nb::handle label) {
@@ -110,7 +121,7 @@ struct ArrayMethods {
         .def("affine", described<&A::affine>)
         .def("spacing", described<&A::spacing>)
         .def("attributes", attributes)
-        .def("labels", statistic<&A::labels>)
+        .def("labels", labels)
         .def("counts", statistic<&A::counts>)
         .def("centroids", statistic<&A::centroids>)
         .def("bounding_boxes", statistic<&A::bounding_boxes>)

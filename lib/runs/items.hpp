@@ -1,6 +1,7 @@
 // Helpers for loops over items of any width.
 #pragma once
 
+#include <cstring>
 #include <type_traits>
 
 #include "support/limits.hpp"
@@ -14,6 +15,20 @@ decltype(auto) by_width(size_t width, const Action& action) {
     if (width != Candidate) return by_width<Candidate + 1>(width, action);
   }
   return action(std::integral_constant<size_t, Candidate>{});
+}
+
+// The same for the size of a dtype's item, which is a power of two up to 32.
+template <size_t Candidate = 1, class Action>
+void by_item_size(size_t size, const Action& action) {
+  if constexpr (Candidate < 32) {
+    if (size != Candidate) return by_item_size<2 * Candidate>(size, action);
+  }
+  action(std::integral_constant<size_t, Candidate>{});
+}
+
+// Without a call to memcpy.
+inline void copy_item(const std::byte* from, size_t size, std::byte* to) {
+  by_item_size(size, [&](auto constant) { std::memcpy(to, from, constant); });
 }
 
 // Spreads each bit of `word` over the high bits of the result.

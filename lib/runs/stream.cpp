@@ -58,6 +58,12 @@ void RunSource::write_to(RunSink& sink) {
   while (const auto frame = next()) sink.write(*frame);
 }
 
+bool RunSource::write_some(RunSink& sink, uint64_t /*runs*/) {
+  const auto frame = next();
+  if (frame) sink.write(*frame);
+  return frame.has_value();
+}
+
 std::optional<Frame> RunGenerator::next() {
   if (!builder_) builder_.emplace(spec.value_size());
   return builder_->next(memory_, [this] { return generate(*builder_); });  // NOLINT(bugprone-unchecked-optional-access)

@@ -29,7 +29,7 @@ class CallbackSink final : public RunSink {
   Write write_;
 };
 
-// It is read once, by one of its two functions. Frames come as they were made or stored, so they may cut items, and
+// It is read once, by one of its three functions. Frames come as they were made or stored, so they may cut items, and
 // their runs may have any width: read them through for_each_run, a RowCursor or an ItemCursor.
 class RunSource {
  public:
@@ -42,6 +42,8 @@ class RunSource {
   virtual std::optional<Frame> next() = 0;
   // All the frames. A file is then unpacked on several threads, while one at a time calls the sink.
   virtual void write_to(RunSink& sink);
+  // The next frames in the same way: at least one, and then only until they have about so many runs. False at the end.
+  virtual bool write_some(RunSink& sink, uint64_t runs);
 
   ArraySpec spec;
 };

@@ -46,10 +46,17 @@ long double value_of(Dtype dtype, const Part& part) {
 }
 
 std::optional<Part> whole_part(Dtype dtype, long double value) {
-  const int bits = dtype.kind() == 'b' ? 1 : 8 * static_cast<int>(dtype.size());
-  const long double least = dtype.kind() == 'i' ? -std::ldexp(1.0L, bits - 1) : 0;
-  if (value != std::trunc(value) || value < least || value >= least + std::ldexp(1.0L, bits)) return std::nullopt;
-  return value < 0 ? part_of(static_cast<int64_t>(value)) : part_of(static_cast<uint64_t>(value));
+  const size_t bits = dtype.kind() == 'b' ? 1 : 8 * dtype.size();
+  const uint64_t most = UINT64_MAX >> (64 - bits) >> (dtype.kind() == 'i' ? 1 : 0);
+  const int64_t least = dtype.kind() == 'i' ? static_cast<int64_t>(~most) : 0;
+  if (std::isnan(value) || value < static_cast<long double>(least) || value > static_cast<long double>(most))
+    return std::nullopt;
+  if (value > INT64_MAX) {
+    const auto large = static_cast<uint64_t>(value);
+    return static_cast<long double>(large) == value ? std::optional{part_of(large)} : std::nullopt;
+  }
+  const auto whole = static_cast<int64_t>(value);
+  return static_cast<long double>(whole) == value ? std::optional{part_of(whole)} : std::nullopt;
 }
 
 std::optional<Part> float_part(Dtype dtype, long double value) {
@@ -107,6 +114,23 @@ ItemBuffer to_item_or_throw(Dtype dtype, Scalar value) {
 std::optional<Scalar> as_stored(Dtype dtype, Scalar value) {
   const auto item = to_item(dtype, value);
   return item ? std::optional{to_scalar(dtype, item->data())} : std::nullopt;
+}
+
+void make_canonical(Dtype dtype, std::span<std::byte> items) {
+  if (dtype.kind() == 'i' || dtype.kind() == 'u') return;
+  for (size_t at = 0; at < items.size(); at += dtype.size()) {
+    Scalar value = to_scalar(dtype, &items[at]);
+    if (std::isnan(value.real) || std::isnan(value.imag)) value = std::numeric_limits<long double>::quiet_NaN();
+    std::copy_n(to_item_or_throw(dtype, value).begin(), dtype.size(), &items[at]);
+  }
+}
+
+void swap_bytes(Dtype dtype, ByteView from, std::span<std::byte> to) {
+  const size_t size = part_size(dtype);
+  for (size_t first = 0; first < from.size(); first += size) {
+    for (size_t low = first, high = first + size - 1; low < high; ++low, --high)
+      std::tie(to[low], to[high]) = std::pair{from[high], from[low]};
+  }
 }
 
 std::string to_text(Scalar value) {

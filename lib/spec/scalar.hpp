@@ -22,6 +22,11 @@ ItemBuffer to_item_or_throw(Dtype dtype, Scalar value);
 // The value that the item would have.
 std::optional<Scalar> as_stored(Dtype dtype, Scalar value);
 
+// Gives the items that numpy.unique joins the same bytes.
+void make_canonical(Dtype dtype, std::span<std::byte> items);
+// Into the other byte order, for items of more than a byte. The two may be the same memory.
+void swap_bytes(Dtype dtype, ByteView from, std::span<std::byte> to);
+
 // Such as 7, 0.5, nan or 1+2j.
 std::string to_text(Scalar value);
 

@@ -34,6 +34,57 @@ def test_round_trip(dtype, shards):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(stored))[5, 3:30:2], array[5, 3:30:2])
 
 
+def selections(shape):
+    """Of each kind that Zarr has, with the attribute that takes it."""
+    random = np.random.default_rng(0)
+    mask = random.random(shape) < 0.02
+    for key in [..., 5, (3, 4, 5), (slice(2, 19, 3), 7), (slice(0, 16), slice(0, 16), slice(0, 32))]:
+        yield None, key
+    for key in [([9, 1, 17], 3, slice(None)), (slice(3, 18), mask[0, :, :9].any(1)), ([4, 2], [1, 1, 20], [33, 0])]:
+        yield "oindex", key
+    yield "vindex", mask
+    yield "vindex", ([[1, 17], [2, 3]], [[0, 5], [20, 9]], [[33, 2], [1, 0]])
+    yield "blocks", (1, 1)
+
+
+@pytest.mark.parametrize("pipeline", ["BatchedCodecPipeline", "FusedCodecPipeline"])
+@pytest.mark.parametrize("dtype", ["u2", ">f8", "M8[s]"])
+def test_parts_are_read_and_written_as_with_the_default_codec(pipeline, dtype):
+    if not hasattr(zarr.core.codec_pipeline, pipeline):
+        pytest.skip("this Zarr has no such pipeline")
+    array = labels(dtype=dtype)
+    with zarr.config.set({"codec_pipeline.path": f"zarr.core.codec_pipeline.{pipeline}"}):
+        ours, default = store(array), zarr.create_array({}, data=array, chunks=(16, 16, 32))
+        for number, (kind, key) in enumerate(selections(array.shape)):
+            indexed = [getattr(each, kind) if kind else each for each in (ours, default)]
+            part = indexed[1][key]
+            np.testing.assert_array_equal(indexed[0][key], part, strict=True)
+            for value in (np.array(number % 2).astype(dtype)[()], np.flip(part) if kind != "vindex" else part.ravel()):
+                for each in indexed:
+                    each[key] = value
+                np.testing.assert_array_equal(ours[...], default[...])
+                assert ours.nchunks_initialized == default.nchunks_initialized
+
+
+def test_only_the_frames_of_a_part_are_decoded():
+    array = np.random.default_rng(0).integers(0, 256, (16, 64, 64), "u1")
+    stored = store(array, array.shape, serializer=streak.zarr.Streak(frame_size=4096))
+    chunk = Path("a.zarr/c/0/0/0")
+    chunk.write_bytes(damaged(chunk.read_bytes(), 5 * 4096 + 2000))
+    assert_same(stored[8:, 3], array[8:, 3])
+    assert_same(stored.oindex[[1, 3], 3], array[[1, 3], 3])
+    with pytest.raises(streak.Error):
+        stored[5, 3]
+
+
+def test_a_chunk_of_the_fill_value_alone_is_not_stored():
+    array = np.zeros((16, 32, 32), "f4")
+    array[1, 1, 1] = -0.0
+    assert store(array).nchunks_initialized == 1
+    assert store(array, overwrite=True, config={"write_empty_chunks": True}).nchunks_initialized == 2
+    assert store(array + np.nan, overwrite=True, fill_value=np.nan).nchunks_initialized == 0
+
+
 def test_other_shapes_and_orders():
     assert store(np.array(7), chunks=())[()] == 7
     transposed = [zarr.codecs.TransposeCodec(order=(2, 0, 1))]

@@ -1,8 +1,7 @@
-#include <mutex>
-
 #include "array/box.hpp"
 #include "array/gpu/boxes.hpp"
 #include "array/gpu/statistics.hpp"
+#include "array/locate.hpp"
 #include "array/ops/value_map.hpp"
 #include "array/ops/words.hpp"
 #include "array/runs_on_device.hpp"
@@ -51,11 +50,25 @@ DeviceRunTable unpack_values(const array::StoredArray& stored, cudaStream_t stre
   return with_values(items, value_dtype(spec).size(), scale, stream);
 }
 
-// A complex item has two parts.
-void reverse_parts(Dtype dtype, ByteView from, std::span<std::byte> to) {
-  const size_t last = dtype.size() / (dtype.kind() == 'c' ? 2 : 1) - 1;
-  for (size_t at = 0; at < from.size(); ++at) to[at] = from[at ^ last];
+array::LabelTable count_labels(const CudaArray& array, const ArraySpec& spec) {
+  auto [words, totals] = add_up_labels(array, array::Position{spec});
+  const Dtype dtype = spec.dtype;
+  std::vector<std::byte> items(words.size() * dtype.size());
+  for (size_t label = 0; label < words.size(); ++label) {
+    const uint64_t item = array::item_of_word(array::canonical(words[label], dtype), dtype);
+    std::memcpy(&items[label * dtype.size()], &item, dtype.size());
+  }
+  return {spec, std::move(items), std::move(totals)};
 }
+
+// On the same device.
+CudaArray beside(const CudaArray& model, const Array& array) {
+  const cudart::DeviceScope scope{array::RunsOnDevice::table_of(model).device()};
+  return CudaArray{array};
+}
+
+// Kernels know no complex numbers or long doubles, so the host counts and maps those.
+bool needs_host(const CudaArray& array) { return !array::fits_word(array.dtype()); }
 
 }  // namespace
 
@@ -74,49 +87,24 @@ struct CudaArray::State : std::enable_shared_from_this<State> {
     read_boxes(runs, boxes, stream);
   }
 
-  // No lock is held meanwhile, since a fork could leave it taken. So two threads may both pack.
-  const Array& packed(CudaContext* context) {
-    if (const std::scoped_lock lock{pool_mutex()}; on_host) return *on_host;
+  Array pack(CudaContext* context) const {
     const DeviceRunTable& runs = cudart::unless_forked(table);
-    const Array made = on_own_stream(runs.device(), [&](cudaStream_t stream) {
+    return on_own_stream(runs.device(), [&](cudaStream_t stream) {
       if (!packs_on_device)
         return array::StoredArray::from_runs(spec, download_table(runs, spec.dtype, stream), options);
       std::optional<CudaContext> own;
       return array::StoredArray::from_own_bytes(
           pack_table(runs, spec, context != nullptr ? *context : own.emplace(), options, stream), options);
     });
-    const std::scoped_lock lock{pool_mutex()};
-    if (!on_host) on_host = made;
-    return *on_host;
-  }
-
-  // The same holds for counting.
-  const array::Statistics& statistics(const CudaArray& self) {
-    if (const std::scoped_lock lock{pool_mutex()}; counted) return *counted;
-    const auto [words, totals] = add_up_labels(self, array::Position{spec});
-    array::Statistics found;
-    for (size_t label = 0; label < words.size(); ++label)
-      found.add(spec, array::scalar_of_word(words[label], spec.dtype), totals, label);
-    const std::scoped_lock lock{pool_mutex()};
-    if (!counted) counted = std::move(found);
-    return *counted;
-  }
-
-  // Kernels know no complex numbers or long doubles, so the host counts and maps those.
-  bool needs_host() const { return !array::fits_word(spec.dtype); }
-
-  // On the same device.
-  CudaArray beside(const Array& array) const {
-    const cudart::DeviceScope scope{cudart::unless_forked(table).device()};
-    return CudaArray{array};
   }
 
   ArraySpec spec;  // Of the values.
   Options options;
   ProcessLocal<DeviceRunTable> table;
   bool packs_on_device = false;  // Or else its runs go to the host as they are, as an operation's result does.
-  std::optional<Array> on_host;  // These two are under pool_mutex, until they are set.
-  std::optional<array::Statistics> counted;
+  Lazy<Array> on_host;
+  array::Statistics statistics{
+      [this](array::Detail /*detail*/) { return count_labels(CudaArray{shared_from_this()}, spec); }};
 };
 
 const ArraySpec& array::RunsOnDevice::spec_of(const CudaArray& array) { return array.state_->spec; }
@@ -135,7 +123,7 @@ CudaArray::CudaArray(const Array& array) {
   cudart::release_for_ended_graphs();
   state_ = std::make_shared<State>(value_spec(stored.full_spec()), stored.options(),
                                    on_own_stream(device, [&](cudaStream_t own) { return unpack_values(stored, own); }));
-  state_->on_host = array;
+  state_->on_host.get([&] { return array; });
 }
 
 CudaArray::CudaArray(const DeviceItems& items, const Options& options, CUstream_st* stream) {
@@ -158,38 +146,46 @@ CudaArray::CudaArray(const DeviceItems& items, const Options& options, CUstream_
 Dtype CudaArray::dtype() const { return state_->spec.dtype; }
 const std::vector<uint64_t>& CudaArray::shape() const { return state_->spec.shape; }
 Order CudaArray::order() const { return state_->spec.order; }
-const Array& CudaArray::array(CudaContext* context) const { return state_->packed(context); }
+const Array& CudaArray::array(CudaContext* context) const {
+  return state_->on_host.get([&] { return state_->pack(context); });
+}
 
 Attributes CudaArray::attributes() const { return state_->spec.attributes; }
 std::optional<Affine> CudaArray::affine() const { return affine_of(state_->spec); }
 std::vector<double> CudaArray::spacing() const { return spacing_of(state_->spec); }
 
-const std::vector<Scalar>& CudaArray::labels() const {
-  return state_->needs_host() ? array().labels() : state_->statistics(*this).labels;
+array::Statistics& array::RunsOnDevice::statistics_of(const CudaArray& array) {
+  return needs_host(array) ? StoredArray::statistics_of(array.array()) : array.state_->statistics;
 }
+
+const std::vector<Scalar>& CudaArray::labels() const { return array::RunsOnDevice::statistics_of(*this).labels(); }
 const std::vector<uint64_t>& CudaArray::counts() const {
-  return state_->needs_host() ? array().counts() : state_->statistics(*this).counts;
+  return array::RunsOnDevice::statistics_of(*this).table(array::Detail::counts).counts;
 }
 const std::vector<double>& CudaArray::centroids() const {
-  return state_->needs_host() ? array().centroids() : state_->statistics(*this).centroids;
+  return array::RunsOnDevice::statistics_of(*this).table(array::Detail::extents).centroids;
 }
 const std::vector<uint64_t>& CudaArray::bounding_boxes() const {
-  return state_->needs_host() ? array().bounding_boxes() : state_->statistics(*this).bounding_boxes;
+  return array::RunsOnDevice::statistics_of(*this).table(array::Detail::extents).bounding_boxes;
 }
 
 std::vector<uint64_t> CudaArray::locate(Scalar label, uint64_t k) const {
-  if (state_->needs_host()) return array().locate(label, k);
-  const Scalar value = labels()[state_->statistics(*this).rank_to_locate(state_->spec, label, k)];
+  if (needs_host(*this)) return array().locate(label, k);
+  const Scalar value = labels()[state_->statistics.rank_to_locate(state_->spec, label, k)];
   return array::indices_of(state_->spec, array::find_item(*this, array::word_of_scalar(value, dtype()).value_or(0), k));
 }
 
+CudaArray array::remap(const CudaArray& array, const NewLabels& labels) {
+  if (needs_host(array)) return beside(array, remap(array.array(), labels));
+  return map_runs(array, remap_rule(RunsOnDevice::spec_of(array), labels, [&]() -> auto& { return array.labels(); }));
+}
+
 CudaArray CudaArray::remap(const std::vector<std::pair<Scalar, Scalar>>& old_and_new) const {
-  if (state_->needs_host()) return state_->beside(array().remap(old_and_new));
-  return map_runs(*this, array::remap_rule(state_->spec, old_and_new, [this]() -> auto& { return labels(); }));
+  return array::remap(*this, array::NewLabels{dtype(), old_and_new});
 }
 
 CudaArray CudaArray::mask(Scalar label) const {
-  if (state_->needs_host()) return state_->beside(array().mask(label));
+  if (needs_host(*this)) return beside(*this, array().mask(label));
   return map_runs(*this, array::mask_rule(state_->spec, label));
 }
 
@@ -197,14 +193,14 @@ CudaArray CudaArray::little_endian() const {
   const Dtype old = dtype();
   if (!old.is_big_endian()) return *this;
   const DeviceRunTable& runs = cudart::unless_forked(state_->table);
-  const auto reverse = [&](ByteView from, std::span<std::byte> to) { reverse_parts(old, from, to); };
+  const auto reverse = [&](ByteView from, std::span<std::byte> to) { swap_bytes(old, from, to); };
   ArraySpec spec = state_->spec;
   spec.dtype = Dtype{'<' + old.str().substr(1)};
   // NOLINTNEXTLINE(misc-const-correctness): it is returned.
   CudaArray swapped = array::RunsOnDevice::make(
       spec, state_->options,
       on_own_stream(runs.device(), [&](cudaStream_t own) { return with_values(runs, old.size(), reverse, own); }));
-  swapped.state_->packs_on_device = state_->packs_on_device || state_->needs_host();
+  swapped.state_->packs_on_device = state_->packs_on_device || needs_host(*this);
   return swapped;
 }
 

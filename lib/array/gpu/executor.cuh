@@ -113,6 +113,11 @@ class Executor<CudaArray> {
 
   OwnedSpan<Run> load(const CudaArray& array) const;
   CudaArray store(ArraySpec spec, RunSpan runs) const;
+  // An array's runs are all on the device already, so there is only ever one list.
+  static NextRuns stream(const CudaArray& /*array*/, Order /*order*/) { return nullptr; }
+  CudaArray store(const ArraySpec& spec, const NextRuns& next) const {
+    return store(spec, RunSpan{spec.item_count() == 0 ? OwnedSpan<Run>{} : next()});
+  }
 
  private:
   template <class... Parameters>

@@ -1,9 +1,9 @@
 // `overlap` and `compare`.
 #pragma once
 
-#include "array/ops/load.hpp"
 #include "array/ops/replace.hpp"
 #include "array/ops/surface_distance.hpp"
+#include "array/ops/windows.hpp"
 
 namespace streak {
 namespace array {
@@ -19,21 +19,19 @@ std::vector<Tally> count_pairs(Executor<A>& executor, RunSpan a, RunSpan b, Hold
   return executor.sum_by_key(a.size() + b.size(), work, merge_grain);
 }
 
-// The labels of two arrays, in the first one's order, and how they overlap.
-struct LabelPair {
-  OwnedSpan<Run> a;
-  OwnedSpan<Run> b;
-  std::vector<Tally> pairs;
-};
-
 template <class A>
-LabelPair load_pair(Executor<A>& executor, const A& a, const ArraySpec& spec_a, const A& b) {
-  const ArraySpec spec_b = operand_spec(b);
-  check_aligned(spec_a, spec_b);
-  LabelPair pair{load_labels(executor, a, spec_a, spec_a.order), load_labels(executor, b, spec_b, spec_a.order), {}};
-  const auto every_pair = STREAK_LAMBDA(uint64_t, uint64_t) { return true; };
-  pair.pairs = sorted(count_pairs(executor, pair.a, pair.b, every_pair), spec_a.dtype, spec_b.dtype);
-  return pair;
+std::vector<Tally> count_all_pairs(Executor<A>& executor, RunSpan a, RunSpan b) {
+  return count_pairs(executor, a, b, STREAK_LAMBDA(uint64_t, uint64_t) { return true; });
+}
+
+// Of two arrays of labels. Throws unless they can be compared.
+template <class A>
+std::pair<ArraySpec, ArraySpec> specs_to_compare(const A& a, const A& b) {
+  std::pair specs{operand_spec(a), operand_spec(b)};
+  check_aligned(specs.first, specs.second);
+  check_one_channel(specs.first);
+  check_one_channel(specs.second);
+  return specs;
 }
 
 template <class A>
@@ -49,8 +47,22 @@ SurfaceDistances surface_distances(Executor<A>& executor, RunSpan truth, RunSpan
 
 template <AnyArray A>
 std::vector<Tally> overlap_of_words(const A& a, const A& b) {
+  const auto [spec_a, spec_b] = specs_to_compare(a, b);
   Executor<A> executor{a};
-  return load_pair(executor, a, operand_spec(a), b).pairs;
+  Windows<A> windows{executor, spec_a};
+  windows.add(a, spec_a, Fractions::refused);
+  windows.add(b, spec_b, Fractions::refused);
+  std::vector<Tally> pairs;
+  for (size_t joined = 0; !windows.is_at_end();) {
+    const auto runs = windows.next();
+    const std::vector<Tally> own = count_all_pairs(executor, runs[0], runs[1]);
+    pairs.insert(pairs.end(), own.begin(), own.end());
+    // Equal pairs are joined whenever the list has doubled, so that its size follows the table's.
+    if (!windows.is_at_end() && pairs.size() < 2 * joined + 64 * KiB) continue;
+    pairs = sorted(pairs, spec_a.dtype, spec_b.dtype);
+    joined = pairs.size();
+  }
+  return pairs;
 }
 
 }  // namespace array
@@ -66,20 +78,26 @@ std::vector<Overlap> overlap(const A& a, const A& b) {
 template <AnyArray A>
 std::vector<Scores> compare(const A& truth, const A& prediction, const CompareOptions& options) {
   using namespace array;
-  const ArraySpec spec = operand_spec(truth);
+  const auto [spec, other_spec] = specs_to_compare(truth, prediction);
   const std::vector<double> by_axis = checked_spacing(options, spec);
-  const auto volume = options.surface ? std::optional{Volume{spec}} : std::nullopt;
+  if (!options.surface)
+    return ScoreTable{overlap_of_words(truth, prediction), spec.dtype, other_spec.dtype, options}.rows();
+
+  // The nearest item of a surface may lie anywhere, so all the runs are needed at once.
+  const Volume volume{spec};
   Executor<A> executor{truth};
-  LabelPair pair = load_pair(executor, truth, spec, prediction);
-  ScoreTable table{pair.pairs, truth.dtype(), prediction.dtype(), options};
-  if (!volume || table.common_labels() == 0) return table.rows();
+  OwnedSpan<Run> a = load_labels(executor, truth, spec, spec.order);
+  OwnedSpan<Run> b = load_labels(executor, prediction, other_spec, spec.order);
+  ScoreTable table{sorted(count_all_pairs(executor, a, b), spec.dtype, other_spec.dtype), spec.dtype, other_spec.dtype,
+                   options};
+  if (table.common_labels() == 0) return table.rows();
 
   const StoredAxes axes{spec};
   Spacing spacing{1, 1, 1};
   for (size_t axis = 0; axis < axes.count; ++axis) spacing.at(axis) = by_axis[axes.numbers.at(axis)];
-  pair.a = surface_of(executor, replace(executor, pair.a, table.numbers(truth.dtype())), *volume);
-  pair.b = surface_of(executor, replace(executor, pair.b, table.numbers(prediction.dtype())), *volume);
-  table.add(surface_distances(executor, pair.a, pair.b, table.common_labels(), *volume, spacing));
+  a = surface_of(executor, replace(executor, a, table.numbers(truth.dtype())), volume);
+  b = surface_of(executor, replace(executor, b, table.numbers(prediction.dtype())), volume);
+  table.add(surface_distances(executor, a, b, table.common_labels(), volume, spacing));
   return table.rows();
 }
 

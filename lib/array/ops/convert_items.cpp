@@ -103,10 +103,8 @@ RunSourcePtr in_byte_order(RunSourcePtr source, bool is_big_endian) {
   const Dtype old = source->spec.dtype;
   if (old.size() == 1 || old.is_big_endian() == is_big_endian) return source;
   ArraySpec swapped = with_dtype(source->spec, Dtype{(is_big_endian ? '>' : '<') + old.str().substr(1)});
-  const size_t part = old.kind() == 'c' ? old.size() / 2 : old.size();
-  return converted(std::move(source), std::move(swapped), [part](ByteView items, std::span<std::byte> values) {
-    for (size_t at = 0; at < items.size(); ++at) values[at] = items[at ^ (part - 1)];
-  });
+  return converted(std::move(source), std::move(swapped),
+                   [old](ByteView items, std::span<std::byte> values) { swap_bytes(old, items, values); });
 }
 
 RunSourcePtr as_nifti_items(RunSourcePtr source, const Options& options) {

@@ -1,7 +1,7 @@
 // `where`, `astype` and the operators.
 #pragma once
 
-#include "array/ops/load.hpp"
+#include "array/ops/windows.hpp"
 
 namespace streak {
 namespace array {
@@ -11,18 +11,23 @@ struct TypedRuns {
   OwnedSpan<Run> runs;
 };
 
-// Over the items of `first`, and in its order. A number gets the dtype that is given.
+// Returns its dtype. A number gets the one that is given.
 template <class A>
-TypedRuns load_operand(Executor<A>& executor, const Operand<A>& operand, const ArraySpec& first, Dtype of_number) {
-  const uint64_t items = first.item_count();
-  if (const auto* number = std::get_if<Number>(&operand))
-    return {of_number, filled(executor, 1, Run{items, word_of_number(*number, of_number)})};
-  const ArraySpec spec = operand_spec(std::get<A>(operand));
-  if (!spec.shape.empty()) check_aligned(first, spec);
-  const auto runs = load_values(executor, std::get<A>(operand), spec, first.order);
-  if (!spec.shape.empty()) return {spec.dtype, runs};
-  const RunSpan one = runs;
-  return {spec.dtype, tabulate<Run>(executor, 1, STREAK_LAMBDA(size_t) { return Run{items, one[0].value}; })};
+Dtype add_operand(Executor<A>& executor, Windows<A>& windows, const Operand<A>& operand, const ArraySpec& first,
+                  Dtype of_number) {
+  if (const auto* number = std::get_if<Number>(&operand)) {
+    windows.add_constant(word_of_number(*number, of_number));
+    return of_number;
+  }
+  const A& array = std::get<A>(operand);
+  const ArraySpec spec = operand_spec(array);
+  if (spec.shape.empty()) {
+    windows.add_constant(executor.download(load_values(executor, array, spec, spec.order).span)[0].value);
+  } else {
+    check_aligned(first, spec);
+    windows.add(array, spec);
+  }
+  return spec.dtype;
 }
 
 // The first argument's spec. If that has no place in space, it takes the operand's, with which it is aligned.
@@ -81,12 +86,18 @@ A where(const A& mask, const Operand<A>& x, const Operand<A>& y) {
   if (x.index() == 0 && y.index() == 0 && !std::get<A>(x).shape().empty() && !std::get<A>(y).shape().empty())
     check_aligned(operand_spec(std::get<A>(x)), operand_spec(std::get<A>(y)));
   Executor<A> executor{mask};
-  const TypedRuns condition{spec.dtype, load_values(executor, mask, spec, spec.order)};
-  const auto chosen = select(executor, condition, true, load_operand(executor, x, spec, dtype), dtype);
-  const auto others = select(executor, condition, false, load_operand(executor, y, spec, dtype), dtype);
-  return executor.store(
-      with_unrelated_values(placed_like<A>(placed_like<A>(spec, x), y), dtype),
-      merge(executor, chosen, RunSpan{others}, STREAK_LAMBDA(uint64_t a, uint64_t b) { return a | b; }));
+  Windows<A> windows{executor, spec};
+  windows.add(mask, spec);
+  const Dtype type_x = add_operand(executor, windows, x, spec, dtype);
+  const Dtype type_y = add_operand(executor, windows, y, spec, dtype);
+  const auto either = STREAK_LAMBDA(uint64_t a, uint64_t b) { return a | b; };
+  return executor.store(with_unrelated_values(placed_like<A>(placed_like<A>(spec, x), y), dtype), [&] {
+    const auto runs = windows.next();
+    const TypedRuns condition{spec.dtype, runs[0]};
+    const auto chosen = select(executor, condition, true, {type_x, runs[1]}, dtype);
+    const auto others = select(executor, condition, false, {type_y, runs[2]}, dtype);
+    return merge(executor, chosen, RunSpan{others}, either);
+  });
 }
 
 template <AnyArray A>
@@ -96,13 +107,16 @@ A astype(const A& a, Dtype dtype) {
   const Dtype from = spec.dtype;
   check_fits_word(dtype);
   Executor<A> executor{a};
-  const OwnedSpan<Run> runs = load_values(executor, a, spec, spec.order);
-  if (from.kind() == 'f') {
-    const auto word = find_value(executor, runs, STREAK_LAMBDA(uint64_t each) { return !can_cast(each, from, dtype); });
-    if (word) refuse_cast(*word, dtype);
-  }
-  return executor.store(with_new_values(spec, dtype),
-                        transform(executor, runs, STREAK_LAMBDA(uint64_t word) { return cast(word, from, dtype); }));
+  Windows<A> windows{executor, spec};
+  windows.add(a, spec);
+  const auto is_refused = STREAK_LAMBDA(uint64_t word) { return !can_cast(word, from, dtype); };
+  const auto convert = STREAK_LAMBDA(uint64_t word) { return cast(word, from, dtype); };
+  return executor.store(with_new_values(spec, dtype), [&] {
+    const OwnedSpan<Run> runs = windows.next()[0];
+    if (const auto word = from.kind() == 'f' ? find_value(executor, runs, is_refused) : std::nullopt)
+      refuse_cast(*word, dtype);
+    return transform(executor, runs, convert);
+  });
 }
 
 template <AnyArray A>
@@ -114,12 +128,15 @@ A apply(const A& a, Operator op, const Operand<A>& b) {
   Dtype of_number;
   if (const auto* number = std::get_if<Number>(&b))
     of_number = op < Operator::bitwise_and ? dtype_to_compare(*number, type_a) : dtype_beside(*number, type_a);
-  const TypedRuns other = load_operand(executor, b, spec, of_number);
-  const Dtype type_b = other.dtype;
+  Windows<A> windows{executor, spec};
+  windows.add(a, spec);
+  const Dtype type_b = add_operand(executor, windows, b, spec, of_number);
   const ArraySpec result = with_new_values(placed_like<A>(spec, b), result_type(type_a, op, type_b));
   const auto combine = STREAK_LAMBDA(uint64_t x, uint64_t y) { return apply_to_words(x, type_a, op, y, type_b); };
-  return executor.store(result,
-                        merge(executor, load_values(executor, a, spec, spec.order), RunSpan{other.runs}, combine));
+  return executor.store(result, [&] {
+    const auto runs = windows.next();
+    return merge(executor, runs[0], RunSpan{runs[1]}, combine);
+  });
 }
 
 }  // namespace streak

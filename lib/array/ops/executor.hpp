@@ -15,8 +15,11 @@
 //   scan(numbers)                       replaces each with the sum up to it, and returns the last
 //   sort(keys, values, bits)            stably, by the low bits of the keys; the others must be 0
 //   load(array), store(spec, runs)      an array's runs, and a new array that takes them over
+//   stream(array, order)                the same runs a list at a time, and in that order; null if they are to be
+//   loaded store(spec, next)                   a new array of such lists
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -58,6 +61,10 @@ struct OwnedSpan {
   std::span<T> span;
   std::shared_ptr<const void> memory;
 };
+
+// Gives the runs of an array's next items, with their ends counted from the first of those. It is called only while
+// there are more.
+using NextRuns = std::function<OwnedSpan<Run>()>;
 
 struct Tally {
   uint64_t a;

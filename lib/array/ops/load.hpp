@@ -69,26 +69,40 @@ OwnedSpan<Run> load_in_order(Executor<A>& executor, const A& array, const ArrayS
 
 enum class Fractions : uint8_t { allowed, refused };
 
-// Floats that are all whole numbers, but for what a NIfTI header's scaling has moved, become those numbers.
+// From steps of 1 on, any value would pass for a whole number.
+inline double rounding_tolerance(const ArraySpec& spec) { return spec.tolerance < 0.5 ? spec.tolerance : 0; }
+
+inline bool may_be_rounded(const ArraySpec& spec, Fractions fractions) {
+  return spec.dtype.kind() == 'f' && (rounding_tolerance(spec) > 0 || fractions == Fractions::refused);
+}
+
+// Whether all these floats are whole numbers, but for what a NIfTI header's scaling has moved.
 template <class A>
-OwnedSpan<Run> load_values(Executor<A>& executor, const A& array, const ArraySpec& spec, Order order,
-                           Fractions fractions = Fractions::allowed) {
-  OwnedSpan<Run> runs = load_in_order(executor, array, spec, order);
-  // From steps of 1 on, any value would pass for a whole number.
-  const double tolerance = spec.tolerance < 0.5 ? spec.tolerance : 0;
-  if (spec.dtype.kind() != 'f' || (tolerance == 0 && fractions == Fractions::allowed)) return runs;
+bool are_whole(Executor<A>& executor, RunSpan runs, double tolerance, Fractions fractions) {
   const auto is_fraction = STREAK_LAMBDA(uint64_t word) {
     const auto value = reinterpret<double>(word);
     return !(std::fabs(value - std::rint(value)) <= tolerance);
   };
-  if (const auto word = find_value(executor, runs, is_fraction)) {
-    if (fractions == Fractions::refused) refuse_label(*word);
-    return runs;
-  }
+  const auto word = find_value(executor, runs, is_fraction);
+  if (word && fractions == Fractions::refused) refuse_label(*word);
+  return !word;
+}
+
+template <class A>
+OwnedSpan<Run> rounded(Executor<A>& executor, RunSpan runs) {
   return transform(
       executor, runs, STREAK_LAMBDA(uint64_t word) {
         return reinterpret<uint64_t>(std::rint(reinterpret<double>(word)) + 0.0);  // The sum is never -0.
       });
+}
+
+// Floats that `are_whole` become those numbers.
+template <class A>
+OwnedSpan<Run> load_values(Executor<A>& executor, const A& array, const ArraySpec& spec, Order order,
+                           Fractions fractions = Fractions::allowed) {
+  const OwnedSpan<Run> runs = load_in_order(executor, array, spec, order);
+  const bool rounds = may_be_rounded(spec, fractions) && are_whole(executor, runs, rounding_tolerance(spec), fractions);
+  return rounds ? rounded(executor, runs) : runs;
 }
 
 // Equal labels get equal words.

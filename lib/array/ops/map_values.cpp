@@ -16,15 +16,15 @@ namespace {
 
 // Gives each run the new item of its label, and joins those that become equal.
 template <size_t Width>
-RunList relabel(const RunList& old, std::span<const codec::Label> labels, const ItemBuffer* items,
+RunList relabel(const RunList& old, std::span<const codec::Label> labels, const std::byte* items,
                 const RunStorage& storage) {
   std::byte* const values = storage.values.data();
   uint32_t* const lengths = storage.lengths.data();
   size_t last = 0;
   uint32_t length = 0;
-  const std::byte* previous = items[labels[0]].data();
+  const std::byte* previous = items + labels[0] * Width;
   for (size_t run = 0; run < labels.size(); ++run) {
-    const std::byte* value = items[labels[run]].data();
+    const std::byte* value = items + labels[run] * Width;
     const bool is_new = std::memcmp(value, std::exchange(previous, value), Width) != 0;
     last += is_new ? 1 : 0;
     length = (is_new ? 0 : length) + old.lengths[run];
@@ -64,13 +64,6 @@ class MappingReader final : public pipeline::FrameReader {
     codec::AnyFrame frame;
   };
 
-  ItemBuffer new_item(ByteView item) const {
-    if (const auto mapped = map_->item_for(value_of(inner_->spec, item.data()))) return *mapped;
-    ItemBuffer value{};
-    to_values(inner_->spec, item, value);
-    return value;
-  }
-
   bool map_next_frame() {
     const auto frame = inner_->next();
     if (!frame) return false;
@@ -86,10 +79,11 @@ class MappingReader final : public pipeline::FrameReader {
   // `packed` is the frame that holds just these runs, or null.
   void add(const ItemRuns& runs, const codec::PackedFrame* packed) {
     const auto labels = labels_.label(runs.list);
-    items_.resize(labels_.count());
-    for (size_t label = 0; label < items_.size(); ++label) items_[label] = new_item(labels_.item(label));
+    items_.resize(labels_.count() * width_);
+    map_->convert(labels_.values(), items_);
     if (width_ > max_width) {
-      for (size_t run = 0; run < labels.size(); ++run) add_wide_run(items_[labels[run]], runs.length(run));
+      for (size_t run = 0; run < labels.size(); ++run)
+        add_wide_run(ByteView{items_}.subspan(labels[run] * width_, width_), runs.length(run));
       return;
     }
     Buffer memory = std::move(spare_);
@@ -110,17 +104,17 @@ class MappingReader final : public pipeline::FrameReader {
 
   // Where no runs are joined, their coding stays as it is.
   void add_with_new_palette(const codec::PackedFrame& packed, const codec::LabelledRuns& runs, Buffer memory) {
-    std::vector<std::byte> palette(items_.size() * width_);
-    for (size_t label = 0; label < items_.size(); ++label)
-      std::copy_n(items_[label].begin(), width_, &palette[label * width_]);
-    const auto change = [&](std::span<std::byte> item) { std::copy_n(new_item(item).begin(), width_, item.begin()); };
-    const codec::PackedFrame changed = codec::linked::with_new_values(packed, change, {runs, palette}, memory);
+    const auto change = [&](ByteView items, std::span<std::byte> changed) {
+      const auto values = values_.reserve(items.size() / width_ * value_dtype(inner_->spec).size());
+      to_values(inner_->spec, items, values);
+      map_->convert(values, changed);
+    };
+    const codec::PackedFrame changed = codec::linked::with_new_values(packed, change, {runs, items_}, memory);
     ready_.push_back({std::move(memory), changed});
   }
 
   // No frame has runs of such items.
-  void add_wide_run(const ItemBuffer& item, uint64_t length) {
-    const ByteView value{item};
+  void add_wide_run(ByteView value, uint64_t length) {
     if (length * width_ >= default_frame_size && std::ranges::equal(value.first(max_width), value.last(max_width))) {
       ready_.push_back({.frame = Fill{value.first(max_width), length * width_}});
       return;
@@ -143,7 +137,8 @@ class MappingReader final : public pipeline::FrameReader {
   size_t width_;
   const ValueMap* map_;
   bool verifies_;
-  std::vector<ItemBuffer> items_;  // For each label.
+  std::vector<std::byte> items_;  // For each label.
+  Buffer values_;
   std::deque<OwnedFrame> ready_;
   Buffer spare_;
 };

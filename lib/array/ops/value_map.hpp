@@ -10,14 +10,33 @@ namespace streak::array {
 
 struct ValueMap {
   ArraySpec spec;  // Of the result.
-  // The new item for one of this value. Nothing keeps the old one.
-  std::function<std::optional<ItemBuffer>(Scalar value)> item_for;
+  // From any number of the array's values to as many items of the result.
+  std::function<void(ByteView from, std::span<std::byte> to)> convert;
 };
 
-// Both take the spec of the values. `labels` gives all of the array's, and is called only if it is scaled.
-ValueMap remap_rule(const ArraySpec& values, const std::vector<std::pair<Scalar, Scalar>>& old_and_new,
-                    const std::function<const std::vector<Scalar>&()>& labels);
+// The argument of `remap`, as items of the array's dtype.
+struct NewLabels {
+  explicit NewLabels(Dtype type, const std::vector<std::pair<Scalar, Scalar>>& old_and_new = {});
+
+  // Throws if the dtype cannot hold the new label. An old one that it cannot hold is left out.
+  void add(Scalar old_label, Scalar new_label);
+
+  Dtype dtype;
+  std::vector<std::byte> old_items;
+  std::vector<std::byte> new_items;
+};
+
+// As the member functions.
+Array remap(const Array& array, const NewLabels& labels);
+CudaArray remap(const CudaArray& array, const NewLabels& labels);
+
+// Both take the spec of the values. `own_labels` gives all of the array's, and is called only if it is scaled. One
+// thread at a time may use the map.
+ValueMap remap_rule(const ArraySpec& values, const NewLabels& labels,
+                    const std::function<const std::vector<Scalar>&()>& own_labels);
 ValueMap mask_rule(const ArraySpec& values, Scalar label);
+// The same values. The map's own are little-endian.
+ValueMap in_big_endian(ValueMap map);
 
 // For the words that are the tallies' `a`, sorted by those.
 std::vector<Replacement> replacements(const std::vector<Tally>& words, Dtype dtype, const ValueMap& map);

@@ -100,6 +100,20 @@ constexpr uint64_t sort_key(uint64_t word, Dtype dtype) {
 }
 constexpr int sort_key_bits(Dtype dtype) { return dtype.kind() == 'f' ? 64 : static_cast<int>(8 * dtype.size()); }
 
+// Calls work(Item{}, is_word) with the unsigned integer of the dtype's size, and whether that is the item's word too.
+// So the loops over the usual dtypes have no branches.
+template <class Work>
+void by_item_type(Dtype dtype, const Work& work) {
+  const auto with_size = [&](auto item) {
+    const bool is_plain = dtype.kind() == 'u' && !dtype.is_big_endian();
+    is_plain ? work(item, std::true_type{}) : work(item, std::false_type{});
+  };
+  if (dtype.size() == 1) with_size(uint8_t{});
+  if (dtype.size() == 2) with_size(uint16_t{});
+  if (dtype.size() == 4) with_size(uint32_t{});
+  if (dtype.size() == 8) with_size(uint64_t{});
+}
+
 Scalar scalar_of_word(uint64_t word, Dtype dtype);
 // Floats take the nearest value. Nothing if the dtype has none for it.
 std::optional<uint64_t> word_of_scalar(Scalar value, Dtype dtype);

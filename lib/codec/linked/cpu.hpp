@@ -20,9 +20,9 @@ std::optional<Packed> pack(const Runs& runs, const Labelling& labelled, Workspac
 uint64_t unpack(const FrameHeader& header, Cursor& payload, const Runs& runs, const RunStorage& list,
                 Workspace& workspace);
 
-// For a frame that is intact, and has no head or tail. `change` is given each value in place, and `changed` is the runs
-// after that. The result lies in `buffer`.
-PackedFrame with_new_values(const PackedFrame& frame, const std::function<void(std::span<std::byte>)>& change,
+// For a frame that is intact, and has no head or tail. `change` makes the new values of the old, and `changed` is the
+// runs after that. The result lies in `buffer`.
+PackedFrame with_new_values(const PackedFrame& frame, const std::function<void(ByteView, std::span<std::byte>)>& change,
                             const Labelling& changed, Buffer& buffer);
 
 // `keys` is scratch for a word for each label.

@@ -5,16 +5,17 @@
 
 namespace streak::codec::linked {
 
-PackedFrame with_new_values(const PackedFrame& frame, const std::function<void(std::span<std::byte>)>& change,
+PackedFrame with_new_values(const PackedFrame& frame, const std::function<void(ByteView, std::span<std::byte>)>& change,
                             const Labelling& changed, Buffer& buffer) {
   const auto width = static_cast<uint32_t>(frame.header.layout.width);
   BitSource source{frame.payload.data(), static_cast<uint32_t>(frame.payload.size())};
   Outline old{};
   if (!read_outline(source, frame.header.runs, width, old)) throw std::logic_error{"the frame has not been checked"};
   const uint32_t label_count = old.last_label + 1;
-  std::vector<std::byte> values(size_t{label_count} * width);
-  read_palette<SingleThread>(source, old, width, values.data());
-  for (size_t at = 0; at < values.size(); at += width) change(std::span{values}.subspan(at, width));
+  std::vector<std::byte> old_values(size_t{label_count} * width);
+  read_palette<SingleThread>(source, old, width, old_values.data());
+  std::vector<std::byte> values(old_values.size());
+  change(old_values, values);
   const auto palette = [&](uint32_t label, uint32_t byte) {
     return std::to_integer<uint32_t>(values[size_t{label} * width + byte]);
   };

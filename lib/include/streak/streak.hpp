@@ -77,7 +77,7 @@ class Context {
 };
 
 // Reads any range of the plain bytes, and unpacks only the frames that hold it. Copies share the input. Frames that a
-// read cuts are kept as runs, in one cache of 192 MiB for the process.
+// read cuts are kept as runs, in one cache for the process.
 class Reader {
  public:
   // The bytes must outlive the reader.
@@ -104,5 +104,8 @@ class Reader {
 
   std::shared_ptr<pipeline::SeekableInput> input_;
 };
+
+// Of the cache that all readers and arrays share; 192 MiB at first. Returns the size that it had.
+std::size_t set_cache_size(std::size_t bytes);
 
 }  // namespace streak

@@ -20,7 +20,7 @@ from types import ModuleType
 
 from streak import _core, coco
 from streak._archive import Archive
-from streak._array import Array
+from streak._array import Array, set_cache_size
 from streak._bytes import compress, decompress
 from streak._codec import decode, decode_batch, encode, encode_batch, load, save
 from streak._entries import Entry, entries
@@ -55,11 +55,12 @@ __all__ = [
     "resize",
     "runs",
     "save",
+    "set_cache_size",
     "where",
 ]
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in ("hdf5", "zarr"):  # Each imports its library, which may not be there.
+    if name in ("dask", "hdf5", "zarr"):  # Each imports its library, which may not be there.
         return importlib.import_module(f"streak.{name}")
     raise AttributeError(f"module 'streak' has no attribute {name!r}")

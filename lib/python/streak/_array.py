@@ -27,11 +27,6 @@ if TYPE_CHECKING:
 Core = Any  # The extension's Array or CudaArray.
 
 
-def _number(label: Any) -> Any:
-    """Python's own, which holds every integer exactly."""
-    return label.item() if hasattr(label, "item") else label
-
-
 def _is_view_of_bytes(source: object) -> bool:
     return (
         isinstance(source, memoryview)
@@ -291,15 +286,15 @@ class Array:
                 self._stored.check_result(whole)
             items = np.empty(whole, self.dtype) if out is None else host_output(framework, out, whole, self.dtype)
             with naming(self._stored.name):
-                self._stored.core.crops(places, lengths, memory_of(items), _number(fill))
+                self._stored.core.crops(places, lengths, memory_of(items), fill)
             to_own_byte_order(items, self.dtype)
             return framework.from_numpy(items) if out is None else out
         if out is None:
             result, view = self._empty_on_gpu(framework, whole)
-            self._runs.crops(places, lengths, view, _number(fill), framework.stream(view.gpu))
+            self._runs.crops(places, lengths, view, fill, framework.stream(view.gpu))
             return framework.result(result)
         view = gpu_output(framework, out, whole, self.dtype.name)
-        self._runs.crops(places, lengths, view, _number(fill), framework.stream(view.gpu))
+        self._runs.crops(places, lengths, view, fill, framework.stream(view.gpu))
         framework.finish_output(view.gpu)
         return out
 
@@ -318,8 +313,8 @@ class Array:
     def labels(self) -> NDArray[Any]:
         """Every value, 0 too, sorted as by numpy.unique. Counts, centroids and boxes are in this order."""
         with naming(self._stored.name):
-            values = np.frombuffer(self._located.labels(), np.clongdouble)
-        return (values if self.dtype.kind == "c" else values.real).astype(self.dtype)
+            core = self._located  # A GPU's items may have another byte order.
+            return np.frombuffer(core.labels(), core.describe()[1]).astype(self.dtype)
 
     def counts(self) -> NDArray[np.int64]:
         """How many items each label has."""
@@ -328,13 +323,15 @@ class Array:
 
     def centroids(self) -> NDArray[np.float64]:
         """Each label's mean index along each axis, as (n, ndim)."""
-        count = len(self.counts())
-        return np.frombuffer(self._located.centroids(), np.float64).reshape(count, self.ndim).copy()
+        with naming(self._stored.name):
+            centroids = np.frombuffer(self._located.centroids(), np.float64)
+        return centroids.reshape(-1 if centroids.size else self.size, self.ndim).copy()
 
     def bounding_boxes(self) -> NDArray[np.int64]:
         """Each label's start and stop along each axis, as (n, ndim, 2)."""
-        count = len(self.counts())
-        return np.frombuffer(self._located.bounding_boxes(), np.int64).reshape(count, self.ndim, 2).copy()
+        with naming(self._stored.name):
+            boxes = np.frombuffer(self._located.bounding_boxes(), np.int64)
+        return boxes.reshape(-1 if boxes.size else self.size, self.ndim, 2).copy()
 
     def locate(self, label: Any, k: int) -> tuple[int, ...]:
         """The indices of a label's k-th item, from 0 in the stored order: to sample by class."""
@@ -342,18 +339,18 @@ class Array:
         if not 0 <= k < 1 << 63:
             raise ArgumentError(f"k is {k}, not from 0 to the label's count")
         with naming(self._stored.name):
-            return tuple(self._located.locate(_number(label), k))
+            return tuple(self._located.locate(label, k))
 
     def remap(self, mapping: Mapping[Any, Any]) -> Array:
         """A new Array, with each old label's new one. Labels that are not named stay."""
         with naming(self._stored.name):
-            core = self._located.remap((_number(old), _number(new)) for old, new in mapping.items())
+            core = self._located.remap(mapping if type(mapping) is dict else dict(mapping.items()))
         return self._derived(core)
 
     def mask(self, label: Any) -> Array:
         """A new Array of bool: where that label is."""
         with naming(self._stored.name):
-            core = self._located.mask(_number(label))
+            core = self._located.mask(label)
         return self._derived(core)
 
     def save(self, path: Path) -> None:
@@ -372,13 +369,20 @@ class Array:
         return self if gpu == self._gpu else object.__new__(Array)._place(self._stored, gpu)
 
 
-def as_operand(array: Any, first: Array | None = None) -> Array:
+def set_cache_size(bytes: int) -> int:
+    """Sets how much memory this process keeps for the unpacked frames of all Arrays, and returns the old size."""
+    if not 0 <= (size := operator.index(bytes)) < 1 << 64:
+        raise ArgumentError(f"the cache's size is {size}, which is out of range")
+    return _core.set_cache_size(size)
+
+
+def as_operand(array: Any, first: Array | None = None, options: Options | None = None) -> Array:
     """An operation's argument as an Array, which is not encoded unless it was. It goes where the first one lies."""
     if not isinstance(array, Array):
         if isinstance(array, str | bytes | os.PathLike):
             raise TypeError(f"an array is needed, not {type(array).__name__}: streak.Array opens a file")
         framework = framework_of(array)
-        options: Options = {"max_output": None}
+        options = options or {"max_output": None}
         if framework.gpu_of(array) is None:
             array = Array._of(_stored.encode_host(framework, array, options, _core.find_runs_of), options, None)
         else:

@@ -83,7 +83,7 @@ def compare(
     """
     first = as_operand(truth)
     second = as_operand(prediction, first)
-    wanted = None if labels is None else [each.item() if hasattr(each, "item") else each for each in labels]
+    wanted = None if labels is None else list(labels)
     steps = None if spacing is None else to_host(spacing).astype(np.float64)
     if steps is not None and steps.ndim == 0:
         steps = steps.repeat(first.ndim)

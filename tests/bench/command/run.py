@@ -13,6 +13,7 @@ read volumes from $STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_ca
 torch, CuPy and cuCIM; and `compare` nibabel. All three read $STREAK_PAIRS.
 `loading` needs the Python package, nibabel, tifffile, imagecodecs, SimpleITK and Pillow, and reads $STREAK_ARRAYS,
 $STREAK_PAIRS and $STREAK_VOLUMES. `zip` needs the package and Pillow.
+`dask` needs the package, Zarr, distributed and dask-image, `cache` the package, and `many-labels` fastremap too.
 """
 
 import argparse
@@ -21,6 +22,7 @@ import tempfile
 from pathlib import Path
 
 import arrays
+import cluster
 import cpu
 import device_memory
 import files
@@ -75,6 +77,9 @@ SECTIONS = {
     "operations": operations.on_the_host,
     "operations-gpu": operations.on_a_gpu,
     "compare": operations.folders,
+    "dask": cluster.on_dask,
+    "cache": cluster.past_the_cache,
+    "many-labels": cluster.many_labels,
     "memory": limits.memory,
 }
 
