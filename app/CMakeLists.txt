@@ -11,6 +11,7 @@ add_library(streak_app STATIC
   console.cpp
   existing.cpp
   files.cpp
+  help.cpp
   info.cpp
   inputs.cpp
   join.cpp

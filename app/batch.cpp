@@ -7,6 +7,7 @@
 #include <set>
 
 #include "console.hpp"
+#include "json.hpp"
 #include "support/scheduler.hpp"
 #include "transcode.hpp"
 
@@ -142,8 +143,6 @@ class Batch final : Job {
     stats_->attempt(task, [&] {
       auto result = get_result();
       if (!result) return;
-      stats_->plain_size += result->report.plain_size;
-      stats_->encoded_size += result->report.encoded_size;
       if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, result->report));
       for (const std::string& warning : result->warnings) warn(*command_, task.input, warning);
       for (const std::string& advice : result->advice) {
@@ -153,6 +152,7 @@ class Batch final : Job {
       if (shared_.archive && stats_->failed == 0) {
         for (const NewMember& member : result->members) shared_.archive->add(member);
       }
+      stats_->add(task, result->report, result->warnings);
       if (result->removal) remover_.add(std::move(*result->removal));
     });
   }
@@ -193,7 +193,14 @@ void BatchStats::attempt(const Task& task, const std::function<void()>& step) {
   } catch (const std::exception& failure) {
     ++failed;
     report_failure(failure, display_name(task.input));
+    if (prints_json) print(json_line(task, cause_of(failure), {}));
   }
+}
+
+void BatchStats::add(const Task& task, const io::Report& report, std::span<const std::string> warnings) {
+  plain_size += report.plain_size;
+  encoded_size += report.encoded_size;
+  if (prints_json) print(json_line(task, std::nullopt, warnings));
 }
 
 void run_batch(const Command& command, const Plan& plan, BatchStats& stats) {

@@ -8,6 +8,7 @@
 namespace streak::app {
 
 struct BatchStats {
+  bool prints_json = false;  // A line for each input that `convert` has done, or that has failed.
   size_t failed = 0;
   uint64_t plain_size = 0;
   uint64_t encoded_size = 0;
@@ -15,6 +16,8 @@ struct BatchStats {
   // Runs one of the task's steps, of which only one may fail. A failure is reported under its input's name and counted,
   // and does not stop the rest. A closed pipe is thrown on.
   void attempt(const Task& task, const std::function<void()>& step);
+  // For a task that is done.
+  void add(const Task& task, const io::Report& report, std::span<const std::string> warnings);
 };
 
 // encode, decode, convert and test.
@@ -23,7 +26,7 @@ void run_batch(const Command& command, const Plan& plan, BatchStats& stats);
 void join_masks(const Command& command, const Plan& plan, BatchStats& stats);
 void run_bench(const Command& command, const Plan& plan, BatchStats& stats);
 void run_comparison(const Command& command, const Pairs& pairs, BatchStats& stats);
-void print_info(const Command& command, const Task& task);
+void run_info(const Command& command, const Plan& plan, BatchStats& stats);
 void print_labels(const Command& command, const Task& task);
 
 }  // namespace streak::app

@@ -57,10 +57,14 @@ void warn(const Command& command, std::string_view input, std::string_view text)
     note(fmt::format("streak: {}: {}\n", display_name(input), text::printable(text)));
 }
 
-void report_failure(const std::exception& failure, std::string_view subject) {
+std::string cause_of(const std::exception& failure) {
   std::string cause = dynamic_cast<const std::bad_alloc*>(&failure) ? "out of memory" : text::printable(failure.what());
   if (dynamic_cast<const io::FileExists*>(&failure)) cause += "; -f overwrites it";
-  note(fmt::format("streak: {}{}{}\n", subject, subject.empty() ? "" : ": ", cause));
+  return cause;
+}
+
+void report_failure(const std::exception& failure, std::string_view subject) {
+  note(fmt::format("streak: {}{}{}\n", subject, subject.empty() ? "" : ": ", cause_of(failure)));
 }
 
 std::string display_name(std::string_view input) {

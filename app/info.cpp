@@ -103,9 +103,7 @@ ForeignInfo describe_foreign(EntryReader& reader) {
           .attributes = reader.format().holds_masks ? Attributes{} : reader.attributes()};
 }
 
-}  // namespace
-
-void print_info(const Command& command, const Task& task) {
+io::FileInfo print_info(const Command& command, const Task& task) {
   io::FileSource input = open_input(command, task);
   input.refuse_changes();
   EntryReader reader = open_reader(command, task, input, task.input);
@@ -113,12 +111,33 @@ void print_info(const Command& command, const Task& task) {
   if (is_foreign(&reader.format())) {
     const ForeignInfo file = describe_foreign(reader);
     print(command.json ? json_line(task.input, file) : title + as_text(file));
-    return;
+    return {.plain_size = file.plain_size, .encoded_size = file.encoded_size};
   }
   const bool lists_frames = command.verbosity == Verbosity::verbose && !command.json;
   if (lists_frames) print(title);
   const StrkInfo file = describe_strk(reader, lists_frames);
   print(command.json ? json_line(task.input, file) : (lists_frames ? "" : title) + as_text(file));
+  return file.file;
+}
+
+}  // namespace
+
+void run_info(const Command& command, const Plan& plan, BatchStats& stats) {
+  const bool lists_labels = command.format_options.labels;
+  io::FileInfo total;
+  for (const Task& task : plan.tasks) {
+    stats.attempt(task, [&] {
+      if (lists_labels) return print_labels(command, task);
+      const io::FileInfo file = print_info(command, task);
+      // A few files may state more than 2^64 bytes.
+      total.plain_size += std::min(file.plain_size, UINT64_MAX - total.plain_size);
+      total.encoded_size += file.encoded_size;
+    });
+  }
+  const size_t files = plan.tasks.size() - stats.failed;
+  if (command.recursive && !command.json && !lists_labels && files > 0)
+    print(fmt::format("total of {} file{}\n{}", files, files == 1 ? "" : "s",
+                      size_lines(total.plain_size, total.encoded_size)));
 }
 
 }  // namespace streak::app

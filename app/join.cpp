@@ -22,7 +22,7 @@ class Joiner {
   Joiner(const Command& command, const Plan& plan)
       : command_{&command}, folder_size_{common_folder_size(plan)}, progress_{command, plan} {}
 
-  io::Report add(const Task& task) {
+  void add(const Task& task, BatchStats& stats) {
     const bool is_first = !first_input_;
     // NOLINTNEXTLINE(modernize-make-unique): a source cannot be moved.
     std::unique_ptr<io::FileSource> owned{new io::FileSource{open_input(*command_, task)}};
@@ -34,13 +34,13 @@ class Joiner {
       first_input_ = std::move(owned);
       opened_ = std::make_unique<Opened>(*command_, task, input);
     }
-    if (!opened_) return {};  // Its failure has been reported.
+    if (!opened_) return;  // Its failure has been reported.
     if (!is_first) opened_->output.restrict_to(input);
     Progress::Share share{progress_, task, std::nullopt};
     const io::Request request{.range = command_->range.value_or(io::Range{}),
                               .profile = command_->verbosity == Verbosity::verbose,
                               .progress = [&](uint64_t plain_bytes) { share.advance(plain_bytes); }};
-    io::Report report = opened_->masks.add(reader, context_, request);
+    const io::Report report = opened_->masks.add(reader, context_, request);
     input.check_unchanged();
     for (const auto& data : data_files) opened_->output.restrict_to(*data);
     if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, report));
@@ -48,7 +48,7 @@ class Joiner {
     for (const std::string& warning : opened_->masks.warnings()) {
       if (given_warnings_.insert(warning).second) warn(*command_, task.input, warning);
     }
-    return report;
+    stats.add(task, report, reader.warnings());
   }
 
   void commit() {
@@ -85,13 +85,7 @@ class Joiner {
 void join_masks(const Command& command, const Plan& plan, BatchStats& stats) {
   if (plan.tasks.empty()) return;
   Joiner joiner{command, plan};
-  for (const Task& task : plan.tasks) {
-    stats.attempt(task, [&] {
-      const io::Report report = joiner.add(task);
-      stats.plain_size += report.plain_size;
-      stats.encoded_size += report.encoded_size;
-    });
-  }
+  for (const Task& task : plan.tasks) stats.attempt(task, [&] { joiner.add(task, stats); });
   if (stats.failed == 0) {
     stats.attempt(plan.tasks.front(), [&] { joiner.commit(); });
   } else if (plan.tasks.size() > 1) {

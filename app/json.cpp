@@ -64,4 +64,13 @@ std::string json_line(std::string_view file, const BenchResult& result) {
                   rate(report.plain_size, result.encode_seconds), rate(report.plain_size, result.decode_seconds)));
 }
 
+std::string json_line(const Task& task, const std::optional<std::string>& error,
+                      std::span<const std::string> warnings) {
+  std::vector<std::string> quoted(warnings.size());
+  std::ranges::transform(warnings, quoted.begin(), text::json_string);
+  return fmt::format(R"({{"file": {}, "output": {}, "error": {}, "warnings": [{}]}}{})", text::json_string(task.input),
+                     error ? "null" : text::json_string(task.output), error ? text::json_string(*error) : "null",
+                     fmt::join(quoted, ", "), '\n');
+}
+
 }  // namespace streak::app

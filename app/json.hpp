@@ -1,7 +1,7 @@
-// What info and bench find, and how --json prints it: one object a line.
+// What info and bench find, and what convert has done, and how --json prints it: one object a line.
 #pragma once
 
-#include <streak/formats.hpp>
+#include "plan.hpp"
 
 namespace streak::app {
 
@@ -39,5 +39,6 @@ std::string json_number(long double number);
 std::string json_line(std::string_view file, const StrkInfo& strk);
 std::string json_line(std::string_view file, const ForeignInfo& foreign);
 std::string json_line(std::string_view file, const BenchResult& result);
+std::string json_line(const Task& task, const std::optional<std::string>& error, std::span<const std::string> warnings);
 
 }  // namespace streak::app

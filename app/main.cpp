@@ -92,7 +92,7 @@ Status summarise(const Command& command, const Plan& plan, const BatchStats& sta
 }
 
 Status run(const Command& command) {
-  BatchStats stats;
+  BatchStats stats{.prints_json = command.json && command.action == Action::convert};
   if (command.action == Action::compare) {
     const Pairs pairs = find_pairs(command);
     run_comparison(command, pairs, stats);
@@ -102,8 +102,7 @@ Status run(const Command& command) {
   const auto makes_a_file = [](const Task& task) { return !task.output.empty() && task.output != standard_stream; };
   if (std::ranges::any_of(plan.tasks, makes_a_file)) clean_up_on_signals();
   if (command.action == Action::info) {
-    for (const Task& task : plan.tasks)
-      stats.attempt(task, [&] { (command.format_options.labels ? print_labels : print_info)(command, task); });
+    run_info(command, plan, stats);
   } else if (command.joins_inputs()) {
     join_masks(command, plan, stats);
   } else {

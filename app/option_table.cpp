@@ -12,33 +12,6 @@
 namespace streak::app {
 namespace {
 
-// It fits a screen of 80 by 24, with the prompt.
-constexpr std::string_view help_text =
-    R"(streak: run-length compression for masks, label volumes, rasters, disk images
-  streak encode [FILE...]            FILE -> FILE.strk; without a FILE, a filter
-  streak decode [FILE...]            FILE.strk, or a foreign file -> its bytes
-  streak convert --to F [FILE...]    to strk npy nifti nrrd tiff png coco ...
-  streak compare TRUTH PREDICTION    Dice and IoU; --surface adds distances
-  streak test|info|bench [FILE...]   check; describe; measure in memory
-
-  -o FILE, -O DIR, -c      write to FILE or a .zip, into DIR, to standard output
-  -r, --files-from LIST    take the files in folders, or those in a list
-  -f, --skip-existing      overwrite an output that exists; skip its input
-  --rm                     remove each input once its output is proven
-  -0 ... -9                -0 plain runs, -1 zstd, -2 (default), -9 smallest
-  --width N, --stride N    bytes per item, items per row (default: detected)
-  --range START:LENGTH     take only these plain bytes; sizes take K, M, G, T
-  --box 10:74,:,5          take a part of an array; info --labels counts it
-  --keep-largest, --fill-holes, --remove-small N, --components, --resize HxW
-  --max-output N, --verify refuse to write more; check with the reference engine
-  --device D, -T N         auto, cpu, gpu, gpu:N or reference; threads
-  --from F, --shape HxW, --labels, --palette, --compression: man streak-formats
-  -q, -v, --json           print errors only; details; results as JSON
-Examples (man streak has more, and every option):
-  streak encode --verify labels.u32
-  streak decode -c labels.u32.strk | sha256sum
-)";
-
 // The power of two that a unit stands for.
 std::optional<size_t> shift_of(std::string_view unit) {
   if (unit.empty() || unit == "B") return 0;
@@ -140,7 +113,8 @@ void parse_device(std::string_view name, Options& options) {
 using Text = const std::string&;
 
 constexpr Actions writing = bit(Action::encode) | bit(Action::decode) | bit(Action::convert);
-constexpr Actions coding = writing | bit(Action::test);
+constexpr Actions testing = bit(Action::test);
+constexpr Actions coding = writing | testing;
 constexpr Actions tuned = coding | bit(Action::bench);
 constexpr Actions reporting = bit(Action::info) | bit(Action::bench);
 constexpr Actions on_any_files = coding | reporting;
@@ -208,23 +182,28 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"-O,--output-dir", "DIR", writing, "write into this folder",
      [](ParsedArgs& args, Text name) { args.output_folder = name; }},
     {"--parents", "", writing, "keep the paths of the inputs under -O", set<&ParsedArgs::parents, true>},
-    {"-c,--stdout,--to-stdout", "", coding, "write to standard output", set<&ParsedArgs::to_standard_output, true>},
-    {"-f,--force", "", coding | bit(Action::info), "overwrite files", set<&ParsedArgs::force, true>},
+    {"-c,--stdout,--to-stdout", "", coding, "write to standard output", set<&ParsedArgs::to_standard_output, true>,
+     testing},
+    {"-f,--force", "", coding | bit(Action::info), "overwrite files", set<&ParsedArgs::force, true>, testing},
     {"--skip-existing", "", writing, "skip inputs whose output exists", set<&ParsedArgs::skip_existing, true>},
-    {"-k,--keep", "", coding, "keep the inputs", set<&ParsedArgs::remove_inputs, false>},
-    {"--rm", "", coding, "remove each input once its output is proven", set<&ParsedArgs::remove_inputs, true>},
-    {"--sparse", "", coding, "make holes in standard output too", set<&ParsedArgs::sparse, true>},
-    {"--no-sparse", "", coding, "make no holes", set<&ParsedArgs::sparse, false>},
+    {"-k,--keep", "", coding, "keep the inputs", set<&ParsedArgs::remove_inputs, false>,
+     testing | bit(Action::convert)},
+    {"--rm", "", coding, "remove each input once its output is proven", set<&ParsedArgs::remove_inputs, true>,
+     testing | bit(Action::convert)},
+    {"--sparse", "", coding, "make holes in standard output too", set<&ParsedArgs::sparse, true>,
+     testing | bit(Action::encode)},
+    {"--no-sparse", "", coding, "make no holes", set<&ParsedArgs::sparse, false>, testing | bit(Action::encode)},
     {"--range", "START:LENGTH", coding & ~bit(Action::convert), "take only these plain bytes",
      [](ParsedArgs& args, Text text) { args.range = parse_range(text); }},
-    {"--box", "INDICES", bit(Action::decode) | bit(Action::convert), "take only this part of an array",
+    {"--box", "INDICES", bit(Action::decode) | bit(Action::convert),
+     "take only this part of an array, such as 10:74,:,5",
      [](ParsedArgs& args, Text text) { args.steps.push_back({"--box", checked_box(text)}); }},
     {"--salvage", "", bit(Action::decode) | bit(Action::test), "decode what is left of a damaged file",
      set<&ParsedArgs::salvage, true>},
     {"--max-output", "SIZE", coding, "refuse to write more for one input",
      [](ParsedArgs& args, Text text) { args.max_output = parse_size(text, "--max-output"); }},
 
-    {"-0", "", tuned, "plain runs, bit-packed", set_level<0>},
+    {"-0", "", tuned, "plain runs, bit-packed", set_level<0>, testing | bit(Action::decode)},
     {"-1,--fast", "", tuned, "runs and zstd", set_level<1>},
     {"-2", "", tuned, "prediction, the default", set_level<2>},
     {"-3", "", tuned, "level 3", set_level<3>},
@@ -234,14 +213,16 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"-7", "", tuned, "level 7", set_level<7>},
     {"-8", "", tuned, "level 8", set_level<8>},
     {"-9,--best", "", tuned, "the smallest", set_level<9>},
-    {"--width", "N", all, "bytes per item",
+    {"--width", "N", all, "bytes per item; detected by default",
      [](ParsedArgs& args,
         Text text) { args.format_options.width = args.options.width = parse_number(text, "--width", 1, max_width); }},
-    {"--stride", "N", tuned, "items per row",
-     [](ParsedArgs& args, Text text) { args.options.stride = parse_number(text, "--stride", 0, max_stride); }},
+    {"--stride", "N", tuned, "items per row; detected by default",
+     [](ParsedArgs& args, Text text) { args.options.stride = parse_number(text, "--stride", 0, max_stride); },
+     testing | bit(Action::decode)},
     {"--frame-size", "SIZE", tuned, "plain bytes in a frame",
-     [](ParsedArgs& args, Text text) { args.options.frame_size = parse_frame_size(text); }},
-    {"--device", "auto|cpu|gpu|reference", tuned, "the engine",
+     [](ParsedArgs& args, Text text) { args.options.frame_size = parse_frame_size(text); },
+     testing | bit(Action::decode)},
+    {"--device", "auto|cpu|gpu|reference", tuned, "where the work is done; auto by default",
      [](ParsedArgs& args, Text name) { parse_device(name, args.options); }},
     {"-T,--threads", "N", all, "the most threads to use",
      [](ParsedArgs& args, Text text) { args.options.threads = parse_number(text, "-T", 0, max_threads); }},
@@ -257,17 +238,19 @@ constexpr auto rows = std::to_array<OptionRow>({
     {"--dtype", "TYPE", with_formats, "the type of the items of plain data",
      [](ParsedArgs& args, Text text) { args.format_options.dtype = parse_dtype(text); }},
     {"--order", "column|row", with_formats, "which way runs go in CSV",
-     [](ParsedArgs& args, Text text) { args.format_options.by_rows = parse_choice(text, "--order", "column|row") == 1; }},
+     [](ParsedArgs& args,
+        Text text) { args.format_options.by_rows = parse_choice(text, "--order", "column|row") == 1; }},
     {"--column", "TITLE", with_formats & ~bit(Action::encode), "the column of masks to read in CSV",
      [](ParsedArgs& args, Text text) { args.format_options.column = text; }},
     {"--offsets", "", with_formats & ~bit(Action::encode), "in CSV, a start is the gap after the run before",
      [](ParsedArgs& args, Text) { args.format_options.offsets = true; }},
-    {"--count-type", count_types, with_formats, "the counts of pairs",
-     [](ParsedArgs& args,
-        Text
-            text) { args.format_options.count_type = static_cast<CountType>(parse_choice(text, "--count-type", count_types)); }},
+    {"--count-type", count_types, with_formats, "the type of the counts in a file of pairs",
+     [](ParsedArgs& args, Text text) {
+       args.format_options.count_type = static_cast<CountType>(parse_choice(text, "--count-type", count_types));
+     }},
     {"--count-bias", "N", with_formats, "what is added to the counts of pairs",
-     [](ParsedArgs& args, Text text) { args.format_options.count_bias = parse_number(text, "--count-bias", 0, UINT32_MAX); }},
+     [](ParsedArgs& args,
+        Text text) { args.format_options.count_bias = parse_number(text, "--count-bias", 0, UINT32_MAX); }},
     {"--value-first", "", with_formats, "pairs start with the value",
      [](ParsedArgs& args, Text) { args.format_options.value_first = true; }},
 
@@ -277,12 +260,12 @@ constexpr auto rows = std::to_array<OptionRow>({
      [](ParsedArgs& args, Text) { args.format_options.polygons = false; }},
     {"--palette", "", writing, "to PNG, give labels distinct colours",
      [](ParsedArgs& args, Text) { args.format_options.palette = true; }},
-    {"--compression", "NAME", writing, "to TIFF, NRRD or MetaImage: deflate, none, packbits, lzw, zstd and more",
+    {"--compression", "NAME", writing, "of TIFF, NRRD or MetaImage: deflate, none, lzw ...",
      [](ParsedArgs& args, Text name) { args.format_options.compression = name; }},
     {"--annotations", "", bit(Action::encode) | bit(Action::convert), "write a COCO annotation file",
      [](ParsedArgs& args, Text) { args.format_options.annotations = true; }},
 
-    {"--labels", "", bit(Action::info) | bit(Action::convert), "list the values of an array; convert between label maps and masks",
+    {"--labels", "", bit(Action::info) | bit(Action::convert), "list the labels; convert label maps to or from masks",
      [](ParsedArgs& args, Text) { args.format_options.labels = true; }},
 
     {"--components", "", bit(Action::convert), "number the connected components",
@@ -291,19 +274,22 @@ constexpr auto rows = std::to_array<OptionRow>({
      [](ParsedArgs& args, Text) { args.steps.push_back({"--keep-largest", {}, keep_largest<Array>}); }},
     {"--remove-small", "N", bit(Action::convert), "remove components of fewer items", add_remove_small},
     {"--fill-holes", "", bit(Action::convert), "fill the holes in each label", add_fill_holes},
-    {"--resize", "HxW", bit(Action::convert), "take the nearest items for this shape", add_resize},
+    {"--resize", "HxW", bit(Action::convert), "resize by nearest neighbours", add_resize},
     {"--connectivity", "1|2|3", bit(Action::convert), "1 joins items by faces; by default corners join too",
-     [](ParsedArgs& args, Text text) { args.connectivity = static_cast<int>(parse_number(text, "--connectivity", 1, 3)); }},
+     [](ParsedArgs& args, Text text) {
+       args.connectivity = static_cast<int>(parse_number(text, "--connectivity", 1, 3));
+     }},
     {"--surface", "", comparing, "also measure the distances between surfaces",
      [](ParsedArgs& args, Text) { args.comparison.surface = true; }},
     {"--tolerance", "X", comparing, "the distance within which surfaces agree", set_tolerance},
 
-    {"--json", "", reporting | comparing, "print JSON", set<&ParsedArgs::json, true>},
+    {"--json", "", reporting | comparing | bit(Action::convert), "print a JSON object for each result",
+     set<&ParsedArgs::json, true>},
     {"-q,--quiet", "", all, "print errors only", set<&ParsedArgs::verbosity, Verbosity::quiet>},
     {"-v,--verbose", "", all, "print details", set<&ParsedArgs::verbosity, Verbosity::verbose>},
     {"--progress", "", coding | comparing, "always show progress", set<&ParsedArgs::progress, true>},
     {"--no-progress", "", coding | comparing, "never show progress", set<&ParsedArgs::progress, false>},
-    {"-h,--help", "", all, "print a summary", [](ParsedArgs& args, Text) { args.answer = help_text; }},
+    {"-h,--help", "", all, "print this help", set<&ParsedArgs::wants_help, true>},
     {"-V,--version", "", all, "print the version", show_version},
     {"--completion", "bash|zsh|fish", without_subcommand, "print a completion script",
      [](ParsedArgs& args, Text shell) { args.answer = completion_script(shell); }},

@@ -1,4 +1,4 @@
-// Every option, once: the parser and the shells' completions are both made from this table.
+// Every option, once: the parser, the help and the shells' completions are all made from this table.
 #pragma once
 
 #include <span>
@@ -11,6 +11,7 @@ namespace streak::app {
 struct ParsedArgs : Command {
   bool to_standard_output = false;
   bool has_tolerance = false;
+  bool wants_help = false;
   std::optional<std::string> answer;  // To be printed, instead of any work.
 };
 
@@ -28,12 +29,16 @@ struct OptionRow {
   Actions actions;
   std::string_view meaning;
   void (*apply)(ParsedArgs& args, const std::string& value);
+  // Those that take it, as tar and other callers of a compressor expect, but have no use for it.
+  Actions only_accepted = 0;
 
   std::string_view first_name() const { return names.substr(0, names.find(',')); }
 };
 
 std::span<const OptionRow> option_table();
 
+// A summary, or a subcommand's options.
+std::string help_text(std::optional<Action> subcommand);
 // For bash, zsh or fish.
 std::string completion_script(std::string_view shell);
 

@@ -140,6 +140,7 @@ std::optional<Command> parse_command_line(std::span<char* const> args) {
   for (const std::string& word : words) {
     if (word.size() > 1 && word[0] == '-') throw UsageError{fmt::format("unknown option {}", word)};
   }
+  if (parsed.wants_help) parsed.answer = help_text(subcommand);
   if (parsed.answer) {
     print(*parsed.answer);
     return std::nullopt;

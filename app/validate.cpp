@@ -36,6 +36,11 @@ void validate_files(ParsedArgs& parsed) {
       (parsed.output ? 1 : 0) + (parsed.output_folder ? 1 : 0) + (parsed.to_standard_output ? 1 : 0);
   if (destinations > 1) throw UsageError{"-o, -O and -c exclude each other"};
   if (parsed.to_standard_output) parsed.output = standard_stream;
+  const bool is_filter =
+      !parsed.output &&
+      (parsed.inputs.empty() ? parsed.input_lists.empty() : std::ranges::count(parsed.inputs, standard_stream) > 0);
+  if (parsed.json && parsed.writes_outputs() && (is_filter || parsed.output == standard_stream))
+    throw UsageError{"--json prints to standard output, so the converted file needs -o"};
   if (parsed.parents && !parsed.output_folder) throw UsageError{"--parents needs -O"};
   if (parsed.lists_use_null && parsed.input_lists.empty()) throw UsageError{"--null is for --files-from"};
   if (parsed.action == Action::compare &&

@@ -119,10 +119,11 @@ class Executor<Array> {
 
   template <class Work>
   std::vector<Tally> sum_by_key(size_t count, const Work& work, size_t /*grain*/ = 1) {
-    std::vector<TallyTable> tables(threads_for(count));
-    run(count, tables.size(), [&](WorkRange range, size_t thread) { Work{work}(range, tables[thread]); });
+    const size_t threads = threads_for(count);
+    tables_.resize(std::max(threads, tables_.size()));
+    run(count, threads, [&](WorkRange range, size_t thread) { Work{work}(range, tables_[thread]); });
     std::vector<Tally> tallies;
-    for (const TallyTable& table : tables) table.append_to(tallies);
+    for (TallyTable& table : std::span{tables_}.first(threads)) table.move_to(tallies);
     return tallies;
   }
 
@@ -161,6 +162,7 @@ class Executor<Array> {
   Options options_;
   size_t processors_ = options_.threads;                 // 0 until the system is asked.
   std::thread::id caller_ = std::this_thread::get_id();  // Only it polls.
+  std::vector<TallyTable> tables_;                       // Kept, so that the next window need not grow them again.
   ThreadPool pool_;
 };
 

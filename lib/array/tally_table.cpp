@@ -2,8 +2,11 @@
 
 namespace streak::array {
 
-void TallyTable::append_to(std::vector<Tally>& tallies) const {
-  std::ranges::copy_if(slots_, std::back_inserter(tallies), [](const Tally& slot) { return slot.count > 0; });
+void TallyTable::move_to(std::vector<Tally>& tallies) {
+  for (Tally& slot : slots_) {
+    if (slot.count > 0) tallies.push_back(std::exchange(slot, {}));
+  }
+  used_ = 0;
 }
 
 Tally& TallyTable::slot_for(uint64_t a, uint64_t b) {

@@ -16,7 +16,8 @@ class alignas(64) TallyTable {
     slot->count += count;
   }
 
-  void append_to(std::vector<Tally>& tallies) const;
+  // It is then empty, and keeps its size.
+  void move_to(std::vector<Tally>& tallies);
 
  private:
   Tally& slot_for(uint64_t a, uint64_t b);

@@ -3,7 +3,9 @@
 #include <future>
 
 #include "helpers/array.hpp"
+#include "helpers/cache_size.hpp"
 #include "helpers/codec.hpp"
+#include "helpers/watched_source.hpp"
 #include "spec/npy.hpp"
 #include "spec/scalar.hpp"
 
@@ -82,6 +84,26 @@ TEST_CASE("crops have the fill where they leave the array") {
     Data out(expected.size(), std::byte{0x5A});
     sample.array.crops(crops.corners, crops.shape, out, 1);
     REQUIRE(first_difference(out, expected) == no_difference);
+  }
+}
+
+TEST_CASE("crops read each frame once, with no cache, and from slices that are smaller or larger than a frame") {
+  const CacheSize size{0};
+  Random random{1};
+  const Data items = random.bytes(10 * MiB);
+  for (const Order order : {Order::c, Order::fortran}) {
+    for (const Indices& shape : {Indices{160, 256, 256}, Indices{2, 2560, 2048}, Indices{2048, 2560, 2}}) {
+      const PlainArray plain{Dtype{"u1"}, shape, order, items};
+      const Data encoded = encode(items, {.level = 0, .frame_size = 1'000'000});
+      WatchedSource source{encoded};
+      std::vector<int64_t> corners;
+      for (size_t at = 0; at < 90; ++at) corners.push_back(static_cast<int64_t>(random.between(0, shape[at % 3])) - 3);
+      const Data expected = plain.crops(corners, {70, 5, 70}, Data(1));
+      Data out(expected.size(), std::byte{1});
+      Array{Reader{source}, plain.dtype, shape, order}.crops(corners, {70, 5, 70}, out);
+      CHECK(first_difference(out, expected) == no_difference);
+      CHECK(source.fetched < encoded.size() + 100'000);
+    }
   }
 }
 

@@ -57,6 +57,24 @@ TEST_CASE("labels, counts, boxes, centroids and places are those of the items") 
   }
 }
 
+TEST_CASE("so are those of more labels than are joined at once") {
+  constexpr uint32_t labels = 300'000;
+  std::vector<uint32_t> items(size_t{2} * labels);
+  for (uint32_t at = 0; at < items.size(); ++at) items[at] = labels - 1 - at % labels;
+  const Array array{std::as_bytes(std::span{items}), Dtype{"u4"}, {2, labels}, Order::c, {.level = 0}};
+  std::vector<double> centroids;
+  std::vector<std::pair<Scalar, Scalar>> halved;
+  centroids.reserve(items.size());
+  halved.reserve(labels);
+  for (uint32_t label = 0; label < labels; ++label) {
+    centroids.insert(centroids.end(), {0.5, labels - 1.0 - label});
+    halved.emplace_back(label, label / 2);
+  }
+  CHECK(array.centroids() == centroids);
+  CHECK(array.counts() == Indices(labels, 2));
+  CHECK(array.remap(halved).counts() == Indices(labels / 2, 4));
+}
+
 TEST_CASE("remap changes the labels that it names, and a mask is set where its label is") {
   for (uint64_t seed = 0; seed < 150; ++seed) {
     const ArraySample sample = random_array(seed, 6000);

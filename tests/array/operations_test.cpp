@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 
+#include "array/stored_array.hpp"
 #include "helpers/codec.hpp"
 
 namespace streak::test {
@@ -56,6 +57,31 @@ TEST_CASE("any number of threads gives the same results") {
 TEST_CASE("a result is saved as its items would be") {
   const Array result = fill_holes(picture("111101111", 3));
   CHECK(result.encoded() == picture("111111111", 3).encoded());
+}
+
+TEST_CASE("encoded operands whose runs would pass the limit are streamed, with the same results") {
+  const std::vector<uint64_t> shape{40, 300, 300};
+  const auto noise = [&](uint64_t seed, const char* dtype, const Options& options) {
+    Data items = Random{seed}.bytes(shape_bytes(shape, Dtype{dtype}.size()));
+    for (std::byte& item : items) item &= std::byte{7};
+    std::fill_n(&items[items.size() / 2], items.size() / 8, std::byte{});
+    return std::pair{Array{items, Dtype{dtype}, shape, Order::c, options},
+                     array::with_runs_of(items, {Dtype{dtype}, shape}, {.level = 0, .frame_size = options.frame_size})};
+  };
+  const auto [a, whole_a] = noise(1, "u1", {.level = 0, .threads = 3, .max_output = 20 * MiB, .frame_size = 100'001});
+  const auto [b, whole_b] = noise(2, ">i2", {.level = 0, .max_output = 20 * MiB, .frame_size = 64 * KiB});
+  CHECK(contains(failure_of([&, &operand = a] { components(operand); }), "max_output"));
+  CHECK(digest_of(overlap(a, b)) == digest_of(overlap(whole_a, whole_b)));
+  CHECK(digest_of(overlap(a, whole_b)) == digest_of(overlap(whole_a, b)));
+  CHECK(digest_of(overlap(a == b, a == 9)) == digest_of(overlap(whole_a == whole_b, whole_a == 9)));
+  CHECK(first_difference(where(a, b, 9).encoded(), where(whole_a, whole_b, 9).encoded()) == no_difference);
+}
+
+TEST_CASE("so is a fill whose pattern has runs") {
+  const uint64_t items = 6 * MiB;
+  const Data encoded = write_frames(1, [&](size_t) { return Fill{bytes_of("aab"), items}; });
+  const Array stripes{Reader{encoded, {.threads = 1, .max_output = 16 * MiB}}, Dtype{"u1"}, {items}};
+  CHECK(digest_of(overlap(stripes, stripes)) == "97 97 4194304;98 98 2097152;");
 }
 
 TEST_CASE("lists past the limits are refused") {

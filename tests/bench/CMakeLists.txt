@@ -5,6 +5,7 @@ function(add_benchmark name)
 endfunction()
 
 add_benchmark(array_times)
+add_benchmark(feature_times)
 add_benchmark(small_calls)
 
 if(STREAK_HAS_CUDA)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
+SUBCOMMANDS = ["encode", "convert", "decode", "test", "info", "bench", "compare"]  # Their examples follow on.
+
 # What the examples take for granted. ./dev and sbatch stand in for the real ones.
 SET_UP = r"""
 mkdir data masks; cp "$1/data/cells.u16" data; cp data/cells.u16 labels.u32
@@ -43,12 +45,14 @@ class ManualTest(unittest.TestCase):
         self.assertGreater(len(self.options), 50)
 
     def test_the_examples_run(self):
-        from_help = output_of("streak", "--help").split("Examples")[1].split("\n", 1)[1]
+        helps = [output_of("streak", *words, "--help") for words in [[], *([each] for each in SUBCOMMANDS)]]
+        from_help = [each.split("Examples")[1].split("\n", 1)[1] for each in helps]
         examples = [
             *examples_in("README.md"),
             *examples_in("man/streak.1.md"),
             *examples_in("man/streak-arrays.7.md"),
-            from_help,
+            from_help[0],
+            "".join(from_help[1:]),
         ]
         self.assertGreater(len(examples), 5)
         for example in examples:
@@ -63,6 +67,10 @@ class ManualTest(unittest.TestCase):
 
     def test_the_help_has_real_options_only(self):
         self.assertLessEqual(set(re.findall(r" (--[\w-]+)", output_of("streak", "--help"))), self.options)
+
+    def test_a_subcommands_help_fits_80_columns(self):
+        for subcommand in SUBCOMMANDS:
+            self.assertLessEqual(max(map(len, output_of("streak", subcommand, "--help").splitlines())), 80, subcommand)
 
     def test_bash_completes(self):
         script = """source <(streak --completion bash); compopt() { :; }

@@ -19,6 +19,24 @@ TEST_CASE_FIXTURE(Shell, "info describes a file, or a pipe of several") {
   fails(R"(streak info 'a"b' >/dev/full)", 1, "cannot write standard output");
 }
 
+TEST_CASE_FIXTURE(Shell, "info -r ends with a total of the files that it could read") {
+  ok("mkdir d; head -c 1000 /dev/zero | streak -o d/a.strk; cp d/a.strk d/b.strk; echo text >d/c.strk");
+  CHECK(ok("{ streak info -r d 2>/dev/null || true; } | tail -4") ==
+        "total of 2 files\n  plain    1.95 KiB (2000 bytes)\n  encoded  194 B (194 bytes)\n  ratio    10.31\n");
+  CHECK_FALSE(contains(ok("rm d/c.strk; streak info -r d --json"), "total"));
+}
+
+TEST_CASE_FIXTURE(Shell, "convert --json says what became of each input") {
+  ok("printf 'P5 2 1 255 ab' >a.pgm; printf 'P5 2 1 255 a' >b.pgm");
+  const std::string lines = ok("streak convert --json --to npy a.pgm b.pgm 2>/dev/null || test $? = 1");
+  CHECK(lines.starts_with(R"({"file": "a.pgm", "output": "a.npy", "error": null, "warnings": []})"
+                          "\n"
+                          R"({"file": "b.pgm", "output": null, "error": ")"));
+  CHECK(std::ranges::count(lines, '\n') == 2);
+  fails("streak convert --json --to npy -c a.pgm", 2, "needs -o");
+  fails("streak convert --json --to npy <a.pgm", 2, "needs -o");
+}
+
 TEST_CASE_FIXTURE(Shell, "names keep their valid text, and show no control code") {
   // é, an emoji, ESC, DEL, CSI, and a comma before a line's end.
   ok(R"(streak -o $'\xc3\xa9\xf0\x9f\x98\x80\e\x7f\xc2\x9b,\n.strk')");
@@ -50,7 +68,10 @@ TEST_CASE_FIXTURE(Shell, "bench measures each level of the engines that it is as
 TEST_CASE_FIXTURE(Shell, "help and the version go to standard output") {
   CHECK(contains(ok("streak --help"), "streak encode [FILE...]"));
   CHECK(ok("streak help") == ok("streak --help"));
-  CHECK(ok("streak decode -h") == ok("streak --help"));
+  const std::string convert = ok("streak convert -h");
+  CHECK(convert.starts_with("streak convert [OPTION...]"));
+  CHECK(contains(convert, "--keep-largest"));
+  for (const char* option : {"--surface", "--rm"}) CHECK_FALSE(contains(convert, option));
   CHECK(ok("streak --version").starts_with("streak 0."));
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "helpers/cache_size.hpp"
 #include "helpers/codec.hpp"
 #include "io/source.hpp"
 #include "pipeline/frame_cache.hpp"
@@ -24,6 +25,21 @@ class CountingSource final : public io::Source {
  private:
   io::MemorySource inner_;
 };
+
+constexpr size_t frame_bytes = 64 * KiB;
+constexpr size_t room_per_frame = frame_bytes + 1 * KiB;
+
+// Uses each of so many frames a few times, in order, and returns how many of those uses missed.
+size_t misses_in_pass(const pipeline::FrameCache& cache, size_t frames) {
+  const Data bytes(frame_bytes);
+  size_t misses = 0;
+  for (uint64_t offset = 0; offset < frames * frame_bytes; offset += frame_bytes / 4) {
+    if (cache.find(offset)) continue;
+    cache.insert(std::make_shared<const IndexedFrame>(Bytes{bytes}, offset / frame_bytes * frame_bytes));
+    ++misses;
+  }
+  return misses;
+}
 
 }  // namespace
 
@@ -60,7 +76,8 @@ TEST_CASE("reading on in small pieces reads a frame once") {
 }
 
 TEST_CASE("the frames of all inputs share one bound, and the least recently used leave") {
-  const Data bytes(pipeline::FrameCache::capacity / 4);
+  const CacheSize size{4 * frame_bytes};
+  const Data bytes(frame_bytes);
   const auto frame_at = [&](uint64_t offset) { return std::make_shared<const IndexedFrame>(Bytes{bytes}, offset); };
   const pipeline::FrameCache first;
   std::optional<pipeline::FrameCache> second{std::in_place};
@@ -77,6 +94,34 @@ TEST_CASE("the frames of all inputs share one bound, and the least recently used
   second.reset();
   CHECK(kept.expired());
   CHECK(first.find(0));
+}
+
+TEST_CASE("a loop over more frames than fit misses about those that do not") {
+  const CacheSize size{64 * room_per_frame};
+  for (const size_t frames : std::array<size_t, 5>{64, 66, 80, 128, 400}) {
+    const pipeline::FrameCache cache;
+    CHECK(misses_in_pass(cache, frames) == frames);
+    for (int pass = 0; pass < 3; ++pass) CHECK(misses_in_pass(cache, frames) <= (frames == 64 ? 0 : frames - 58));
+  }
+}
+
+TEST_CASE("frames that are used again displace those that no longer are") {
+  const CacheSize size{64 * room_per_frame};
+  const std::array<pipeline::FrameCache, 2> caches;
+  for (size_t turn = 0; turn < 6; ++turn) {
+    for (int pass = 0; pass < 2; ++pass) misses_in_pass(caches.at(turn % 2), 50);
+    CHECK(misses_in_pass(caches.at(turn % 2), 50) == 0);
+  }
+}
+
+TEST_CASE("a smaller cache frees its frames at once") {
+  const pipeline::FrameCache cache;
+  misses_in_pass(cache, 3);
+  const std::weak_ptr<const IndexedFrame> kept = cache.find(0);
+  CHECK_FALSE(kept.expired());
+  const CacheSize size{0};
+  CHECK(kept.expired());
+  CHECK(misses_in_pass(cache, 3) == 12);
 }
 
 TEST_CASE("a frame size has limits") {

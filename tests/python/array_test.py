@@ -138,6 +138,18 @@ def test_the_picture_shows_the_middle_slice():
     assert streak.Array(np.arange(3))._repr_png_() is streak.Array(np.zeros((0, 3)))._repr_png_() is None
 
 
+def test_the_size_of_the_cache():
+    array = streak.Array(labels())
+    old = streak.set_cache_size(0)
+    try:
+        assert_same(array[:, 3], labels()[:, 3])
+        for wrong in (-1, 1 << 64):
+            with pytest.raises(ValueError, match="range"):
+                streak.set_cache_size(wrong)
+    finally:
+        assert (old, streak.set_cache_size(old)) == (192 << 20, 0)
+
+
 def test_devices():
     array = streak.Array(labels())
     assert array.to("cpu") is array and len({array, array}) == 1

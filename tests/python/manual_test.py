@@ -25,12 +25,15 @@ def test_a_whole_page(page):
     run_python("".join(blocks_of(page)))
 
 
+def test_the_page_on_dask():
+    pytest.importorskip("distributed")
+    run_python("".join(blocks_of("man/streak-dask.3.md")))
+
+
 EXAMPLES = {
     "numpy": ["like=", "Archive", "bounding_boxes"],
     "torch": ["DataLoader"],
     "h5py": ["h5py"],
-    "zarr": ["numcodecs"],
-    "distributed": ["numcodecs", "distributed"],  # Two worker processes.
     "nibabel": ["nibabel"],
     "SimpleITK": ["nibabel", "SimpleITK"],
     "monai": ["nibabel", "monai"],

@@ -322,3 +322,36 @@ def test_a_changed_annotation_keeps_its_keypoints_but_not_its_area():
 def test_a_stack_of_masks_is_no_volume():
     with pytest.raises(ValueError, match=r"a\.json: it is a stack of separate masks"):
         streak.keep_largest(annotations(2))
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">i2"])
+def test_a_result_of_millions_of_runs_is_like_a_small_one(dtype):
+    nibabel = pytest.importorskip("nibabel")
+    items = np.random.default_rng(0).integers(0, 4, (200, 200, 160)).astype(dtype)
+    header = nibabel.Nifti1Header(endianness=items.dtype.str[0].replace("|", "<"))
+    a = streak.Array(nibabel.Nifti1Image(items, np.diag([2, 3, 4, 1]), header, dtype=dtype).to_bytes(), level=0)
+    for found, expected in [(a > 1, items > 1), *((a.astype(new), items.astype(new)) for new in ("f2", "<u2", ">u2"))]:
+        assert_same(found, expected)
+        assert_same(pickle.loads(pickle.dumps(found))[5], expected[5])
+        assert found.spacing == (2, 3, 4)
+
+
+def test_one_fraction_at_the_end_of_a_large_scaled_array_leaves_it_unrounded():
+    nibabel = pytest.importorskip("nibabel")
+    items = np.random.default_rng(0).integers(0, 2, (100, 100, 100), "u1") * 3
+    for last, rounds in [(3, True), (1, False)]:
+        items[-1, -1, -1] = last
+        image = nibabel.Nifti1Image(items, np.eye(4))
+        image.header.set_slope_inter(0.33, 0)
+        a = streak.Array(image.to_bytes(), threads=1, frame_size=1 << 16)
+        assert (a == 1).any() == rounds
+    with pytest.raises(ValueError, match="whole numbers"):
+        streak.overlap(a, a)
+
+
+def test_large_arrays_in_different_orders():
+    items = np.zeros((520, 520, 500), "u1")
+    items[100:400, 50:60, 7:300] = 3
+    a, b = streak.Array(items, level=0), streak.Array(items.T, level=0)
+    turned = streak.Array(np.zeros(items.shape, "u1", "F"), level=0) | a
+    assert [column.tolist() for column in streak.overlap(a, turned)] == [[0, 3], [0, 3], b.counts().tolist()]

@@ -51,7 +51,7 @@ class Array {
   void crops(std::span<const std::int64_t> corners, const std::vector<std::uint64_t>& shape, std::span<std::byte> out,
              Scalar fill = {}) const;
 
-  // Every value, sorted as by numpy.unique. The next three are in this order. One pass finds all four, once.
+  // Every value, sorted as by numpy.unique. The next three are in this order. Each is found once, and kept.
   const std::vector<Scalar>& labels() const;
   const std::vector<std::uint64_t>& counts() const;
   // For each label, the mean index along each axis.

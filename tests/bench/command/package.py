@@ -1,5 +1,6 @@
 """The Python package beside Zarr's default, torch and CuPy."""
 
+import itertools
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -65,19 +66,20 @@ def zarr_chunks(corpus: Corpus) -> None:
     codecs = {"default": {}, "streak": {"serializer": import_module("streak.zarr").Streak(), "compressors": None}}
 
     def rows() -> Iterator[Row]:
-        for place in ("memory", "files"):
+        for side, place in itertools.product((64, 128), ("memory", "files")):
             calls, stored = [], []
             for name, options in codecs.items():
-                store: Any = {} if place == "memory" else corpus.work / f"{name}.zarr"
-                array = zarr.create_array(store, shape=volume.shape, dtype=volume.dtype, chunks=(64, 64, 64), **options)
+                store: Any = {} if place == "memory" else corpus.work / f"{name}{side}.zarr"
+                array = zarr.create_array(store, shape=volume.shape, dtype=volume.dtype, chunks=(side,) * 3, **options)
                 calls += [partial(array.__setitem__, ..., volume), partial(array.__getitem__, ...)]
                 stored.append(array)
             turns = [[milliseconds(call, rounds=1) for call in calls] for _ in range(5)]
             times = [median(column) for column in zip(*turns, strict=True)]
             for index, name in enumerate(codecs):
-                yield name, place, stored[index].nbytes_stored(), *times[2 * index : 2 * index + 2]
+                yield name, f"{side}^3", place, stored[index].nbytes_stored(), *times[2 * index : 2 * index + 2]
 
-    print_table("connectome.u32 in Zarr chunks of 64^3", ["codec", "store", "bytes", "write, ms", "read, ms"], rows())
+    title = "connectome.u32 in Zarr (target: 1 time the default at 64^3, and 1.5 times at 128^3)"
+    print_table(title, ["codec", "chunks", "store", "bytes", "write, ms", "read, ms"], rows())
 
 
 def run_cases() -> Iterator[tuple[str, Any, Any]]:

@@ -14,6 +14,7 @@ torch, CuPy and cuCIM; and `compare` nibabel. All three read $STREAK_PAIRS.
 `loading` needs the Python package, nibabel, tifffile, imagecodecs, SimpleITK and Pillow, and reads $STREAK_ARRAYS,
 $STREAK_PAIRS and $STREAK_VOLUMES. `zip` needs the package and Pillow.
 `dask` needs the package, Zarr, distributed and dask-image, `cache` the package, and `many-labels` fastremap too.
+`every-feature` needs feature_times, zstandard, and all that `loading` and `operations` do.
 """
 
 import argparse
@@ -25,6 +26,7 @@ import arrays
 import cluster
 import cpu
 import device_memory
+import features
 import files
 import foreign
 import hostile
@@ -40,6 +42,7 @@ from harness import GIB, Corpus
 import gpu
 
 SECTIONS = {
+    "every-feature": features.every_feature,
     "every-codec": sizes.every_codec,
     "default-level": sizes.default_level,
     "plain-zstd": plain_zstd.plain_zstd,
