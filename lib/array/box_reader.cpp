@@ -10,6 +10,11 @@ namespace {
 constexpr size_t tile_bytes = 256 * KiB;
 // Such rows gain nothing by being read together.
 constexpr size_t long_row_bytes = 4 * KiB;
+// Rows that lie so close, such as one channel's items, are picked from all the bytes between them. That is quicker than
+// to look up each one's run.
+constexpr size_t most_gathered_pitch = 32;
+constexpr size_t least_gathered_rows = 4;
+constexpr size_t gathered_bytes = 16 * KiB;
 
 }  // namespace
 
@@ -179,7 +184,7 @@ void BoxReader::read_rows(Rows rows, std::span<std::byte> out) {
     if (const auto poll = array_->options().poll) poll();
     const size_t within = rows.size >= default_frame_size ? 0 : count_within_frame(rows);
     if (within > 0) {
-      frame_->read({rows.offset, rows.size, within, rows.pitch}, out);
+      read_in_frame({rows.offset, rows.size, within, rows.pitch}, out);
     } else {
       read_across_frames(rows.offset, out.first(rows.size));
     }
@@ -187,6 +192,25 @@ void BoxReader::read_rows(Rows rows, std::span<std::byte> out) {
     rows.offset += done * static_cast<uint64_t>(rows.pitch);
     rows.count -= done;
     out = out.subspan(done * rows.size);
+  }
+}
+
+void BoxReader::read_in_frame(const Rows& rows, std::span<std::byte> out) {
+  const auto pitch = static_cast<size_t>(std::abs(rows.pitch));
+  if (pitch > most_gathered_pitch || rows.count < least_gathered_rows) {
+    frame_->read(rows, out);
+    return;
+  }
+  // With room past its end, a piece is expanded in whole blocks.
+  const auto piece = gathered_.reserve(gathered_bytes + 2 * most_gathered_pitch + 64);
+  for (size_t done = 0; done < rows.count;) {
+    const size_t count = std::min(rows.count - done, gathered_bytes / pitch);
+    const size_t span = (count - 1) * pitch;
+    const size_t before = rows.pitch < 0 ? span : 0;
+    const uint64_t first = rows.offset + done * static_cast<uint64_t>(rows.pitch) - before;
+    frame_->read({first, span + rows.size}, piece);
+    gather(&piece[before], rows.pitch, rows.size, count, &out[done * rows.size]);
+    done += count;
   }
 }
 

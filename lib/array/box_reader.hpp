@@ -28,6 +28,7 @@ class BoxReader {
   void read_through_tile(const Copy& copy);
   void read_packed(uint64_t from, size_t row_size, std::span<const CopyAxis> axes, std::span<std::byte> out);
   void read_rows(Rows rows, std::span<std::byte> out);
+  void read_in_frame(const Rows& rows, std::span<std::byte> out);
   void read_across_frames(uint64_t offset, std::span<std::byte> out);
   void use_frame_at(uint64_t offset);
   size_t count_within_frame(const Rows& rows);
@@ -39,6 +40,7 @@ class BoxReader {
   bool holds_frames_ = false;
   std::map<uint64_t, std::shared_ptr<const IndexedFrame>> held_;  // By their ends.
   Buffer tile_;
+  Buffer gathered_;
   Buffer values_;
 };
 

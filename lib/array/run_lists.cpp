@@ -105,7 +105,7 @@ NextRuns stream_runs(const StoredArray& array, Order order, size_t runs) {
 }
 
 Array with_run_lists(const ArraySpec& spec, const NextRuns& next, const Options& options) {
-  constexpr size_t most_unpacked_runs = 32 * MiB / sizeof(Run);
+  constexpr size_t most_unpacked_runs = 64 * MiB / sizeof(Run);
   std::deque<OwnedSpan<Run>> lists;
   size_t count = 0;
   uint64_t items_left = spec.item_count();

@@ -11,6 +11,15 @@
 #include "support/text.hpp"
 
 namespace streak::array {
+namespace {
+
+template <class Call>
+decltype(auto) with_items(const StoredArray& array, const Call& call) {
+  if (array.input) return call(*array.input);
+  return array.unpacked ? call(*array.unpacked) : call(*array.sequential);
+}
+
+}  // namespace
 
 ArraySpec StoredArray::full_spec() const {
   ArraySpec full = spec;
@@ -27,12 +36,16 @@ std::unique_ptr<pipeline::FrameSource> StoredArray::items(pipeline::Pass& pass) 
       spec, input ? std::make_shared<pipeline::StrkReader>(input->frames()) : unpacked->frames(), pass);
 }
 
+const Options& StoredArray::options() const {
+  return with_items(*this, [](auto& items) -> auto& { return items.options(); });
+}
+
 void StoredArray::read(uint64_t offset, std::span<std::byte> out) const {
-  if (input) {
-    input->read(offset, out);
-  } else {
-    unpacked->read(offset, out);
-  }
+  with_items(*this, [&](auto& items) { items.read(offset, out); });
+}
+
+std::shared_ptr<const IndexedFrame> StoredArray::frame_at(uint64_t offset) const {
+  return with_items(*this, [&](auto& items) { return items.frame_at(offset); });
 }
 
 RunSourcePtr StoredArray::described_items(pipeline::Pass& pass) const {

@@ -2,6 +2,7 @@
 
 #include <streak/array.hpp>
 
+#include "array/sequential_items.hpp"
 #include "array/unpacked_runs.hpp"
 #include "pipeline/frame_source.hpp"
 #include "pipeline/seekable_input.hpp"
@@ -14,7 +15,8 @@ class Statistics;
 // For a pass over runs, which is work for the host and makes no output of its own.
 Options host_options(Options options);
 
-// An array's items: in the plain bytes of an encoded input, or else as an operation's runs.
+// An array's items: in the plain bytes of an encoded input, or else as an operation's runs. For `crop` alone,
+// they may also come from a source that is read once.
 struct StoredArray {
   static const StoredArray& of(const Array& array);
   static Statistics& statistics_of(const Array& array);
@@ -25,12 +27,10 @@ struct StoredArray {
   // The spec is that of the values.
   static Array from_runs(ArraySpec spec, OwnedSpan<Run> runs, const Options& options);
 
-  const Options& options() const { return input ? input->options() : unpacked->options(); }
+  const Options& options() const;
   // Both by the offset in the plain bytes.
   void read(uint64_t offset, std::span<std::byte> out) const;
-  std::shared_ptr<const IndexedFrame> frame_at(uint64_t offset) const {
-    return input ? input->frame_at(offset) : unpacked->frame_at(offset);
-  }
+  std::shared_ptr<const IndexedFrame> frame_at(uint64_t offset) const;
 
   // With a NIfTI file's own header among its attributes.
   ArraySpec full_spec() const;
@@ -42,10 +42,11 @@ struct StoredArray {
   void for_each_list(const std::function<void(const ItemRuns&)>& visit) const;
   Options pass_options() const { return host_options(options()); }
 
-  std::shared_ptr<pipeline::SeekableInput> input;  // Null if it is unpacked.
+  std::shared_ptr<pipeline::SeekableInput> input;  // Only one of the three pointers is set.
   ArraySpec spec;
   bool is_own_work = false;
   std::shared_ptr<const UnpackedRuns> unpacked = {};
+  std::shared_ptr<SequentialItems> sequential = {};
 };
 
 // The same values, encoded after a .npy header and with no scaling.

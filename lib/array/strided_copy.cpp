@@ -27,64 +27,97 @@ void for_each_index(const std::byte* from, std::byte* to, std::span<const CopyAx
   }
 }
 
-// Of a square of items, whose rows are the words: swaps its corners, then those of each quarter, and so on.
-template <size_t Size, size_t Count, size_t Distance = Count / 2>
-void transpose_words(std::array<uint64_t, Count>& words) {
-  if constexpr (Distance > 0) {
-    constexpr size_t shift = 8 * Size * Distance;
-    constexpr uint64_t mask = UINT64_MAX / ((uint64_t{1} << shift) + 1);
-    unrolled<Count>([&](size_t row) {
-      if ((row & Distance) != 0) return;
-      const uint64_t change = (words[row] >> shift ^ words[row | Distance]) & mask;
-      words[row] ^= change << shift;
-      words[row | Distance] ^= change;
-    });
-    transpose_words<Size, Count, Distance / 2>(words);
+// A square of items, whose rows are vectors of 16 bytes.
+template <class Item>
+struct Square {
+  static constexpr size_t side = 16 / sizeof(Item);
+  using Row [[gnu::vector_size(16)]] = Item;
+
+  // Compilers make one instruction of it.
+  template <size_t First, size_t... Lanes>
+  static Row interleave(Row a, Row b, std::index_sequence<Lanes...> /*lanes*/) {
+    return Row{(Lanes % 2 == 0 ? a : b)[First + Lanes / 2]...};
   }
+
+  // Each perfect shuffle of all the items moves one bit from the row's number to the column's.
+  static void transpose(const std::byte* from, size_t from_step, std::byte* to, int64_t to_step) {
+    Row rows[side];  // NOLINT(*-avoid-c-arrays): a template's argument would lose the attribute.
+    unrolled<side>([&](size_t row) { std::memcpy(&rows[row], from + row * from_step, sizeof(Row)); });
+    unrolled<std::countr_zero(side)>([&](size_t /*bit*/) {
+      Row old[side];  // NOLINT(*-avoid-c-arrays)
+      unrolled<side>([&](size_t row) { old[row] = rows[row]; });
+      unrolled<side / 2>([&](size_t row) {
+        rows[2 * row] = interleave<0>(old[row], old[row + side / 2], std::make_index_sequence<side>{});
+        rows[2 * row + 1] = interleave<side / 2>(old[row], old[row + side / 2], std::make_index_sequence<side>{});
+      });
+    });
+    unrolled<side>([&](size_t row) { std::memcpy(to + static_cast<int64_t>(row) * to_step, &rows[row], sizeof(Row)); });
+  }
+};
+
+// With one size that is known, so that it takes no call.
+template <size_t Usual>
+void copy_row(const std::byte* from, size_t size, std::byte* to) {
+  size == Usual ? std::memcpy(to, from, Usual) : std::memcpy(to, from, size);
 }
 
 // `across` is contiguous in the input, and `down` in the output. Steps that are powers of two would put all rows in one
 // set of the cache, so a block is first copied to where they are close.
-template <size_t Size>
-void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
+template <class Item>
+[[gnu::flatten]] void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
+  constexpr size_t size = sizeof(Item);
+  constexpr size_t side = Square<Item>::side;
   constexpr size_t block_length = 64;
-  constexpr size_t count = sizeof(uint64_t) / Size;
-  constexpr size_t pitch = (block_length + count) * Size;
+  constexpr size_t pitch = (block_length + side) * size;
   std::array<std::byte, block_length * pitch> block;
-  for (size_t top = 0; top < down.count; top += block_length) {
-    for (size_t left = 0; left < across.count; left += block_length) {
+  for (size_t left = 0; left < across.count; left += block_length) {
+    for (size_t top = 0; top < down.count; top += block_length) {
       const size_t rows = std::min(block_length, down.count - top);
       const size_t columns = std::min(block_length, across.count - left);
       for (size_t row = 0; row < rows; ++row) {
-        std::memcpy(&block[row * pitch], from + static_cast<int64_t>(top + row) * down.from_step + left * Size,
-                    columns * Size);
+        copy_row<block_length * size>(from + static_cast<int64_t>(top + row) * down.from_step + left * size,
+                                      columns * size, &block[row * pitch]);
       }
       const auto place = [&](size_t column, size_t row) {
-        return to + static_cast<int64_t>(left + column) * across.to_step + (top + row) * Size;
+        return to + static_cast<int64_t>(left + column) * across.to_step + (top + row) * size;
       };
-      for (size_t column = 0; column < columns; column += count) {
+      for (size_t column = 0; column < columns; column += side) {
         size_t row = 0;
-        for (; row + count <= rows && column + count <= columns; row += count) {
-          std::array<uint64_t, count> words;
-          unrolled<count>([&](size_t at) { words[at] = load_word(&block[(row + at) * pitch + column * Size]); });
-          transpose_words<Size>(words);
-          unrolled<count>([&](size_t at) { std::memcpy(place(column + at, row), &words[at], sizeof(uint64_t)); });
-        }
+        for (; row + side <= rows && column + side <= columns; row += side)
+          Square<Item>::transpose(&block[row * pitch + column * size], pitch, place(column, row), across.to_step);
         for (; row < rows; ++row) {
-          for (size_t at = column; at < std::min(column + count, columns); ++at)
-            std::memcpy(place(at, row), &block[row * pitch + at * Size], Size);
+          for (size_t at = column; at < std::min(column + side, columns); ++at)
+            std::memcpy(place(at, row), &block[row * pitch + at * size], size);
         }
       }
     }
   }
 }
 
-template <size_t Size>
+// With a step that is known, the loop becomes vectors. Any other is 0 here.
+template <class Item, int64_t Step>
+void gather_items(const std::byte* __restrict from, int64_t given_step, size_t count, std::byte* __restrict to) {
+  const int64_t step = Step != 0 ? Step * int64_t{sizeof(Item)} : given_step;
+  for (size_t at = 0; at < count; ++at)
+    std::memcpy(to + at * sizeof(Item), from + static_cast<int64_t>(at) * step, sizeof(Item));
+}
+
+template <class Item>
+void gather_items(const std::byte* from, int64_t step, size_t count, std::byte* to) {
+  constexpr int64_t size = sizeof(Item);
+  if (step == 2 * size) return gather_items<Item, 2>(from, step, count, to);
+  if (step == 4 * size) return gather_items<Item, 4>(from, step, count, to);
+  if (step == -size) return gather_items<Item, -1>(from, step, count, to);
+  gather_items<Item, 0>(from, step, count, to);
+}
+
+template <class Item>
 void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& axes) {
-  constexpr auto contiguous = static_cast<int64_t>(Size);
+  constexpr int64_t contiguous = sizeof(Item);
   const auto found = std::ranges::find(axes, contiguous, &CopyAxis::from_step);
   if (found == axes.end() || found + 1 == axes.end() || axes.back().to_step != contiguous) {
-    for_each_index(from, to, axes, [](const std::byte* item, std::byte* place) { std::memcpy(place, item, Size); });
+    for_each_index(from, to, axes,
+                   [](const std::byte* item, std::byte* place) { std::memcpy(place, item, sizeof(Item)); });
     return;
   }
   const CopyAxis across = *found;
@@ -92,7 +125,7 @@ void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& axe
   axes.erase(found);
   axes.pop_back();
   for_each_index(from, to, axes,
-                 [&](const std::byte* plane, std::byte* place) { transpose<Size>(plane, place, across, down); });
+                 [&](const std::byte* plane, std::byte* place) { transpose<Item>(plane, place, across, down); });
 }
 
 }  // namespace
@@ -100,11 +133,19 @@ void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& axe
 void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> axes) {
   std::ranges::sort(axes, std::greater{}, [](const CopyAxis& axis) { return std::abs(axis.to_step); });
   if (size <= sizeof(uint64_t) && std::has_single_bit(size)) {
-    constexpr std::array by_size{copy_items<1>, copy_items<2>, copy_items<4>, copy_items<8>};
+    constexpr std::array by_size{copy_items<uint8_t>, copy_items<uint16_t>, copy_items<uint32_t>, copy_items<uint64_t>};
     by_size.at(static_cast<size_t>(std::countr_zero(size)))(from, to, axes);
   } else {
     for_each_index(from, to, axes, [size](const std::byte* row, std::byte* place) { std::memcpy(place, row, size); });
   }
+}
+
+void gather(const std::byte* from, int64_t step, size_t size, size_t count, std::byte* to) {
+  if (size == 1) return gather_items<uint8_t>(from, step, count, to);
+  if (size == 2) return gather_items<uint16_t>(from, step, count, to);
+  if (size == 4) return gather_items<uint32_t>(from, step, count, to);
+  if (size == 8) return gather_items<uint64_t>(from, step, count, to);
+  for (size_t at = 0; at < count; ++at) std::memcpy(to + at * size, from + static_cast<int64_t>(at) * step, size);
 }
 
 }  // namespace streak::array

@@ -16,4 +16,7 @@ struct CopyAxis {
 // Copies an element of `size` bytes for each index. Both ends should be in the cache, since any order is then quick.
 void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> axes);
 
+// The same for one axis, to contiguous memory.
+void gather(const std::byte* from, int64_t step, size_t size, size_t count, std::byte* to);
+
 }  // namespace streak::array

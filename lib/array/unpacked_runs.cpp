@@ -28,10 +28,14 @@ class RunReader final : public pipeline::BuildingReader {
       items_left_ -= runs_.span.back().end;
     }
     const RunSpan runs = runs_;
-    for (; run_ < runs.size() && !out.has_frame(); ++run_) {
-      const uint64_t item = item_of_word(runs[run_].value, dtype_);
-      out.add_run(reinterpret_cast<const std::byte*>(&item), runs[run_].end - start_of(runs, run_));
-    }
+    by_item_type(dtype_, [&]<class Item>(Item, auto is_word) {
+      size_t run = run_;
+      for (; run < runs.size() && !out.has_frame(); ++run) {
+        const uint64_t item = is_word ? runs[run].value : item_of_word(runs[run].value, dtype_);
+        out.add_run_of(static_cast<Item>(item), runs[run].end - start_of(runs, run));
+      }
+      run_ = run;
+    });
     return run_ < runs.size() || items_left_ > 0;
   }
 

@@ -78,6 +78,8 @@ std::optional<std::vector<std::string>> load_values(
   return reader->all_warnings();
 }
 
+bool saves_as_strk(const std::filesystem::path& file) { return &format_to_save(file) == &strk; }
+
 std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, const Array* model,
                               const std::filesystem::path& file, const Options& options) {
   Pass pass{array::host_options(options)};
@@ -107,7 +109,7 @@ std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, co
 
 std::vector<std::string> save(const Array& array, const std::filesystem::path& file) {
   const StoredArray& stored = StoredArray::of(array);
-  if (&format_to_save(file) != &strk)
+  if (!saves_as_strk(file))
     return save([&](Pass& pass) { return stored.described_items(pass); }, nullptr, file, stored.options());
   array.save(file);
   return {};

@@ -20,6 +20,7 @@ std::optional<std::vector<std::string>> load_values(
     const std::filesystem::path& file, const Options& options,
     const std::function<std::span<std::byte>(const ArraySpec&)>& allocate);
 
+bool saves_as_strk(const std::filesystem::path& file);
 // In the format that the suffix names, or else as .strk. The source gets the attributes of any `model`. Both return
 // the warnings. The second does not encode an array again.
 std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, const Array* model,

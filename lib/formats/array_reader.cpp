@@ -4,6 +4,7 @@
 
 #include "array/ops/convert_items.hpp"
 #include "array/ops/crop.hpp"
+#include "formats/table.hpp"
 #include "formats/text/json.hpp"
 #include "formats/tiff/tags.hpp"
 #include "spec/values.hpp"
@@ -32,6 +33,15 @@ class ArrayReader final : public FormatReader {
  private:
   Open open_;
 };
+
+array::StoredArray sequential_items(FormatReader& contents, const Options& options) {
+  const auto open = [&](Pass& pass) { return whole_array(contents, pass); };
+  auto items = std::make_shared<array::SequentialItems>(open, array::host_options(options));
+  ArraySpec spec = items->spec();
+  spec.header.reset();
+  spec.header_size = 0;
+  return {.spec = std::move(spec), .sequential = std::move(items)};
+}
 
 ArraySpec checked_spec(const Entry& entry) {
   ArraySpec spec{.dtype = entry.dtype,
@@ -87,14 +97,16 @@ std::unique_ptr<FormatReader> reader_of(const Array& array) {
 
 std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<AxisIndex>& indices,
                                         const Options& coding) {
-  Options quick = coding;
-  quick.level = 1;
   FormatReader& contents = file.contents();
   contents.keeps_place = true;
-  const Array whole = contents.array(quick);
-  const Box box = resolve(indices, whole.shape());
+  const auto goes_forwards = [](const AxisIndex& index) { return index.step > 0; };
+  const bool takes_one_pass = contents.format != &strk && std::ranges::all_of(indices, goes_forwards);
+  Options quick = coding;
+  quick.level = 1;
+  array::StoredArray stored =
+      takes_one_pass ? sequential_items(contents, coding) : array::StoredArray::of(contents.array(quick));
+  const Box box = resolve(indices, stored.spec.shape);
   // A .npy header does not say what the axes mean.
-  array::StoredArray stored = array::StoredArray::of(whole);
   if (!contents.arrays.empty()) {
     stored.spec.kind = contents.arrays[0].kind;
     stored.spec.channels = contents.arrays[0].channels;
@@ -117,7 +129,7 @@ std::unique_ptr<FormatReader> reader_of(FormatReader& file, const std::vector<Ax
   if (has_attribute(stored.spec.attributes, tiff_place_name) && !has_attribute(reader->attributes, attribute::affine))
     reader->warnings.emplace_back("its place on the map is not true of this box, and is left out");
   if (box.is_cut)
-    reader->warnings.push_back("the box passes the shape " + shape_text(whole.shape()) + ", and is cut to it");
+    reader->warnings.push_back("the box passes the shape " + shape_text(stored.spec.shape) + ", and is cut to it");
   return reader;
 }
 

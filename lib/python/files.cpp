@@ -17,11 +17,11 @@ using namespace nb::literals;
 using array::StoredArray;
 using Path = std::filesystem::path;
 
-// An array's items in C order, from an iterator of contiguous arrays.
+// An array's items in its order, from an iterator of contiguous arrays.
 class Pieces {
  public:
-  Pieces(std::string_view dtype, const Shape& shape, nb::iterator pieces)
-      : spec_{Dtype{dtype}, shape}, pieces_{std::move(pieces)} {
+  Pieces(std::string_view dtype, const Shape& shape, bool is_fortran, nb::iterator pieces)
+      : spec_{Dtype{dtype}, shape, to_order(is_fortran)}, pieces_{std::move(pieces)} {
     spec_.check_limits();
   }
 
@@ -129,7 +129,7 @@ nb::bytes to_png(const BoundArray& bound) {
 }  // namespace
 
 void bind_files(nb::module_& module) {
-  nb::class_<Pieces>(module, "Pieces").def(nb::init<std::string_view, const Shape&, nb::iterator>());
+  nb::class_<Pieces>(module, "Pieces").def(nb::init<std::string_view, const Shape&, bool, nb::iterator>());
   nb::class_<Archive>(module, "Archive")
       .def("__init__", open_archive)
       .def("names", array_names)
@@ -139,6 +139,7 @@ void bind_files(nb::module_& module) {
   module.def("open_file", open_file);
   module.def("open_bytes", open_bytes, "file"_a.noconvert(), "options"_a);
   module.def("encode_pieces", encode_pieces);
+  module.def("saves_as_strk", formats::saves_as_strk);
   module.def("save", save);
   module.def("save_like", save_like<Pieces>, "source"_a, "path"_a, "like"_a.none(), "options"_a);
   module.def("save_like", save_like<BoundArray>, "source"_a, "path"_a, "like"_a.none(), "options"_a);

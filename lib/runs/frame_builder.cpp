@@ -6,8 +6,6 @@
 namespace streak {
 namespace {
 
-constexpr size_t most_runs = 256 * KiB;
-
 // Among bytes, a shorter run is written out: a frame of its own would cost more.
 constexpr size_t least_run_to_end_bytes = 64 * KiB;
 // Writing out longer ones would take most of the time for an image that is mostly holes.

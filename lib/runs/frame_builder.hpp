@@ -37,6 +37,22 @@ class FrameBuilder {
     open_count_ += count;
   }
 
+  // The same, several times as fast, for items of this type.
+  template <class Item>
+  void add_run_of(Item value, uint64_t count) {
+    const uint64_t size = open_count_ * sizeof value;
+    const bool is_usual = count - 1 < UINT32_MAX && open_count_ - 1 < UINT32_MAX && plain_size_ < max_plain_bytes / 2 &&
+                          run_count_ - 1 < most_runs - 1 && open_.size + size <= frame_size_;
+    const auto open = load_word<Item>(open_value_.data());
+    if (!is_usual || value == open) [[unlikely]]
+      return add_run(reinterpret_cast<const std::byte*>(&value), count);
+    std::memcpy(&runs_.values[run_count_ * sizeof value], &open, sizeof value);
+    runs_.lengths[run_count_++] = static_cast<uint32_t>(std::exchange(open_count_, count));
+    open_.size += size;
+    plain_size_ += size;
+    std::memcpy(open_value_.data(), &value, sizeof value);
+  }
+
   // One whose pattern makes up an item.
   void add_fill(const Fill& fill);
 
@@ -69,6 +85,8 @@ class FrameBuilder {
   }
 
  private:
+  static constexpr size_t most_runs = 256 * KiB;
+
   struct OwnedFrame {
     Buffer memory;
     Frame frame;

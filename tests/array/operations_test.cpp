@@ -60,7 +60,7 @@ TEST_CASE("a result is saved as its items would be") {
 }
 
 TEST_CASE("encoded operands whose runs would pass the limit are streamed, with the same results") {
-  const std::vector<uint64_t> shape{40, 300, 300};
+  const std::vector<uint64_t> shape{70, 300, 300};
   const auto noise = [&](uint64_t seed, const char* dtype, const Options& options) {
     Data items = Random{seed}.bytes(shape_bytes(shape, Dtype{dtype}.size()));
     for (std::byte& item : items) item &= std::byte{7};

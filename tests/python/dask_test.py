@@ -140,7 +140,15 @@ def test_the_result_has_a_dask_arrays_chunks_and_is_lazy():
     x = da.from_zarr(stored(volume((9, 21, 35)), (4, 4, 8)))
     assert streak.dask.components(x).chunks == x.chunks
     never = da.zeros((1 << 11,) * 3, dtype="u1", chunks=1 << 10).map_blocks(pytest.fail, meta=np.zeros((0,) * 3, "u1"))
-    assert streak.dask.components(never).dtype == np.int64
+    assert streak.dask.components(never).dtype == np.int32
+
+
+def test_the_dtype_must_hold_the_numbers():
+    x = da.arange(301, chunks=70)
+    for dtype in ("u2", "i8"):
+        assert_same(streak.dask.components(x, dtype=dtype).compute(), np.arange(301, dtype=dtype))
+    with pytest.raises(ValueError, match="300 components"):
+        streak.dask.components(x, dtype="u1").compute()
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (5, 0, 3), (1, 6, 7, 1, 8)])

@@ -327,7 +327,7 @@ def test_a_stack_of_masks_is_no_volume():
 @pytest.mark.parametrize("dtype", ["u1", ">i2"])
 def test_a_result_of_millions_of_runs_is_like_a_small_one(dtype):
     nibabel = pytest.importorskip("nibabel")
-    items = np.random.default_rng(0).integers(0, 4, (200, 200, 160)).astype(dtype)
+    items = np.random.default_rng(0).integers(0, 4, (200, 200, 240)).astype(dtype)
     header = nibabel.Nifti1Header(endianness=items.dtype.str[0].replace("|", "<"))
     a = streak.Array(nibabel.Nifti1Image(items, np.diag([2, 3, 4, 1]), header, dtype=dtype).to_bytes(), level=0)
     for found, expected in [(a > 1, items > 1), *((a.astype(new), items.astype(new)) for new in ("f2", "<u2", ">u2"))]:

@@ -1,6 +1,7 @@
 #include "array/ops/crop.hpp"
 
 #include "array/box.hpp"
+#include "array/ops/transpose.hpp"
 #include "array/slabs.hpp"
 #include "spec/nifti.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 
 // Shorter rows are quicker to expand together than to take as runs one by one.
 constexpr uint64_t least_row_bytes = 256;
+constexpr uint64_t cached_slab_bytes = 1 * MiB;
 constexpr uint64_t slab_bytes = 32 * MiB;
 constexpr uint64_t most_passes = 8;
 
@@ -34,7 +36,7 @@ class BoxSource final : public RunGenerator {
 
   std::optional<Frame> next() override {
     if (takes_runs_) return RunGenerator::next();
-    if (!slabs_->next()) return std::nullopt;
+    if (!next_slab()) return std::nullopt;
     const auto slab = slab_.reserve_whole(slabs_->size());
     read_box(whole_, slabs_->box(), slab, spec.order);
     pass_->advance(slab.size());
@@ -50,13 +52,20 @@ class BoxSource final : public RunGenerator {
   void cut(bool takes_runs) {
     takes_runs_ = takes_runs;
     // In the other order each slab passes over all of the runs, so there are only a few.
-    const uint64_t slab = std::max(slab_bytes, spec.order == whole_.spec.order ? 0 : spec.items_size() / most_passes);
+    uint64_t slab = std::max(slab_bytes, spec.order == whole_.spec.order ? 0 : spec.items_size() / most_passes);
+    if (whole_.sequential) slab = cached_slab_bytes;  // No threads share its work.
     slabs_ =
         std::make_unique<Slabs>(box_, spec.order, spec.dtype.size(), takes_runs ? row_bytes(whole_.spec, box_) : slab);
   }
 
+  bool next_slab() {
+    if (slabs_->next()) return true;
+    if (whole_.sequential) whole_.sequential->finish();
+    return false;
+  }
+
   bool start_row() {
-    if (!slabs_->next()) return false;
+    if (!next_slab()) return false;
     offset_ = whole_.spec.header_size;
     for (size_t axis = 0; const Slice& slice : slabs_->box())
       offset_ += slice.start * static_cast<uint64_t>(strides_[axis++]) * spec.dtype.size();
@@ -136,7 +145,11 @@ ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool keeps_plac
 }
 
 RunSourcePtr crop(const StoredArray& whole, const Box& box, ArraySpec spec, pipeline::Pass& pass) {
-  return std::make_unique<BoxSource>(whole, box.slices, std::move(spec), pass);
+  const Order order = spec.order;
+  if (!whole.sequential || order == whole.spec.order)
+    return std::make_unique<BoxSource>(whole, box.slices, std::move(spec), pass);
+  spec.order = whole.spec.order;
+  return in_order(std::make_unique<BoxSource>(whole, box.slices, std::move(spec), pass), order, pass.options());
 }
 
 }  // namespace streak::array

@@ -11,6 +11,7 @@ namespace streak::array {
 ArraySpec cropped_spec(const StoredArray& whole, const Box& box, bool keeps_place);
 
 // The box's items as they are stored, in the spec's order. The array must outlive the source, and so must the pass.
+// Sequential items take no negative step.
 RunSourcePtr crop(const StoredArray& whole, const Box& box, ArraySpec spec, pipeline::Pass& pass);
 
 }  // namespace streak::array

@@ -16,7 +16,7 @@ from streak._array import Array
 from streak._errors import ArgumentError, naming
 from streak._frameworks import framework_of, refuse_capture
 from streak._options import Options, Path, check_output
-from streak._pieces import is_chunked, pieces_of
+from streak._pieces import is_chunked
 from streak._stored import Stored
 
 if TYPE_CHECKING:
@@ -70,14 +70,16 @@ def save(path: Path, array: Any, level: int = 2, *, like: Array | None = None, *
     model = None if like is None else like._stored.core
     if isinstance(array, Array):
         _stored.save(lambda: _core.save_like(array._stored.core, path, model, keywords), path, array._stored.name)
-    elif is_chunked(array):
-        _stored.save(lambda: _core.save_like(pieces_of(array), path, model, keywords), path)
-    elif like is None:
+        return
+    framework = framework_of(array)
+    if like is None and not is_chunked(array) and _core.saves_as_strk(path):
         core = _stored.encode_anywhere(array, keywords)
         _stored.save(lambda: _core.save(core, path), path)
-    else:
-        core = _stored.encode_anywhere(array, {**keywords, "level": 1})  # It is encoded again.
-        _stored.save(lambda: _core.save_like(core, path, model, keywords), path)
+        return
+    # From a GPU it crosses the bus encoded.
+    is_on_host = framework.gpu_of(array) is None
+    source = _stored.host_pieces(framework, array) if is_on_host else _stored.encode_anywhere(array, {**keywords, "level": 0})
+    _stored.save(lambda: _core.save_like(source, path, model, keywords), path)
 
 
 class _GpuBatch:

@@ -53,4 +53,4 @@ def pieces_of(array: Any) -> _core.Pieces:
         return memory_of(np.ascontiguousarray(items, dtype))
 
     boxes = _boxes(shape, array.chunks, dtype.itemsize) if math.prod(shape) else iter(())
-    return _core.Pieces(dtype.str, shape, map(read, boxes))
+    return _core.Pieces(dtype.str, shape, False, map(read, boxes))

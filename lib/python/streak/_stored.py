@@ -18,6 +18,13 @@ from streak._options import Options, Path, check_output
 from streak._pieces import is_chunked, pieces_of
 
 
+def _contiguous(framework: Framework, array: Any) -> NDArray[Any]:
+    """In C or Fortran order."""
+    items = host_input(framework, array)
+    check_numeric(items.dtype)
+    return items if items.flags.forc else items.copy(order="C")
+
+
 def encode_host(
     framework: Framework,
     array: Any,
@@ -26,12 +33,15 @@ def encode_host(
 ) -> _core.Array:
     if is_chunked(array):
         return _core.encode_pieces(pieces_of(array), options)
-    items = host_input(framework, array)
-    check_numeric(items.dtype)
-    flags = items.flags
-    if not flags.forc:
-        items = items.copy(order="C")
-    return make(memory_of(items), items.dtype.str, items.shape, flags.fnc, options)
+    items = _contiguous(framework, array)
+    return make(memory_of(items), items.dtype.str, items.shape, items.flags.fnc, options)
+
+
+def host_pieces(framework: Framework, array: Any) -> _core.Pieces:
+    if is_chunked(array):
+        return pieces_of(array)
+    items = _contiguous(framework, array)
+    return _core.Pieces(items.dtype.str, items.shape, items.flags.fnc, iter([memory_of(items)]))
 
 
 def encodable_view(framework: Framework, array: Any) -> _core.View:

@@ -3,6 +3,8 @@
 import itertools
 import os
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -56,8 +58,15 @@ def overlap_by_numpy(x: Any, y: Any, chunk: int) -> Any:
     return pairs, numpy.bincount(ranks, counts)
 
 
-def components_by_dask_image(x: Any, chunk: int) -> Any:
-    mask = import_module("dask.array").from_zarr(x, chunks=(chunk,) * 3) != 0
+def seconds_of_dask_image(store: str) -> float:
+    """It runs under an older Dask. With a new one it takes over ten times as long, or fails."""
+    paths = [os.environ["STREAK_OLDER_DASK"], *sys.path]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    return float(subprocess.check_output([sys.executable, __file__, store], env=environment))
+
+
+def label_by_dask_image(store: str) -> Any:
+    mask = import_module("dask.array").from_zarr(store, chunks=(256,) * 3) != 0
     return import_module("dask_image.ndmeasure").label(mask)[0].max().compute()
 
 
@@ -77,8 +86,9 @@ def beside_peers(corpus: Corpus) -> Iterator[Row]:
 
     # Each peer has the store and the size of Dask's chunks that suit it best.
     x, y = pair(128, True)
+    peers = [seconds_of_dask_image(str(corpus.work / "0.zarr"))]
     with two_workers():
-        peers = [seconds(partial(components_by_dask_image, x, 256)), seconds(partial(overlap_by_numpy, x, y, 128))]
+        peers.append(seconds(partial(overlap_by_numpy, x, y, 128)))
     for chunk, is_ours in ((128, True), (64, True), (128, False)):
         calls = jobs(x, y) if (chunk, is_ours) == (128, True) else jobs(*pair(chunk, is_ours))
         with two_workers():
@@ -144,3 +154,8 @@ def many_labels(_: Corpus) -> None:
                 yield job, name, 1e3 * ours, 1e3 * theirs, theirs / ours
 
     print_table("A million labels (target: 1 time fastremap)", ["job", "labels", "ms", "peer's ms", "times"], rows())
+
+
+if __name__ == "__main__":
+    with two_workers():
+        print(seconds(partial(label_by_dask_image, sys.argv[1])))

@@ -173,8 +173,8 @@ def writers(items: Any) -> dict[str, Callable[[Path], object]]:
     return {
         ".npy": lambda path: numpy.save(path, items),
         ".nii.gz": lambda path: nibabel.Nifti1Image(items, numpy.eye(4)).to_filename(path),
-        ".tif": lambda path: tifffile.imwrite(path, items, compression="zlib", compressionargs={"level": 1}, maxworkers=1),
-        ".nrrd": lambda path: itk.WriteImage(itk.GetImageFromArray(items.T if items.flags.fnc else items), path, True, 1),
+        ".tif": lambda path: tifffile.imwrite(path, items, compression="zlib", maxworkers=1),
+        ".nrrd": lambda path: itk.WriteImage(itk.GetImageFromArray(items.T if items.flags.fnc else items), path, True),
     }
 
 

@@ -13,7 +13,8 @@ read volumes from $STREAK_ARRAYS and $STREAK_PAIRS. `small-calls` needs small_ca
 torch, CuPy and cuCIM; and `compare` nibabel. All three read $STREAK_PAIRS.
 `loading` needs the Python package, nibabel, tifffile, imagecodecs, SimpleITK and Pillow, and reads $STREAK_ARRAYS,
 $STREAK_PAIRS and $STREAK_VOLUMES. `zip` needs the package and Pillow.
-`dask` needs the package, Zarr, distributed and dask-image, `cache` the package, and `many-labels` fastremap too.
+`dask` needs the package, Zarr, distributed, dask-image, and for that Dask 2025.2 in the folder $STREAK_OLDER_DASK.
+`cache` needs the package, and `many-labels` fastremap too.
 `every-feature` needs feature_times, zstandard, and all that `loading` and `operations` do.
 """
 

@@ -6,7 +6,6 @@ Until then, a component's id has its block's number in the high 32 bits, and its
 from __future__ import annotations
 
 import itertools
-import math
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,11 +14,12 @@ from typing import Any
 
 import dask.array
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from streak import _core, _operations
 from streak._array import Array, as_operand
 from streak._codec import decode, encode
+from streak._errors import ArgumentError
 from streak._frameworks import Shape
 from streak.dask._blocks import OPTIONS, Device, Graph, as_chunked
 
@@ -95,6 +95,10 @@ class _Numbering:
     def __sizeof__(self) -> int:  # For Dask, which weighs what it would have to move.
         return self.counts_before.nbytes + self.others.nbytes + self.roots.nbytes
 
+    @property
+    def count(self) -> int:
+        return int(self.counts_before[-1]) - len(self.others)
+
     def of_block(self, number: int) -> Ids:
         """The final numbers of a block's components, from 1 on."""
         ids = (number << 32) + 1 + np.arange(self.counts_before[number + 1] - self.counts_before[number])
@@ -114,20 +118,25 @@ def _unite(links: list[tuple[int, Ids]]) -> _Numbering:
 
 
 def _renumber(labelled: tuple[bytes, _Faces], numbering: _Numbering, number: int, dtype: np.dtype[Any]) -> Any:
-    found = Array(labelled[0], **OPTIONS).astype(dtype)
+    if numbering.count > np.iinfo(dtype).max:
+        raise ArgumentError(f"there are {numbering.count} components, and {dtype} cannot number them: give dtype='int64'")
+    found = Array(labelled[0], **OPTIONS)
+    found = found if dtype == found.dtype else found.astype(dtype)
     return np.asarray(found.remap(dict(enumerate(numbering.of_block(number).tolist(), 1))))
 
 
-def components(x: Any, connectivity: int | None = None, *, device: Device = "cpu") -> Any:
+def components(x: Any, connectivity: int | None = None, *, dtype: DTypeLike = np.int32, device: Device = "cpu") -> Any:
     """As streak.components, but the result is a Dask array, and its numbers from 1 to n are in any order.
 
-    They are int32, or int64 if the array has 2^31 items or more.
+    n is not known yet, so the dtype cannot depend on it. Computing the result raises if that is too narrow.
     """
     x = as_chunked(x)
     # So that a wrong shape or connectivity is refused at once.
     _operations.components(np.zeros([min(length, 2) for length in x.shape], x.dtype), connectivity)
     reach = max(x.ndim, 1) if connectivity is None else operator.index(connectivity)
-    dtype = np.dtype(np.int32 if math.prod(x.shape) < 1 << 31 else np.int64)
+    dtype = np.dtype(dtype)
+    if dtype.kind not in "iu":
+        raise TypeError(f"components are numbered in integers, not {dtype}")
     graph = Graph([x], device)
 
     def neighbour(block: Shape, offset: Shape) -> Shape | None:
