@@ -7,7 +7,6 @@
 #include <set>
 
 #include "console.hpp"
-#include "json.hpp"
 #include "support/scheduler.hpp"
 #include "transcode.hpp"
 
@@ -193,14 +192,14 @@ void BatchStats::attempt(const Task& task, const std::function<void()>& step) {
   } catch (const std::exception& failure) {
     ++failed;
     report_failure(failure, display_name(task.input));
-    if (prints_json) print(json_line(task, cause_of(failure), {}));
+    json.add_failure(task, failure);
   }
 }
 
-void BatchStats::add(const Task& task, const io::Report& report, std::span<const std::string> warnings) {
+void BatchStats::add(const Task& task, const io::Report& report, std::vector<std::string> warnings) {
   plain_size += report.plain_size;
   encoded_size += report.encoded_size;
-  if (prints_json) print(json_line(task, std::nullopt, warnings));
+  json.add(task, std::move(warnings));
 }
 
 void run_batch(const Command& command, const Plan& plan, BatchStats& stats) {

@@ -3,12 +3,13 @@
 
 #include <functional>
 
+#include "json.hpp"
 #include "pairs.hpp"
 
 namespace streak::app {
 
 struct BatchStats {
-  bool prints_json = false;  // A line for each input that `convert` has done, or that has failed.
+  ConvertReport json;
   size_t failed = 0;
   uint64_t plain_size = 0;
   uint64_t encoded_size = 0;
@@ -17,7 +18,7 @@ struct BatchStats {
   // and does not stop the rest. A closed pipe is thrown on.
   void attempt(const Task& task, const std::function<void()>& step);
   // For a task that is done.
-  void add(const Task& task, const io::Report& report, std::span<const std::string> warnings);
+  void add(const Task& task, const io::Report& report, std::vector<std::string> warnings);
 };
 
 // encode, decode, convert and test.

@@ -44,11 +44,12 @@ class Joiner {
     input.check_unchanged();
     for (const auto& data : data_files) opened_->output.restrict_to(*data);
     if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, report));
-    for (const std::string& warning : reader.warnings()) warn(*command_, task.input, warning);
+    std::vector<std::string> warnings = reader.warnings();
     for (const std::string& warning : opened_->masks.warnings()) {
-      if (given_warnings_.insert(warning).second) warn(*command_, task.input, warning);
+      if (given_warnings_.insert(warning).second) warnings.push_back(warning);
     }
-    stats.add(task, report, reader.warnings());
+    for (const std::string& warning : warnings) warn(*command_, task.input, warning);
+    stats.add(task, report, std::move(warnings));
   }
 
   void commit() {

@@ -30,6 +30,15 @@ std::string shape_and_dtype(const Entry& array) {
   return fmt::format(R"(, "shape": [{}], "dtype": "{}")", fmt::join(array.shape, ", "), array.dtype.str());
 }
 
+std::string task_line(const Task& task, const std::optional<std::string>& error,
+                      std::span<const std::string> warnings) {
+  std::vector<std::string> quoted(warnings.size());
+  std::ranges::transform(warnings, quoted.begin(), text::json_string);
+  return fmt::format(R"({{"file": {}, "output": {}, "error": {}, "warnings": [{}]}}{})", text::json_string(task.input),
+                     error ? "null" : text::json_string(task.output), error ? text::json_string(*error) : "null",
+                     fmt::join(quoted, ", "), '\n');
+}
+
 }  // namespace
 
 std::string json_number(long double number) {
@@ -64,13 +73,23 @@ std::string json_line(std::string_view file, const BenchResult& result) {
                   rate(report.plain_size, result.encode_seconds), rate(report.plain_size, result.decode_seconds)));
 }
 
-std::string json_line(const Task& task, const std::optional<std::string>& error,
-                      std::span<const std::string> warnings) {
-  std::vector<std::string> quoted(warnings.size());
-  std::ranges::transform(warnings, quoted.begin(), text::json_string);
-  return fmt::format(R"({{"file": {}, "output": {}, "error": {}, "warnings": [{}]}}{})", text::json_string(task.input),
-                     error ? "null" : text::json_string(task.output), error ? text::json_string(*error) : "null",
-                     fmt::join(quoted, ", "), '\n');
+ConvertReport::ConvertReport(const Command& command)
+    : prints_{command.json && command.action == Action::convert},
+      has_one_output_{command.writes_archive() || command.joins_inputs()} {}
+
+void ConvertReport::add(const Task& task, std::vector<std::string> warnings) {
+  if (!prints_) return;
+  held_.emplace_back(&task, std::move(warnings));
+  if (!has_one_output_) finish(true);
+}
+
+void ConvertReport::add_failure(const Task& task, const std::exception& failure) const {
+  if (prints_) print(task_line(task, cause_of(failure), {}));
+}
+
+void ConvertReport::finish(bool is_written) {
+  const auto error = is_written ? std::nullopt : std::optional<std::string>{"the output was not written"};
+  for (const auto& [task, warnings] : std::exchange(held_, {})) print(task_line(*task, error, warnings));
 }
 
 }  // namespace streak::app

@@ -39,6 +39,21 @@ std::string json_number(long double number);
 std::string json_line(std::string_view file, const StrkInfo& strk);
 std::string json_line(std::string_view file, const ForeignInfo& foreign);
 std::string json_line(std::string_view file, const BenchResult& result);
-std::string json_line(const Task& task, const std::optional<std::string>& error, std::span<const std::string> warnings);
+
+// For convert --json: prints what became of each input.
+class ConvertReport {
+ public:
+  explicit ConvertReport(const Command& command);
+
+  void add(const Task& task, std::vector<std::string> warnings);
+  void add_failure(const Task& task, const std::exception& failure) const;
+  // Inputs that go into one output are held until it is known whether that was written.
+  void finish(bool is_written);
+
+ private:
+  bool prints_;
+  bool has_one_output_;
+  std::vector<std::pair<const Task*, std::vector<std::string>>> held_;
+};
 
 }  // namespace streak::app

@@ -91,8 +91,14 @@ Status summarise(const Command& command, const Plan& plan, const BatchStats& sta
   return stats.failed > 0 ? Status::failed : Status::done;
 }
 
+auto* runner_of(const Command& command) {
+  if (command.action == Action::info) return &run_info;
+  if (command.action == Action::bench) return &run_bench;
+  return command.joins_inputs() ? &join_masks : &run_batch;
+}
+
 Status run(const Command& command) {
-  BatchStats stats{.prints_json = command.json && command.action == Action::convert};
+  BatchStats stats{ConvertReport{command}};
   if (command.action == Action::compare) {
     const Pairs pairs = find_pairs(command);
     run_comparison(command, pairs, stats);
@@ -101,13 +107,13 @@ Status run(const Command& command) {
   const Plan plan = make_plan(command);
   const auto makes_a_file = [](const Task& task) { return !task.output.empty() && task.output != standard_stream; };
   if (std::ranges::any_of(plan.tasks, makes_a_file)) clean_up_on_signals();
-  if (command.action == Action::info) {
-    run_info(command, plan, stats);
-  } else if (command.joins_inputs()) {
-    join_masks(command, plan, stats);
-  } else {
-    (command.action == Action::bench ? run_bench : run_batch)(command, plan, stats);
+  try {
+    runner_of(command)(command, plan, stats);
+  } catch (const Error&) {
+    stats.json.finish(false);
+    throw;
   }
+  stats.json.finish(stats.failed == 0);
   return summarise(command, plan, stats);
 }
 

@@ -18,6 +18,11 @@ const FileFormat* format_of_output(std::string_view output) {
   throw UsageError{fmt::format("convert needs --to {}; for plain bytes, use decode", format_choices("--to"))};
 }
 
+bool is_standard_output(const std::string& name) {
+  std::error_code missing;
+  return name == standard_stream || name == "/dev/stdout" || std::filesystem::equivalent(name, "/dev/stdout", missing);
+}
+
 void validate_archive(const ParsedArgs& parsed) {
   if (parsed.remove_inputs || parsed.range) throw UsageError{"a zip takes neither --rm nor --range"};
   if (io::suffix_of(parsed.output.value_or("")) == ".npz" && parsed.to != format_named("npy"))
@@ -39,7 +44,7 @@ void validate_files(ParsedArgs& parsed) {
   const bool is_filter =
       !parsed.output &&
       (parsed.inputs.empty() ? parsed.input_lists.empty() : std::ranges::count(parsed.inputs, standard_stream) > 0);
-  if (parsed.json && parsed.writes_outputs() && (is_filter || parsed.output == standard_stream))
+  if (parsed.json && parsed.writes_outputs() && (is_filter || (parsed.output && is_standard_output(*parsed.output))))
     throw UsageError{"--json prints to standard output, so the converted file needs -o"};
   if (parsed.parents && !parsed.output_folder) throw UsageError{"--parents needs -O"};
   if (parsed.lists_use_null && parsed.input_lists.empty()) throw UsageError{"--null is for --files-from"};

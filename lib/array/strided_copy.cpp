@@ -40,9 +40,9 @@ struct Square {
   }
 
   // Each perfect shuffle of all the items moves one bit from the row's number to the column's.
-  static void transpose(const std::byte* from, size_t from_step, std::byte* to, int64_t to_step) {
+  static void transpose(const std::byte* from, std::byte* to, size_t pitch) {
     Row rows[side];  // NOLINT(*-avoid-c-arrays): a template's argument would lose the attribute.
-    unrolled<side>([&](size_t row) { std::memcpy(&rows[row], from + row * from_step, sizeof(Row)); });
+    unrolled<side>([&](size_t row) { std::memcpy(&rows[row], from + row * pitch, sizeof(Row)); });
     unrolled<std::countr_zero(side)>([&](size_t /*bit*/) {
       Row old[side];  // NOLINT(*-avoid-c-arrays)
       unrolled<side>([&](size_t row) { old[row] = rows[row]; });
@@ -51,7 +51,7 @@ struct Square {
         rows[2 * row + 1] = interleave<side / 2>(old[row], old[row + side / 2], std::make_index_sequence<side>{});
       });
     });
-    unrolled<side>([&](size_t row) { std::memcpy(to + static_cast<int64_t>(row) * to_step, &rows[row], sizeof(Row)); });
+    unrolled<side>([&](size_t row) { std::memcpy(to + row * pitch, &rows[row], sizeof(Row)); });
   }
 };
 
@@ -62,14 +62,15 @@ void copy_row(const std::byte* from, size_t size, std::byte* to) {
 }
 
 // `across` is contiguous in the input, and `down` in the output. Steps that are powers of two would put all rows in one
-// set of the cache, so a block is first copied to where they are close.
+// set of the cache, so a block is turned where its rows are close, and whole rows are copied in and out.
 template <class Item>
 [[gnu::flatten]] void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
   constexpr size_t size = sizeof(Item);
   constexpr size_t side = Square<Item>::side;
-  constexpr size_t block_length = 64;
+  constexpr size_t block_length = size == 1 ? 128 : 64;
   constexpr size_t pitch = (block_length + side) * size;
   std::array<std::byte, block_length * pitch> block;
+  std::array<std::byte, side * pitch> turned;
   for (size_t left = 0; left < across.count; left += block_length) {
     for (size_t top = 0; top < down.count; top += block_length) {
       const size_t rows = std::min(block_length, down.count - top);
@@ -84,7 +85,9 @@ template <class Item>
       for (size_t column = 0; column < columns; column += side) {
         size_t row = 0;
         for (; row + side <= rows && column + side <= columns; row += side)
-          Square<Item>::transpose(&block[row * pitch + column * size], pitch, place(column, row), across.to_step);
+          Square<Item>::transpose(&block[row * pitch + column * size], &turned[row * size], pitch);
+        for (size_t at = 0; at < side && row > 0; ++at)
+          copy_row<block_length * size>(&turned[at * pitch], row * size, place(column + at, 0));
         for (; row < rows; ++row) {
           for (size_t at = column; at < std::min(column + side, columns); ++at)
             std::memcpy(place(at, row), &block[row * pitch + at * size], size);

@@ -33,6 +33,10 @@ TEST_CASE_FIXTURE(Shell, "convert --json says what became of each input") {
                           "\n"
                           R"({"file": "b.pgm", "output": null, "error": ")"));
   CHECK(std::ranges::count(lines, '\n') == 2);
+  const std::string zipped = ok("streak convert --json a.pgm missing.pgm -o c.zip 2>/dev/null || test $? = 1");
+  CHECK(contains(zipped, R"({"file": "a.pgm", "output": null, "error": "the output was not written")"));
+  CHECK(contains(ok("streak convert --json a.pgm -o c.zip"), R"("error": null)"));
+  fails("streak convert --json --to npy -o /dev/stdout a.pgm", 2, "needs -o");
   fails("streak convert --json --to npy -c a.pgm", 2, "needs -o");
   fails("streak convert --json --to npy <a.pgm", 2, "needs -o");
 }

@@ -103,7 +103,7 @@ def sharded(**options):
 
 
 STORES = {
-    "plain": lambda: {},
+    "plain": dict,
     "shards": lambda: {"shards": (16, 24, 32)},
     "index first": lambda: {"serializer": sharded(index_location="start")},
     "index unchecked": lambda: {"serializer": sharded(index_codecs=[zarr.codecs.BytesCodec(endian="big")])},
@@ -141,6 +141,17 @@ def test_the_result_has_a_dask_arrays_chunks_and_is_lazy():
     assert streak.dask.components(x).chunks == x.chunks
     never = da.zeros((1 << 11,) * 3, dtype="u1", chunks=1 << 10).map_blocks(pytest.fail, meta=np.zeros((0,) * 3, "u1"))
     assert streak.dask.components(never).dtype == np.int32
+
+
+@pytest.mark.filterwarnings("ignore:The input Dask array")
+def test_the_result_is_stored_whole_in_shards_that_are_larger_than_a_block():
+    items = volume((16, 32, 32))
+    x, out = (stored(each, (4, 8, 8), shards=(16, 16, 32)) for each in (items, np.zeros(items.shape, "i4")))
+    with dask.config.set(scheduler="threads", num_workers=8):
+        parts = streak.dask.components(x)
+        with dask.config.set({"array.chunk-size": "128MiB"}):
+            parts.to_zarr(out)
+    assert_components(out[...], items)
 
 
 def test_the_dtype_must_hold_the_numbers():
@@ -198,15 +209,24 @@ def test_a_worker_without_a_gpu_may_do_without():
 
 
 def test_on_a_gpu(cupy, monkeypatch):
-    items, other = volume((19, 21, 35)), volume((19, 21, 35), ">i4", 1)
-    with monkeypatch.context() as without_the_host:
-        for name in ["bounding_boxes", "overlap", "components"]:
-            own = getattr(streak._core.Array, name)
-            # Blocks' faces and the first check of the arguments are the host's.
-            only_small = lambda self, *rest, own=own: own(self, *rest) if min(self.describe()[0]) <= 2 else 1 / 0  # noqa: E731
-            without_the_host.setattr(streak._core.Array, name, only_small)
-        assert_all(stored(items, (8, 8, 16)), items, stored(other, (5, 6, 7)), other, device="gpu")
-        assert_all(da.from_array(cupy.asarray(items), 8), items, other, other)
+    called = set()
+
+    def watch(name, method):
+        monkeypatch.setattr(streak._core.CudaArray, name, lambda *arguments: called.add(name) or method(*arguments))
+
+    names = {"bounding_boxes", "overlap", "components"}
+    for name in names:
+        watch(name, getattr(streak._core.CudaArray, name))
+    items, other = volume((19, 21, 35), ">u2"), volume((19, 21, 35), "i4", 1)
+    ours, tensor = stored(items, (8, 8, 16)), da.from_array(cupy.asarray(other), 8)
+    for x, plain, device in [
+        (ours, items.astype(ours.dtype), "gpu"),
+        (ours, items.astype(ours.dtype), "auto"),
+        (tensor, other, "cpu"),
+    ]:
+        called.clear()
+        assert_all(x, plain, stored(other, (5, 6, 7)), other, device=device)
+        assert called == names
 
 
 class KillOneWorker(distributed.WorkerPlugin):

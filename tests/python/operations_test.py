@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from samples import assert_same, labels
+from samples import assert_same, damaged, labels
 
 import streak
 
@@ -355,3 +355,12 @@ def test_large_arrays_in_different_orders():
     a, b = streak.Array(items, level=0), streak.Array(items.T, level=0)
     turned = streak.Array(np.zeros(items.shape, "u1", "F"), level=0) | a
     assert [column.tolist() for column in streak.overlap(a, turned)] == [[0, 3], [0, 3], b.counts().tolist()]
+
+
+def test_damage_in_any_operand_names_its_file():
+    blob = streak.encode(labels())
+    Path("bad.strk").write_bytes(damaged(blob, len(blob) - 80))
+    good, bad = streak.Array(blob), streak.Array("bad.strk")
+    for call in (lambda: good == bad, lambda: streak.where(good, 0, bad)):
+        with pytest.raises(streak.Error, match=r"^bad\.strk: offset"):
+            call()

@@ -66,6 +66,13 @@ def test_parts_are_read_and_written_as_with_the_default_codec(pipeline, dtype):
                 assert ours.nchunks_initialized == default.nchunks_initialized
 
 
+def test_a_value_is_broadcast():
+    stored = store(np.zeros((4, 4), "u1"), (4, 4))
+    stored[:] = np.ones((1, 4))
+    stored[:2, :2] = np.array([[5, 6]])
+    assert stored[1:3].tolist() == [[5, 6, 1, 1], [1, 1, 1, 1]]
+
+
 def test_only_the_frames_of_a_part_are_decoded():
     array = np.random.default_rng(0).integers(0, 256, (16, 64, 64), "u1")
     stored = store(array, array.shape, serializer=streak.zarr.Streak(frame_size=4096))

@@ -47,12 +47,17 @@ class Windows {
       : executor_{&executor}, order_{first.order}, items_left_{first.item_count()} {}
 
   void add(const A& array, const ArraySpec& spec, Fractions fractions = Fractions::allowed) {
-    Input& input = inputs_.emplace_back(Input{stream_values(*executor_, array, spec, order_, fractions)});
+    Input& input = inputs_.emplace_back();
+    input.next = stream_values(*executor_, array, spec, order_, fractions);
     if (input.next) return;
     input.runs = load_values(*executor_, array, spec, order_, fractions);
     input.items = items_left_;
   }
-  void add_constant(uint64_t word) { inputs_.push_back({.constant = word, .items = items_left_}); }
+  void add_constant(uint64_t word) {
+    Input& input = inputs_.emplace_back();
+    input.constant = word;
+    input.items = items_left_;
+  }
 
   bool is_at_end() const { return items_left_ == 0; }
 
@@ -77,9 +82,9 @@ class Windows {
 
  private:
   struct Input {
-    NextRuns next = nullptr;  // Null if it has all its items from the start.
-    std::optional<uint64_t> constant = {};
-    OwnedSpan<Run> runs = {};
+    NextRuns next;  // Null if it has all its items from the start.
+    std::optional<uint64_t> constant;
+    OwnedSpan<Run> runs;
     uint64_t items = 0;  // In those runs.
     uint64_t taken = 0;
   };

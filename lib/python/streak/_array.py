@@ -121,7 +121,7 @@ class Array:
     def _apply(self, op: _core.Operator, other: Any) -> Array:
         if other is None or isinstance(other, str):
             return cast(Array, NotImplemented)
-        with naming(self._stored.name):
+        with naming_all(self, other):
             return self._derived(self._located.apply(op, self._operand(other)))
 
     def __getstate__(self) -> tuple[bytes, Options, int | None, bool]:
@@ -367,6 +367,12 @@ class Array:
             require_cuda()
             gpu = int(named[2]) if named[2] else _core.current_gpu()
         return self if gpu == self._gpu else object.__new__(Array)._place(self._stored, gpu)
+
+
+def naming_all(*operands: object) -> naming:
+    """For an error that any of their files may have caused."""
+    names = (each._stored.name for each in operands if isinstance(each, Array))
+    return naming(" and ".join(filter(None, names)) or None)
 
 
 def set_cache_size(bytes: int) -> int:

@@ -78,7 +78,11 @@ def save(path: Path, array: Any, level: int = 2, *, like: Array | None = None, *
         return
     # From a GPU it crosses the bus encoded.
     is_on_host = framework.gpu_of(array) is None
-    source = _stored.host_pieces(framework, array) if is_on_host else _stored.encode_anywhere(array, {**keywords, "level": 0})
+    source = (
+        _stored.host_pieces(framework, array)
+        if is_on_host
+        else _stored.encode_anywhere(array, {**keywords, "level": 0})
+    )
     _stored.save(lambda: _core.save_like(source, path, model, keywords), path)
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streak._arguments import to_host
-from streak._array import Array, Core, as_operand
-from streak._errors import ArgumentError, naming
+from streak._array import Array, Core, as_operand, naming_all
+from streak._errors import ArgumentError
 from streak._frameworks import framework_of
 
 # The library's struct Scores.
@@ -26,15 +26,11 @@ _ROW = np.dtype(
 )
 
 
-def _transformed(a: Any, call: Callable[[Array], Core]) -> Any:
+def _transformed(a: Any, call: Callable[[Array], Core], *others: Any) -> Any:
     first = as_operand(a)
-    with naming(first._stored.name):
+    with naming_all(first, *others):
         result = first._derived(call(first))
     return result if isinstance(a, Array) else result._expanded(framework_of(a))
-
-
-def _naming_both(a: Array, b: Array) -> naming:
-    return naming(" and ".join(each._stored.name for each in (a, b) if each._stored.name) or None)
 
 
 def _checked(what: str, number: Any, end: int = 1 << 63) -> int:
@@ -63,7 +59,7 @@ def overlap(a: Any, b: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.int6
     """Each pair of values that occurs at one place, 0 too, sorted: a's values, b's values, and the counts."""
     first = as_operand(a)
     second = as_operand(b, first)
-    with _naming_both(first, second):
+    with naming_all(first, second):
         table = np.frombuffer(first._located.overlap(second._located), np.uint64).reshape(-1, 3)
     return _values(table[:, 0], first.dtype), _values(table[:, 1], second.dtype), table[:, 2].astype(np.int64)
 
@@ -87,7 +83,7 @@ def compare(
     steps = None if spacing is None else to_host(spacing).astype(np.float64)
     if steps is not None and steps.ndim == 0:
         steps = steps.repeat(first.ndim)
-    with _naming_both(first, second):
+    with naming_all(first, second):
         table = first._located.compare(
             second._located, wanted, bool(surface), float(tolerance), None if steps is None else steps.tolist()
         )
@@ -128,4 +124,4 @@ def resize(a: Any, shape: Sequence[int] | int) -> Any:
 
 def where(mask: Any, x: Any, y: Any) -> Any:
     """As numpy.where. x and y are arrays of the mask's shape, or numbers."""
-    return _transformed(mask, lambda first: first._located.where(first._operand(x), first._operand(y)))
+    return _transformed(mask, lambda first: first._located.where(first._operand(x), first._operand(y)), x, y)

@@ -175,9 +175,14 @@ class Streak(ChunkOptions, ArrayBytesCodec, ArrayBytesCodecPartialDecodeMixin, A
             chunk = value
         else:
             dtype, new = spec.dtype.to_native_dtype(), spec.prototype.nd_buffer.create
-            chunk = self._decode_sync(old, spec) if old is not None else new(shape=spec.shape, dtype=dtype, fill_value=_fill_value(spec))
-            # Zarr leaves out the axes that an integer has picked among arrays of indices.
-            chunk[selection] = value.reshape(chunk[selection].shape) if value.shape else value
+            chunk = (
+                self._decode_sync(old, spec)
+                if old is not None
+                else new(shape=spec.shape, dtype=dtype, fill_value=_fill_value(spec))
+            )
+            # Zarr leaves out the axes that an integer has picked among arrays of indices. Other values are broadcast.
+            shape = chunk[selection].shape
+            chunk[selection] = value.reshape(shape) if math.prod(value.shape) == math.prod(shape) else value
         return self._encode_sync(chunk, spec) if spec.config.write_empty_chunks or not _is_empty(chunk, spec) else None
 
     async def _encode_partial_single(self, file: ByteSetter, value: NDBuffer, selection: Any, spec: ArraySpec) -> None:

@@ -139,15 +139,21 @@ def past_the_cache(corpus: Corpus) -> None:
 def many_labels(_: Corpus) -> None:
     numpy, streak, fastremap = map(import_module, ("numpy", "streak", "fastremap"))
 
+    def afresh(blob: bytes, method: str, *arguments: object) -> object:
+        return getattr(streak.Array(blob, threads=1), method)(*arguments)
+
     def rows() -> Iterator[Row]:
         order = numpy.random.default_rng(0).permutation(10**6)
-        for name, ids in (("0 to 999,999", order.astype("u4")), ("scattered, in 64 bits", order.astype("u8") * 999_983)):
+        for name, ids in (
+            ("0 to 999,999", order.astype("u4")),
+            ("scattered, in 64 bits", order.astype("u8") * 999_983),
+        ):
             dense = ids.reshape(100, 100, 100).repeat(2, 0).repeat(2, 1).repeat(8, 2)
-            opened = partial(streak.Array, streak.encode(dense), threads=1)
+            blob = streak.encode(dense)
             mapping = dict(zip(numpy.sort(ids).tolist(), (ids // 2).tolist(), strict=True))
             pairs: dict[str, list[Callable[[], object]]] = {
-                "counts": [lambda a=opened: a().counts(), partial(fastremap.unique, dense, return_counts=True)],
-                "remap": [lambda a=opened, m=mapping: a().remap(m), partial(fastremap.remap, dense, mapping)],
+                "counts": [partial(afresh, blob, "counts"), partial(fastremap.unique, dense, return_counts=True)],
+                "remap": [partial(afresh, blob, "remap", mapping), partial(fastremap.remap, dense, mapping)],
             }
             for job, calls in pairs.items():
                 ours, theirs = medians(calls, 2)

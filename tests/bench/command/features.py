@@ -21,7 +21,9 @@ def cells(shape: tuple[int, ...], count: int, dtype: str) -> Any:
     """Each item has the label of the nearest of some points, or 0 if that is far."""
     numpy, ndimage = map(import_module, ("numpy", "scipy.ndimage"))
     random, points = numpy.random.default_rng(7), numpy.zeros(shape, dtype)
-    points[tuple(random.integers(0, length, count) for length in shape)] = 1 + numpy.arange(count) % 250 ** points.itemsize
+    points[tuple(random.integers(0, length, count) for length in shape)] = (
+        1 + numpy.arange(count) % 250**points.itemsize
+    )
     distances, nearest = ndimage.distance_transform_edt(points == 0, return_indices=True)
     return points[tuple(nearest)] * (distances < numpy.percentile(distances[::3], 70))
 
@@ -71,8 +73,18 @@ def codec_jobs(s: Sample) -> Iterator[Job]:
     yield "decompress", partial(streak.decompress, ours, threads=1), "zstd -1", partial(unpacker.decompress, theirs)
     slices = [numpy.ascontiguousarray(each) for each in s.items]
     blobs, packed = streak.encode_batch(slices), [packer.compress(each) for each in slices]
-    yield "encode_batch", partial(streak.encode_batch, slices, threads=1), "zstd -1", lambda: [*map(packer.compress, slices)]
-    yield "decode_batch", partial(streak.decode_batch, blobs, threads=1), "zstd -1", lambda: [*map(unpacker.decompress, packed)]
+    yield (
+        "encode_batch",
+        partial(streak.encode_batch, slices, threads=1),
+        "zstd -1",
+        lambda: [*map(packer.compress, slices)],
+    )
+    yield (
+        "decode_batch",
+        partial(streak.decode_batch, blobs, threads=1),
+        "zstd -1",
+        lambda: [*map(unpacker.decompress, packed)],
+    )
 
     def write(file: Any) -> None:
         with file:
@@ -88,8 +100,18 @@ def codec_jobs(s: Sample) -> Iterator[Job]:
         (s.folder / name).unlink(missing_ok=True)  # Replacing a file would wait for the disk.
         return module.open(s.folder / name, "wb", **options)
 
-    yield "open, write", lambda: write(open_afresh(streak, "c.strk", threads=1)), "zstd -1", lambda: write(open_afresh(zstd, "c.zst", cctx=packer))
-    yield "open, read", lambda: read(streak.open(s.folder / "c.strk", threads=1)), "zstd -1", lambda: read(zstd.open(s.folder / "c.zst"))
+    yield (
+        "open, write",
+        lambda: write(open_afresh(streak, "c.strk", threads=1)),
+        "zstd -1",
+        lambda: write(open_afresh(zstd, "c.zst", cctx=packer)),
+    )
+    yield (
+        "open, read",
+        lambda: read(streak.open(s.folder / "c.strk", threads=1)),
+        "zstd -1",
+        lambda: read(zstd.open(s.folder / "c.zst")),
+    )
 
     def runs_of(items: Any) -> Any:
         flat = items.ravel()
@@ -117,7 +139,12 @@ def box_jobs(s: Sample) -> Iterator[Job]:
         "a[1:, 1:, 1:]": at[1:, 1:, 1:],
     }
     for name, key in keys.items():
-        yield name, partial(lambda k: s.array()[k], key), "decode, NumPy", partial(lambda k: s.decoded()[k].copy("K"), key)
+        yield (
+            name,
+            partial(lambda k: s.array()[k], key),
+            "decode, NumPy",
+            partial(lambda k: s.decoded()[k].copy("K"), key),
+        )
     shape = [length // 3 for length in s.items.shape]
     corners = s.numpy.random.default_rng(1).integers(0, s.numpy.subtract(s.items.shape, shape), (16, 3))
 
@@ -125,9 +152,16 @@ def box_jobs(s: Sample) -> Iterator[Job]:
         return s.numpy.array([items[tuple(map(slice, corner, corner + shape))] for corner in corners])
 
     yield "crops", lambda: s.array().crops(corners, shape), "decode, NumPy", lambda: cut(s.decoded())
-    colours = s.numpy.random.default_rng(1).integers(0, 256, (256, 3), "u1")[s.items.reshape(-1, s.items.shape[-1]).astype("u1")]
+    colours = s.numpy.random.default_rng(1).integers(0, 256, (256, 3), "u1")[
+        s.items.reshape(-1, s.items.shape[-1]).astype("u1")
+    ]
     rgb = s.streak.encode(colours)
-    yield "rgb[..., 0]", lambda: s.streak.Array(rgb, threads=1)[..., 0], "decode, NumPy", lambda: s.streak.decode(rgb, threads=1)[..., 0].copy()
+    yield (
+        "rgb[..., 0]",
+        lambda: s.streak.Array(rgb, threads=1)[..., 0],
+        "decode, NumPy",
+        lambda: s.streak.decode(rgb, threads=1)[..., 0].copy(),
+    )
 
 
 def label_jobs(s: Sample) -> Iterator[Job]:
@@ -154,7 +188,12 @@ def label_jobs(s: Sample) -> Iterator[Job]:
     yield "overlap", lambda: streak.overlap(a(), b()), "decode, fastremap", lambda: pairs(x(), y())
     yield "compare", lambda: streak.compare(a(), b()), "decode, fastremap", lambda: pairs(x(), y())
     yield "components", lambda: streak.components(a()), "decode, cc3d", lambda: cc3d.connected_components(x())
-    yield "remove_small", lambda: streak.remove_small(a(), 99), "decode, cc3d", lambda: cc3d.dust(x(), 99, in_place=True)
+    yield (
+        "remove_small",
+        lambda: streak.remove_small(a(), 99),
+        "decode, cc3d",
+        lambda: cc3d.dust(x(), 99, in_place=True),
+    )
     yield "fill_holes", lambda: streak.fill_holes(a()), "decode, fastmorph", lambda: fastmorph.fill_holes_v2(x())
 
 
@@ -214,18 +253,45 @@ def command_jobs(s: Sample) -> Iterator[Job]:
     yield "encode", streak("encode", "-c", plain), "zstd -1", partial(seconds, [*zstd, "-1c", plain])
     yield "decode", streak("decode", "-c", encoded), "zstd -1", partial(seconds, [*zstd, "-dc", f"{plain}.zst"])
     yield "test", streak("test", encoded), "zstd -1", partial(seconds, [*zstd, "-t", f"{plain}.zst"])
-    yield "info --labels", streak("info", "--labels", encoded), "decode, fastremap", started(lambda: fastremap.unique(s.decoded(), return_counts=True))
-    yield "--keep-largest", convert(encoded, out, "--keep-largest"), "decode, cc3d", saved(lambda: cc3d.largest_k(s.decoded(), 9).astype(s.items.dtype))
+    yield (
+        "info --labels",
+        streak("info", "--labels", encoded),
+        "decode, fastremap",
+        started(lambda: fastremap.unique(s.decoded(), return_counts=True)),
+    )
+    yield (
+        "--keep-largest",
+        convert(encoded, out, "--keep-largest"),
+        "decode, cc3d",
+        saved(lambda: cc3d.largest_k(s.decoded(), 9).astype(s.items.dtype)),
+    )
     for box, key in {"5": numpy.s_[5], ":,:,5": numpy.s_[:, :, 5], "::2,::2,::2": numpy.s_[::2, ::2, ::2]}.items():
-        yield f"--box {box} of .strk", convert(encoded, out, "--box", box), "decode, NumPy", saved(partial(lambda k: s.decoded()[k].copy("K"), key))
+        yield (
+            f"--box {box} of .strk",
+            convert(encoded, out, "--box", box),
+            "decode, NumPy",
+            saved(partial(lambda k: s.decoded()[k].copy("K"), key)),
+        )
         for suffix in (".npy", ".nii.gz"):
             (peer, read), path = readers()[suffix], s.folder / f"a{suffix}"
-            yield f"--box {box} of {suffix}", convert(path, out, "--box", box), peer, saved(partial(lambda r, p, k: r(p)[k].copy("K"), read, path, key))
+            yield (
+                f"--box {box} of {suffix}",
+                convert(path, out, "--box", box),
+                peer,
+                saved(partial(lambda r, p, k: r(p)[k].copy("K"), read, path, key)),
+            )
     for suffix, (peer, read) in readers().items():
         path, other, target = (s.folder / f"{name}{suffix}" for name in ("a", "b", "out"))
-        yield f"{suffix} to .strk", convert(path, s.folder / "out.strk"), f"{peer}, encode", started(partial(lambda r, p: s.encoded(r(p)), read, path))
+        yield (
+            f"{suffix} to .strk",
+            convert(path, s.folder / "out.strk"),
+            f"{peer}, encode",
+            started(partial(lambda r, p: s.encoded(r(p)), read, path)),
+        )
         yield f".strk to {suffix}", convert(encoded, target), f"decode, {peer}", saved(s.decoded, target)
-        pairs = partial(lambda r, p, q: fastremap.unique(r(p).astype("u4") << 16 | r(q), return_counts=True), read, path, other)
+        pairs = partial(
+            lambda r, p, q: fastremap.unique(r(p).astype("u4") << 16 | r(q), return_counts=True), read, path, other
+        )
         yield f"compare {suffix}", streak("compare", path, other), f"{peer}, fastremap", started(pairs)
 
 

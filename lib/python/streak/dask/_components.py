@@ -119,7 +119,9 @@ def _unite(links: list[tuple[int, Ids]]) -> _Numbering:
 
 def _renumber(labelled: tuple[bytes, _Faces], numbering: _Numbering, number: int, dtype: np.dtype[Any]) -> Any:
     if numbering.count > np.iinfo(dtype).max:
-        raise ArgumentError(f"there are {numbering.count} components, and {dtype} cannot number them: give dtype='int64'")
+        raise ArgumentError(
+            f"there are {numbering.count} components, and {dtype} cannot number them: give dtype='int64'"
+        )
     found = Array(labelled[0], **OPTIONS)
     found = found if dtype == found.dtype else found.astype(dtype)
     return np.asarray(found.remap(dict(enumerate(numbering.of_block(number).tolist(), 1))))
