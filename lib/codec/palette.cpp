@@ -29,6 +29,13 @@ class Labeller {
 
   Label label_if_known(const std::byte* value) const { return buckets_[find(value)]; }
 
+  // For a table that is larger than the cache: the bucket of a later value, and the known value in that of a sooner
+  // one.
+  void prefetch(const std::byte* later, const std::byte* sooner) const {
+    __builtin_prefetch(&buckets_[home(later)]);
+    if (const Label known = buckets_[home(sooner)]; known != no_label) __builtin_prefetch(&(*palette_)[known * Width]);
+  }
+
   Label label(const std::byte* value) {
     const size_t bucket = find(value);
     return buckets_[bucket] != no_label ? buckets_[bucket] : add(value, bucket);
@@ -91,6 +98,7 @@ class Labeller<1> {
   }
 
   Label label_if_known(const std::byte* value) const { return buckets_[std::to_integer<size_t>(*value)]; }
+  static void prefetch(const std::byte* /*later*/, const std::byte* /*sooner*/) {}
 
   Label label(const std::byte* value) {
     Label& bucket = buckets_[std::to_integer<size_t>(*value)];
@@ -140,7 +148,12 @@ std::span<const Label> Palette::label_each(ByteView values, const LabelOf& label
   const auto labels = as_span_of<Label>(labels_.reserve_whole(values.size() / width_ * sizeof(Label)));
   by_item_size(width_, [&](auto width) {
     Labeller<width()> labeller{table_};
-    for (size_t at = 0; at < labels.size(); ++at) labels[at] = label_of(labeller, &values[at * width]);
+    constexpr size_t ahead = 16;
+    for (size_t at = 0; at < labels.size(); ++at) {
+      if (at + 2 * ahead < labels.size())
+        labeller.prefetch(&values[(at + 2 * ahead) * width], &values[(at + ahead) * width]);
+      labels[at] = label_of(labeller, &values[at * width]);
+    }
   });
   return labels;
 }

@@ -45,7 +45,8 @@ long double value_of(Dtype dtype, const Part& part) {
   return size == sizeof(double) ? read_as<double>(part) : read_as<long double>(part);
 }
 
-std::optional<Part> whole_part(Dtype dtype, long double value) {
+// As its low bytes.
+std::optional<uint64_t> whole_word(Dtype dtype, long double value) {
   const size_t bits = dtype.kind() == 'b' ? 1 : 8 * dtype.size();
   const uint64_t most = UINT64_MAX >> (64 - bits) >> (dtype.kind() == 'i' ? 1 : 0);
   const int64_t least = dtype.kind() == 'i' ? static_cast<int64_t>(~most) : 0;
@@ -53,10 +54,10 @@ std::optional<Part> whole_part(Dtype dtype, long double value) {
     return std::nullopt;
   if (value > INT64_MAX) {
     const auto large = static_cast<uint64_t>(value);
-    return static_cast<long double>(large) == value ? std::optional{part_of(large)} : std::nullopt;
+    return static_cast<long double>(large) == value ? std::optional{large} : std::nullopt;
   }
   const auto whole = static_cast<int64_t>(value);
-  return static_cast<long double>(whole) == value ? std::optional{part_of(whole)} : std::nullopt;
+  return static_cast<long double>(whole) == value ? std::optional{static_cast<uint64_t>(whole)} : std::nullopt;
 }
 
 std::optional<Part> float_part(Dtype dtype, long double value) {
@@ -97,9 +98,18 @@ std::optional<ItemBuffer> to_item(Dtype dtype, Scalar value) {
   const bool is_complex = dtype.kind() == 'c';
   if (!is_complex && value.imag != 0) return std::nullopt;
   ItemBuffer item{};
+  if (!is_complex && dtype.kind() != 'f') {
+    const auto word = whole_word(dtype, value.real);
+    if (!word) return std::nullopt;
+    const size_t unused_bits = 64 - 8 * dtype.size();
+    const uint64_t bits = *word << unused_bits;
+    const uint64_t stored = dtype.is_big_endian() ? __builtin_bswap64(bits) : bits >> unused_bits;
+    std::memcpy(item.data(), &stored, sizeof stored);
+    return item;
+  }
   for (size_t at = 0; at < dtype.size(); at += part_size(dtype)) {
     const long double number = at == 0 ? value.real : value.imag;
-    const auto part = is_complex || dtype.kind() == 'f' ? float_part(dtype, number) : whole_part(dtype, number);
+    const auto part = float_part(dtype, number);
     if (!part) return std::nullopt;
     copy_in_order(dtype, part->data(), &item[at]);
   }

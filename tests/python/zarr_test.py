@@ -66,6 +66,15 @@ def test_parts_are_read_and_written_as_with_the_default_codec(pipeline, dtype):
                 assert ours.nchunks_initialized == default.nchunks_initialized
 
 
+def test_the_memory_of_large_chunks_is_not_used_again_too_soon():
+    array = (np.arange(40 << 20) // 1_000_003).astype("u1").reshape(20, -1)
+    stored = store(array, (1, 2 << 20))
+    stored[::2, 5] = array[::2, 5] = 99
+    assert_same(stored[...], array)
+    view = streak._chunks.empty_chunk((2, 1 << 20), array.dtype)[1, 5:]
+    assert not any(np.shares_memory(view, streak._chunks.empty_chunk((2 << 20,), array.dtype)) for _ in range(3))
+
+
 def test_a_value_is_broadcast():
     stored = store(np.zeros((4, 4), "u1"), (4, 4))
     stored[:] = np.ones((1, 4))

@@ -14,7 +14,7 @@ from zarr.abc.codec import ArrayBytesCodec, ArrayBytesCodecPartialDecodeMixin, A
 from streak import _core
 from streak._arguments import memory_of
 from streak._bytes import compress
-from streak._chunks import ChunkOptions, check_chunk_size
+from streak._chunks import ChunkOptions, check_chunk_size, empty_chunk
 from streak._errors import ArgumentError
 from streak._frameworks import Shape, framework_of
 from streak._indexing import to_box
@@ -115,7 +115,7 @@ class Streak(ChunkOptions, ArrayBytesCodec, ArrayBytesCodecPartialDecodeMixin, A
     def _decode_sync(self, chunk: Buffer, spec: ArraySpec) -> NDBuffer:
         if _is_on_gpu(spec):
             return self._decode_on_gpu([(chunk, spec)])[0]
-        items = np.empty(spec.shape, _stored_dtype(spec))
+        items = empty_chunk(spec.shape, _stored_dtype(spec))
         blob = np.ascontiguousarray(chunk.as_numpy_array())
         check_chunk_size(_core.decompress_into(blob, memory_of(items), {"threads": 1}), items.nbytes)
         return spec.prototype.nd_buffer.from_numpy_array(items.astype(spec.dtype.to_native_dtype(), copy=False))

@@ -2,10 +2,10 @@
 
 import itertools
 import os
-import resource
 import subprocess
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -100,20 +100,22 @@ def beside_peers(corpus: Corpus) -> Iterator[Row]:
 
 def growth(corpus: Corpus) -> Iterator[Row]:
     """The scheduler runs in this process."""
-    page = resource.getpagesize()
     for tiles in ((2, 2, 2), (4, 4, 5)):
         x = tiled(corpus, "0", tiles, 128, True)
         with two_workers():
             for name, call in jobs(x, x).items():
                 time_taken = min(seconds(call) for _ in range(2))
-                resident = int(Path(f"/proc/{os.getpid()}/statm").read_text().split()[1]) * page
-                yield name, x.nchunks, time_taken, resident // MIB
+                tracemalloc.start()
+                call()
+                peak = tracemalloc.get_traced_memory()[1]
+                tracemalloc.stop()
+                yield name, x.nchunks, time_taken, peak / MIB
 
 
 def on_dask(corpus: Corpus) -> None:
     columns = ["job", "store", "s", "peer's s", "times"]
     print_table("8 GiB in Zarr, on two workers of 1 GiB (target: 5 times)", columns, beside_peers(corpus))
-    columns = ["job", "chunks", "s", "the scheduler's process, MiB"]
+    columns = ["job", "chunks", "s", "the scheduler's and the client's peak, MiB"]
     print_table("Ten times the chunks (target: at most 12 times as long)", columns, growth(corpus))
 
 
