@@ -127,7 +127,10 @@ void run_info(const Command& command, const Plan& plan, BatchStats& stats) {
   io::FileInfo total;
   for (const Task& task : plan.tasks) {
     stats.attempt(task, [&] {
-      if (lists_labels) return print_labels(command, task);
+      if (lists_labels) {
+        print_labels(command, task);
+        return;
+      }
       const io::FileInfo file = print_info(command, task);
       // A few files may state more than 2^64 bytes.
       total.plain_size += std::min(file.plain_size, UINT64_MAX - total.plain_size);

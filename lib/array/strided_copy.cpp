@@ -55,44 +55,60 @@ struct Square {
   }
 };
 
-// With one size that is known, so that it takes no call.
-template <size_t Usual>
-void copy_row(const std::byte* from, size_t size, std::byte* to) {
-  size == Usual ? std::memcpy(to, from, Usual) : std::memcpy(to, from, size);
-}
-
-// `across` is contiguous in the input, and `down` in the output. Steps that are powers of two would put all rows in one
-// set of the cache, so a block is turned where its rows are close, and whole rows are copied in and out.
+// Steps that are powers of two would put all rows in one set of the cache. So a block is turned where its rows are
+// close, and whole rows are copied in and out.
 template <class Item>
-[[gnu::flatten]] void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
-  constexpr size_t size = sizeof(Item);
-  constexpr size_t side = Square<Item>::side;
-  constexpr size_t block_length = size == 1 ? 128 : 64;
-  constexpr size_t pitch = (block_length + side) * size;
-  std::array<std::byte, block_length * pitch> block;
-  std::array<std::byte, side * pitch> turned;
-  for (size_t left = 0; left < across.count; left += block_length) {
-    for (size_t top = 0; top < down.count; top += block_length) {
-      const size_t rows = std::min(block_length, down.count - top);
-      const size_t columns = std::min(block_length, across.count - left);
-      for (size_t row = 0; row < rows; ++row) {
-        copy_row<block_length * size>(from + static_cast<int64_t>(top + row) * down.from_step + left * size,
-                                      columns * size, &block[row * pitch]);
-      }
-      const auto place = [&](size_t column, size_t row) {
-        return to + static_cast<int64_t>(left + column) * across.to_step + (top + row) * size;
-      };
-      for (size_t column = 0; column < columns; column += side) {
-        size_t row = 0;
-        for (; row + side <= rows && column + side <= columns; row += side)
-          Square<Item>::transpose(&block[row * pitch + column * size], &turned[row * size], pitch);
-        for (size_t at = 0; at < side && row > 0; ++at)
-          copy_row<block_length * size>(&turned[at * pitch], row * size, place(column + at, 0));
-        for (; row < rows; ++row) {
-          for (size_t at = column; at < std::min(column + side, columns); ++at)
-            std::memcpy(place(at, row), &block[row * pitch + at * size], size);
-        }
-      }
+class Block {
+ public:
+  static constexpr size_t length = sizeof(Item) == 1 ? 128 : 64;
+
+  [[gnu::flatten]] void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
+    for (size_t row = 0; row < down.count; ++row)
+      copy_row(from + static_cast<int64_t>(row) * down.from_step, across.count, &rows_[row * pitch]);
+    for (size_t column = 0; column < across.count; column += side) {
+      const size_t columns = std::min(side, across.count - column);
+      turn_strip(column, columns, down.count);
+      for (size_t at = 0; at < columns; ++at)
+        copy_row(&strip_[at * pitch], down.count, to + static_cast<int64_t>(column + at) * across.to_step);
+    }
+  }
+
+ private:
+  static constexpr size_t size = sizeof(Item);
+  static constexpr size_t side = Square<Item>::side;
+  static constexpr size_t pitch = (length + side) * size;
+
+  // The usual length takes no call.
+  static void copy_row(const std::byte* from, size_t items, std::byte* to) {
+    items == length ? std::memcpy(to, from, length * size) : std::memcpy(to, from, items * size);
+  }
+
+  void turn_strip(size_t column, size_t columns, size_t rows) {
+    size_t row = 0;
+    for (; row + side <= rows && columns == side; row += side)
+      Square<Item>::transpose(&rows_[row * pitch + column * size], &strip_[row * size], pitch);
+    for (; row < rows; ++row) {
+      for (size_t at = 0; at < columns; ++at)
+        std::memcpy(&strip_[at * pitch + row * size], &rows_[row * pitch + (column + at) * size], size);
+    }
+  }
+
+  std::array<std::byte, length * pitch> rows_;
+  std::array<std::byte, side * pitch> strip_;  // Some of their columns, as rows.
+};
+
+// `across` is contiguous in the input, and `down` in the output.
+template <class Item>
+void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis down) {
+  Block<Item> block;
+  const auto part = [](CopyAxis axis, int64_t first) {
+    axis.count = std::min(Block<Item>::length, axis.count - static_cast<uint64_t>(first));
+    return axis;
+  };
+  for (int64_t left = 0; std::cmp_less(left, across.count); left += int64_t{Block<Item>::length}) {
+    for (int64_t top = 0; std::cmp_less(top, down.count); top += int64_t{Block<Item>::length}) {
+      block.transpose(from + left * across.from_step + top * down.from_step,
+                      to + left * across.to_step + top * down.to_step, part(across, left), part(down, top));
     }
   }
 }
@@ -106,12 +122,17 @@ void gather_items(const std::byte* __restrict from, int64_t given_step, size_t c
 }
 
 template <class Item>
-void gather_items(const std::byte* from, int64_t step, size_t count, std::byte* to) {
+void gather_by_step(const std::byte* from, int64_t step, size_t count, std::byte* to) {
   constexpr int64_t size = sizeof(Item);
-  if (step == 2 * size) return gather_items<Item, 2>(from, step, count, to);
-  if (step == 4 * size) return gather_items<Item, 4>(from, step, count, to);
-  if (step == -size) return gather_items<Item, -1>(from, step, count, to);
-  gather_items<Item, 0>(from, step, count, to);
+  if (step == 2 * size) {
+    gather_items<Item, 2>(from, step, count, to);
+  } else if (step == 4 * size) {
+    gather_items<Item, 4>(from, step, count, to);
+  } else if (step == -size) {
+    gather_items<Item, -1>(from, step, count, to);
+  } else {
+    gather_items<Item, 0>(from, step, count, to);
+  }
 }
 
 template <class Item>
@@ -144,11 +165,13 @@ void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector
 }
 
 void gather(const std::byte* from, int64_t step, size_t size, size_t count, std::byte* to) {
-  if (size == 1) return gather_items<uint8_t>(from, step, count, to);
-  if (size == 2) return gather_items<uint16_t>(from, step, count, to);
-  if (size == 4) return gather_items<uint32_t>(from, step, count, to);
-  if (size == 8) return gather_items<uint64_t>(from, step, count, to);
-  for (size_t at = 0; at < count; ++at) std::memcpy(to + at * size, from + static_cast<int64_t>(at) * step, size);
+  if (size <= sizeof(uint64_t) && std::has_single_bit(size)) {
+    constexpr std::array by_size{gather_by_step<uint8_t>, gather_by_step<uint16_t>, gather_by_step<uint32_t>,
+                                 gather_by_step<uint64_t>};
+    by_size.at(static_cast<size_t>(std::countr_zero(size)))(from, step, count, to);
+  } else {
+    for (size_t at = 0; at < count; ++at) std::memcpy(to + at * size, from + static_cast<int64_t>(at) * step, size);
+  }
 }
 
 }  // namespace streak::array

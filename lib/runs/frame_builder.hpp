@@ -44,8 +44,10 @@ class FrameBuilder {
     const bool is_usual = count - 1 < UINT32_MAX && open_count_ - 1 < UINT32_MAX && plain_size_ < max_plain_bytes / 2 &&
                           run_count_ - 1 < most_runs - 1 && open_.size + size <= frame_size_;
     const auto open = load_word<Item>(open_value_.data());
-    if (!is_usual || value == open) [[unlikely]]
-      return add_run(reinterpret_cast<const std::byte*>(&value), count);
+    if (!is_usual || value == open) [[unlikely]] {
+      add_run(reinterpret_cast<const std::byte*>(&value), count);
+      return;
+    }
     std::memcpy(&runs_.values[run_count_ * sizeof value], &open, sizeof value);
     runs_.lengths[run_count_++] = static_cast<uint32_t>(std::exchange(open_count_, count));
     open_.size += size;

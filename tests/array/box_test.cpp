@@ -53,12 +53,26 @@ TEST_CASE("items of each size change their order, in blocks that are whole or no
   Random random{1};
   for (const char* name : {"u1", "u2", "u4", "u8"}) {
     const PlainArray plain{
-        Dtype{name}, {75, 2, 131}, Order::c, random.bytes(size_t{75} * 2 * 131 * Dtype{name}.size())};
+        Dtype{name}, {149, 2, 131}, Order::c, random.bytes(size_t{149} * 2 * 131 * Dtype{name}.size())};
     require_reads({plain.items, plain.dtype, plain.shape}, plain, {}, Order::fortran);
   }
 }
 
-TEST_CASE("so do those of slices that lie many frames apart") {
+TEST_CASE("items are picked at any step along the fastest axis") {
+  Random random{1};
+  for (const char* name : {"u1", "u2", "u4", "u8", "c16"}) {
+    const Dtype dtype{name};
+    const PlainArray plain{
+        dtype, {2, 20'000}, Order::c, random_runs(random, {.size = 40'000 * dtype.size(), .width = dtype.size()})};
+    const Array array{plain.items, dtype, plain.shape, plain.order, {.frame_size = 50'000}};
+    for (const int64_t step : {2, 3, 4, 32, 33, -1, -2, -5}) {
+      const auto count = static_cast<uint64_t>(19'990 / std::abs(step));
+      require_reads(array, plain, {{0, 2}, {step > 0 ? 1U : 19'999U, count, step}}, Order::c);
+    }
+  }
+}
+
+TEST_CASE("items of slices that lie many frames apart change their order too") {
   const Indices shape{40, 4096, 4096};
   const Data start = make_npy_header(Dtype{"u1"}, shape);
   const auto frame = [&](size_t number) {
@@ -96,8 +110,9 @@ TEST_CASE("crops read each frame once, with no cache, and from slices that are s
       const PlainArray plain{Dtype{"u1"}, shape, order, items};
       const Data encoded = encode(items, {.level = 0, .frame_size = 1'000'000});
       WatchedSource source{encoded};
-      std::vector<int64_t> corners;
-      for (size_t at = 0; at < 90; ++at) corners.push_back(static_cast<int64_t>(random.between(0, shape[at % 3])) - 3);
+      std::vector<int64_t> corners(90);
+      for (size_t at = 0; at < corners.size(); ++at)
+        corners[at] = static_cast<int64_t>(random.between(0, shape[at % 3])) - 3;
       const Data expected = plain.crops(corners, {70, 5, 70}, Data(1));
       Data out(expected.size(), std::byte{1});
       Array{Reader{source}, plain.dtype, shape, order}.crops(corners, {70, 5, 70}, out);

@@ -31,7 +31,7 @@ def test_the_page_on_dask():
 
 
 EXAMPLES = {
-    "numpy": ["like=", "Archive", "bounding_boxes"],
+    "numpy": ["like=", "Archive", "entries", "bounding_boxes"],
     "torch": ["DataLoader"],
     "h5py": ["h5py"],
     "nibabel": ["nibabel"],

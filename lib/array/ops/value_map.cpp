@@ -66,7 +66,7 @@ class NewItems {
 
 // A map that takes one value at a time.
 template <class NewValue>
-ValueMap by_value(Dtype from, ArraySpec result, NewValue new_value) {
+ValueMap by_value(Dtype from, ArraySpec result, const NewValue& new_value) {
   const Dtype to = result.dtype;
   return {std::move(result), [=](ByteView values, std::span<std::byte> items) {
             for (size_t at = 0; at < values.size() / from.size(); ++at) {

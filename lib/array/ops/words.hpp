@@ -96,7 +96,7 @@ constexpr uint64_t canonical(uint64_t word, Dtype dtype) {
 // A number that sorts as the value does, and how many of its low bits count.
 constexpr uint64_t sort_key(uint64_t word, Dtype dtype) {
   if (dtype.kind() == 'f') return (word & sign_bit) != 0 ? ~word : word | sign_bit;
-  return dtype.kind() == 'i' ? word + (uint64_t{1} << (8 * dtype.size() - 1)) : word;
+  return dtype.kind() == 'i' ? word + (uint64_t{1} << (8 * dtype.size() - 1) % 64) : word;
 }
 constexpr int sort_key_bits(Dtype dtype) { return dtype.kind() == 'f' ? 64 : static_cast<int>(8 * dtype.size()); }
 
