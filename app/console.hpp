@@ -26,9 +26,10 @@ void warn(const Command& command, std::string_view input, std::string_view text)
 
 // "streak: SUBJECT: cause"
 void report_failure(const std::exception& failure, std::string_view subject = {});
+// The cause alone.
+std::string cause_of(const std::exception& failure);
 
 // An input's name as messages show it.
-std::string cause_of(const std::exception& failure);
 std::string display_name(std::string_view input);
 
 // "512 B", "1.25 MiB"

@@ -119,12 +119,7 @@ void BoxReader::read_scaled(const std::vector<Slice>& box, std::byte* out, const
   read_items(box, items.data(), strides);
   to_values(spec, items, values);
   if (values.data() == out) return;
-  std::vector<CopyAxis> axes;
-  for (const size_t axis : axes_) {
-    const auto bytes = static_cast<int64_t>(width);
-    if (shape[axis] > 1) axes.push_back({shape[axis], strides[axis] * bytes, out_strides[axis] * bytes});
-  }
-  strided_copy(values.data(), out, width, std::move(axes));
+  strided_copy(values.data(), out, width, copy_axes(shape, strides, out_strides, width));
 }
 
 void BoxReader::read_items(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
@@ -219,12 +214,10 @@ void BoxReader::read_across_frames(uint64_t offset, std::span<std::byte> out) {
     array_->read(offset, out);
     return;
   }
-  for (size_t done = 0; done < out.size();) {
-    use_frame_at(offset + done);
-    const size_t size = std::min<uint64_t>(out.size() - done, frame_->end() - offset - done);
-    frame_->read({offset + done, size}, out.subspan(done, size));
-    done += size;
-  }
+  read_frames(offset, out, [this](uint64_t at) {
+    use_frame_at(at);
+    return frame_.get();
+  });
 }
 
 void BoxReader::use_frame_at(uint64_t offset) {

@@ -102,17 +102,6 @@ void read_in_stored_order(const StoredArray& array, CropParts& parts, size_t cou
   }
 }
 
-std::vector<CopyAxis> from_fortran_order(const Shape& shape, size_t item_size) {
-  const auto width = static_cast<int64_t>(item_size);
-  const std::vector<int64_t> from = strides_of(shape, Order::fortran);
-  const std::vector<int64_t> to = strides_of(shape, Order::c);
-  std::vector<CopyAxis> axes;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1) axes.push_back({shape[axis], from[axis] * width, to[axis] * width});
-  }
-  return axes;
-}
-
 }  // namespace
 
 void read_crops(const StoredArray& array, std::span<const int64_t> corners, const Shape& shape,
@@ -124,7 +113,8 @@ void read_crops(const StoredArray& array, std::span<const int64_t> corners, cons
 
   // A crop that must be transposed first goes to the next one's place, and the last to memory of its own.
   const size_t size = out.size() / count;
-  const std::vector<CopyAxis> axes = from_fortran_order(shape, dtype.size());
+  const std::vector<CopyAxis> axes =
+      copy_axes(shape, strides_of(shape, Order::fortran), strides_of(shape, Order::c), dtype.size());
   const size_t shift = array.spec.order == Order::fortran && axes.size() > 1 ? 1 : 0;
   Buffer buffer;
   std::byte* const last = shift > 0 ? buffer.reserve_whole(size).data() : nullptr;

@@ -8,12 +8,7 @@ SequentialItems::SequentialItems(const std::function<RunSourcePtr(pipeline::Pass
     : options_{options}, pass_{options}, source_{open(pass_)} {}
 
 void SequentialItems::read(uint64_t offset, std::span<std::byte> out) {
-  for (size_t done = 0; done < out.size();) {
-    const auto frame = frame_at(offset + done);
-    const size_t size = std::min<uint64_t>(out.size() - done, frame->end() - offset - done);
-    frame->read({offset + done, size}, out.subspan(done, size));
-    done += size;
-  }
+  read_frames(offset, out, [this](uint64_t at) { return frame_at(at); });
 }
 
 std::shared_ptr<const IndexedFrame> SequentialItems::frame_at(uint64_t offset) {

@@ -154,6 +154,16 @@ void copy_items(const std::byte* from, std::byte* to, std::vector<CopyAxis>& axe
 
 }  // namespace
 
+std::vector<CopyAxis> copy_axes(std::span<const uint64_t> shape, std::span<const int64_t> from_strides,
+                                std::span<const int64_t> to_strides, size_t item_size) {
+  const auto width = static_cast<int64_t>(item_size);
+  std::vector<CopyAxis> axes;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) axes.push_back({shape[axis], from_strides[axis] * width, to_strides[axis] * width});
+  }
+  return axes;
+}
+
 void strided_copy(const std::byte* from, std::byte* to, size_t size, std::vector<CopyAxis> axes) {
   std::ranges::sort(axes, std::greater{}, [](const CopyAxis& axis) { return std::abs(axis.to_step); });
   if (size <= sizeof(uint64_t) && std::has_single_bit(size)) {

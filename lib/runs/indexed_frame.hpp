@@ -49,4 +49,15 @@ class IndexedFrame {
   int shift_ = 0;
 };
 
+// Fills `out` from as many frames as it takes. frame_at(offset) points to the one that holds an offset.
+template <class FrameAt>
+void read_frames(uint64_t offset, std::span<std::byte> out, const FrameAt& frame_at) {
+  for (size_t done = 0; done < out.size();) {
+    const auto frame = frame_at(offset + done);
+    const size_t size = std::min<uint64_t>(out.size() - done, frame->end() - offset - done);
+    frame->read({offset + done, size}, out.subspan(done, size));
+    done += size;
+  }
+}
+
 }  // namespace streak

@@ -68,16 +68,13 @@ class TransposedItems final : public RunSource {
     if (!slabs_.next()) return std::nullopt;
     const auto width = static_cast<int64_t>(spec.dtype.size());
     const auto from = strides_of(spec.shape, spec.order == Order::c ? Order::fortran : Order::c);
-    const auto to = strides_of(shape_of(slabs_.box()), spec.order);
+    const Shape shape = shape_of(slabs_.box());
     const std::byte* first = items_.reserve(spec.items_size()).data();
-    std::vector<CopyAxis> axes;
-    for (size_t axis = 0; const Slice& slice : slabs_.box()) {
-      first += static_cast<int64_t>(slice.start) * from[axis] * width;
-      if (slice.count > 1) axes.push_back({slice.count, from[axis] * width, to[axis] * width});
-      ++axis;
-    }
+    for (size_t axis = 0; const Slice& slice : slabs_.box())
+      first += static_cast<int64_t>(slice.start) * from[axis++] * width;
     const auto slab = slab_.reserve(slabs_.size());
-    strided_copy(first, slab.data(), spec.dtype.size(), std::move(axes));
+    strided_copy(first, slab.data(), spec.dtype.size(),
+                 copy_axes(shape, from, strides_of(shape, spec.order), spec.dtype.size()));
     return Bytes{slab};
   }
 

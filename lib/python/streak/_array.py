@@ -325,13 +325,13 @@ class Array:
         """Each label's mean index along each axis, as (n, ndim)."""
         with naming(self._stored.name):
             centroids = np.frombuffer(self._located.centroids(), np.float64)
-        return centroids.reshape(-1 if centroids.size else self.size, self.ndim).copy()
+        return centroids.reshape(len(self.counts()), self.ndim).copy()
 
     def bounding_boxes(self) -> NDArray[np.int64]:
         """Each label's start and stop along each axis, as (n, ndim, 2)."""
         with naming(self._stored.name):
             boxes = np.frombuffer(self._located.bounding_boxes(), np.int64)
-        return boxes.reshape(-1 if boxes.size else self.size, self.ndim, 2).copy()
+        return boxes.reshape(len(self.counts()), self.ndim, 2).copy()
 
     def locate(self, label: Any, k: int) -> tuple[int, ...]:
         """The indices of a label's k-th item, from 0 in the stored order: to sample by class."""
