@@ -9,6 +9,7 @@
 #include "console.hpp"
 #include "support/scheduler.hpp"
 #include "transcode.hpp"
+#include "support/processors.hpp"
 
 namespace streak::app {
 namespace {
@@ -52,7 +53,7 @@ class Batch final : Job {
   void run() {
     if (command_->writes_archive()) open_archive_output();
     if (plan_->tasks.size() > 1 && (!command_->output || shared_.archive)) {
-      threads_ = command_->options.threads != 0 ? command_->options.threads : usable_processors();
+      threads_ = resolve_threads(command_->options.threads);
     }
     if (ThreadPool pool; threads_ > 1) {
       streak::run(*this, pool);

@@ -10,7 +10,7 @@
 #include "files.hpp"
 #include "io/sink.hpp"
 #include "json.hpp"
-#include "support/thread_pool.hpp"
+#include "support/processors.hpp"
 
 #if STREAK_HAS_CUDA
 #include <streak/cuda.hpp>
@@ -73,7 +73,7 @@ BenchResult measure_on_device(ByteView plain, const Options& options) {
   cudart::copy_and_wait(memory, plain.data(), plain.size(), nullptr);
   CudaContext context;
   std::vector<std::byte> encoded = context.encode(memory, plain.size(), options);
-  const size_t threads = options.threads != 0 ? options.threads : usable_processors();
+  const size_t threads = resolve_threads(options.threads);
   BenchResult result{.level = options.level,
                      .report = {.plain_size = plain.size(),
                                 .encoded_size = encoded.size(),

@@ -14,6 +14,7 @@
 #include "spec/scalar.hpp"
 #include "support/scheduler.hpp"
 #include "support/text.hpp"
+#include "support/processors.hpp"
 
 namespace streak::app {
 namespace {
@@ -202,7 +203,7 @@ class Comparison final : Job {
   BatchStats* stats_;
   Progress progress_;
   Printer printer_;
-  size_t threads_ = command_->options.threads != 0 ? command_->options.threads : usable_processors();
+  size_t threads_ = resolve_threads(command_->options.threads);
   std::vector<Slot> slots_{1};
   size_t taken_ = 0;
   std::map<Scalar, Mean, ScalarLess> by_label_;

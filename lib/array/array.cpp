@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "array/box.hpp"
 #include "array/crops.hpp"
 #include "array/locate.hpp"
@@ -28,6 +30,7 @@ class Array::State {
   StoredArray stored;
   array::Statistics statistics{[this](Detail detail) { return count_labels(stored, detail); }};
   Lazy<array::Locator> locator;
+  std::atomic_flag has_located;
 };
 
 namespace {
@@ -136,6 +139,11 @@ const std::vector<uint64_t>& Array::bounding_boxes() const {
 
 std::vector<uint64_t> Array::locate(Scalar label, uint64_t k) const {
   const StoredArray& stored = state_->stored;
+  // One item is found sooner by a search from the start. The locator takes two passes, and pays from the second call on.
+  if (stored.spec.tolerance == 0 && !state_->has_located.test_and_set()) {
+    if (const auto item = array::find_item(stored, 0, as_stored(dtype(), label).value_or(label), k))
+      return array::indices_of(stored.spec, *item);
+  }
   const size_t rank = state_->statistics.rank_to_locate(stored.spec, label, k);
   const array::Locator& locator = state_->locator.get([&] { return array::Locator{stored, labels()}; });
   return array::indices_of(stored.spec, locator.find(rank, k));

@@ -3,6 +3,8 @@
 #include "array/box_reader.hpp"
 #include "spec/values.hpp"
 #include "support/error.hpp"
+#include "support/processors.hpp"
+#include "support/thread_pool.hpp"
 
 namespace streak::array {
 namespace {
@@ -21,6 +23,42 @@ void check_output_size(const ArraySpec& spec, const Shape& shape, size_t out_siz
   if (size == out_size) return;
   fail(size > out_size ? ErrorCode::buffer_too_small : ErrorCode::invalid_argument,
        "the output has {} bytes, but the shape {} of {} takes {}", out_size, shape_text(shape), dtype.str(), size);
+}
+
+// Splits the box along its slowest axis, into parts of a few frames each. False, with nothing done, unless that pays.
+bool read_on_threads(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out,
+                     const std::vector<int64_t>& out_strides) {
+  constexpr uint64_t part_bytes = 2 * default_frame_size;
+  const ArraySpec& spec = array.spec;
+  if (!array.input || array.options().threads == 1 || out.empty() || spec.items_size() <= part_bytes) return false;
+  if (row_bytes(spec, box) >= default_frame_size) return false;  // The pipeline's threads decode such rows.
+  const std::vector<int64_t> strides = strides_of(spec.shape, spec.order);
+  size_t slowest = 0;
+  uint64_t middle = 0;
+  for (const size_t axis : spec.axes_by_speed()) {
+    const auto [start, count, step] = box[axis];
+    if (count > 1) slowest = axis;
+    middle += (start + count / 2 * static_cast<uint64_t>(step)) * static_cast<uint64_t>(strides[axis]);
+  }
+  const Slice whole = box[slowest];
+  if (whole.count == 1) return false;
+  const uint64_t pitch = static_cast<uint64_t>(std::abs(whole.step * strides[slowest])) * spec.dtype.size();
+  const uint64_t part_length = divide_up(part_bytes, pitch);
+  const uint64_t parts = divide_up(whole.count, part_length);
+  // A small box comes from the cache in less time than a thread takes to start.
+  if (parts == 1 || (out.size() < part_bytes && array.input->is_cached(spec.header_size + middle * spec.dtype.size())))
+    return false;
+
+  const size_t threads = std::min({parts, resolve_threads(array.options().threads), max_threads});
+  const uint64_t out_pitch = out.size() / whole.count;
+  ThreadPool{}.for_each(parts, threads, [&](size_t number, size_t thread) {
+    const uint64_t first = number * part_length;
+    std::vector<Slice> part = box;
+    part[slowest].start += first * static_cast<uint64_t>(whole.step);
+    part[slowest].count = std::min(part_length, whole.count - first);
+    BoxReader{array, thread != 0}.read(part, &out[first * out_pitch], out_strides);
+  });
+  return true;
 }
 
 }  // namespace
@@ -66,9 +104,21 @@ Shape shape_of(const std::vector<Slice>& box) {
   return shape;
 }
 
+uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box) {
+  uint64_t size = whole.dtype.size();
+  for (const size_t axis : whole.axes_by_speed()) {
+    if (box[axis].step != 1 && box[axis].count > 1) break;
+    size *= box[axis].count;
+    if (box[axis].count < whole.shape[axis]) break;
+  }
+  return size;
+}
+
 void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out, Order order) {
   const std::vector<Slice> whole = whole_box(array.spec, box, out.size());
-  BoxReader{array}.read(whole, out.data(), strides_of(shape_of(whole), order));
+  const std::vector<int64_t> strides = strides_of(shape_of(whole), order);
+  if (order != array.spec.order || !read_on_threads(array, whole, out, strides))
+    BoxReader{array}.read(whole, out.data(), strides);
 }
 
 }  // namespace streak::array

@@ -15,6 +15,8 @@ std::vector<Slice> whole_box(const ArraySpec& spec, const std::vector<Slice>& bo
 size_t count_crops(const ArraySpec& spec, std::span<const int64_t> corners, const Shape& shape, size_t out_size);
 
 Shape shape_of(const std::vector<Slice>& box);
+// The size of the box's pieces that are contiguous in the array.
+uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box);
 
 // As Array::read.
 void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out, Order order);

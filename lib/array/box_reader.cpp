@@ -61,11 +61,12 @@ struct BoxReader::Copy {
     return part;
   }
 
-  // Halves of the longest axis make the best tiles. But both may use the same frames, so those must first be few enough
-  // for the cache.
+  // The best tiles keep long rows at both ends of the copy. But both halves may use the same frames, so those must first
+  // be few enough for the cache.
   size_t axis_to_halve() const {
     constexpr uint64_t most_frames = 16;
     constexpr uint64_t worth_transposing = 8;
+    constexpr uint64_t long_enough = 128;
     uint64_t pieces = 1;
     uint64_t span = row_size;
     size_t slow = 0;
@@ -80,7 +81,13 @@ struct BoxReader::Copy {
       if (count > (is_best_good ? worth_transposing : 1)) slow = axis;
     }
     if (pieces * divide_up(span, default_frame_size) > most_frames) return slow;
-    return static_cast<size_t>(std::ranges::max_element(axes, {}, &CopyAxis::count) - axes.begin());
+    const auto out_step = [](const CopyAxis& axis) { return axis.count > 1 ? std::abs(axis.to_step) : INT64_MAX; };
+    const auto fastest_out = std::ranges::min_element(axes, {}, out_step);
+    const auto preference = [&](const CopyAxis& axis) {
+      const bool is_contiguous = &axis == axes.data() || &axis == &*fastest_out;
+      return std::pair{axis.count > (is_contiguous ? long_enough : 1), axis.count};
+    };
+    return static_cast<size_t>(std::ranges::max_element(axes, {}, preference) - axes.begin());
   }
 
   uint64_t from;
@@ -89,8 +96,8 @@ struct BoxReader::Copy {
   std::vector<CopyAxis> axes = {};  // In the stored order, the fastest first.
 };
 
-BoxReader::BoxReader(const StoredArray& array)
-    : array_{&array}, axes_{array.spec.axes_by_speed()}, strides_{strides_of(array.spec.shape, array.spec.order)} {}
+BoxReader::BoxReader(const StoredArray& array, bool is_helper)
+    : array_{&array}, is_helper_{is_helper}, axes_{array.spec.axes_by_speed()}, strides_{strides_of(array.spec.shape, array.spec.order)} {}
 
 // NOLINTBEGIN(misc-no-recursion): by axes, or by halves.
 void BoxReader::read(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
@@ -176,7 +183,7 @@ void BoxReader::read_packed(uint64_t from, size_t row_size, std::span<const Copy
 
 void BoxReader::read_rows(Rows rows, std::span<std::byte> out) {
   while (rows.count > 0) {
-    if (const auto poll = array_->options().poll) poll();
+    if (const auto poll = array_->options().poll; poll != nullptr && !is_helper_) poll();
     const size_t within = rows.size >= default_frame_size ? 0 : count_within_frame(rows);
     if (within > 0) {
       read_in_frame({rows.offset, rows.size, within, rows.pitch}, out);
@@ -197,7 +204,7 @@ void BoxReader::read_in_frame(const Rows& rows, std::span<std::byte> out) {
     return;
   }
   // With room past its end, a piece is expanded in whole blocks.
-  const auto piece = gathered_.reserve(gathered_bytes + 2 * most_gathered_pitch + 64);
+  const auto piece = gathered_.reserve(gathered_bytes + 2 * most_gathered_pitch + IndexedFrame::block_bytes);
   for (size_t done = 0; done < rows.count;) {
     const size_t count = std::min(rows.count - done, gathered_bytes / pitch);
     const size_t span = (count - 1) * pitch;
@@ -210,7 +217,7 @@ void BoxReader::read_in_frame(const Rows& rows, std::span<std::byte> out) {
 }
 
 void BoxReader::read_across_frames(uint64_t offset, std::span<std::byte> out) {
-  if (!holds_frames_) {
+  if (!holds_frames_ && !is_helper_) {
     array_->read(offset, out);
     return;
   }

@@ -10,8 +10,8 @@ namespace streak::array {
 
 class BoxReader {
  public:
-  // The array must outlive it.
-  explicit BoxReader(const StoredArray& array);
+  // The array must outlive it. A helper works for another thread, so it neither polls nor starts threads of its own.
+  explicit BoxReader(const StoredArray& array, bool is_helper = false);
 
   // The box has a slice for each axis, and `out_strides` are in items.
   void read(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides);
@@ -34,6 +34,7 @@ class BoxReader {
   size_t count_within_frame(const Rows& rows);
 
   const StoredArray* array_;
+  bool is_helper_;
   std::vector<size_t> axes_;
   std::vector<int64_t> strides_;
   std::shared_ptr<const IndexedFrame> frame_;  // The last that was used.

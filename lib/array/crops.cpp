@@ -10,7 +10,7 @@
 namespace streak::array {
 namespace {
 
-// Cuts crops into parts that each lie within a frame's length of the array. Read in the order of their offsets, the
+// Cuts crops into parts that each lie within a short stretch of the array. Read in the order of their offsets, the
 // parts of all crops then need only a few frames at a time.
 class CropParts {
  public:
@@ -22,9 +22,11 @@ class CropParts {
         axes_{spec.axes_by_speed()},
         strides_{strides_of(spec.shape, spec.order)},
         box_(shape_.size()) {
+    // In Fortran order the slowest axis is the crops' fastest, and their rows should be long.
+    const uint64_t stretch = (spec.order == Order::fortran ? 16 : 1) * default_frame_size;
     for (const int64_t stride : strides_) {
       const uint64_t bytes = std::max<uint64_t>(static_cast<uint64_t>(stride) * spec.dtype.size(), 1);
-      part_shape_.push_back(std::max<uint64_t>(default_frame_size / bytes, 1));
+      part_shape_.push_back(std::max<uint64_t>(stretch / bytes, 1));
     }
   }
 
@@ -80,9 +82,8 @@ class CropParts {
   std::vector<Slice> box_;
 };
 
-// Reads each crop to place_of(crop), in the array's own order.
 void read_in_stored_order(const StoredArray& array, CropParts& parts, size_t count, const Shape& shape,
-                          const std::function<std::byte*(size_t crop)>& place_of) {
+                          std::span<std::byte> out) {
   using Part = std::tuple<uint64_t, size_t, uint64_t>;  // Its offset, its crop, and its number in that.
   std::priority_queue<Part, std::vector<Part>, std::greater<>> next_parts;
   const auto add = [&](size_t crop, uint64_t number) {
@@ -90,14 +91,14 @@ void read_in_stored_order(const StoredArray& array, CropParts& parts, size_t cou
   };
   for (size_t crop = 0; crop < count; ++crop) add(crop, 0);
 
-  const std::vector<int64_t> strides = strides_of(shape, array.spec.order);
+  const std::vector<int64_t> strides = strides_of(shape, Order::c);
   const size_t width = value_dtype(array.spec).size();
   for (BoxReader reader{array}; !next_parts.empty();) {
     const auto [offset, crop, number] = next_parts.top();
     next_parts.pop();
     parts.select(crop, number);
     reader.hold_frames_from(offset);
-    reader.read(parts.box(), place_of(crop) + parts.place(strides) * width, strides);
+    reader.read(parts.box(), &out[out.size() / count * crop + parts.place(strides) * width], strides);
     add(crop, number + 1);
   }
 }
@@ -111,24 +112,12 @@ void read_crops(const StoredArray& array, std::span<const int64_t> corners, cons
   const ItemBuffer outside = to_item_or_throw(dtype, fill);
   if (out.empty()) return;
 
-  // A crop that must be transposed first goes to the next one's place, and the last to memory of its own.
   const size_t size = out.size() / count;
-  const std::vector<CopyAxis> axes =
-      copy_axes(shape, strides_of(shape, Order::fortran), strides_of(shape, Order::c), dtype.size());
-  const size_t shift = array.spec.order == Order::fortran && axes.size() > 1 ? 1 : 0;
-  Buffer buffer;
-  std::byte* const last = shift > 0 ? buffer.reserve_whole(size).data() : nullptr;
-  const auto place_of = [&](size_t crop) { return crop + shift < count ? &out[(crop + shift) * size] : last; };
-
   CropParts parts{array.spec, corners, shape};
   for (size_t crop = 0; crop < count; ++crop) {
-    if (parts.is_padded(crop)) repeat_into({place_of(crop), size}, ByteView{outside}.first(dtype.size()));
+    if (parts.is_padded(crop)) repeat_into(out.subspan(crop * size, size), ByteView{outside}.first(dtype.size()));
   }
-  read_in_stored_order(array, parts, count, shape, place_of);
-  for (size_t crop = 0; crop < count && shift > 0; ++crop) {
-    if (const auto poll = array.options().poll) poll();
-    strided_copy(place_of(crop), &out[crop * size], dtype.size(), axes);
-  }
+  read_in_stored_order(array, parts, count, shape, out);
 }
 
 }  // namespace streak::array

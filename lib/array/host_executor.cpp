@@ -1,11 +1,11 @@
 #include "array/host_executor.hpp"
 
-#include <atomic>
 #include <numeric>
 
 #include "array/ops/convert_items.hpp"
 #include "array/run_lists.hpp"
 #include "array/stored_array.hpp"
+#include "support/processors.hpp"
 
 namespace streak::array {
 
@@ -53,27 +53,11 @@ size_t Executor<Array>::threads_for(size_t count) {
 }
 
 void Executor<Array>::run(size_t count, size_t threads, const std::function<void(WorkRange, size_t)>& work) {
-  std::atomic<size_t> next = 0;
-  std::atomic<size_t> helpers = 0;
-  std::vector<std::exception_ptr> failures(threads);
-  const auto serve = [&](size_t thread) {
-    try {
-      for (size_t first = 0; (first = next.fetch_add(range_length)) < count;) {
-        if (options_.poll != nullptr && std::this_thread::get_id() == caller_) options_.poll();
-        work({first, std::min(first + range_length, count), threads == 1}, thread);
-      }
-    } catch (...) {
-      failures[thread] = std::current_exception();
-      next = count;
-    }
-  };
-  const std::function<void()> help = [&] { serve(++helpers); };
-  if (threads > 1) pool_.submit(threads - 1, help);
-  serve(0);
-  if (threads > 1) pool_.wait();
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+  pool_.for_each(divide_up(count, range_length), threads, [&](size_t range, size_t thread) {
+    if (options_.poll != nullptr && std::this_thread::get_id() == caller_) options_.poll();
+    const size_t first = range * range_length;
+    work({first, std::min(first + range_length, count), threads == 1}, thread);
+  });
 }
 
 }  // namespace streak::array

@@ -9,8 +9,9 @@ namespace {
 
 [[noreturn]] void refuse_change() { fail(ErrorCode::corrupt, "the file has changed since its labels were counted"); }
 
-// The number of the item that has this value, once so many others with it are passed.
-uint64_t find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass) {
+}  // namespace
+
+std::optional<uint64_t> find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass) {
   const size_t width = array.spec.dtype.size();
   ValueNumbering labels{array.spec};
   std::vector<uint8_t> matches;
@@ -31,10 +32,8 @@ uint64_t find_item(const StoredArray& array, uint64_t item, Scalar value, uint64
     }
     offset = frame->end();
   }
-  refuse_change();
+  return std::nullopt;
 }
-
-}  // namespace
 
 Locator::Locator(const StoredArray& array, const std::vector<Scalar>& labels) : array_{&array}, labels_{&labels} {
   ValueNumbering numbering{array.spec};
@@ -64,7 +63,9 @@ Locator::Locator(const StoredArray& array, const std::vector<Scalar>& labels) : 
 uint64_t Locator::find(size_t rank, uint64_t k) const {
   const auto order = [](const Checkpoint& each) { return std::pair{each.rank, each.count_before}; };
   const Checkpoint& from = *std::prev(std::ranges::upper_bound(checkpoints_, std::pair{rank, k}, {}, order));
-  return find_item(*array_, from.item, (*labels_)[rank], k - from.count_before);
+  const auto item = find_item(*array_, from.item, (*labels_)[rank], k - from.count_before);
+  if (!item) refuse_change();
+  return *item;
 }
 
 std::vector<uint64_t> indices_of(const ArraySpec& spec, uint64_t item) {

@@ -5,6 +5,9 @@
 
 namespace streak::array {
 
+// From `item` on: the number of the one that has this value, once so many others with it are passed.
+std::optional<uint64_t> find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass);
+
 // Knows where to start looking for each label's items. The array and its sorted labels must outlive it.
 class Locator {
  public:

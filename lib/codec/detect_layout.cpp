@@ -5,6 +5,14 @@
 namespace streak::codec {
 namespace {
 
+// Of a block and the `max_width` bytes before it. A call of memcmp would take longer.
+bool is_one_byte_repeated(const std::byte* bytes) {
+  const uint64_t repeated = std::to_integer<uint64_t>(bytes[0]) * (UINT64_MAX / UINT8_MAX);
+  uint64_t differences = 0;
+  for (size_t at = 0; at < max_width + block_bytes; at += sizeof(uint64_t)) differences |= load_word(bytes + at) ^ repeated;
+  return differences == 0;
+}
+
 // Blocks of a frame, each with the `max_width` bytes before it to be compared with.
 class Samples {
  public:
@@ -17,7 +25,7 @@ class Samples {
     blocks_seen_ += blocks;
     for (size_t at = 0; at < blocks * block_bytes; at += block_bytes) {
       // Most blocks of run-heavy data are one byte over and over, and say nothing.
-      if (std::memcmp(&sample[at], &sample[at + 1], max_width + block_bytes - 1) == 0) continue;
+      if (is_one_byte_repeated(&sample[at])) continue;
       starts_[count_] = static_cast<uint32_t>(start + at);
       blocks_[count_++] = &sample[max_width + at];
     }

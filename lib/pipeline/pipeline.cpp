@@ -2,6 +2,7 @@
 
 #include "support/error.hpp"
 #include "support/simd.hpp"
+#include "support/processors.hpp"
 
 namespace streak::pipeline {
 

@@ -27,6 +27,7 @@ class SeekableInput {
   size_t read(uint64_t offset, std::span<std::byte> plain);
   // The one that holds this offset, which is below the size.
   std::shared_ptr<const IndexedFrame> frame_at(uint64_t offset) const;
+  bool is_cached(uint64_t offset) const { return cache_.find(offset) != nullptr; }
 
  private:
   std::shared_ptr<const IndexedFrame> frame_unless_within(uint64_t offset, io::Range range) const;

@@ -4,7 +4,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 # nanobind's own code is in the package nanobind-backend, so that one build serves every Python.
 nanobind_add_module(streak_python NOMINSIZE NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend
-  array.cpp attributes.cpp call.cpp chunks.cpp codec.cpp entries.cpp files.cpp gil.cpp masks.cpp module.cpp runs.cpp)
+  array.cpp attributes.cpp batch.cpp call.cpp chunks.cpp codec.cpp entries.cpp files.cpp gil.cpp masks.cpp module.cpp
+  runs.cpp)
 set_target_properties(streak_python PROPERTIES OUTPUT_NAME _core)
 target_compile_definitions(streak_python PRIVATE
   STREAK_VERSION="${PROJECT_VERSION}" STREAK_HAS_CUDA=$<BOOL:${STREAK_HAS_CUDA}>)

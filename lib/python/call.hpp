@@ -55,6 +55,7 @@ nb::bytes to_bytes(std::span<const std::byte> bytes, std::size_t threads = 1);
 
 // Each file of the module adds its functions.
 void bind_array(nb::module_& module);
+void bind_batch(nb::module_& module);
 void bind_chunks(nb::module_& module);
 void bind_codec(nb::module_& module);
 void bind_entries(nb::module_& module);

@@ -24,6 +24,7 @@ void bind(nb::module_& module) {
   module.attr("HAS_CUDA") = STREAK_HAS_CUDA != 0;
   bind_codec(module);
   bind_array(module);
+  bind_batch(module);
   bind_entries(module);
   bind_files(module);
   bind_chunks(module);

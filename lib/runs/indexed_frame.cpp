@@ -3,8 +3,8 @@
 namespace streak {
 namespace {
 
-// Most runs take just one such store, and so no branch of their own.
-constexpr size_t block_bytes = 64;
+// Runs are indexed in groups. A finer index takes longer to build than the frame does to unpack.
+constexpr size_t group_runs = 4;
 
 template <size_t Width>
 void store_block(std::byte* to, const std::byte* value) {
@@ -13,7 +13,7 @@ void store_block(std::byte* to, const std::byte* value) {
   std::memcpy(&word, value, Width);
   word *= UINT64_MAX / (UINT64_MAX >> (64 - 8 * Width));
   const Vector vector{word, word};
-  for (size_t at = 0; at < block_bytes; at += sizeof vector) std::memcpy(to + at, &vector, sizeof vector);
+  for (size_t at = 0; at < IndexedFrame::block_bytes; at += sizeof vector) std::memcpy(to + at, &vector, sizeof vector);
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ IndexedFrame::IndexedFrame(const Frame& frame, uint64_t offset)
 void IndexedFrame::keep(const Runs& runs) {
   const RunList& list = runs.list;
   const size_t items = runs.layout().items_size(runs.size) / list.width;
-  shift_ = static_cast<int>(std::bit_width(items / list.count()));  // A place for every one or two runs.
+  shift_ = static_cast<int>(std::bit_width(group_runs * items / list.count()));  // A place for one or two groups.
   const size_t place_count = (items >> shift_) + 1;
   const size_t place_bytes = (place_count + 1) * sizeof(RunPlace);
   memory_size_ = place_bytes + list.lengths.size_bytes() + list.values.size() + runs.head.size() + runs.tail.size();
@@ -45,16 +45,21 @@ void IndexedFrame::keep(const Runs& runs) {
                 .list = {list.width, copy(list.values), lengths},
                 .tail = copy(runs.tail)};
 
-  // Each run claims the next place, and a later one takes it over unless the run has reached it.
+  // Each group claims the next place, and a later one takes it over unless the group has reached it.
   size_t next = 0;
-  for (uint32_t run = 0, end = 0; run < list.count(); ++run) {
-    end += lengths[run];
-    const size_t reached = ((end - 1) >> shift_) + 1;
+  uint32_t end = 0;
+  const auto add_group = [&, shift = shift_](size_t first, size_t count) {
+    const RunPlace place{static_cast<uint32_t>(first), end + lengths[first]};
+    for (const uint32_t length : lengths.subspan(first, count)) end += length;
+    const size_t reached = ((end - 1) >> shift) + 1;
     do {
-      places[next] = {run, end};
+      places[next] = place;
     } while (++next < reached);
     next = reached;
-  }
+  };
+  size_t first = 0;
+  for (; first + group_runs < lengths.size(); first += group_runs) add_group(first, group_runs);
+  add_group(first, lengths.size() - first);
   places_ = places.first(next);
 }
 

@@ -16,6 +16,9 @@ struct Rows {
 // An unpacked frame in memory of its own, with a table that finds the run at any place. It never changes.
 class IndexedFrame {
  public:
+  // Runs are written in whole blocks of this size. Most take just one, and so no branch of their own.
+  static constexpr size_t block_bytes = 64;
+
   IndexedFrame(const Frame& frame, uint64_t offset);
 
   const Frame& frame() const { return frame_; }
@@ -45,7 +48,7 @@ class IndexedFrame {
   size_t memory_size_ = 0;
   std::unique_ptr<std::byte[]> memory_;
   Frame frame_;
-  std::span<const RunPlace> places_;  // Of the run at every 2^shift_ items.
+  std::span<const RunPlace> places_;  // For every 2^shift_ items, their first run or one shortly before.
   int shift_ = 0;
 };
 

@@ -15,7 +15,7 @@ size_t dictionary_offset(ByteView start) { return size_at + (start[version_at] =
 // From the start of `key`'s value on. The dictionary is a Python literal.
 std::string_view after_key(std::string_view dictionary, std::string_view key) {
   for (const char quote : {'\'', '"'}) {
-    const size_t colon = dictionary.find(':', dictionary.find(fmt::format("{0}{1}{0}", quote, key)));
+    const size_t colon = dictionary.find(':', dictionary.find(quote + std::string{key} + quote));
     if (colon != std::string_view::npos) return text::trimmed(dictionary.substr(colon + 1));
   }
   fail(ErrorCode::corrupt, "the .npy header has no {}", key);

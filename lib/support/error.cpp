@@ -13,6 +13,10 @@ void throw_corrupt(uint64_t offset, fmt::string_view cause, fmt::format_args arg
   fail(ErrorCode::corrupt, "offset {}: {}", offset, fmt::vformat(cause, arguments));
 }
 
+Error with_subject(std::string_view subject, const Error& error) {
+  return {error.code(), fmt::format("{}: {}", subject, error.what()), error.cause()};
+}
+
 void throw_errno(std::string_view action, std::string_view object) {
   throw_system_error({errno, std::generic_category()}, action, object);
 }

@@ -24,6 +24,9 @@ template <class... Arguments>
   throw_corrupt(offset, cause, fmt::make_format_args(arguments...));
 }
 
+// The same error, with "SUBJECT: " before its message.
+Error with_subject(std::string_view subject, const Error& error);
+
 // "cannot ACTION OBJECT: " and the text of `errno`. Takes views, so that no allocation can change errno first.
 [[noreturn]] void throw_errno(std::string_view action, std::string_view object = {});
 [[noreturn]] void throw_system_error(std::error_code cause, std::string_view action, std::string_view object = {});

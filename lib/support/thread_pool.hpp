@@ -3,17 +3,10 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
-#include <string>
 #include <thread>
 #include <vector>
 
 namespace streak {
-
-// How many processors this process may use, by its affinity mask, its cgroups' quotas and its address space.
-size_t usable_processors();
-// The least quota of its cgroups and their parents, in whole processors; SIZE_MAX if there is none. `root` is put
-// before /proc and /sys.
-size_t cgroup_processors(const std::string& root = {});
 
 // Threads that help with one task after another, and sleep between them. Each starts when it is first needed.
 class ThreadPool {
@@ -28,6 +21,10 @@ class ThreadPool {
   size_t submit(size_t count, const std::function<void()>& task) noexcept;
   // Waits for those that have begun the task. The others never will.
   void wait() noexcept;
+
+  // Calls `work` for each index below `count`, on up to so many threads. The caller's has the number 0. After a failure
+  // no further index is begun, and that of the lowest index is thrown.
+  void for_each(size_t count, size_t threads, const std::function<void(size_t index, size_t thread)>& work);
 
  private:
   void serve();

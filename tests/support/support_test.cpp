@@ -3,7 +3,7 @@
 #include "helpers/files.hpp"
 #include "support/buffer.hpp"
 #include "support/simd.hpp"
-#include "support/thread_pool.hpp"
+#include "support/processors.hpp"
 
 namespace streak::test {
 namespace {

@@ -14,17 +14,6 @@ constexpr uint64_t cached_slab_bytes = 1 * MiB;
 constexpr uint64_t slab_bytes = 32 * MiB;
 constexpr uint64_t most_passes = 8;
 
-// Of the pieces of a box that lie side by side in the array.
-uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box) {
-  uint64_t size = whole.dtype.size();
-  for (const size_t axis : whole.axes_by_speed()) {
-    if (box[axis].step != 1 && box[axis].count > 1) break;
-    size *= box[axis].count;
-    if (box[axis].count < whole.shape[axis]) break;
-  }
-  return size;
-}
-
 class BoxSource final : public RunGenerator {
  public:
   BoxSource(StoredArray whole, std::vector<Slice> box, ArraySpec array, pipeline::Pass& pass)

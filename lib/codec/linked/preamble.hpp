@@ -12,7 +12,7 @@ namespace streak::codec::linked {
 inline constexpr uint32_t most_weight = 45;
 
 struct Weights {
-  uint32_t size;  // Those after these are 0.
+  uint32_t size;  // Later symbols have the weight 0, whatever `of` holds.
   std::array<uint8_t, symbol_count> of;
 };
 

@@ -34,13 +34,14 @@ STREAK_HOST_DEVICE void weigh_symbols(const ByTableAndSymbol<uint32_t>& counts, 
     uint32_t size = 0;
     // The loads come first, so that a GPU has them under way together.
     std::array<uint32_t, (symbol_count - 1) / Group::warp_size + 1> own;
-    for (uint32_t at = 0; at < own.size(); ++at)
-      own[at] = counts[table][min_of(at * Group::warp_size + thread, symbol_count - 1)];
-    for (uint32_t at = 0, symbol = thread; at < own.size() && symbol < symbol_count; ++at, symbol += Group::warp_size) {
-      weights.of[symbol] = static_cast<uint8_t>(weight_for(own[at]));
-      size = weights.of[symbol] > 0 ? symbol + 1 : size;
+    for (uint32_t at = 0; at < own.size(); ++at) {
+      const uint32_t symbol = min_of(at * Group::warp_size + thread, symbol_count - 1);
+      own[at] = counts[table][symbol];
+      size = max_of(size, (symbol + 1) * (own[at] > 0 ? 1U : 0U));
     }
     size = Group::warp_max(size);
+    for (uint32_t at = 0, symbol = thread; at < own.size() && symbol < size; ++at, symbol += Group::warp_size)
+      weights.of[symbol] = static_cast<uint8_t>(weight_for(own[at]));
     if (thread == 0) weights.size = size;
   });
 }

@@ -4,7 +4,7 @@
 #include "../operations.hpp"
 #include "array/stored_array.hpp"
 #include "batch.hpp"
-#include "support/thread_pool.hpp"
+#include "support/processors.hpp"
 
 namespace streak::python {
 namespace {
@@ -58,7 +58,7 @@ class Lease {
 
 nb::bytes result_of(ByteView encoded, const Options& options) {
   if (encoded.size() < 4 * MiB) return to_bytes(encoded);  // Asking the system for its processors would take too long.
-  return to_bytes(encoded, std::min<size_t>(options.threads != 0 ? options.threads : usable_processors(), 8));
+  return to_bytes(encoded, std::min<size_t>(resolve_threads(options.threads), 8));
 }
 
 nb::bytes compress(const View& plain, const nb::dict& keywords, uintptr_t stream) {

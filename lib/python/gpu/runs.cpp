@@ -22,12 +22,27 @@ int64_t repeat(const View& values, const View& counts, const View* out, uintptr_
   });
 }
 
-// allocate(n) returns views for n values and n counts.
-void runs(const View& items, const nb::callable& allocate, uintptr_t stream) {
-  const cudart::DeviceScope scope{items.gpu()};
-  const auto search = without_gil([&] { return DeviceRunSearch{items_of(items), to_stream(stream)}; });
-  const auto out = nb::cast<std::pair<View, View>>(allocate(search.count()));
-  without_gil([&] { search.write(out.first.data(), out.second.data<int64_t>()); });
+// Returns their number. allocate(n) returns views for n values and n counts, and the last that it gave hold the runs.
+int64_t runs(const View& view, const nb::callable& allocate, uintptr_t stream) {
+  const cudart::DeviceScope scope{view.gpu()};
+  const DeviceSpan items = items_of(view);
+  const auto with_room = [&](int64_t room, const auto& write) {
+    const auto out = nb::cast<std::pair<View, View>>(allocate(room));
+    without_gil([&] { write(out.first.data(), out.second.data<int64_t>()); });
+  };
+  // Many runs go straight to the result, since a copy would take as long as a second search.
+  if (const auto room = without_gil([&] { return room_for_many_runs(items, to_stream(stream)); })) {
+    int64_t count = *room;
+    const auto find = [&](void* values, int64_t* counts) {
+      count = find_on_device(items, values, counts, count, to_stream(stream));
+    };
+    with_room(count, find);
+    if (count > *room || count < *room / 4 * 3) with_room(count, find);
+    return count;
+  }
+  const auto search = without_gil([&] { return DeviceRunSearch{items, to_stream(stream)}; });
+  with_room(search.count(), [&](void* values, int64_t* counts) { search.write(values, counts); });
+  return search.count();
 }
 
 }  // namespace

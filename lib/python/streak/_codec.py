@@ -46,14 +46,18 @@ def encode_batch(arrays: Iterable[Any], level: int = 2, **options: Unpack[Option
         return _core.encode_batch(batch, keywords, framework.stream(device))
     _core.check_options(keywords)
     blobs: dict[int, bytes] = {}
+    on_host: dict[int, _core.Items] = {}
     queues: dict[Queue, dict[int, _core.View]] = defaultdict(dict)
     for index, array in enumerate(arrays):
         framework = framework_of(array)
         gpu = framework.gpu_of(array)
-        if gpu is None:
-            blobs[index] = _stored.encode_host(framework, array, keywords).encoded()
-        else:
+        if gpu is not None:
             queues[gpu, framework.stream(gpu)][index] = _stored.encodable_view(framework, array)
+        elif type(array) is np.ndarray and array.flags.forc:
+            on_host[index] = _stored.host_items(framework, array)
+        else:  # It may need a copy, so it is not kept for later.
+            blobs[index] = _stored.encode_host(framework, array, keywords).encoded()
+    blobs.update(zip(on_host, _core.encode_all(list(on_host.values()), keywords), strict=True))
     for (_, stream), views in queues.items():
         blobs.update(zip(views, _core.encode_batch(_core.Batch(list(views.values())), keywords, stream), strict=True))
     return [blobs[index] for index in range(len(blobs))]
@@ -185,23 +189,21 @@ def decode_batch(blobs: Iterable[Any], out: Any = None, **options: Unpack[Option
     blobs = tuple(blobs)
     if out is not None and _decode_as_stored(blobs, out, options):
         return out
-    arrays = []
-    for index, blob in enumerate(blobs):
-        with naming(f"array {index}"):
-            arrays.append(Stored(_core.open_blob(blob_of(blob), options), options))
-    batch = _GpuBatch()
-    results = []
-    for index, (stored, part) in enumerate(zip(arrays, _outputs(arrays, out, options), strict=True)):
-        with naming(f"array {index}"):
-            results.append(_decode(stored, part, batch))
-    batch.run(options)
-    return results if out is None else out
-
-
-def _outputs(arrays: Sequence[Stored], out: Any, options: Options) -> Sequence[Any]:
+    arrays = [Stored(core, options) for core in _core.open_all(list(map(blob_of, blobs)), options)]
     if out is None:
         check_output(sum(math.prod(stored.shape) * stored.dtype.itemsize for stored in arrays), options)
-        return [None] * len(arrays)
+        results = [stored.empty(stored.shape) for stored in arrays]
+        _core.read_all([stored.core for stored in arrays], list(map(memory_of, results)), options)
+        return results
+    batch = _GpuBatch()
+    for index, (stored, part) in enumerate(zip(arrays, _outputs(arrays, out), strict=True)):
+        with naming(f"array {index}"):
+            _decode(stored, part, batch)
+    batch.run(options)
+    return out
+
+
+def _outputs(arrays: Sequence[Stored], out: Any) -> Sequence[Any]:
     if len(out) != len(arrays):
         raise ArgumentError(f"there are {len(arrays)} blobs, but out has room for {len(out)}")
     if not isinstance(out, Sequence):

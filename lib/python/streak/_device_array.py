@@ -21,6 +21,11 @@ class DeviceArray:
         self._memory = _core.Memory(math.prod(shape) * self.dtype.itemsize, gpu)
         self._array = self._memory.as_array(shape, dtype, gpu)
 
+    def _shrink(self, length: int) -> "DeviceArray":
+        self.shape = (length,)
+        self._array = self._memory.as_array(self.shape, self.dtype.name, self._gpu)
+        return self
+
     def __repr__(self) -> str:
         return f"<streak array with DLPack, shape={self.shape}, dtype={self.dtype}, device='cuda:{self._gpu}'>"
 

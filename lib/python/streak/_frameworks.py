@@ -122,6 +122,10 @@ class Framework:
         array = DeviceArray(shape, dtype, gpu)
         return array, _core.view(array.__dlpack__(stream=LEGACY_STREAM))
 
+    def shortened(self, array: Any, length: int) -> Any:
+        """The start of an array of one axis that `empty` has made, without a copy."""
+        return array._shrink(length) if isinstance(array, DeviceArray) else array[:length]
+
     def result(self, array: Any) -> Any:
         return array
 

@@ -35,7 +35,8 @@ def _host_counts(counts: Any, values: Shape) -> NDArray[np.int64]:
     array = host_input(framework_of(counts), counts)
     if array.ndim == 0 and len(values) == 1:
         array = np.broadcast_to(array, values)
-    _check_counts(values, array.shape, array.dtype.name)
+    if array.dtype.kind not in "iu" or len(values) != 1 or array.shape != values:  # A dtype's name is slow to get.
+        _check_counts(values, array.shape, array.dtype.name)
     return np.require(array, np.int64, ["C", "A"])
 
 
@@ -118,8 +119,10 @@ def runs(array: Any) -> tuple[Any, Any]:
     results: list[tuple[Any, _core.View]] = []
 
     def allocate(length: int) -> tuple[_core.View, _core.View]:
+        results.clear()
         results.extend(framework.empty((length,), dtype, gpu) for dtype in (items.dtype, "int64"))
         return results[0][1], results[1][1]
 
-    _core.runs(items, allocate, framework.stream(gpu))
-    return framework.result(results[0][0]), framework.result(results[1][0])
+    count = _core.runs(items, allocate, framework.stream(gpu))
+    values, counts = (each if each.shape[0] == count else framework.shortened(each, count) for each, _ in results)
+    return framework.result(values), framework.result(counts)

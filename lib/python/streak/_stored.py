@@ -18,11 +18,12 @@ from streak._options import Options, Path, check_output
 from streak._pieces import is_chunked, pieces_of
 
 
-def _contiguous(framework: Framework, array: Any) -> NDArray[Any]:
-    """In C or Fortran order."""
+def host_items(framework: Framework, array: Any) -> _core.Items:
     items = host_input(framework, array)
     check_numeric(items.dtype)
-    return items if items.flags.forc else items.copy(order="C")
+    if not items.flags.forc:
+        items = items.copy(order="C")
+    return memory_of(items), items.dtype.str, items.shape, items.flags.fnc
 
 
 def encode_host(
@@ -33,15 +34,14 @@ def encode_host(
 ) -> _core.Array:
     if is_chunked(array):
         return _core.encode_pieces(pieces_of(array), options)
-    items = _contiguous(framework, array)
-    return make(memory_of(items), items.dtype.str, items.shape, items.flags.fnc, options)
+    return make(*host_items(framework, array), options)
 
 
 def host_pieces(framework: Framework, array: Any) -> _core.Pieces:
     if is_chunked(array):
         return pieces_of(array)
-    items = _contiguous(framework, array)
-    return _core.Pieces(items.dtype.str, items.shape, items.flags.fnc, iter([memory_of(items)]))
+    memory, dtype, shape, is_fortran = host_items(framework, array)
+    return _core.Pieces(dtype, shape, is_fortran, iter([memory]))
 
 
 def encodable_view(framework: Framework, array: Any) -> _core.View:
@@ -125,9 +125,12 @@ class Stored:
     def check_result(self, shape: Shape) -> None:
         check_output(math.prod(shape) * self.dtype.itemsize, self.options)
 
+    def empty(self, shape: Shape) -> NDArray[Any]:
+        return np.empty(shape, self.dtype, "F" if self.is_fortran else "C")
+
     def read(self, box: _core.Box, shape: Shape) -> NDArray[Any]:
         """In the stored order, which is the fastest."""
         self.check_result(shape)
-        items = np.empty(shape, self.dtype, "F" if self.is_fortran else "C")
+        items = self.empty(shape)
         self.core.read(box, memory_of(items), self.is_fortran)
         return items

@@ -29,11 +29,11 @@ DeviceRunSearch::DeviceRunSearch(DeviceSpan items, cudaStream_t stream)
       stream_{stream},
       room_{room_for_usual_runs(items.count)},
       first_runs_{static_cast<size_t>(room_) * (items.width + sizeof(int64_t)), stream},
-      count_{search(first_values(), first_counts(), room_)} {}
+      count_{find_on_device(items, first_values(), first_counts(), room_, stream)} {}
 
 void DeviceRunSearch::write(void* values, int64_t* counts) const {
   if (count_ > room_) {
-    search(values, counts, count_);
+    find_on_device(items_, values, counts, count_, stream_);
     return;
   }
   const auto runs = static_cast<size_t>(count_);
@@ -41,10 +41,23 @@ void DeviceRunSearch::write(void* values, int64_t* counts) const {
   cudart::copy_async(counts, first_counts(), runs * sizeof(int64_t), stream_);
 }
 
-int64_t DeviceRunSearch::search(void* values, int64_t* counts, int64_t room) const {
-  return launch_for_total(stream_, [&](void* temp, size_t& size, int64_t* runs) {
-    return launch_find_runs(temp, size, items_, {values, items_.width, room}, counts, runs, stream_);
+int64_t find_on_device(DeviceSpan items, void* values, int64_t* counts, int64_t room, cudaStream_t stream) {
+  return launch_for_total(stream, [&](void* temp, size_t& size, int64_t* runs) {
+    return launch_find_runs(temp, size, items, {values, items.width, room}, counts, runs, stream);
   });
+}
+
+std::optional<int64_t> room_for_many_runs(DeviceSpan items, cudaStream_t stream) {
+  // With fewer, a second search takes hardly longer than the sample.
+  constexpr int64_t least_items = 1 << 25;
+  static_assert(least_items >= least_items_to_estimate);
+  if (items.count < least_items) return std::nullopt;
+  cudart::refuse_capture(stream);
+  const cudart::PooledPinnedMemory estimate{sizeof(int64_t)};
+  cudart::check(launch_estimate_runs(items, estimate.get<int64_t>(), stream), "launch a kernel");
+  cudart::wait_for(stream);
+  const int64_t room = std::min(*estimate.get<int64_t>() * 9 / 8, items.count);
+  return room > room_for_usual_runs(items.count) ? std::optional{room} : std::nullopt;
 }
 
 int64_t expand_on_device(DeviceSpan values, DeviceSpan counts, bool are_signed, DeviceSpan out, cudaStream_t stream) {

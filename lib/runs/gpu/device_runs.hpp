@@ -20,7 +20,6 @@ class DeviceRunSearch {
  private:
   int64_t* first_counts() const { return first_runs_.get<int64_t>(); }
   void* first_values() const { return first_counts() + room_; }
-  int64_t search(void* values, int64_t* counts, int64_t room) const;
 
   DeviceSpan items_;
   cudaStream_t stream_;
@@ -28,6 +27,11 @@ class DeviceRunSearch {
   cudart::PooledMemory first_runs_;
   int64_t count_;
 };
+
+// Writes as many runs as there is room for, and waits. Returns the number of all.
+int64_t find_on_device(DeviceSpan items, void* values, int64_t* counts, int64_t room, cudaStream_t stream);
+// If a sample shows more runs than a DeviceRunSearch has room for: a little more than their likely number. It waits.
+std::optional<int64_t> room_for_many_runs(DeviceSpan items, cudaStream_t stream);
 
 // Writes as many items as `out` holds, and waits. The counts are integers of any width. Returns their sum, or -1 if one
 // is negative or the sum is too large.

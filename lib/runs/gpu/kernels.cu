@@ -1,6 +1,8 @@
 #include <streak/device.cuh>
 
 #include "runs/gpu/kernels.hpp"
+#include "runs/items.hpp"
+#include "support/thread_block.cuh"
 
 namespace streak {
 namespace {
@@ -48,7 +50,43 @@ __global__ void widen_kernel(DeviceSpan in, bool is_signed, int64_t* out) {
   if (in.width == 4) out[index] = load_integer<uint32_t>(in, index, is_signed);
 }
 
+template <class Item>
+__device__ bool differ(Item a, Item b) {
+  if constexpr (std::is_integral_v<Item>) {
+    return a != b;
+  } else {
+    return a.x != b.x || a.y != b.y || a.z != b.z || a.w != b.w;
+  }
+}
+
+// One block looks at a short stretch in each of its equal parts of the items.
+template <class Item>
+__global__ void __launch_bounds__(ThreadBlock::size) estimate_runs_kernel(const Item* items, int64_t count, int64_t* runs) {
+  constexpr uint32_t parts = 4096;
+  constexpr uint32_t stretch = least_items_to_estimate / parts - 1;
+  const int64_t part_items = count / parts;
+  uint32_t heads = 0;
+#pragma unroll
+  for (uint32_t turn = 0; turn < parts / ThreadBlock::size; ++turn) {
+    const uint32_t part = turn * ThreadBlock::size + ThreadBlock::rank();
+    // At uneven places, or all might fall in one column of an image.
+    const uint64_t skip = __umul64hi(scramble(part), static_cast<uint64_t>(part_items - stretch));
+    const Item* first = items + part * part_items + skip;
+#pragma unroll
+    for (uint32_t at = 0; at < stretch; ++at) heads += differ(first[at], first[at + 1]) ? 1 : 0;
+  }
+  heads = ThreadBlock::sum(heads);
+  if (ThreadBlock::rank() == 0) *runs = part_items * heads / stretch;
+}
+
 }  // namespace
+
+cudaError_t launch_estimate_runs(DeviceSpan in, int64_t* runs, cudaStream_t stream) {
+  return with_item(in.width, [&](auto item) {
+    estimate_runs_kernel<<<1, ThreadBlock::size, 0, stream>>>(static_cast<const decltype(item)*>(in.data), in.count, runs);
+    return cudaGetLastError();
+  });
+}
 
 cudaError_t launch_expand_runs(void* temp, size_t& temp_bytes, DeviceSpan values, DeviceSpan counts, DeviceSpan out,
                                int64_t* total, cudaStream_t stream) {
