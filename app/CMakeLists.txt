@@ -20,7 +20,7 @@ add_library(streak_app STATIC
   mask_files.cpp
   option_table.cpp
   options.cpp
-  output_set.cpp
+  output.cpp
   pairs.cpp
   plan.cpp
   progress.cpp

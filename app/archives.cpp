@@ -22,9 +22,9 @@ ArchiveOutput::ArchiveOutput(const Command& command, const Task& first)
       output_{command, {.input = first.input, .output = command.output.value_or("")}, first_input_},
       writer_{output_.sink(), command.max_output} {}
 
-void ArchiveOutput::restrict_to(const io::FileSource& input) {
+void ArchiveOutput::add_input(const io::FileSource& input) {
   const std::scoped_lock lock{rights_mutex_};
-  output_.restrict_to(input);
+  output_.add_input(input);
 }
 
 void ArchiveOutput::commit() {

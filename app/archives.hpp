@@ -5,18 +5,12 @@
 
 #include <streak/archive.hpp>
 
-#include "files.hpp"
+#include "output.hpp"
 
 namespace streak::app {
 
 // The last few stay open, for their other members. Any thread may call it.
 Archive open_archive(const std::string& name);
-
-// A file that is to be a member.
-struct NewMember {
-  std::string path;
-  std::unique_ptr<io::Source> bytes;
-};
 
 // It gets only the rights that all the inputs give.
 class ArchiveOutput {
@@ -24,7 +18,7 @@ class ArchiveOutput {
   ArchiveOutput(const Command& command, const Task& first);
 
   // From any thread.
-  void restrict_to(const io::FileSource& input);
+  void add_input(const io::FileSource& input);
 
   void add(const NewMember& member) { writer_.add(member.path, *member.bytes); }
   void commit();

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "console.hpp"
+#include "support/processors.hpp"
 #include "support/scheduler.hpp"
 #include "transcode.hpp"
-#include "support/processors.hpp"
 
 namespace streak::app {
 namespace {
@@ -83,7 +83,7 @@ class Batch final : Job {
     try {
       shared_.archive.emplace(*command_, *first);
     } catch (const Error& error) {
-      throw Error{error.code(), fmt::format("{}: {}", display_name(first->input), error.what()), error.cause()};
+      throw with_subject(display_name(first->input), error);
     }
   }
 
@@ -171,7 +171,7 @@ class Batch final : Job {
   std::set<std::string> given_advice_;
 };
 
-// As with zstd, --rm gives way where no output could stand for its input.
+// As in zstd, --rm is ignored, with a warning, if the output cannot replace the input.
 Command without_unusable_rm(Command command) {
   std::string_view reason;
   if (command.has_box()) reason = "with --box";

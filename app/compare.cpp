@@ -12,9 +12,9 @@
 #include "progress.hpp"
 #include "spec/attributes.hpp"
 #include "spec/scalar.hpp"
+#include "support/processors.hpp"
 #include "support/scheduler.hpp"
 #include "support/text.hpp"
-#include "support/processors.hpp"
 
 namespace streak::app {
 namespace {
@@ -179,7 +179,7 @@ class Comparison final : Job {
     try {
       slot.rows = compare(truth.array, prediction.array, command_->comparison);
     } catch (const Error& error) {
-      throw Error{error.code(), fmt::format("compared with {}: {}", display_name(of_truth.input), error.what())};
+      throw with_subject("compared with " + display_name(of_truth.input), error);
     }
     for (const std::string& warning : truth.reader.warnings()) slot.warnings.emplace_back(&of_truth, warning);
     for (const std::string& warning : prediction.reader.warnings()) slot.warnings.emplace_back(&of_prediction, warning);

@@ -10,7 +10,7 @@ namespace {
 
 std::string spaced(std::span<const std::string_view> names) { return fmt::to_string(fmt::join(names, " ")); }
 
-// How a shell is told to complete each kind of value.
+// How a shell completes each kind of value.
 struct ValueSyntax {
   std::string_view file, folder, choice, other;
 };

@@ -8,7 +8,7 @@
 #include <new>
 #include <tuple>
 
-#include "files.hpp"
+#include "output.hpp"
 #include "support/text.hpp"
 
 namespace streak::app {

@@ -1,4 +1,4 @@
-// For --skip-existing: whether an output that is there is the work of its input as that is now.
+// For --skip-existing: whether an output that is there is up to date with its input.
 #pragma once
 
 #include <sys/stat.h>

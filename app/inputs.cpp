@@ -56,7 +56,7 @@ bool is_apple_double(const std::string& name) {
   try {
     return text::as_text(io::FileSource{name}.peek(io::apple_double_signature.size())) == io::apple_double_signature;
   } catch (const Error&) {
-    return false;  // Its task will tell the reason.
+    return false;  // Its task will report the reason.
   }
 }
 
@@ -218,7 +218,7 @@ std::vector<std::string> read_input_list(const std::string& list, bool uses_null
   io::FileSource source = open_input(list);
   return parse_input_list(text::as_text(io::read_all(source)), uses_null);
 } catch (const Error& error) {
-  throw Error{error.code(), display_name(list) + ": " + error.what(), error.cause()};
+  throw with_subject(display_name(list), error);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include "batch.hpp"
 #include "console.hpp"
-#include "files.hpp"
+#include "output.hpp"
 #include "progress.hpp"
 
 namespace streak::app {
@@ -30,19 +30,22 @@ class Joiner {
     DataFiles data_files;
     EntryReader reader = open_reader(*command_, task, input, task.input.substr(folder_size_), &data_files);
     apply_steps(*command_, reader);
+    reader.size();  // It parses the header, and so opens the data files.
     if (is_first) {
       first_input_ = std::move(owned);
-      opened_ = std::make_unique<Opened>(*command_, task, input);
+      opened_ = std::make_unique<Opened>(*command_, task, input, data_files);
     }
     if (!opened_) return;  // Its failure has been reported.
-    if (!is_first) opened_->output.restrict_to(input);
+    if (!is_first) {
+      opened_->output.add_input(input);
+      for (const auto& data : data_files) opened_->output.add_input(*data);
+    }
     Progress::Share share{progress_, task, std::nullopt};
     const io::Request request{.range = command_->range.value_or(io::Range{}),
                               .profile = command_->verbosity == Verbosity::verbose,
                               .progress = [&](uint64_t plain_bytes) { share.advance(plain_bytes); }};
     const io::Report report = opened_->masks.add(reader, context_, request);
     input.check_unchanged();
-    for (const auto& data : data_files) opened_->output.restrict_to(*data);
     if (command_->verbosity == Verbosity::verbose) note(format_report(task.input, report));
     std::vector<std::string> warnings = reader.warnings();
     for (const std::string& warning : opened_->masks.warnings()) {
@@ -60,8 +63,8 @@ class Joiner {
 
  private:
   struct Opened {
-    Opened(const Command& command, const Task& task, const io::FileSource& input)
-        : output{command, task, input}, masks{output.sink(), task.output, command.output_options()} {}
+    Opened(const Command& command, const Task& task, const io::FileSource& input, const DataFiles& data_files)
+        : output{command, task, input, data_files}, masks{output.sink(), task.output, command.output_options()} {}
 
     Output output;
     EntryWriter masks;

@@ -67,7 +67,8 @@ void print_labels(const Command& command, const Task& task) {
   EntryReader reader = open_reader(command, task, input, task.input);
   input.refuse_changes();
   Options quick = command.options;
-  quick.level = 1;  // For a file that is first encoded in memory.
+  quick.max_output = io::no_limit;  // It writes no items.
+  quick.level = 1;                  // For a file that is first encoded in memory.
   const Array array = reader.array(quick);
   array.centroids();  // First, since that pass also finds the rest.
   if (command.json) {

@@ -98,7 +98,7 @@ MaskFiles::MaskFiles(const Command& command, const Task& task, const io::FileSou
     io::check_limit(std::exchange(total, total + size), size, command.max_output);
   }
   refuse_existing(command, input, names_);
-  move_to_next_pixel();
+  open_next_file_if_full();
 }
 
 void MaskFiles::write(ByteView bytes) {
@@ -107,11 +107,11 @@ void MaskFiles::write(ByteView bytes) {
     if (output_) output_->sink().write(bytes.first(size));
     bytes = bytes.subspan(size);
     left_ -= size;
-    move_to_next_pixel();
+    open_next_file_if_full();
   }
 }
 
-void MaskFiles::move_to_next_pixel() {
+void MaskFiles::open_next_file_if_full() {
   while (left_ == 0) {
     if (output_) {
       output_->finish();

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "files.hpp"
+#include "output.hpp"
 
 namespace streak::app {
 
@@ -42,7 +42,7 @@ class MaskFiles final : public io::Sink {
   void write(ByteView bytes) override;
 
  private:
-  void move_to_next_pixel();
+  void open_next_file_if_full();
 
   const Command* command_;
   Task task_;

@@ -77,7 +77,7 @@ struct Command {
   Connectivity connectivity;
   CompareOptions comparison;
 
-  const FileFormat* from = nullptr;  // Else it is told from each input.
+  const FileFormat* from = nullptr;  // Else it is detected for each input.
   const FileFormat* to = nullptr;    // For encode and convert.
   FormatOptions format_options{.option_prefix = "--"};
 

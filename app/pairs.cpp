@@ -21,7 +21,7 @@ bool is_folder(const std::string& name) {
 bool has_members(const std::string& name) try {
   return io::is_archive(name) && open_archive(name).members().size() > 1;
 } catch (const Error&) {
-  return false;  // Its task will tell the reason.
+  return false;  // Its task will report the reason.
 }
 
 Plan files_under(Command command, const std::string& name, bool is_folder) {
@@ -31,7 +31,7 @@ Plan files_under(Command command, const std::string& name, bool is_folder) {
   try {
     return collect_inputs(command);
   } catch (const Error& error) {
-    throw Error{error.code(), display_name(name) + ": " + error.what()};
+    throw with_subject(display_name(name), error);
   }
 }
 
@@ -43,7 +43,7 @@ std::string name_of(const Task& task, const std::string& folder) {
   return name;
 }
 
-bool is_large_set(const std::string& name) { return is_folder(name) || has_members(name); }
+bool is_folder_like(const std::string& name) { return is_folder(name) || has_members(name); }
 
 Pairs pair_of_files(const Command& command) {
   const std::vector<std::string>& names = command.inputs;
@@ -51,10 +51,10 @@ Pairs pair_of_files(const Command& command) {
   pairs.truths = files_under(command, names[0], false);
   pairs.predictions = files_under(command, names[1], false).tasks;
   if (pairs.truths.tasks[0].error.empty() && pairs.predictions[0].error.empty() &&
-      std::ranges::any_of(names, is_large_set))
+      std::ranges::any_of(names, is_folder_like))
     throw UsageError{"compare takes two files or two folders, not one of each"};
   // So that a missing folder is named, and not the one that is there.
-  if (is_large_set(names[0])) pairs.truths.tasks = pairs.predictions;
+  if (is_folder_like(names[0])) pairs.truths.tasks = pairs.predictions;
   pairs.predictions.resize(1);
   return pairs;
 }
@@ -64,7 +64,7 @@ Pairs pair_of_files(const Command& command) {
 Pairs find_pairs(const Command& command) {
   const std::vector<std::string>& names = command.inputs;
   const auto is_set = [](const std::string& name) { return is_folder(name) || io::is_archive(name); };
-  Pairs pairs{.are_folders = std::ranges::all_of(names, is_set) && std::ranges::any_of(names, is_large_set)};
+  Pairs pairs{.are_folders = std::ranges::all_of(names, is_set) && std::ranges::any_of(names, is_folder_like)};
   if (!pairs.are_folders) return pair_of_files(command);
 
   std::map<std::string, std::array<std::vector<Task>, 2>> by_name;

@@ -129,7 +129,7 @@ std::string canonical_name(const std::string& name, std::unordered_map<std::stri
   return known->second + name.substr(leaf);
 }
 
-// Both are refused: else nothing would tell whose data the output holds. An input that was named twice is done once.
+// Both are refused: else nothing would show whose data the output holds. An input that was named twice is done once.
 void refuse_shared_outputs(const Command& command, std::vector<Task>& tasks) {
   std::unordered_map<std::string, std::string> folders;
   std::unordered_map<std::string, Task*> owners;

@@ -83,7 +83,7 @@ void Remover::flush() {
       try {
         step();
       } catch (const Error& error) {
-        throw Error{error.code(), std::string{"not removed: "} + error.what()};
+        throw with_subject("not removed", error);
       }
     });
   };

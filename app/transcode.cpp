@@ -3,7 +3,7 @@
 #include "io/file_kinds.hpp"
 #include "io/rights.hpp"
 #include "io/sink.hpp"
-#include "output_set.hpp"
+#include "output.hpp"
 #include "spec/array_spec.hpp"
 
 namespace streak::app {
@@ -32,7 +32,7 @@ class Transcoder {
         data_files_{&data_files},
         context_{&context} {}
 
-  // Of the range, if it can be told ahead.
+  // Of the range, if it is known in advance.
   std::optional<uint64_t> plain_size() const {
     const auto size = command_->has_steps() ? std::nullopt : reader_->plain_size();
     return size ? std::optional{size_within(request_.range, *size)} : std::nullopt;
@@ -68,8 +68,10 @@ class Transcoder {
  private:
   EntryWriter make_writer(io::Sink& sink, const std::string& name) {
     FormatOptions options = command_->output_options();
-    options.create_data_file = [this, folder = name.substr(0, name.rfind('/') + 1)](
-                                   const std::string& data) -> io::Sink& { return others_.create(folder + data); };
+    options.create_data_file = [this,
+                                folder = name.substr(0, name.rfind('/') + 1)](const std::string& data) -> io::Sink& {
+      return extra_outputs_.create(folder + data);
+    };
     return {sink, name, options};
   }
 
@@ -85,16 +87,16 @@ class Transcoder {
       write_each_array();
     } else if (batch_->archive) {
       apply_steps(*command_, *reader_);
-      write(others_.create(task_->output), task_->output);
-      others_.commit();
+      write(extra_outputs_.create(task_->output), task_->output);
+      extra_outputs_.commit();
     } else {
       write_output();
     }
     if (!batch_->archive) return;
     input_->check_unchanged();
-    batch_->archive->restrict_to(*input_);
-    for (const auto& data : *data_files_) batch_->archive->restrict_to(*data);
-    result_.members = std::move(others_.members);
+    batch_->archive->add_input(*input_);
+    for (const auto& data : *data_files_) batch_->archive->add_input(*data);
+    result_.members = std::move(extra_outputs_.members);
   }
 
   void write_each_array() {
@@ -109,8 +111,8 @@ class Transcoder {
     for (const std::string& name : names) {
       const std::optional<Array> array = reader_->next_array(options);
       if (!array || (are_files && is_skipped(*command_, *input_, name))) continue;
-      write_array(*array, others_.create(name), name);
-      others_.commit();
+      write_array(*array, extra_outputs_.create(name), name);
+      extra_outputs_.commit();
       const uint64_t size = shape_bytes(array->shape(), array->dtype().size());
       result_.report.plain_size += size;
       request_.progress(size);
@@ -125,7 +127,9 @@ class Transcoder {
       EntryWriter writer = make_writer(sink, name);
       writer.add(array);
       writer.finish();
-      if (result_.warnings.empty()) result_.warnings = writer.warnings();
+      for (const std::string& warning : writer.warnings()) {
+        if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
+      }
     }
     result_.report.encoded_size += sink.written();
   }
@@ -157,7 +161,7 @@ class Transcoder {
     // A long run is encoded without a write, which is how a closed pipe would else be noticed.
     if (command_->to && !output.is_new_file()) watched_ = &output.sink();
     if (!has_original_name()) {
-      has_added_header_ = write(output.sink(), task_->output);
+      has_converted_ = write(output.sink(), task_->output);
     } else if (command_->salvage) {
       write(output.sink(), "");
     } else {
@@ -170,7 +174,7 @@ class Transcoder {
     if ((command_->range || command_->has_box()) && !command_->output && output.is_new_file())
       result_.warnings.push_back(task_->output +
                                  (command_->has_box() ? " holds only the box" : " holds only the range"));
-    others_.commit();
+    extra_outputs_.commit();
     output.commit();
   }
 
@@ -178,7 +182,7 @@ class Transcoder {
   std::string_view reason_to_keep(const Output& output) const {
     if (task_->is_link) return "it is a symbolic link";
     if (!S_ISREG(input_->status().st_mode)) return "it is not a regular file";
-    if (has_added_header_) return "its output has a header added, or is converted";
+    if (has_converted_) return "its output has a header added, or is converted";
     if (!output.is_new_file()) return "its output is not a new file";
     return has_attributes() ? "its output cannot hold its attributes, which `streak info` shows" : "";
   }
@@ -226,12 +230,12 @@ class Transcoder {
   EntryReader* reader_;
   const DataFiles* data_files_;
   Context* context_;
-  OutputSet others_{*command_, *task_, *input_, *data_files_};
+  OutputSet extra_outputs_{*command_, *task_, *input_, *data_files_};
   io::Request request_{.range = command_->range.value_or(io::Range{}),
                        .salvage = command_->salvage,
                        .profile = command_->verbosity == Verbosity::verbose};
   TaskResult result_;
-  bool has_added_header_ = false;
+  bool has_converted_ = false;
   const io::FileSink* watched_ = nullptr;
 };
 

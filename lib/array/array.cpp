@@ -2,10 +2,12 @@
 
 #include "array/box.hpp"
 #include "array/crops.hpp"
+#include "array/encode.hpp"
 #include "array/locate.hpp"
-#include "array/ops/map_values.hpp"
+#include "array/sources/map_values.hpp"
 #include "array/statistics.hpp"
 #include "io/file_kinds.hpp"
+#include "io/new_file.hpp"
 #include "spec/npy.hpp"
 #include "spec/place.hpp"
 #include "spec/record.hpp"
@@ -19,8 +21,8 @@ using array::StoredArray;
 class Array::State {
  public:
   // Throws unless the spec suits the input.
-  State(const Reader& encoded, ArraySpec spec, bool is_own_work = false)
-      : stored{pipeline::SeekableInput::of(encoded), std::move(spec), is_own_work} {
+  State(const Reader& encoded, ArraySpec spec, bool is_trusted = false)
+      : stored{pipeline::SeekableInput::of(encoded), std::move(spec), is_trusted} {
     stored.spec.check_limits();
     stored.spec.check_file_size(encoded.size());
   }
@@ -98,8 +100,8 @@ Array::Array(ByteView items, Dtype dtype, const std::vector<uint64_t>& shape, Or
 const StoredArray& StoredArray::of(const Array& array) { return array.state_->stored; }
 array::Statistics& StoredArray::statistics_of(const Array& array) { return array.state_->statistics; }
 
-Array StoredArray::make(const Reader& encoded, ArraySpec spec, bool is_own_work) {
-  return Array{std::make_shared<Array::State>(encoded, std::move(spec), is_own_work)};
+Array StoredArray::make(const Reader& encoded, ArraySpec spec, bool is_trusted) {
+  return Array{std::make_shared<Array::State>(encoded, std::move(spec), is_trusted)};
 }
 
 Array StoredArray::from_own_bytes(std::vector<std::byte> encoded, const Options& options) {
@@ -139,7 +141,8 @@ const std::vector<uint64_t>& Array::bounding_boxes() const {
 
 std::vector<uint64_t> Array::locate(Scalar label, uint64_t k) const {
   const StoredArray& stored = state_->stored;
-  // One item is found sooner by a search from the start. The locator takes two passes, and pays from the second call on.
+  // One item is found sooner by a search from the start. The locator takes two passes, and pays from the second call
+  // on.
   if (stored.spec.tolerance == 0 && !state_->has_located.test_and_set()) {
     if (const auto item = array::find_item(stored, 0, as_stored(dtype(), label).value_or(label), k))
       return array::indices_of(stored.spec, *item);
@@ -176,9 +179,9 @@ void Array::save(const std::filesystem::path& encoded) const {
   const HeaderKind own = own_header(stored);
   io::check_suffix(encoded.native(), ".strk");
   const HeaderKind header = array::header_for_name(encoded.native(), own);
-  if (header == own && !stored.is_own_work)
+  if (header == own && !stored.is_trusted)
     pipeline::ContextPool::Lease{pipeline::ContextPool::shared(), stored.pass_options()}->test(stored.input->source());
-  pipeline::write_file(encoded, nullptr, [&](io::Sink& sink) { write_encoded(stored, header, sink); });
+  io::write_file(encoded, nullptr, [&](io::Sink& sink) { write_encoded(stored, header, sink); });
 }
 
 }  // namespace streak

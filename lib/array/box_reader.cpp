@@ -16,6 +16,10 @@ constexpr size_t most_gathered_pitch = 32;
 constexpr size_t least_gathered_rows = 4;
 constexpr size_t gathered_bytes = 16 * KiB;
 
+bool is_gathered(size_t count, int64_t pitch) {
+  return count >= least_gathered_rows && std::cmp_less_equal(std::abs(pitch), most_gathered_pitch);
+}
+
 }  // namespace
 
 // Rows of the plain bytes, and where they go.
@@ -61,8 +65,8 @@ struct BoxReader::Copy {
     return part;
   }
 
-  // The best tiles keep long rows at both ends of the copy. But both halves may use the same frames, so those must first
-  // be few enough for the cache.
+  // The best tiles keep long rows at both ends of the copy. But both halves may use the same frames, so those must
+  // first be few enough for the cache.
   size_t axis_to_halve() const {
     constexpr uint64_t most_frames = 16;
     constexpr uint64_t worth_transposing = 8;
@@ -97,7 +101,10 @@ struct BoxReader::Copy {
 };
 
 BoxReader::BoxReader(const StoredArray& array, bool is_helper)
-    : array_{&array}, is_helper_{is_helper}, axes_{array.spec.axes_by_speed()}, strides_{strides_of(array.spec.shape, array.spec.order)} {}
+    : array_{&array},
+      is_helper_{is_helper},
+      axes_{array.spec.axes_by_speed()},
+      strides_{strides_of(array.spec.shape, array.spec.order)} {}
 
 // NOLINTBEGIN(misc-no-recursion): by axes, or by halves.
 void BoxReader::read(const std::vector<Slice>& box, std::byte* out, const std::vector<int64_t>& out_strides) {
@@ -174,10 +181,30 @@ void BoxReader::read_packed(uint64_t from, size_t row_size, std::span<const Copy
     read_rows(axes.empty() ? Rows{from, row_size} : Rows{from, row_size, axes[0].count, axes[0].from_step}, out);
     return;
   }
+  if (axes.size() == 2 && is_gathered(axes[0].count, axes[0].from_step) &&
+      axes[0].count * static_cast<uint64_t>(std::abs(axes[0].from_step)) <= long_row_bytes) {
+    read_short_gathers(from, row_size, axes[0], axes[1], out.data());
+    return;
+  }
   const auto [count, from_step, to_step] = axes.back();
   for (uint64_t index = 0; index < count; ++index) {
     read_packed(from + index * static_cast<uint64_t>(from_step), row_size, axes.first(axes.size() - 1),
                 out.subspan(index * static_cast<uint64_t>(to_step)));
+  }
+}
+
+// Many at once, since each would cost a search for its frame.
+void BoxReader::read_short_gathers(uint64_t from, size_t row_size, CopyAxis inner, CopyAxis outer, std::byte* out) {
+  const size_t span = (inner.count - 1) * static_cast<size_t>(std::abs(inner.from_step));
+  const size_t before = inner.from_step < 0 ? span : 0;
+  const size_t size = span + row_size;
+  const auto spans = spans_.reserve(gathered_bytes + IndexedFrame::block_bytes);
+  for (uint64_t done = 0; done < outer.count;) {
+    const size_t count = std::min(outer.count - done, gathered_bytes / size);
+    read_rows({from - before + done * static_cast<uint64_t>(outer.from_step), size, count, outer.from_step}, spans);
+    for (size_t at = 0; at < count; ++at, out += outer.to_step)
+      gather(&spans[at * size + before], inner.from_step, row_size, inner.count, out);
+    done += count;
   }
 }
 
@@ -199,7 +226,7 @@ void BoxReader::read_rows(Rows rows, std::span<std::byte> out) {
 
 void BoxReader::read_in_frame(const Rows& rows, std::span<std::byte> out) {
   const auto pitch = static_cast<size_t>(std::abs(rows.pitch));
-  if (pitch > most_gathered_pitch || rows.count < least_gathered_rows) {
+  if (!is_gathered(rows.count, rows.pitch)) {
     frame_->read(rows, out);
     return;
   }

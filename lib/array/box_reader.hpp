@@ -27,6 +27,7 @@ class BoxReader {
   void read(const Copy& copy);
   void read_through_tile(const Copy& copy);
   void read_packed(uint64_t from, size_t row_size, std::span<const CopyAxis> axes, std::span<std::byte> out);
+  void read_short_gathers(uint64_t from, size_t row_size, CopyAxis inner, CopyAxis outer, std::byte* out);
   void read_rows(Rows rows, std::span<std::byte> out);
   void read_in_frame(const Rows& rows, std::span<std::byte> out);
   void read_across_frames(uint64_t offset, std::span<std::byte> out);
@@ -42,6 +43,7 @@ class BoxReader {
   std::map<uint64_t, std::shared_ptr<const IndexedFrame>> held_;  // By their ends.
   Buffer tile_;
   Buffer gathered_;
+  Buffer spans_;
   Buffer values_;
 };
 

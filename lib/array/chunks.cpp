@@ -40,7 +40,7 @@ OwnedSpan<Run> load(const Chunk& chunk, const ArraySpec& spec, uint64_t fill, co
   if (!chunk.encoded) return Executor<Array>{options}.upload<Run>(std::array{Run{spec.item_count(), fill}});
   return Executor<Array>::load(StoredArray::make(Reader{*chunk.encoded, options}, spec));
 } catch (const Error& error) {
-  fail(error.code(), "{}: {}", chunk.name, error.what());
+  throw with_subject(chunk.name, error);
 }
 
 // Appends a chunk's items to `out`, all but the last run. That one stays open, since it may go on in the next chunk.
@@ -89,7 +89,7 @@ Array join_chunks(std::span<const Chunk> chunks, const ArraySpec& spec, const st
   }
   if (chunks.empty() || shape_bytes(grid, 1) != chunks.size()) throw std::logic_error{"the chunks do not suit the box"};
 
-  const uint64_t fill_word = word_of_item(load_word(to_item_or_throw(spec.dtype, fill).data()), spec.dtype);
+  const uint64_t fill_word = word_or_throw(fill, spec.dtype);
   std::vector<ChunkCursor> cursors;
   cursors.reserve(chunks.size());
   size_t runs = 0;

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "array/ops/convert_items.hpp"
 #include "array/run_lists.hpp"
+#include "array/sources/convert_items.hpp"
 #include "array/stored_array.hpp"
 #include "support/processors.hpp"
 
@@ -44,7 +44,7 @@ Array Executor<Array>::store(const ArraySpec& spec, const NextRuns& next) const 
 }
 
 size_t Executor<Array>::threads_for(size_t count) {
-  check_list_size(count, 0, 0);
+  check_list_count(count);
   constexpr size_t ranges_worth_a_thread = 4;
   const size_t wanted = count / range_length / ranges_worth_a_thread;
   if (wanted <= 1) return 1;

@@ -1,8 +1,9 @@
 #include "array/run_lists.hpp"
 
+#include "array/encode.hpp"
 #include "array/host_executor.hpp"
-#include "array/ops/convert_items.hpp"
-#include "array/ops/transpose.hpp"
+#include "array/sources/convert_items.hpp"
+#include "array/sources/transpose.hpp"
 #include "spec/nifti.hpp"
 
 namespace streak::array {

@@ -14,7 +14,7 @@ namespace {
 template <class Visit>
 void in_sorted_order(ByteView items, Dtype dtype, const Visit& visit) {
   const size_t count = items.size() / dtype.size();
-  check_list_size(count, 0, 0);
+  check_list_count(count);
   Buffer memory;
   BumpAllocator lists{memory.reserve_whole(count * (sizeof(uint64_t) + sizeof(uint32_t)))};
   const auto keys = as_span_of<uint64_t>(lists.allocate(count * sizeof(uint64_t)));

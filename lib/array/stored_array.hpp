@@ -21,7 +21,7 @@ struct StoredArray {
   static const StoredArray& of(const Array& array);
   static Statistics& statistics_of(const Array& array);
   // Throws unless the spec suits the input.
-  static Array make(const Reader& encoded, ArraySpec spec, bool is_own_work = false);
+  static Array make(const Reader& encoded, ArraySpec spec, bool is_trusted = false);
   // Of bytes that this process has just encoded, which `Array::save` need not check.
   static Array from_own_bytes(std::vector<std::byte> encoded, const Options& options);
   // The spec is that of the values.
@@ -44,7 +44,7 @@ struct StoredArray {
 
   std::shared_ptr<pipeline::SeekableInput> input;  // Only one of the three pointers is set.
   ArraySpec spec;
-  bool is_own_work = false;
+  bool is_trusted = false;  // Encoded by this process, so `save` need not check it.
   std::shared_ptr<const UnpackedRuns> unpacked = {};
   std::shared_ptr<SequentialItems> sequential = {};
 };
@@ -60,16 +60,5 @@ std::vector<Array> open_arrays(std::span<const ByteView> encoded, const Options&
 
 // The attributes that another array's items may have too. Throws if they would misplace those of this shape.
 Attributes attributes_like(const StoredArray& model, const ArraySpec& spec);
-
-// Writes a source as .strk data. `header` says where the dtype and the shape go.
-void write_strk(RunSourcePtr source, HeaderKind header, io::Sink& sink, pipeline::Pass& pass);
-// In memory: an array, with a NIfTI header if it has one and is in Fortran order; and plain bytes as they are.
-Array encode_array(RunSourcePtr source, const Options& options);
-Reader encode_bytes(RunSource& plain, pipeline::Pass& pass, const Options& options);
-// The items alone, as they are stored, to be read more than once. Only the threads and `poll` are the options'.
-Array hold(RunSourcePtr source, const Options& options);
-HeaderKind usual_header(const ArraySpec& spec);
-// The one that a .strk file of this name must have, or else `usual`. Throws if the name says another kind of file.
-HeaderKind header_for_name(std::string_view name, HeaderKind usual);
 
 }  // namespace streak::array

@@ -55,7 +55,7 @@ struct Square {
   }
 };
 
-// Steps that are powers of two would put all rows in one set of the cache. So a block is turned where its rows are
+// Steps that are powers of two would put all rows in one set of the cache. So a block is transposed where its rows are
 // close, and whole rows are copied in and out.
 template <class Item>
 class Block {
@@ -67,7 +67,7 @@ class Block {
       copy_row(from + static_cast<int64_t>(row) * down.from_step, across.count, &rows_[row * pitch]);
     for (size_t column = 0; column < across.count; column += side) {
       const size_t columns = std::min(side, across.count - column);
-      turn_strip(column, columns, down.count);
+      transpose_strip(column, columns, down.count);
       for (size_t at = 0; at < columns; ++at)
         copy_row(&strip_[at * pitch], down.count, to + static_cast<int64_t>(column + at) * across.to_step);
     }
@@ -83,7 +83,7 @@ class Block {
     items == length ? std::memcpy(to, from, length * size) : std::memcpy(to, from, items * size);
   }
 
-  void turn_strip(size_t column, size_t columns, size_t rows) {
+  void transpose_strip(size_t column, size_t columns, size_t rows) {
     size_t row = 0;
     for (; row + side <= rows && columns == side; row += side)
       Square<Item>::transpose(&rows_[row * pitch + column * size], &strip_[row * size], pitch);
@@ -117,6 +117,7 @@ void transpose(const std::byte* from, std::byte* to, CopyAxis across, CopyAxis d
 template <class Item, int64_t Step>
 void gather_items(const std::byte* __restrict from, int64_t given_step, size_t count, std::byte* __restrict to) {
   const int64_t step = Step != 0 ? Step * int64_t{sizeof(Item)} : given_step;
+#pragma GCC unroll 8
   for (size_t at = 0; at < count; ++at)
     std::memcpy(to + at * sizeof(Item), from + static_cast<int64_t>(at) * step, sizeof(Item));
 }
@@ -126,6 +127,8 @@ void gather_by_step(const std::byte* from, int64_t step, size_t count, std::byte
   constexpr int64_t size = sizeof(Item);
   if (step == 2 * size) {
     gather_items<Item, 2>(from, step, count, to);
+  } else if (step == 3 * size) {
+    gather_items<Item, 3>(from, step, count, to);
   } else if (step == 4 * size) {
     gather_items<Item, 4>(from, step, count, to);
   } else if (step == -size) {

@@ -2,6 +2,7 @@
 
 #include "array/ops/merge.hpp"
 #include "array/ops/words.hpp"
+#include "pipeline/frame_readers.hpp"
 #include "runs/item_cursor.hpp"
 
 namespace streak::array {

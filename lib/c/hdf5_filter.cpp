@@ -86,7 +86,7 @@ void check_size(uint64_t size, const Parameters& parameters) {
   const uint64_t expected = parameters.chunk_size();
   if (expected == 0 ? size > 0 && size <= most_chunk_bytes : size == expected) return;
   throw std::runtime_error{"the chunk holds " + std::to_string(size) + " bytes, not " +
-                           (expected == 0 ? "from 1 to 4 GiB" : std::to_string(expected))};
+                           (expected == 0 ? "from 1 byte to 4 GiB" : std::to_string(expected))};
 }
 
 Chunk encode(const void* plain, size_t size, const Parameters& parameters) {

@@ -13,8 +13,8 @@ struct Stride {
 // Items per row: the distance at which run boundaries come again.
 Stride find_stride(const RunList& runs, Buffer& scratch);
 
-// Where margins frame a page or a patch of data, its rows may be too unlike to tell. But the long runs between them end
-// one row apart. 0 unless many do. A row may have a few columns.
+// Where margins frame a page or a patch of data, its rows may be too unlike to match. But the long runs between them
+// end one row apart. 0 unless many do. A row may have a few columns.
 size_t find_stride_by_margins(const RunList& runs);
 
 struct FarRepeats {

@@ -9,7 +9,7 @@ namespace streak::codec {
 enum class FrameClass : uint8_t {
   noise,     // Most runs are one item long.
   enlarged,  // Noise in which each item is repeated a few times: enlarged pictures, and grey pixels as bytes.
-  labels,    // Each row tells much of the next. Only such a frame is packed on a GPU at the default level.
+  labels,    // Each row predicts much of the next. Only such a frame is packed on a GPU at the default level.
   other,     // Series, traces, and whatever has no sure stride.
 };
 

@@ -7,7 +7,7 @@
 
 namespace streak::codec {
 
-// What a header tells of a frame's items, in the terms of Options.
+// What a header states of a frame's items, in the terms of Options.
 struct Hint {
   size_t width = 0;
   std::optional<size_t> stride;

@@ -17,7 +17,7 @@ Hint hint_from(const ArraySpec& header) {
     hint.width *= lengths[0];
     lengths.erase(lengths.begin());
   } else if (lengths.size() > 1 && lengths[0] <= max_width) {
-    return {};  // These may be channels or a short row, and only the items can tell.
+    return {};  // These may be channels or a short row, and only the items show which.
   }
   // Without rows in the shape, they are looked for: it may be a picture that was flattened.
   const uint64_t stride = lengths.size() > 1 ? lengths[0] * divide_up(header.dtype.size(), max_width) : 0;
@@ -28,7 +28,7 @@ Hint hint_from(const ArraySpec& header) {
 }  // namespace
 
 FrameCutter::FrameCutter(size_t frame_size, ByteView start) : frame_size_{frame_size} {
-  if (const auto header = parse_header_if_whole(start.first(std::min(start.size(), start_bytes)))) {
+  if (const auto header = try_parse_header(start.first(std::min(start.size(), start_bytes)))) {
     header_size_ = header->header_size;
     hint_ = hint_from(*header);
   }

@@ -5,7 +5,7 @@
 namespace streak::codec {
 
 // Where a stream is cut into frames, and what is known of their items. A .npy or NIfTI header gets frames of its own,
-// so that it is quick to read, and tells the width and the stride of those after it.
+// so that it is quick to read, and states the width and the stride of those after it.
 class FrameCutter {
  public:
   // It looks no further into a stream.

@@ -1,4 +1,4 @@
-// How the width and the phase are told from samples, on the host and on a GPU alike. Each side does its own counting.
+// How the width and the phase are detected from samples, on the host and on a GPU alike. Each does its own counting.
 //
 // A sample is one or more blocks, and the `max_width` bytes before them to compare with.
 #pragma once

@@ -1,4 +1,4 @@
-// How the stride is told from a frame's runs, on the host and on a GPU alike.
+// How the stride is detected from a frame's runs, on the host and on a GPU alike.
 #pragma once
 
 #include "runs/items.hpp"

@@ -11,7 +11,7 @@
 namespace streak::container {
 namespace {
 
-// The values that the chain takes in the stream that this end record closes, as far as its trailer still tells them.
+// The values that the chain takes in the stream that this end record closes, as far as its trailer still states them.
 std::set<uint64_t> chains_in_trailer(io::Source& source, const EndHeader& end, uint64_t stream_end) {
   std::set<uint64_t> chains{end.stream_check};
   try {
@@ -179,7 +179,7 @@ class StreamSorter {
   io::Source* source_;
   Recovery recovery_;
   std::map<uint64_t, FoundFrame> frames_;       // Of the open stream, by their offset in it.
-  uint64_t first_position_ = 0;                 // Of the open stream, as far as can be told.
+  uint64_t first_position_ = 0;                 // Of the open stream, as far as is known.
   std::optional<AttributesHeader> attributes_;  // Of the open stream.
   std::optional<EndHeader> last_end_;
   std::optional<uint64_t> streams_end_ = 0;  // Where the next stream should start, until that has been checked.

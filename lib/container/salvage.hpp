@@ -19,7 +19,7 @@ struct FoundFrame {
 struct Recovery {
   std::vector<FoundFrame> frames;  // In plain order, and apart.
   uint64_t plain_size = 0;
-  std::vector<std::string> warnings;  // The first fault outside the payloads, and what the headers leave in doubt.
+  std::vector<std::string> warnings;  // The first fault outside the payloads, and what the headers leave unclear.
 };
 
 // `source` has a size. What cannot be read from it counts as damaged. Throws if no frame is left.

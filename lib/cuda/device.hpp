@@ -33,7 +33,7 @@ void wait_for(CUstream_st* stream);
 
 // If the stream is being captured, the graph becomes an owner of what its kernels will read.
 void keep_for_graph(std::shared_ptr<const void> resource, CUstream_st* stream);
-// CUDA tells of a graph's end where no CUDA call is allowed. So what it owned is freed here, before more is allocated.
+// CUDA reports a graph's end where no CUDA call is allowed. So what it owned is freed here, before more is allocated.
 void release_for_ended_graphs();
 
 // In the stream's order, between any two kinds of memory. Host memory that is not pinned is free on return. It refuses

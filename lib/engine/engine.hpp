@@ -49,7 +49,7 @@ struct EncodeBatch {
   bool verify = false;
   // A trial is a whole job at once, on the guess that a GPU can do it alone. The GPU's worker declines it if that
   // leaves work for several threads, or if a stream may start with an array's header.
-  bool is_trial = false;
+  bool is_speculative = false;
 };
 
 struct DecodeTask {
@@ -58,7 +58,7 @@ struct DecodeTask {
   uint64_t start = 0;           // In the frame, of the bytes that are wanted.
   std::span<std::byte> output;  // As many as those.
 
-  // The result. A task that has an error is passed over.
+  // The result. A task that has an error is skipped.
   std::exception_ptr error;
   ByteView plain;
 };

@@ -2,7 +2,7 @@
 
 #include <streak/archive.hpp>
 
-#include "array/ops/convert_items.hpp"
+#include "array/sources/convert_items.hpp"
 #include "array/stored_array.hpp"
 #include "formats/array_reader.hpp"
 #include "formats/file_reader.hpp"
@@ -10,7 +10,8 @@
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
 #include "io/file_source.hpp"
-#include "io/spool.hpp"
+#include "io/new_file.hpp"
+#include "io/temporary_file.hpp"
 
 namespace streak::formats {
 namespace {
@@ -87,7 +88,7 @@ std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, co
   if (model != nullptr) source->spec.attributes = attributes_like(StoredArray::of(*model), source->spec);
   const auto input = reader_of(std::move(source));
   std::vector<std::string> warnings;
-  pipeline::write_file(file, nullptr, [&](io::Sink& sink) {
+  io::write_file(file, nullptr, [&](io::Sink& sink) {
     std::string data_name;
     io::Spool data;
     const auto create_data_file = [&](const std::string& name) -> io::Sink& {
@@ -100,7 +101,7 @@ std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, co
     writer.finish();
     warnings = writer.file().warnings;
     if (data_name.empty()) return;
-    pipeline::write_file(file.parent_path() / data_name, nullptr, [&](io::Sink& out) {
+    io::write_file(file.parent_path() / data_name, nullptr, [&](io::Sink& out) {
       io::read_pieces(io::SourceCursor{*data.finish()}, [&](ByteView piece) { out.write(piece); });
     });
   });

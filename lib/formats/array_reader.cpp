@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "array/ops/convert_items.hpp"
-#include "array/ops/crop.hpp"
+#include "array/sources/convert_items.hpp"
+#include "array/sources/crop.hpp"
 #include "formats/table.hpp"
 #include "formats/text/json.hpp"
 #include "formats/tiff/tags.hpp"

@@ -1,4 +1,4 @@
-// Readers of what is no file.
+// FormatReaders over entries, arrays and boxes.
 #pragma once
 
 #include "formats/format.hpp"

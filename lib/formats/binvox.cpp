@@ -37,6 +37,7 @@ void read_placement(std::string_view keyword, std::span<const std::string_view> 
     if (keyword != name) continue;
     Attribute::Numbers numbers;
     for (const auto word : values) numbers.push_back(text::finite_number(word).value_or(usual));
+    numbers.resize(count, usual);
     if (numbers != Attribute::Numbers(count, usual)) set_attribute(attributes, name, std::move(numbers));
   }
 }

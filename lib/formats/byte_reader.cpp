@@ -1,7 +1,6 @@
 #include "formats/byte_reader.hpp"
 
-#include "io/file_source.hpp"
-#include "io/rewritable_sink.hpp"
+#include "io/temporary_file.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -20,12 +19,10 @@ void ByteReader::rewind() {
 
 void ByteReader::make_seekable() {
   if (can_rewind()) return;
-  io::FileSink file = io::make_temporary_file();
-  file.write(std::exchange(held_, {}));
-  io::read_pieces(cursor_, [&](ByteView piece) { file.write(piece); });
-  file.finish();
-  // NOLINTNEXTLINE(modernize-make-unique): a source cannot be moved.
-  copy_.reset(new io::FileSource{io::FileSource::from_start(file.file())});
+  io::Spool spool;
+  spool.write(std::exchange(held_, {}));
+  io::read_pieces(cursor_, [&](ByteView piece) { spool.write(piece); });
+  copy_ = spool.finish();
   copy_start_ = offset_;
   cursor_ = io::SourceCursor{*copy_};
 }

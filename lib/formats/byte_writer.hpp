@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "formats/deflate.hpp"
-#include "io/rewritable_sink.hpp"
 #include "io/sink.hpp"
+#include "io/temporary_file.hpp"
 
 namespace streak::formats {
 

@@ -1,6 +1,6 @@
 // EntryReader and EntryWriter.
-#include "array/ops/transpose.hpp"
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/array_reader.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/file_writer.hpp"

@@ -1,6 +1,6 @@
 #include "formats/file_reader.hpp"
 
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
 #include "io/file_source.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/format.hpp"
+#include "pipeline/frame_readers.hpp"
 
 namespace streak::formats {
 

@@ -1,7 +1,7 @@
 #include "formats/file_writer.hpp"
 
-#include "array/ops/convert_items.hpp"
-#include "array/ops/transpose.hpp"
+#include "array/sources/convert_items.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
 #include "support/text.hpp"

@@ -1,7 +1,7 @@
 // What all readers do alike.
 #include "formats/format.hpp"
 
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
@@ -118,7 +118,7 @@ FormatOptions checked(FormatOptions options) {
 bool has_fields(const FormatReader& input) {
   const Attributes& first = input.arrays.empty() ? input.attributes : input.arrays.front().attributes;
   return input.has_lost_fields || has_attribute(first, attribute::id) ||
-         std::ranges::any_of(input.all_fields(), names_or_scores, &Field::name);
+         std::ranges::any_of(input.all_fields(), is_id_class_or_score, &Field::name);
 }
 
 RunSourcePtr whole_array(FormatReader& contents, Pass& pass, bool takes_streams) {

@@ -37,7 +37,7 @@ class FormatReader {
   virtual FormatReader& contents() { return *this; }
   // All of its arrays, one after another.
   virtual RunSourcePtr items(Pass& pass) { return plain(pass); }
-  // Each in turn, and then null. One is a stream only if that is taken, and the format has no shapes.
+  // Each array in turn, and then null. Data without a shape comes as a stream only if `takes_streams` is set.
   virtual RunSourcePtr next_array(Pass& pass, bool takes_streams);
   // For reading at random. By default it is encoded in memory.
   virtual Array array(const Options& coding);
@@ -57,7 +57,7 @@ class FormatReader {
   std::vector<ArraySpec> arrays;  // Those that are known so far.
   Attributes attributes;          // Of the file as a whole.
   bool has_lost_fields = false;   // It is a part of something that has ids.
-  bool keeps_place = false;       // Its writer takes an affine, so a box keeps that, and the axes that it counts on.
+  bool keeps_place = false;       // The output stores an affine, so a box keeps that and its spatial axes.
   std::vector<std::string> warnings;
 
  private:
@@ -129,7 +129,7 @@ struct Format {
   bool takes_affine = false;
   bool takes_segments = false;
   bool scans_attributes = false;     // It keeps those that a reader has only after `scan_attributes`.
-  std::string_view own_option = {};  // One that most writers refuse.
+  std::string_view own_option = {};  // An option that most formats refuse, such as the palette.
   // Whether such a file, of this format, suits the suffix as it is. By default all do.
   bool (*suits_suffix)(ByteView start, std::string_view suffix) = nullptr;
   std::unique_ptr<FormatWriter> (*create)(Destination& file) = nullptr;

@@ -1,7 +1,7 @@
 // NIfTI files, with or without gzip. Their plain bytes are the whole file, header and all.
 #include "spec/nifti.hpp"
 
-#include "array/ops/convert_items.hpp"
+#include "array/sources/convert_items.hpp"
 #include "formats/deflate.hpp"
 #include "formats/file_reader.hpp"
 
@@ -21,7 +21,7 @@ class NiftiParser final : public Parser {
     if (!nifti) refuse(0, "not a NIfTI file that holds its own voxels");
     items_offset_ = nifti->items_offset();
     size_ = nifti->file_size();
-    if (const auto spec = parse_header_if_whole(start_)) arrays = {*spec};
+    if (const auto spec = try_parse_header(start_)) arrays = {*spec};
   }
 
   // The header alone, with as much of its extensions as is wanted.

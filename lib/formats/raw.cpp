@@ -4,6 +4,7 @@
 #include "formats/file_reader.hpp"
 #include "formats/table.hpp"
 #include "io/file_kinds.hpp"
+#include "pipeline/frame_readers.hpp"
 
 namespace streak::formats {
 namespace {

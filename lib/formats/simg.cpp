@@ -215,7 +215,7 @@ class ChunkWriter final : public RunSink {
     for (size_t run = 0; run < runs->list.count(); ++run) {
       const size_t size = runs->list.lengths[run] * runs->list.width;
       if (size < block_.size() - in_block_) {
-        repeat_into(room_in_block(size), runs->list.value(run));
+        repeat_into(reserve_in_block(size), runs->list.value(run));
       } else {
         add(Fill{runs->list.value(run), size});
       }
@@ -239,7 +239,7 @@ class ChunkWriter final : public RunSink {
 
   void add(ByteView bytes) {
     while (!bytes.empty()) {
-      const auto buffer = room_in_block(bytes.size());
+      const auto buffer = reserve_in_block(bytes.size());
       copy_into(buffer, std::exchange(bytes, bytes.subspan(buffer.size())).first(buffer.size()));
       if (in_block_ == block_.size()) close_block();
     }
@@ -253,7 +253,7 @@ class ChunkWriter final : public RunSink {
         repeat_into(value, rest.pattern());
         add_fill(value, done / block_.size());
       } else {
-        const auto buffer = room_in_block(rest.size());
+        const auto buffer = reserve_in_block(rest.size());
         repeat_into(buffer, rest.pattern());
         done = buffer.size();
         if (in_block_ == block_.size()) close_block();
@@ -262,7 +262,7 @@ class ChunkWriter final : public RunSink {
     }
   }
 
-  std::span<std::byte> room_in_block(uint64_t wanted) {
+  std::span<std::byte> reserve_in_block(uint64_t wanted) {
     const size_t size = std::min<uint64_t>(wanted, block_.size() - in_block_);
     return std::span{block_}.subspan(std::exchange(in_block_, in_block_ + size), size);
   }

@@ -1,5 +1,5 @@
 // streak's own files. The pipeline reads and writes them.
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/raw.hpp"
 #include "formats/table.hpp"
@@ -64,7 +64,7 @@ class StrkFile final : public FileReader {
 
   io::FileInfo info(const std::function<void(const io::FrameInfo&)>& visit) override {
     read_attributes();
-    const ArraySpec spec = spec_if_whole();
+    const ArraySpec spec = try_stored_spec();
     const io::FileInfo file = list_frames(*source_, visit);
     if (!spec.is_stream && spec.suits_file(file.plain_size)) arrays = {spec};
     return file;
@@ -81,7 +81,7 @@ class StrkFile final : public FileReader {
     if (!std::exchange(has_attributes_, true)) attributes = with_valid_json(container::read_attributes(source));
   }
 
-  ArraySpec spec_if_whole() try { return stored_spec(); } catch (const Error&) {
+  ArraySpec try_stored_spec() try { return stored_spec(); } catch (const Error&) {
     return {.is_stream = true};
   }
 

@@ -22,7 +22,7 @@ const Format* find_format(const Test& test) {
   return found == table.end() ? nullptr : *found;
 }
 
-const Format* signed_format(ByteView start) {
+const Format* format_by_signature(ByteView start) {
   return find_format(
       [&](const Format& format) { return format.has_signature != nullptr && format.has_signature(start); });
 }
@@ -100,7 +100,7 @@ const Format& detect_format(io::Source& source, std::string_view file_name, cons
 
   const std::vector<std::byte> start = peek_source(source, signature_bytes).value_or(*word);
   io::refuse_placeholder(start);
-  if (const Format* signed_as = signed_format(start)) return *signed_as;
+  if (const Format* signed_as = format_by_signature(start)) return *signed_as;
   // Items alone may look like anything.
   const Format* named = format_by_suffix(io::suffix_of(file_name));
   if (named && (!named->is_array_file() || (named->is_plain && !options.shape.empty()))) return *named;
@@ -112,7 +112,8 @@ const Format& detect_format(io::Source& source, std::string_view file_name, cons
 }
 
 const Format* detect_array_format(ByteView start) {
-  if (const Format* signed_as = signed_format(start)) return signed_as->holds == Holds::array ? signed_as : nullptr;
+  if (const Format* signed_as = format_by_signature(start))
+    return signed_as->holds == Holds::array ? signed_as : nullptr;
   return find_format([&](const Format& format) { return format.is_array_file() && format.resembles(start); });
 }
 

@@ -28,7 +28,7 @@ std::optional<std::vector<std::byte>> peek_source(io::Source& source, size_t siz
 
 // By the options, else by a signature, else by the name, else by the content. Throws if none shows.
 const Format& detect_format(io::Source& source, std::string_view file_name, const FormatOptions& options);
-// Of a file of arrays that shows beyond doubt what it is. Else null.
+// Of a file of arrays whose content identifies it for certain. Else null.
 const Format* detect_array_format(ByteView start);
 
 }  // namespace streak::formats

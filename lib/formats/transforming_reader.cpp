@@ -27,7 +27,7 @@ class ChainedSource final : public RunSource {
 
  private:
   std::deque<Array> parts_;
-  Pass pass_;  // Its own, since the input has told of the progress.
+  Pass pass_;  // Its own, since the input has reported the progress.
   RunSourcePtr part_;
 };
 

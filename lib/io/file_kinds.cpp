@@ -25,7 +25,7 @@ constexpr Kind lfs_pointer{"a Git LFS pointer, whose file 'git lfs pull' fetches
 constexpr Kind apple_double{"an AppleDouble file, in which macOS keeps another's attributes", "",
                             apple_double_signature};
 
-// Several rows may have one name. The first whose signature fits tells a file's kind.
+// Several rows may have one name. The first whose signature fits gives a file's kind.
 constexpr auto kinds = std::to_array<Kind>({
     {"a .strk file", ".strk", "\xD3TRK"},
     {npy, ".npy", "\x93NUMPY"},

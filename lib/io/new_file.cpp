@@ -127,4 +127,24 @@ void NewFile::move_into_place(const Path& from) const {
   throw_errno("create", path_.native());
 }
 
+void write_file(const std::filesystem::path& name, const FileSource* input, const std::function<void(Sink&)>& fill) {
+  std::filesystem::path target = name;
+  // If it cannot be examined, creating it will report the fault.
+  if (struct stat old{}; stat(name.c_str(), &old) == 0) {
+    if (!S_ISREG(old.st_mode)) fail(ErrorCode::io, "{} is not a regular file", name.native());
+    if (input != nullptr && FileId{old} == FileId{input->status()}) {
+      fail(ErrorCode::invalid_argument, "{} is the input itself", name.native());
+    }
+    std::error_code failure;
+    target = canonical(name, failure);
+    if (failure) throw_system_error(failure, "create", name.native());
+  }
+  NewFile file{target, IfExists::replace, input};
+  FileSink sink = file.make_sink(name);
+  sink.make_holes();
+  fill(sink);
+  sink.finish();
+  file.publish();
+}
+
 }  // namespace streak::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "io/file_sink.hpp"
@@ -55,5 +56,9 @@ class NewFile {
   std::optional<TemporaryName> temporary_;
   Descriptor file_;  // Closed first: NFS gives an open file that is removed yet another name.
 };
+
+// Makes a regular file of what `fill` writes, and then gives it the name. So it never meets a pipe, or raises SIGPIPE.
+// `input` is as for NewFile.
+void write_file(const std::filesystem::path& name, const FileSource* input, const std::function<void(Sink&)>& fill);
 
 }  // namespace streak::io

@@ -17,7 +17,7 @@ std::streambuf* buffer_of(const std::ios& stream, const std::string& role) {
   return stream.rdbuf();
 }
 
-// std::cin reads through stdio, and tells of an error only by a short count.
+// std::cin reads through stdio, and reports an error only by a short count.
 bool was_interrupted(const std::streambuf* buffer) {
   if (buffer != std::cin.rdbuf() || std::ferror(stdin) == 0) return false;
   if (errno != EINTR) throw_errno("read the input stream");

@@ -18,7 +18,7 @@ struct ItemResult {
   }
 
   uint64_t size = 0;           // Of the output.
-  std::optional<Error> error;  // An item that has one is passed over.
+  std::optional<Error> error;  // An item that has one is skipped.
 };
 
 struct EncodeItem : ItemResult {

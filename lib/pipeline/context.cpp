@@ -32,7 +32,7 @@ io::Report decode_strk(pipeline::Pipeline& pipeline, io::Source& encoded, const 
   return decode(pipeline, reader, plain, request);
 }
 
-// Refuses too large an output before any work, where that can be told. Returns its size, or else 0.
+// Refuses too large an output before any work, if the input states its size. Returns that, or else 0.
 uint64_t check_stated_size(io::Source& encoded, const Options& options) {
   const uint64_t size = container::add_up_streams(encoded).value_or(container::SizeHint{}).plain_size;
   io::check_limit(0, size, options.max_output);
@@ -45,7 +45,7 @@ ContextPool& ContextPool::shared() { return shared_pool.pool; }
 
 ContextPool::Lease::Lease(ContextPool& pool, const Options& options) : pool_{&pool} {
   validate_options(options);
-  if (const std::scoped_lock lock{pool_mutex()}; pool.idle_count_ > 0) {
+  if (const std::scoped_lock lock{shared_state_mutex()}; pool.idle_count_ > 0) {
     context_ = std::move(pool.idle_[--pool.idle_count_]);
   }
   if (!context_) context_ = std::make_unique<Context>();
@@ -53,29 +53,9 @@ ContextPool::Lease::Lease(ContextPool& pool, const Options& options) : pool_{&po
 }
 
 ContextPool::Lease::~Lease() {
-  if (!pool_->keeps_whole_ && !Pipeline::of(*context_).shrink()) return;
-  const std::scoped_lock lock{pool_mutex()};
+  if (!pool_->keeps_resources_ && !Pipeline::of(*context_).shrink()) return;
+  const std::scoped_lock lock{shared_state_mutex()};
   if (pool_->idle_count_ < pool_->idle_.size()) pool_->idle_[pool_->idle_count_++] = std::move(context_);
-}
-
-void pipeline::write_file(const Path& name, const io::FileSource* input, const std::function<void(io::Sink&)>& fill) {
-  Path target = name;
-  // If it cannot be examined, creating it will tell of the fault.
-  if (struct stat old{}; stat(name.c_str(), &old) == 0) {
-    if (!S_ISREG(old.st_mode)) fail(ErrorCode::io, "{} is not a regular file", name.native());
-    if (input != nullptr && io::FileId{old} == io::FileId{input->status()}) {
-      fail(ErrorCode::invalid_argument, "{} is the input itself", name.native());
-    }
-    std::error_code failure;
-    target = canonical(name, failure);
-    if (failure) throw_system_error(failure, "create", name.native());
-  }
-  io::NewFile file{target, io::IfExists::replace, input};
-  io::FileSink sink = file.make_sink(name);
-  sink.make_holes();
-  fill(sink);
-  sink.finish();
-  file.publish();
 }
 
 Context::Context(const Options& options) : pipeline_{std::make_unique<pipeline::Pipeline>()} {
@@ -133,13 +113,13 @@ size_t Context::decode_into(ByteView encoded, std::span<std::byte> plain) {
 void Context::encode_file(const Path& plain, const Path& encoded) {
   io::check_suffix(encoded.native(), ".strk");
   io::FileSource source{plain.native()};
-  pipeline::write_file(encoded, &source, [&](io::Sink& sink) { encode(source, sink); });
+  io::write_file(encoded, &source, [&](io::Sink& sink) { encode(source, sink); });
 }
 
 void Context::decode_file(const Path& encoded, const Path& plain) {
   io::FileSource source{encoded.native()};
   check_stated_size(source, pipeline_->options());
-  pipeline::write_file(plain, &source, [&](io::Sink& sink) {
+  io::write_file(plain, &source, [&](io::Sink& sink) {
     io::KindChecker checked{sink, plain, io::inner_suffix_of(encoded.native())};
     decode(source, checked);
     checked.finish();

@@ -26,21 +26,16 @@ class ContextPool {
     std::unique_ptr<Context> context_;
   };
 
-  // Unless it keeps them whole, an idle context has no threads and no GPU, and one thread's memory for default frames.
-  explicit constexpr ContextPool(bool keeps_whole) : keeps_whole_{keeps_whole} {}
+  // Without `keeps_resources`, an idle context has no threads and no GPU, and one thread's memory for default frames.
+  explicit constexpr ContextPool(bool keeps_resources) : keeps_resources_{keeps_resources} {}
 
   // For the free functions, and readers that use no GPU.
   static ContextPool& shared();
 
  private:
-  bool keeps_whole_;
+  bool keeps_resources_;
   std::array<std::unique_ptr<Context>, 32> idle_{};
   size_t idle_count_ = 0;
 };
-
-// Makes a regular file of what `fill` writes, and then gives it the name. So it never meets a pipe, or raises SIGPIPE.
-// `input` is as for io::NewFile.
-void write_file(const std::filesystem::path& name, const io::FileSource* input,
-                const std::function<void(io::Sink&)>& fill);
 
 }  // namespace streak::pipeline

@@ -17,7 +17,7 @@ constexpr size_t most_joined_frames = 4096;
 // The first frame is unpacked before any other can start.
 constexpr size_t most_header_frame_bytes = 256 * KiB;
 
-bool are_as_good_as_an_engines(const Runs& runs, size_t given_width) {
+bool can_reuse_runs(const Runs& runs, size_t given_width) {
   const RunList& list = runs.list;
   if (given_width != 0 && given_width != list.width) return false;
   // At a known width, they need only be far from dense.
@@ -92,7 +92,7 @@ class ConvertJob final : public WritingJob {
     const auto* bytes = is_alone ? content_if<Bytes>(first.frame) : nullptr;
     if (!batch.packs || (is_alone && content_if<Fill>(first.frame))) {
       put_frame(turn, first.offset, unpack(turn, first, input.buffers[0]));
-    } else if (runs != nullptr && are_as_good_as_an_engines(*runs, params_at(first.offset).width)) {
+    } else if (runs != nullptr && can_reuse_runs(*runs, params_at(first.offset).width)) {
       put_runs(turn, first.offset, *runs, input.plain);
     } else {
       const ByteView plain = bytes ? bytes->plain : expand(turn, input.plain);
@@ -116,7 +116,7 @@ class ConvertJob final : public WritingJob {
 
   codec::EncodeParams params_at(uint64_t offset) const { return batch.params.with(cutter.hint_at(offset)); }
 
-  // One that shares its frame with items tells nothing: the frames after it would not be cut as it wants.
+  // The header is used only if it fills its frame. Otherwise the later frames would not start where the cutter expects.
   void look_for_header(Turn turn) try {
     DecodeTask task = pipeline->slot(turn).decode_tasks.front();
     const uint64_t size = plain_size(task.frame);

@@ -2,6 +2,7 @@
 
 #include "cuda/device.hpp"
 #include "io/file_kinds.hpp"
+#include "io/new_file.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/seekable_input.hpp"
 #include "pipeline/strk_io.hpp"
@@ -89,8 +90,8 @@ size_t CudaContext::encode_into(const void* plain, size_t size, std::span<std::b
 void CudaContext::encode_file(const void* plain, size_t size, const std::filesystem::path& encoded,
                               const Options& options, CUstream_st* stream) {
   io::check_suffix(encoded.native(), ".strk");
-  pipeline::write_file(encoded, nullptr,
-                       [&](io::Sink& sink) { encode_to(*pipelines_, bytes_at(plain, size), sink, options, stream); });
+  io::write_file(encoded, nullptr,
+                 [&](io::Sink& sink) { encode_to(*pipelines_, bytes_at(plain, size), sink, options, stream); });
 }
 
 size_t CudaContext::decode_into(const Reader& encoded, void* plain, size_t capacity, CUstream_st* stream) {

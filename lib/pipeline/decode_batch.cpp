@@ -88,7 +88,7 @@ class DecodeBatchJob final : public PipelineJob {
   uint64_t total_ = 0;
   uint64_t taken_ = 0;
   size_t next_ = 0;
-  std::atomic<size_t> last_failed_ = SIZE_MAX;  // The rest of that item is passed over.
+  std::atomic<size_t> last_failed_ = SIZE_MAX;  // The rest of that item is skipped.
   std::optional<StrkReader> reader_;            // These two are the next item's, once that is begun.
   std::optional<RangeReader> frames_;
 };

@@ -68,9 +68,9 @@ class EncodeBatchJob final : public PipelineJob {
       total_ += item.error ? 0 : item.plain.size();
       frames += divide_up(item.plain.size(), frame_size());
     }
-    batch_.is_trial = pipeline->uses_gpu() && level().packs_on_gpu() && total_ > 0 &&
-                      total_ <= 2 * engine::max_encode_batch_bytes && frames <= engine::max_batch_frames;
-    if (batch_.is_trial) return;
+    batch_.is_speculative = pipeline->uses_gpu() && level().packs_on_gpu() && total_ > 0 &&
+                            total_ <= 2 * engine::max_encode_batch_bytes && frames <= engine::max_batch_frames;
+    if (batch_.is_speculative) return;
     find_headers_on_device();
     encode_headers();
   }
@@ -92,7 +92,7 @@ class EncodeBatchJob final : public PipelineJob {
     slot.deferred.clear();
     slot.downloads.clear();
     for (DeviceBatch batch{total_, total_ - taken_, pipeline->threads()};
-         taken_ < total_ && (batch_.is_trial || !batch.is_full());) {
+         taken_ < total_ && (batch_.is_speculative || !batch.is_full());) {
       while (offset_ == 0 && (items_[next_].error || items_[next_].plain.empty())) ++next_;
       const EncodeItem& item = items_[next_];
       const codec::FrameCutter& cutter = starts_[next_].cutter;
@@ -115,7 +115,7 @@ class EncodeBatchJob final : public PipelineJob {
   bool process(Turn turn) override {
     Slot& slot = pipeline->slot(turn);
     const bool goes_on = encode_tasks(*pipeline, batch_, turn);
-    if (batch_.is_trial && turn.step == 0) encode_headers();  // While the GPU works.
+    if (batch_.is_speculative && turn.step == 0) encode_headers();  // While the GPU works.
     if (!goes_on && !slot.encode_tasks.front().is_declined) write_tasks(slot, true);
     return goes_on;
   }
@@ -133,7 +133,8 @@ class EncodeBatchJob final : public PipelineJob {
       if (items_[slot.items.back()].error) last_failed_ = slot.items.back();
       return;
     }
-    batch_.is_trial = false;
+    // The GPU has declined the single batch, so the job starts again with ordinary ones.
+    batch_.is_speculative = false;
     is_for_gpu_ = level().bitpacks();
     taken_ = next_ = 0;
     find_headers_on_device();
@@ -242,7 +243,7 @@ class EncodeBatchJob final : public PipelineJob {
   uint64_t taken_ = 0;
   size_t next_ = 0;
   size_t offset_ = 0;                           // In the next item's `plain`.
-  std::atomic<size_t> last_failed_ = SIZE_MAX;  // The rest of that item is passed over.
+  std::atomic<size_t> last_failed_ = SIZE_MAX;  // The rest of that item is skipped.
 };
 
 }  // namespace

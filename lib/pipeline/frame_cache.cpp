@@ -118,7 +118,7 @@ class Cache {
   std::map<Key, Entries::iterator> by_key_;
 };
 
-// Under pool_mutex. Never destroyed: other threads may still be in calls while the process exits.
+// Under shared_state_mutex. Never destroyed: other threads may still be in calls while the process exits.
 constinit Cache* shared = nullptr;
 
 Cache& shared_cache() { return *(shared != nullptr ? shared : shared = new Cache); }
@@ -129,18 +129,18 @@ Key key_for(const FrameCache* owner, uint64_t end) { return {reinterpret_cast<ui
 
 FrameCache::~FrameCache() {
   Entries erased;
-  const std::scoped_lock lock{pool_mutex()};
+  const std::scoped_lock lock{shared_state_mutex()};
   if (shared != nullptr) shared->erase_owner(key_for(this, 0).first, erased);
 }
 
 std::shared_ptr<const IndexedFrame> FrameCache::find(uint64_t offset) const {
-  const std::scoped_lock lock{pool_mutex()};
+  const std::scoped_lock lock{shared_state_mutex()};
   return shared_cache().find(key_for(this, offset));
 }
 
 void FrameCache::insert(const std::shared_ptr<const IndexedFrame>& frame) const {
   Released released;
-  const std::scoped_lock lock{pool_mutex()};
+  const std::scoped_lock lock{shared_state_mutex()};
   shared_cache().insert({key_for(this, frame->end()), frame}, released);
 }
 
@@ -148,7 +148,7 @@ void FrameCache::insert(const std::shared_ptr<const IndexedFrame>& frame) const 
 
 std::size_t set_cache_size(std::size_t bytes) {
   pipeline::Released released;
-  const std::scoped_lock lock{pool_mutex()};
+  const std::scoped_lock lock{shared_state_mutex()};
   return pipeline::shared_cache().set_capacity(bytes, released);
 }
 

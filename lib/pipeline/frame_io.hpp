@@ -31,14 +31,14 @@ class FrameReader {
   // Whether it is known that no frame follows.
   virtual bool is_at_end() const = 0;
   virtual uint64_t bytes_read() const { return 0; }
-  // Where it can be told ahead.
+  // If it is known in advance.
   virtual std::optional<container::SizeHint> size_hint() const { return std::nullopt; }
   // If its frames are only pieces of these bytes. An engine can then read and search them in parallel.
   virtual io::Source* plain_source() { return nullptr; }
   // Before the first frame, if they will be packed so. A reader that makes its own then gives them the right size.
   virtual void prepare_to_pack(const Options& /*options*/) {}
 
-  // Before the first frame. May pass over frames that come before `range`, and returns the plain offset of the next.
+  // Before the first frame. May skip frames that come before `range`, and returns the plain offset of the next.
   virtual uint64_t seek(io::Range /*range*/) { return 0; }
   // In order, once the range's last frame is taken. Makes the checks that would have come at the input's end.
   virtual void stop_early() {}

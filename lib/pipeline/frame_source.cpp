@@ -1,5 +1,6 @@
 #include "pipeline/frame_source.hpp"
 
+#include "pipeline/frame_readers.hpp"
 #include "pipeline/strk_io.hpp"
 #include "runs/item_cursor.hpp"
 #include "runs/kernels.hpp"
@@ -36,7 +37,7 @@ class LimitedReader final : public FrameReader {
   bool is_at_end() const override { return runs_left_ == 0 || has_ended_; }
   void interrupt() noexcept override { inner_->interrupt(); }
 
-  // The other reader.
+  // Whether the inner reader has.
   bool has_ended() const { return has_ended_; }
 
  private:
@@ -56,23 +57,6 @@ class LimitedReader final : public FrameReader {
 };
 
 }  // namespace
-
-Pass::Pass(const Options& options)
-    : lease_{std::in_place, ContextPool::shared(), options}, pipeline_{&Pipeline::of(**lease_)} {}
-
-void Pass::advance(uint64_t size) {
-  report.plain_size += size;
-  untold_ += size;
-  // A call may cost more than a small mask does.
-  if (++calls_ % 64 == 0 || untold_ >= default_frame_size) finish();
-}
-
-io::Report Pass::finish() {
-  if (const auto poll = pipeline_->options().poll; poll != nullptr && std::this_thread::get_id() == caller_) poll();
-  if (request.progress && untold_ > 0) request.progress(untold_);
-  untold_ = 0;
-  return report;
-}
 
 // Takes frames from `convert`, or bytes from `decode`.
 // NOLINTNEXTLINE(misc-multiple-inheritance): the two share nothing.
@@ -158,39 +142,6 @@ void FrameSource::check_size(uint64_t size) const {
   if (!spec.is_stream) spec.check_file_size(size);
 }
 
-std::optional<codec::AnyFrame> PlainReader::next(FrameBuffers& buffers) {
-  const ByteView bytes = cursor_.read(buffers.unpacked.reserve(frame_size_));
-  return bytes.empty() ? std::nullopt : std::optional<codec::AnyFrame>{Bytes{bytes}};
-}
-
-std::optional<codec::AnyFrame> BuildingReader::next(FrameBuffers& buffers) {
-  return builder().next(buffers.unpacked, [this] { return add_more(builder()); });
-}
-
-void BuildingReader::prepare_to_pack(const Options& options) {
-  const bool is_free = options.frame_size == 0 && options.level <= Options{}.level;
-  builder().set_frame_size(is_free ? largest_frame(frame_size(options)) : frame_size(options),
-                           options.level >= Options{}.level);
-}
-
-bool BuildingReader::read_into(std::span<std::byte> plain, Pass& pass) {
-  if (builder_) return false;
-  FrameBuilder& out = builder_.emplace(width, plain);
-  for (uint64_t told = 0; add_more(out); told = out.filled()) pass.advance(out.filled() - told);
-  out.flush();
-  if (out.filled() < plain.size()) fail(ErrorCode::corrupt, "it holds less than its shape does");
-  return true;
-}
-
-std::vector<std::byte> BuildingReader::peek_frames(size_t size) {
-  return builder().peek(size, [this] { return add_more(builder()); });
-}
-
-// Frames that only pass through stay in a core's cache.
-FrameBuilder& BuildingReader::builder() {
-  return builder_ ? *builder_ : builder_.emplace(width, largest_frame(FrameBuilder::cached_frame_size));
-}
-
 void pack(RunSource& source, const Attributes& record, ByteView header, io::Sink& sink, Pass& pass) {
   StrkWriter writer{sink, record};
   if (auto* stored = dynamic_cast<FrameSource*>(&source); stored != nullptr && source.spec.header_size == 0) {
@@ -198,7 +149,7 @@ void pack(RunSource& source, const Attributes& record, ByteView header, io::Sink
     if (!source.spec.is_stream) source.spec.check_file_size(pass.report.plain_size - header.size());
     return;
   }
-  // The source tells of its own progress.
+  // The source reports its own progress.
   SourceReader reader{source};
   pass.report = convert(pass.pipeline(), reader, writer, {.profile = pass.request.profile}, header);
 }

@@ -1,4 +1,4 @@
-// What the routes' jobs share.
+// What the jobs of encode, decode and convert share.
 #pragma once
 
 #include "codec/frame_cutter.hpp"

@@ -93,7 +93,7 @@ struct PlainOutput {
   std::optional<std::span<std::byte>> memory;
 };
 
-// The routes, for any engine and any format.
+// These three work for any engine and any format.
 io::Report encode(Pipeline& pipeline, io::Source& plain, FrameWriter& writer, const io::Request& request);
 io::Report decode(Pipeline& pipeline, FrameReader& reader, const PlainOutput& plain, const io::Request& request);
 // It takes no salvage, and a range only of a plain source. `header` is plain bytes to put before the reader's.

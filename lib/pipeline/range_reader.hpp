@@ -9,7 +9,7 @@ class RangeReader {
  public:
   RangeReader(FrameReader& reader, io::Range range) : reader_{&reader}, range_{range}, offset_{reader.seek(range)} {}
 
-  // Without its output. It passes over the frames outside the range without unpacking them.
+  // Without its output. It skips the frames outside the range without unpacking them.
   std::optional<engine::DecodeTask> next(FrameBuffers& buffers) {
     // Even for no bytes one frame is read, so that a file of another kind is refused.
     while (offset_ == 0 || offset_ < end_of(range_)) {

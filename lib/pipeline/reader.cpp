@@ -1,4 +1,4 @@
-// Reader, and the functions that tell of encoded data without decoding it.
+// Reader, and the functions that describe encoded data without decoding it.
 #include "pipeline/seekable_input.hpp"
 
 namespace streak {

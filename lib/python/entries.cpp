@@ -1,4 +1,4 @@
-// Other people's files.
+// Files in other formats.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>

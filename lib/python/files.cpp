@@ -6,7 +6,7 @@
 #include <streak/archive.hpp>
 
 #include "array.hpp"
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
 #include "attributes.hpp"
 #include "formats/array_files.hpp"
 

@@ -70,7 +70,7 @@ struct Runs {
   Certainty stride_certainty = Certainty::given;
 
   Layout layout() const { return {.width = list.width, .phase = head.size()}; }
-  // So many of them, without a stride.
+  // The middle `count` runs, without a stride.
   Runs middle(size_t count) const;
 };
 

@@ -9,7 +9,7 @@
 
 namespace streak {
 
-// Gathers runs and bytes into frames. One ends early where runs and bytes change places, or runs are many.
+// Gathers runs and bytes into frames. A frame ends early if the input switches between them, or has many runs.
 class FrameBuilder {
  public:
   static constexpr size_t most_bytes_at_once = 1 * MiB;

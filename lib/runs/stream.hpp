@@ -1,4 +1,4 @@
-// An array in passing: its ArraySpec, and its items' bytes as frames, in the spec's order.
+// An array as a stream: its ArraySpec, and its items' bytes as frames, in the spec's order.
 #pragma once
 
 #include <memory>

@@ -119,9 +119,7 @@ std::optional<ArraySpec> parse_header(ByteView start) {
   return parse_header([&](size_t size) { return start.first(std::min(size, start.size())); });
 }
 
-std::optional<ArraySpec> parse_header_if_whole(ByteView start) try {
-  return parse_header(start);
-} catch (const Error&) {
+std::optional<ArraySpec> try_parse_header(ByteView start) try { return parse_header(start); } catch (const Error&) {
   return std::nullopt;
 }
 

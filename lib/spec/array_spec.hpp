@@ -16,7 +16,7 @@ namespace streak {
 using Shape = std::vector<uint64_t>;
 
 inline constexpr size_t max_axes = 8;
-// The most that is needed to parse a header. A NIfTI header's extensions are passed over.
+// The most that is needed to parse a header. A NIfTI header's extensions are skipped.
 inline constexpr size_t max_header_bytes = 16 * KiB;
 // So many bytes rule out nearly all files that have none.
 inline constexpr size_t magic_bytes = 4;
@@ -98,6 +98,6 @@ using ReadStart = std::function<ByteView(size_t)>;
 std::optional<ArraySpec> parse_header(const ReadStart& read_start);
 std::optional<ArraySpec> parse_header(ByteView start);
 // Nothing in place of any fault.
-std::optional<ArraySpec> parse_header_if_whole(ByteView start);
+std::optional<ArraySpec> try_parse_header(ByteView start);
 
 }  // namespace streak

@@ -13,7 +13,7 @@ class Nifti {
  public:
   static constexpr size_t max_fixed_size = 540;
 
-  // Without extensions, as the first four bytes tell it. 0 if they are of neither version.
+  // Without extensions, as the first four bytes state it. 0 if they are of neither version.
   static size_t fixed_size(ByteView start);
   // Nothing if it is another kind of file. Throws if it is cut short. It keeps a copy.
   static std::optional<Nifti> parse(ByteView start);

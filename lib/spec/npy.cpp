@@ -9,7 +9,7 @@ namespace {
 constexpr size_t version_at = npy_magic.size();
 constexpr size_t size_at = version_at + 2;
 
-// Version 1 tells the dictionary's size in two bytes, and the others in four.
+// Version 1 stores the dictionary's size in two bytes, and the others in four.
 size_t dictionary_offset(ByteView start) { return size_at + (start[version_at] == std::byte{1} ? 2 : 4); }
 
 // From the start of `key`'s value on. The dictionary is a Python literal.

@@ -154,4 +154,8 @@ bool ScalarLess::operator()(const Scalar& a, const Scalar& b) const {
   return std::tie(a.real, a.imag) < std::tie(b.real, b.imag);
 }
 
+Dtype with_byte_order(Dtype dtype, bool is_big_endian) {
+  return Dtype{(is_big_endian ? '>' : '<') + dtype.str().substr(1)};
+}
+
 }  // namespace streak

@@ -37,4 +37,6 @@ struct ScalarLess {
 
 inline bool are_equal(const Scalar& a, const Scalar& b) { return !ScalarLess{}(a, b) && !ScalarLess{}(b, a); }
 
+Dtype with_byte_order(Dtype dtype, bool is_big_endian);
+
 }  // namespace streak

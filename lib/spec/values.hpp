@@ -17,6 +17,9 @@ ArraySpec value_spec(const ArraySpec& stored);
 void to_values(const ArraySpec& stored, ByteView items, std::span<std::byte> values);
 Scalar value_of(const ArraySpec& stored, const std::byte* item);
 
+// With a tolerance of 0.5 or more, every value would count as a whole number.
+constexpr bool can_round(double tolerance) { return tolerance < 0.5; }
+inline double rounding_tolerance(const ArraySpec& spec) { return can_round(spec.tolerance) ? spec.tolerance : 0; }
 // Where a class or a mask is needed: the whole number that lies within the tolerance, or else the value as it is.
 Scalar to_label(Scalar value, double tolerance);
 // Whether a caller who asks for `label` means this value.

@@ -29,7 +29,7 @@ void enter_child() {
 
 }  // namespace
 
-std::mutex& pool_mutex() { return pool; }
+std::mutex& shared_state_mutex() { return pool; }
 std::mutex& temporary_names_mutex() { return temporary_names; }
 uint64_t fork_depth() { return depth; }
 

@@ -8,8 +8,8 @@
 
 namespace streak {
 
-// The library's only global locks. Each is held across a fork, so a child never finds it taken.
-std::mutex& pool_mutex();
+// These locks are held across a fork, so a child never finds one taken.
+std::mutex& shared_state_mutex();
 std::mutex& temporary_names_mutex();
 
 // Is higher in a child than in its parent. Unlike getpid, it takes no system call.

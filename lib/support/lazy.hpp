@@ -10,7 +10,7 @@ template <class T>
 class Lazy {
  public:
   const T* if_made() const {
-    const std::scoped_lock lock{pool_mutex()};
+    const std::scoped_lock lock{shared_state_mutex()};
     return value_.get();
   }
 
@@ -18,7 +18,7 @@ class Lazy {
   const T& get(const Make& make) {
     if (const T* made = if_made()) return *made;
     auto made = std::make_unique<const T>(make());
-    const std::scoped_lock lock{pool_mutex()};
+    const std::scoped_lock lock{shared_state_mutex()};
     if (!value_) value_ = std::move(made);
     return *value_;
   }

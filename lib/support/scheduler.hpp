@@ -15,7 +15,7 @@ struct Schedule {
   size_t eager_helpers = 0;
 };
 
-// Each step is told whose memory to use: the slot's lasts from `take` to `after_emit`, and the thread's for the step.
+// Each step is given whose memory to use: the slot's lasts from `take` to `after_emit`, and the thread's for the step.
 struct Turn {
   size_t slot = 0;
   size_t thread = 0;
@@ -26,7 +26,7 @@ class Job {
  public:
   struct Taken {
     uint64_t size = 0;     // In bytes, as a measure of the work.
-    bool is_last = false;  // As far as can be told.
+    bool is_last = false;  // As far as is known.
   };
 
   virtual ~Job() = default;
@@ -47,7 +47,7 @@ class Job {
 
 // Runs until the input ends, and returns the number of threads used. If steps throw, the earliest batch's exception is
 // thrown again here, once every batch before it has been emitted, and no later one. The calling thread calls
-// `poll` as the first part of each batch that it takes.
+// `poll` before it processes or emits a batch.
 size_t run(Job& job, ThreadPool& pool, void (*poll)() = nullptr);
 
 }  // namespace streak

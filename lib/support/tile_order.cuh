@@ -1,4 +1,4 @@
-// What the blocks of one kernel tell each other, when each has one of a sequence of tiles. A tile waits only for
+// How the blocks of one kernel share sums, when each has one of a sequence of tiles. A tile waits only for
 // earlier ones. So if tiles start in their order, nothing hangs, however few blocks run at a time.
 #pragma once
 
@@ -11,12 +11,12 @@ namespace streak {
 template <class T>
 using DeviceAtomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
 
-// Tells this tile's part, and returns the sum of the earlier tiles'. `told` starts as zeros, and no part is all ones.
-// All threads call `meanwhile` before the wait, and there is a barrier after it.
+// Publishes this tile's part, and returns the sum of the earlier tiles'. `published` starts as zeros, and no part is
+// all ones. All threads call `meanwhile` before the wait, and there is a barrier after it.
 template <class T, class Work>
-__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told, const Work& meanwhile) {
+__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* published, const Work& meanwhile) {
   __shared__ T total;
-  if (ThreadBlock::rank() == 0) DeviceAtomic<T>{told[tile]}.store(part + 1, cuda::memory_order_relaxed);
+  if (ThreadBlock::rank() == 0) DeviceAtomic<T>{published[tile]}.store(part + 1, cuda::memory_order_relaxed);
   meanwhile();
   ThreadBlock::for_each_by_warp(1, [&](uint32_t /*only*/, uint32_t thread) {
     T sum = 0;
@@ -27,7 +27,7 @@ __device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told, const Work& me
       for (bool is_missing = true; std::exchange(is_missing, false);) {
         unrolled<at_once>([&](uint32_t at) {
           const uint32_t earlier = first + at * ThreadBlock::warp_size;
-          others[at] = earlier < tile ? DeviceAtomic<T>{told[earlier]}.load(cuda::memory_order_relaxed) : 1;
+          others[at] = earlier < tile ? DeviceAtomic<T>{published[earlier]}.load(cuda::memory_order_relaxed) : 1;
         });
         unrolled<at_once>([&](uint32_t at) { is_missing |= others[at] == 0; });
       }
@@ -40,8 +40,8 @@ __device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told, const Work& me
 }
 
 template <class T>
-__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* told) {
-  return sum_of_earlier_tiles(tile, part, told, [] {});
+__device__ T sum_of_earlier_tiles(uint32_t tile, T part, T* published) {
+  return sum_of_earlier_tiles(tile, part, published, [] {});
 }
 
 // Returns once the earlier tiles have reached this step too, and what they stored before it can be read. `steps` starts

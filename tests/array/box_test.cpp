@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
+#include <atomic>
 #include <future>
+#include <thread>
 
 #include "helpers/array.hpp"
 #include "helpers/cache_size.hpp"
@@ -83,6 +85,25 @@ TEST_CASE("items of slices that lie many frames apart change their order too") {
   size_t wrong = 0;
   for (size_t at = 0; at < out.size(); ++at) wrong += out[at] != static_cast<std::byte>(1 + at % 40) ? 1U : 0U;
   CHECK(wrong == 0);
+}
+
+TEST_CASE("a box across many frames is the same on any number of threads, of which only the caller's polls") {
+  static const auto caller = std::this_thread::get_id();
+  static std::atomic<int> foreign_polls = 0;
+  const auto poll = [] { foreign_polls += std::this_thread::get_id() != caller ? 1 : 0; };
+  Data items(size_t{50} * 600 * 700);
+  for (size_t at = 0; at < items.size(); ++at) items[at] = static_cast<std::byte>(at / 301);
+  const Data encoded = encode(items, {.level = 0, .frame_size = 1'000'000});
+  for (const Order order : {Order::c, Order::fortran}) {
+    const PlainArray plain{Dtype{"u1"}, order == Order::c ? Indices{50, 600, 700} : Indices{700, 600, 50}, order,
+                           items};
+    for (std::vector<Slice> box : {std::vector<Slice>{{0, 50}, {0, 600}, {5}}, {{49, 17, -3}, {1, 99}, {9, 230, 3}}}) {
+      if (order == Order::fortran) std::ranges::reverse(box);
+      require_reads(Array{Reader{encoded, {.threads = 3, .poll = poll}}, plain.dtype, plain.shape, order}, plain, box,
+                    order);
+    }
+  }
+  CHECK(foreign_polls == 0);
 }
 
 TEST_CASE("crops have the fill where they leave the array") {

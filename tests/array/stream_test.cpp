@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "array/ops/transpose.hpp"
+#include "array/sources/transpose.hpp"
 #include "array/stored_array.hpp"
 #include "runs/run_table.hpp"
 

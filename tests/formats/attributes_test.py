@@ -79,6 +79,8 @@ class AttributesTest(ArrayCase):
             self.assertEqual(list(self.ways_back("binvox", file)), [file] * 3)
         box = self.streak("convert --to binvox --box :,:1,: -c", file, warning="'translate' is not true of a box")
         self.assertTrue(box.startswith(b"#binvox 2\n") and box.endswith(b"\7\1\2\2"))
+        short = self.streak("convert --to binvox -c", b"#binvox 1\ndim 1 1 1\ntranslate 1 2\nscale\ndata\n\1\1")
+        self.assertIn(b"translate 1 2 0\nscale 1\n", short)
 
     def test_a_sparse_image_flashes_the_same_blocks(self):
         chunks = [(DONT_CARE, 2, b""), (FILL, 1, bytes(4)), (DONT_CARE, 1, b""), (RAW, 1, bytes(range(16)))]

@@ -181,6 +181,8 @@ class SegmentsTest(VolumeCase):
         self.assertEqual(self.image("l.nrrd").GetMetaData("note"), "one\nElementDataFile = x\\")
         self.streak("convert k.nrrd -o l.mha", warning="the key 'note' is left out")
         self.assert_same_image(self.image("l.mha"), self.image("k.nrrd"))
+        self.write("m.mha", mha(b"abcdef", "#note = one"))
+        self.streak("convert m.mha -o m.nrrd", warning="the key '#note' is left out")
 
 
 class StorageTest(VolumeCase):
@@ -242,6 +244,10 @@ class StorageTest(VolumeCase):
         self.write("a.mhd", mha(b"", data=self.write("a.raw", "abcdef")))
         (self.folder / "a.raw").chmod(0o600)
         self.refused("convert -f --compression none --box 1: a.mhd -o a.nhdr", b"", "a.raw is the input itself")
+        self.write("first.npy", npy(np.ones((2, 3), "u1")))
+        for inputs in ("a.mhd", "first.npy a.mhd"):
+            self.refused(f"convert -f --labels --to coco {inputs} -o a.raw", b"", "a.raw is the input itself")
+        self.assertEqual((self.folder / "a.raw").read_text(), "abcdef")
         self.write("b.zraw", "mine")
         self.refused("convert a.mhd -o b.mhd", b"", "b.zraw already exists")
         self.streak("convert a.mhd -o c.nhdr")

@@ -142,6 +142,10 @@ class ZipTest(ArrayCase):
         os.utime(self.folder / "a.zip", (0, time.time() + 9))  # It may have been made in the same tick.
         self.streak("convert -r --skip-existing masks -o a.zip")
 
+    def test_no_member_is_inflated_past_the_limit(self):
+        self.write("a.zip", zipped([("a.npy", npy(np.zeros((2, 1 << 20), "u1")))], zipfile.ZIP_DEFLATED))
+        self.refused("convert a.zip --to npy --box 0,:9 -O out --max-output 1M", b"", "limit of 1048576")
+
     def test_bad_zips_are_refused(self):
         member = ("a.npy", npy(MAPS["a"]))
         whole = zipped([member])

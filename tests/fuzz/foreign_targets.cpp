@@ -4,7 +4,7 @@
 
 #include "formats/table.hpp"
 #include "fuzz/targets.hpp"
-#include "io/rewritable_sink.hpp"
+#include "io/temporary_file.hpp"
 
 namespace streak::fuzz {
 namespace {

@@ -113,8 +113,10 @@ TEST_CASE("a job that is tried as one batch goes to the threads if the host must
       task = {.offset = at, .size = 4 * MiB, .plain = {items.get() + at, 4 * MiB}};
       at += task.size;
     }
-    const engine::EncodeBatch batch{
-        .tasks = tasks, .memory = engine::Memory::device, .params = {.level = &codec::levels[2]}, .is_trial = true};
+    const engine::EncodeBatch batch{.tasks = tasks,
+                                    .memory = engine::Memory::device,
+                                    .params = {.level = &codec::levels[2]},
+                                    .is_speculative = true};
     engine::ThreadState thread;
     for (size_t step = 0; worker->encode(batch, step, thread);) ++step;
     CHECK(tasks.back().is_declined == (plain == &noise));

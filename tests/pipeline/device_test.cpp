@@ -21,7 +21,7 @@ class SlowWorker final : public engine::Worker {
   bool encode(const engine::EncodeBatch& batch, size_t step, engine::ThreadState& thread) override {
     frames_begun += step == 0 ? batch.tasks.size() : 0;
     const auto has_header = [](const engine::EncodeTask& task) { return may_have_header(task.plain); };
-    if (batch.is_trial && (batch.tasks.size() % 2 == 0 || std::ranges::any_of(batch.tasks, has_header))) {
+    if (batch.is_speculative && (batch.tasks.size() % 2 == 0 || std::ranges::any_of(batch.tasks, has_header))) {
       for (engine::EncodeTask& task : batch.tasks) task.is_declined = true;
       return step == 0;
     }

@@ -139,6 +139,17 @@ def test_batches(arrays):
         assert_same(found, expected)
 
 
+def test_a_batch_that_threads_share_keeps_its_order_and_names_its_first_fault():
+    arrays = [np.tri(50, 40 + number, dtype="u2").T for number in range(100)]
+    blobs = streak.encode_batch(arrays, threads=4)
+    assert blobs == [streak.encode(array) for array in arrays]
+    for found, expected in zip(streak.decode_batch(blobs, threads=4), arrays, strict=True):
+        assert_same(found, expected)
+    blobs[60:] = [blob[:-1] for blob in blobs[60:]]
+    with pytest.raises(streak.Error, match="array 60: "):
+        streak.decode_batch(blobs, threads=4)
+
+
 @pytest.mark.parametrize("stack", [labels(), np.arange(5)])
 def test_a_batch_as_one_array(stack):
     blobs = streak.encode_batch(stack)

@@ -162,6 +162,12 @@ def test_the_dtype_must_hold_the_numbers():
         streak.dask.components(x, dtype="u1").compute()
 
 
+def test_a_block_may_have_more_components_than_the_dtype_holds():
+    comb = np.ones((2, 600), "u1")
+    comb[0, ::2] = 0
+    assert_same(streak.dask.components(da.from_array(comb, chunks=(1, 600)), dtype="u1").compute(), comb)
+
+
 @pytest.mark.parametrize("shape", [(), (0,), (5, 0, 3), (1, 6, 7, 1, 8)])
 def test_odd_shapes(shape):
     items = volume(shape)

@@ -349,6 +349,19 @@ def test_one_fraction_at_the_end_of_a_large_scaled_array_leaves_it_unrounded():
         streak.overlap(a, a)
 
 
+def test_an_integer_past_64_bits_equals_no_item():
+    top, bottom = streak.Array(np.array([2**64 - 1], "u8")), streak.Array(np.array([-(2**63)], "i8"))
+    assert (top < 2**64).all() and not (top == 2**64).any() and (bottom > -(2**63) - 1).all()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_colours_may_become_wider_than_any_run(dtype):
+    picture = np.random.default_rng(0).integers(0, 256, (1201, 1201, 3), "u1")
+    streak.save("a.png", picture)
+    streak.save("b.npy.strk", streak.Array("a.png").astype(dtype), level=1)
+    assert_same(streak.load("b.npy.strk"), picture.astype(dtype))
+
+
 def test_large_arrays_in_different_orders():
     items = np.zeros((520, 520, 500), "u1")
     items[100:400, 50:60, 7:300] = 3

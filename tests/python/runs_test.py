@@ -87,6 +87,13 @@ def test_runs_on_a_gpu(gpu):
             assert_same(gpu.get(found), expected)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i4", "c16"])
+def test_so_many_runs_that_their_number_is_first_estimated(gpu, dtype):
+    array = (np.random.default_rng(0).random(1 << 25) < 0.2).astype(dtype)
+    for found, expected in zip(streak.runs(gpu.put(array)), streak.runs(array), strict=True):
+        assert_same(gpu.get(found), expected)
+
+
 def test_strides_and_bfloat16(torch):
     array = torch.arange(24, device="cuda").reshape(4, 6).T[1:].div(5).floor().bfloat16()
     values, counts = streak.runs(array)

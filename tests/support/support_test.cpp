@@ -1,9 +1,12 @@
 #include <doctest/doctest.h>
 
+#include <atomic>
+
 #include "helpers/files.hpp"
 #include "support/buffer.hpp"
-#include "support/simd.hpp"
 #include "support/processors.hpp"
+#include "support/simd.hpp"
+#include "support/thread_pool.hpp"
 
 namespace streak::test {
 namespace {
@@ -29,6 +32,17 @@ TEST_CASE("a buffer serves from its preferred memory whatever fits there") {
   CHECK(buffer.reserve(101).data() != preferred.data());
   CHECK(buffer.reserve(3 * MiB).size() == 3 * MiB);
   CHECK(buffer.reserve(1).data() == preferred.data());
+}
+
+TEST_CASE("a pool's loop does every index before the first that fails, and throws that one's failure") {
+  std::vector<std::atomic<int>> calls(1000);
+  const auto work = [&](size_t index, size_t /*thread*/) {
+    ++calls[index];
+    if (index >= 700) throw std::runtime_error{std::to_string(index)};
+  };
+  CHECK_THROWS_WITH(ThreadPool{}.for_each(calls.size(), 4, work), "700");
+  CHECK(std::all_of(calls.begin(), calls.begin() + 701, [](const auto& count) { return count == 1; }));
+  CHECK(calls.back() == 0);
 }
 
 TEST_CASE("the CPU quota is the least of the process's cgroup and its parents, in either version") {

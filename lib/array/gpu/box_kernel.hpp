@@ -76,7 +76,7 @@ struct BoxLaunch {
 };
 
 cudaError_t launch_boxes(const BoxLaunch& launch, cudaStream_t stream);
-// Or the first launch would, which may wait for the whole device.
+// Loading it lazily, at the first launch, may synchronize the device.
 cudaError_t load_box_kernel(const DeviceRunView& runs);
 
 }  // namespace streak::array

@@ -195,7 +195,7 @@ CudaArray CudaArray::little_endian() const {
   const DeviceRunTable& runs = cudart::unless_forked(state_->table);
   const auto reverse = [&](ByteView from, std::span<std::byte> to) { swap_bytes(old, from, to); };
   ArraySpec spec = state_->spec;
-  spec.dtype = Dtype{'<' + old.str().substr(1)};
+  spec.dtype = with_byte_order(old, false);
   // NOLINTNEXTLINE(misc-const-correctness): it is returned.
   CudaArray swapped = array::RunsOnDevice::make(
       spec, state_->options,

@@ -16,7 +16,7 @@ template <class A>
 Dtype add_operand(Executor<A>& executor, Windows<A>& windows, const Operand<A>& operand, const ArraySpec& first,
                   Dtype of_number) {
   if (const auto* number = std::get_if<Number>(&operand)) {
-    windows.add_constant(word_of_number(*number, of_number));
+    windows.add_constant(word_or_throw(number->value, of_number));
     return of_number;
   }
   const A& array = std::get<A>(operand);

@@ -9,14 +9,13 @@
 //   for_each_range(count, work, grain)  work(range)
 //   collect<T>(count, work, grain)      work(range, out), which calls out.add(item) or out.add_if(condition, item).
 //                                       Gives the items in order. A GPU calls it twice, first to count them.
-//   sum_by_key(count, work, grain)      work(range, sums), which calls sums.add(a, b, count). Gives Tallies to the
-//   host,
-//                                       in no order. A pair may come more than once.
+//   sum_by_key(count, work, grain)      work(range, sums), which calls sums.add(a, b, count). Gives Tallies on the
+//                                       host, in no order. A pair may come more than once.
 //   scan(numbers)                       replaces each with the sum up to it, and returns the last
 //   sort(keys, values, bits)            stably, by the low bits of the keys; the others must be 0
 //   load(array), store(spec, runs)      an array's runs, and a new array that takes them over
-//   stream(array, order)                the same runs a list at a time, and in that order; null if they are to be
-//   loaded store(spec, next)                   a new array of such lists
+//   stream(array, order)                the same runs a list at a time, in that order; null if they must be loaded
+//   store(spec, next)                   a new array of such lists
 #pragma once
 
 #include <functional>
@@ -52,6 +51,7 @@ constexpr uint64_t start_of(RunSpan runs, size_t run) { return run == 0 ? 0 : ru
 inline constexpr size_t max_list_size = INT32_MAX;
 // Throws past that, or if the list would take more than `max_bytes`.
 void check_list_size(uint64_t count, size_t item_size, uint64_t max_bytes);
+inline void check_list_count(uint64_t count) { check_list_size(count, 0, 0); }
 
 // It keeps its memory, and so do its copies. Work can capture only the span.
 template <class T>

@@ -4,6 +4,7 @@
 #include "array/ops/geometry.hpp"
 #include "array/ops/specs.hpp"
 #include "array/ops/words.hpp"
+#include "spec/values.hpp"
 
 namespace streak::array {
 
@@ -68,9 +69,6 @@ OwnedSpan<Run> load_in_order(Executor<A>& executor, const A& array, const ArrayS
 }
 
 enum class Fractions : uint8_t { allowed, refused };
-
-// From steps of 1 on, any value would pass for a whole number.
-inline double rounding_tolerance(const ArraySpec& spec) { return spec.tolerance < 0.5 ? spec.tolerance : 0; }
 
 inline bool may_be_rounded(const ArraySpec& spec, Fractions fractions) {
   return spec.dtype.kind() == 'f' && (rounding_tolerance(spec) > 0 || fractions == Fractions::refused);

@@ -128,6 +128,10 @@ ArraySpec with_same_values(ArraySpec spec) {
 ArraySpec with_new_values(ArraySpec spec, Dtype dtype) {
   spec.dtype = dtype;
   spec.tolerance = 0;
+  if (spec.channels > 1 && spec.value_size() > max_width) {  // No frame has runs of such a pixel.
+    spec.channels = 1;
+    spec.kind = ArraySpec{}.kind;
+  }
   if (dtype.kind() == 'b') {
     erase_value_attributes(spec.attributes);
   } else {
@@ -190,10 +194,6 @@ Dtype result_type(Dtype a, Operator op, Dtype b) {
   if (result.kind() == 'f')
     fail(invalid, "&, |, ^ and ~ take bools and integers that one dtype holds, not {} and {}", a.str(), b.str());
   return result;
-}
-
-uint64_t word_of_number(Number number, Dtype dtype) {
-  return word_of_item(load_word(to_item_or_throw(dtype, number.value).data()), dtype);
 }
 
 }  // namespace streak::array

@@ -37,7 +37,5 @@ Dtype dtype_beside(Number number, Dtype other);
 Dtype dtype_to_compare(Number number, Dtype other);
 // Of an operator's result. Throws if it takes no such operands.
 Dtype result_type(Dtype a, Operator op, Dtype b);
-// Throws if the dtype cannot hold it.
-uint64_t word_of_number(Number number, Dtype dtype);
 
 }  // namespace streak::array

@@ -12,9 +12,8 @@ namespace {
 // Whether each of the sorted values stands for a whole number of its own. From steps of 1 on, any value would.
 bool are_classes(const std::vector<Scalar>& values, double tolerance) {
   const auto class_of = [&](Scalar value) { return to_label(value, tolerance).real; };
-  return tolerance < 0.5 &&
-         std::ranges::all_of(
-             values, [&](Scalar value) { return class_of(value) == std::round(class_of(value)); }) &&
+  return can_round(tolerance) &&
+         std::ranges::all_of(values, [&](Scalar value) { return class_of(value) == std::round(class_of(value)); }) &&
          std::ranges::adjacent_find(values, {}, class_of) == values.end();
 }
 
@@ -125,7 +124,7 @@ ValueMap mask_rule(const ArraySpec& values, Scalar label) {
 }
 
 ValueMap in_big_endian(ValueMap map) {
-  const Dtype dtype = map.spec.dtype = Dtype{'>' + map.spec.dtype.str().substr(1)};
+  const Dtype dtype = map.spec.dtype = with_byte_order(map.spec.dtype, true);
   map.convert = [dtype, convert = std::move(map.convert)](ByteView from, std::span<std::byte> to) {
     convert(from, to);
     swap_bytes(dtype, to, to);

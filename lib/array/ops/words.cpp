@@ -14,4 +14,8 @@ std::optional<uint64_t> word_of_scalar(Scalar value, Dtype dtype) {
   return item ? std::optional{word_of_item(load_word(item->data()), dtype)} : std::nullopt;
 }
 
+uint64_t word_or_throw(Scalar value, Dtype dtype) {
+  return word_of_item(load_word(to_item_or_throw(dtype, value).data()), dtype);
+}
+
 }  // namespace streak::array

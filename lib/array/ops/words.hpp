@@ -117,5 +117,6 @@ void by_item_type(Dtype dtype, const Work& work) {
 Scalar scalar_of_word(uint64_t word, Dtype dtype);
 // Floats take the nearest value. Nothing if the dtype has none for it.
 std::optional<uint64_t> word_of_scalar(Scalar value, Dtype dtype);
+uint64_t word_or_throw(Scalar value, Dtype dtype);
 
 }  // namespace streak::array

@@ -107,7 +107,7 @@ struct PayloadLayout {
   constexpr uint32_t tiles_at() const { return entry_at(tile_count(runs)); }
   constexpr uint32_t runs_in(uint32_t tile) const { return min_of(runs - tile * tile_runs, tile_runs); }
 
-  // Of a payload of the header's size, which is `tiles_at` or more. It also tells where the last tile ends.
+  // Of a payload of the header's size, which is `tiles_at` or more. It also gives where the last tile ends.
   STREAK_HOST_DEVICE TileStart start_of(uint32_t tile, const FrameHeader& header, const std::byte* payload) const {
     TileStart start{tiles_at(), 0};
     if (tile == tile_count(runs)) return {header.payload_size, static_cast<uint32_t>(header.items())};

@@ -17,7 +17,7 @@ struct Match {
 inline constexpr int32_t always_followed = 3;
 inline constexpr int32_t most_followed = 1 << 20;
 
-// Whether a move is cheaper to tell than the length.
+// Whether a move is cheaper to code than the length.
 constexpr bool is_followed(int32_t move, int32_t length) {
   return (move < 0 ? -move : move) <= min_of(max_of(length - 1, always_followed), most_followed);
 }

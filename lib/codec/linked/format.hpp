@@ -1,7 +1,8 @@
 // The `linked` coding: what its symbols mean. man/streak-linked.5.md is the specification.
 //
-// A run takes its value from a *parent* in the row above, and tells its end as a move from the parent's. Nothing that
-// is needed to read a symbol depends on another lane of runs, and all else is a sum along links. So a GPU can do both.
+// A run takes its value from a *parent* in the row above, and its end is coded as a move from the parent's. Nothing
+// that is needed to read a symbol depends on another lane of runs, and all else is a sum along links. So a GPU can do
+// both.
 #pragma once
 
 #include "codec/bits.hpp"
@@ -17,7 +18,7 @@ enum class Kind : uint8_t { follows_parent, like_parent, like_run_before_last, n
 constexpr bool has_parent(Kind kind) { return kind <= Kind::like_parent; }
 constexpr bool is_root(Kind kind) { return kind >= Kind::new_label; }
 
-// All that is told of a run.
+// All that is coded of a run.
 struct Step {
   Kind kind = Kind::follows_parent;
   uint32_t link = 0;  // A listed label; or the skip from the run after the last parent, as a zigzag.
@@ -64,7 +65,7 @@ constexpr bool takes_move(const Step& token) {
 constexpr bool takes_length(const Step& token) { return token.kind != Kind::follows_parent; }
 constexpr bool takes_link(const Step& token) { return token.link == most_skip || token.kind == Kind::listed_label; }
 
-// Each symbol is coded by one of these tables. A token's is its context, which tells of the tokens just before.
+// Each symbol is coded by one of these tables. A token's is its context, which sums up the tokens just before.
 enum Table : uint8_t {
   after_far_move,  // Also at a lane's start, and throughout a frame that has no contexts.
   after_near_move,

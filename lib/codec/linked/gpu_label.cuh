@@ -83,7 +83,7 @@ class Labeller {
     return UINT32_MAX;
   }
 
-  // A bit for each run tells whether it is its value's first, and a label is the number of those before.
+  // A bit for each run says whether it is its value's first, and a label is the number of those before.
   __device__ void give_labels(Table table, Scratch scratch) const {
     __shared__ std::array<uint32_t, 7 * KiB> shared_bits;
     __shared__ std::array<uint32_t, ThreadBlock::size> labels_before;

@@ -26,7 +26,7 @@ struct alignas(8) TokenMeaning {
     has_parent = 8,
     is_root = 16,
     is_new = 32,
-    follows = 64,  // Its end is told from its parent's.
+    follows = 64,  // Its end is coded from its parent's.
   };
 
   // After a frame's last run, and in a damaged lane: a root that depends on no other run.

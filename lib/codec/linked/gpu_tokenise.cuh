@@ -76,7 +76,7 @@ class Tokeniser {
     return run;
   }
 
-  // A warp lists its group's roots, and tells its last parent.
+  // A warp lists its group's roots, and publishes its last parent.
   __device__ void note_group(uint32_t index, const Match& match) const {
     const uint32_t thread = index % warp_size;
     if (const uint32_t roots = ThreadBlock::ballot(is_root(match.kind)); roots != 0) {

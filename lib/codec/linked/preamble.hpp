@@ -8,7 +8,7 @@
 
 namespace streak::codec::linked {
 
-// A table is told as a weight for each symbol: 0 for none, 1 to 5 for counts of 1 to 16, and on in half octaves.
+// A table is stored as a weight for each symbol: 0 for none, 1 to 5 for counts of 1 to 16, and on in half octaves.
 inline constexpr uint32_t most_weight = 45;
 
 struct Weights {
@@ -78,7 +78,7 @@ STREAK_HOST_DEVICE inline bool read_weights(BitSource source, uint32_t end, uint
   return position == end;
 }
 
-// The fields at the preamble's start. They tell where everything else lies. Places are in bits from there.
+// The fields at the preamble's start. They give where everything else lies. Places are in bits from there.
 struct Outline {
   // Calls field(value, bits) for each in order, to read it or to write it.
   template <class Field>
@@ -122,7 +122,7 @@ struct Outline {
   uint32_t has_contexts;
   uint32_t lane_size_bits;
   uint32_t last_label;
-  // A value's bytes are each told as an excess over the least, in so many bits.
+  // A value's bytes are each stored as an excess over the least, in so many bits.
   std::array<uint32_t, max_width> least_byte;
   std::array<uint32_t, max_width> byte_bits;
   std::array<uint32_t, table_count> table_bits;

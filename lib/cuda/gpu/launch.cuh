@@ -35,7 +35,7 @@ class Launches {
   // To `overlap`, each must start with `wait_for_kernel_before`.
   explicit Launches(cudaStream_t stream, bool overlap = false) : stream_{stream}, overlap_{overlap} {}
 
-  // It passes over a kernel that has no blocks.
+  // It skips a kernel that has no blocks.
   template <class... Parameters>
   Launches& add(void (*kernel)(Parameters...), Grid grid, const std::type_identity_t<Parameters>&... arguments) {
     if (status_ != cudaSuccess || grid.columns == 0) return *this;
@@ -62,7 +62,7 @@ class Launches {
   cudaError_t status_ = cudaSuccess;
 };
 
-// Or the first launch would, which may wait for the whole device.
+// Loading it lazily, at the first launch, may synchronize the device.
 template <class... Kernels>
 cudaError_t load_kernels(Kernels*... kernels) {
   cudaFuncAttributes attributes{};

@@ -213,7 +213,7 @@ void copy_async(void* to, const void* from, size_t size, cudaStream_t stream) {
   if (size > 0) check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream), "copy to or from the GPU");
 }
 
-// The runtime's cudaPointerGetAttributes does not tell the allocation's size.
+// The runtime's cudaPointerGetAttributes does not give the allocation's size.
 Allocation find_allocation(uintptr_t address) {
   Allocation found;
   unsigned type = 0;

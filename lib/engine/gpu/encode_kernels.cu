@@ -1,4 +1,4 @@
-// The last steps of encoding on a GPU, which tell the host of each frame and send it the data.
+// The last steps of encoding on a GPU, which send the host each frame's header and data.
 #include "codec/gpu_checksum.cuh"
 #include "engine/gpu/encode_steps.cuh"
 
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(ThreadBlock::size, 2) result_kernel(const __gr
   copy.store(own_state(launch));
 }
 
-// The last of the blocks to finish tells the host.
+// The last of the blocks to finish signals the host.
 __device__ void hash_payload(FrameState& state, Share blocks, EncodeJob& reply) {
   const EncodeResult& result = state.job.result;
   const codec::CheckedPieces pieces{result.coding, {result.data, result.size}};

@@ -12,7 +12,7 @@ constexpr size_t most_scratch_bytes =
     usual_encode_scratch(max_encode_batch_bytes / max_batch_frames) * max_batch_frames;
 constexpr size_t state_bytes = (max_batch_frames + 1) * encode_state_bytes;
 constexpr size_t job_bytes = round_up(max_batch_frames * sizeof(EncodeJob), cudart::device_alignment);
-// The host copies so many bytes while a GPU is told to send them.
+// The host copies so many bytes in the time that it takes to queue a GPU's copy.
 constexpr size_t least_download_bytes = 256 * KiB;
 
 EncodeOptions options_from(const codec::EncodeParams& params) {
@@ -83,7 +83,7 @@ bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread)
     start(batch, thread);
   } else {
     thread.timer.time(Stage::wait, [&] { queue_->wait(); });
-    if (batch.is_trial && has_failed_trial(jobs_)) {
+    if (batch.is_speculative && has_failed_trial(jobs_)) {
       for (EncodeTask& task : batch.tasks) task.is_declined = true;
       return false;
     }
@@ -146,7 +146,7 @@ void Encoder::launch(const EncodeBatch& batch) {
   size_t wanted = 0;
   for (const Input& input : unfinished_) wanted += input.scratch_bytes;
   // A further turn would double a small job's time.
-  const size_t with_spare = batch.is_trial && params.level->bitpacks() ? 16 * wanted : wanted;
+  const size_t with_spare = batch.is_speculative && params.level->bitpacks() ? 16 * wanted : wanted;
   move_payloads_out_of_scratch();
   BumpAllocator scratch{queue_->scratch.reserve_between(state_bytes + unfinished_.front().scratch_bytes,
                                                         state_bytes + std::min(with_spare, most_scratch_bytes))};
@@ -170,9 +170,9 @@ void Encoder::launch(const EncodeBatch& batch) {
   }
   jobs_ = jobs.first(count);
   queue_->launch([&](cudaStream_t stream) {
-    return launch_encode(
-        {pinned.for_kernels(jobs.data()), count, largest, states, scratch.rest(), *params.level, card_, batch.is_trial},
-        stream);
+    return launch_encode({pinned.for_kernels(jobs.data()), count, largest, states, scratch.rest(), *params.level, card_,
+                          batch.is_speculative},
+                         stream);
   });
 }
 

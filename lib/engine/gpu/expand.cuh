@@ -1,7 +1,7 @@
 // Writes a tile of the output from its runs, at any width and alignment, in whole vectors.
 //
-// A bit for each byte tells whether a run starts there. So a count of bits gives each vector its last run, and the
-// vector's own bits tell where to go back to the one before.
+// A bit for each byte says whether a run starts there. So a count of bits gives each vector its last run, and the
+// vector's own bits say where to go back to the one before.
 #pragma once
 
 #include "engine/gpu/kernels.hpp"

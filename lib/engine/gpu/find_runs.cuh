@@ -1,6 +1,6 @@
 // Finds the runs that start in a tile of a frame, at any width and alignment, and reads each byte once.
 //
-// A bit for each byte tells whether it differs from the byte one item before. Those bits go to shared memory, and an
+// A bit for each byte says whether it differs from the byte one item before. Those bits go to shared memory, and an
 // item in which any is set starts a run.
 #pragma once
 

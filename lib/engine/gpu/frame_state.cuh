@@ -1,4 +1,4 @@
-// What the kernels that encode a frame tell each other, in device memory.
+// The state that the kernels which encode a frame share, in device memory.
 #pragma once
 
 #include "codec/bitpacked/format.hpp"

@@ -62,7 +62,7 @@ struct EncodeJob {
 // Enough for runs of 32 bytes.
 constexpr size_t usual_encode_scratch(size_t plain_size) { return plain_size / 8 * 7 + 192 * KiB; }
 
-// For what the kernels of one launch tell each other of a frame.
+// For the state of a frame that the kernels of one launch share.
 inline constexpr size_t encode_state_bytes = 512;
 
 // How the kernels use the current device.

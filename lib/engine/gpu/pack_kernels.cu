@@ -11,7 +11,7 @@ namespace {
 using codec::linked::PayloadWriter;
 using codec::linked::Tokeniser;
 
-// It waits for the earlier tiles' sizes. The last tile tells the payload's.
+// It waits for the earlier tiles' sizes. The last tile writes the payload's.
 __device__ void bitpack_tile(FrameState& state, uint32_t index) {
   using namespace codec::bitpacked;
   const WordRuns runs = state.found_runs();

@@ -65,7 +65,7 @@ void add_json_members(Fields& members, const JsonScope& annotation) {
   };
   for (std::string_view rest = annotation.fields; !rest.empty();) {
     const Field field = unpack_field(rest);
-    if (is_written(field.name) || field.name == "bbox" || (field.name == "area" && !field.is_number)) continue;
+    if (is_kept_field(field.name) || field.name == "bbox" || (field.name == "area" && !field.is_number)) continue;
     add(field.name, json_of(field));
     if (field.name == "area" && !annotation.box.empty()) add("bbox", annotation.box);
   }

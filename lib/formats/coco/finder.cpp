@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/coco/json_recorder.hpp"
 #include "formats/coco/keys.hpp"
 #include "formats/text/json.hpp"
 #include "masks/counts.hpp"
@@ -17,47 +18,7 @@ constexpr size_t max_record_bytes = 1 * MiB;
 constexpr size_t max_document_bytes = 16 * MiB;
 constexpr std::array<std::string_view, 3> record_lists{"images", "videos", "categories"};
 
-// The open objects and lists as JSON without blanks. Whether one is an annotation is known only at its end.
-class Transcript {
- public:
-  struct Mark {
-    size_t size = 0;
-    uint64_t gaps = 0;
-    uint64_t overflows = 0;
-  };
-
-  Mark mark() const { return {json_.size(), gaps_, overflows_}; }
-  bool is_whole_since(Mark start) const { return start.gaps == gaps_ && !has_overflowed_since(start); }
-  bool has_overflowed_since(Mark start) const { return start.overflows != overflows_; }
-  std::string_view between(size_t start, size_t end) const {
-    return std::string_view{json_}.substr(start, end - start);
-  }
-
-  void add(std::string_view json) {
-    if (fits(json)) json_ += json;
-  }
-  void add_string(std::string_view text) {
-    if (fits(text)) text::append_json_string(json_, text);
-  }
-  // What is around the gap is no longer whole.
-  void drop_since(Mark start) {
-    json_.resize(start.size);
-    ++gaps_;
-  }
-
- private:
-  bool fits(std::string_view text) {
-    if (json_.size() + text.size() <= max_document_bytes) return true;
-    ++overflows_;
-    return false;
-  }
-
-  std::string json_;
-  uint64_t gaps_ = 0;
-  uint64_t overflows_ = 0;
-};
-
-// One that is no field, such as a list. Its value is in the transcript.
+// One that is no field, such as a list. Its value is in the recorder.
 struct Member {
   std::string name;
   size_t start;
@@ -78,7 +39,7 @@ struct Level {
   size_t first_mask = 0;
   uint64_t elements = 0;     // Or members.
   uint64_t other_nulls = 0;  // Not under a key that means a mask.
-  Transcript::Mark start;
+  JsonRecorder::Mark start;
 
   // Of an object.
   Key key = Key::other;
@@ -93,7 +54,7 @@ struct Level {
   std::vector<std::pair<std::string, std::vector<std::string>>> lists;
   std::vector<double> box;
   std::string lifted;  // Fields of the objects inside, which its own override.
-  Transcript::Mark value_start;
+  JsonRecorder::Mark value_start;
   std::vector<Member> members;
   std::string left_out;  // The key of one that is too large.
   bool has_annotations = false;
@@ -129,7 +90,7 @@ class MaskFinder final : public JsonHandler {
 
   void boolean(bool value) override {
     Level& owner = add_element();
-    transcript_.add(value ? "true" : "false");
+    recorder_.add(value ? "true" : "false");
     add_field(owner, value ? "1" : "0", true);
   }
 
@@ -145,11 +106,11 @@ class MaskFinder final : public JsonHandler {
     add_coordinate(*value);
     Level& owner = add_element(whole.value_or(not_a_count));
     if (owner.is_array && owner.listed_field.empty()) {
-      if (polygons_depth_ == 0) transcript_.add(text);
+      if (polygons_depth_ == 0) recorder_.add(text);
       return;
     }
     const std::string field = whole ? std::to_string(*whole) : std::string{text};  // The id 1.0 is the id 1.
-    transcript_.add(field);
+    recorder_.add(field);
     add_field(owner, field, true);
   }
 
@@ -159,7 +120,7 @@ class MaskFinder final : public JsonHandler {
     if (owner.key == Key::segmentation && !text.empty())
       refuse_line(file_.line(), "a segmentation is a string, not an object");
     if (owner.key == Key::counts && owner.size) return;  // It is a mask, whose text is not kept.
-    transcript_.add_string(text);
+    recorder_.add_string(text);
     add_field(owner, text, false);
   }
 
@@ -169,10 +130,10 @@ class MaskFinder final : public JsonHandler {
     object.name = name;
     if (name == "annotations") object.has_annotations = true;
     if (object.names_mask() || object.key == Key::segmentations || object.name == "masks") object.has_mask_key = true;
-    if (object.elements > 0) transcript_.add(",");
-    transcript_.add_string(name);
-    transcript_.add(":");
-    object.value_start = transcript_.mark();
+    if (object.elements > 0) recorder_.add(",");
+    recorder_.add_string(name);
+    recorder_.add(":");
+    object.value_start = recorder_.mark();
   }
 
   void open(bool is_array) override {
@@ -183,8 +144,8 @@ class MaskFinder final : public JsonHandler {
     const bool may_be_polygons = under == Key::segmentation || (owner != nullptr && owner->under == Key::segmentations);
     const std::string_view listed_field = owner != nullptr ? field_listed_under(owner->name, is_array) : "";
     Level& level = open_.emplace_back();
-    level.start = transcript_.mark();
-    transcript_.add(is_array ? "[" : "{");
+    level.start = recorder_.mark();
+    recorder_.add(is_array ? "[" : "{");
     level.first_mask = found_.masks.size();
     level.listed_field = listed_field;
     level.is_array = is_array;
@@ -204,21 +165,21 @@ class MaskFinder final : public JsonHandler {
   }
 
   void close(bool is_array) override {
-    transcript_.add(is_array ? "]" : "}");
+    recorder_.add(is_array ? "]" : "}");
     is_array ? end_array() : end_object();
     const Level& level = open_.back();
     const bool holds_masks =
         found_.masks.size() > level.first_mask || level.under == Key::segmentation || level.under == Key::segmentations;
     const bool is_dropped = holds_masks || open_.size() == 1;
-    const Transcript::Mark start = level.start;
+    const JsonRecorder::Mark start = level.start;
     pop_level();
-    if (is_dropped) transcript_.drop_since(start);
+    if (is_dropped) recorder_.drop_since(start);
     if (open_.empty()) return;
     // A list with a gap is of no use, and nor is the outermost.
     if (const Level& owner = open_.back(); !owner.is_array) {
       if (!holds_masks) add_member(open_.back());
-    } else if (open_.size() == 1 || !transcript_.is_whole_since(owner.start)) {
-      transcript_.drop_since(owner.start);
+    } else if (open_.size() == 1 || !recorder_.is_whole_since(owner.start)) {
+      recorder_.drop_since(owner.start);
     }
   }
 
@@ -280,15 +241,15 @@ class MaskFinder final : public JsonHandler {
   void add_member(Level& owner) {
     if (owner.is_array || owner.key != Key::other || owner.name == "bbox") return;
     if (open_.size() == 1 && std::ranges::count(record_lists, owner.name) > 0) {
-      transcript_.drop_since(owner.value_start);  // See `add_record`.
+      recorder_.drop_since(owner.value_start);  // See `add_record`.
       return;
     }
     const bool is_too_many = owner.members.size() == max_fields || owner.name.size() > max_field_bytes;
-    if (transcript_.has_overflowed_since(owner.value_start) || is_too_many) owner.left_out = owner.name;
-    if (!transcript_.is_whole_since(owner.value_start)) {
-      transcript_.drop_since(owner.value_start);
+    if (recorder_.has_overflowed_since(owner.value_start) || is_too_many) owner.left_out = owner.name;
+    if (!recorder_.is_whole_since(owner.value_start)) {
+      recorder_.drop_since(owner.value_start);
     } else if (!is_too_many) {
-      owner.members.push_back({owner.name, owner.value_start.size, transcript_.mark().size});
+      owner.members.push_back({owner.name, owner.value_start.size, recorder_.mark().size});
     }
   }
 
@@ -300,7 +261,7 @@ class MaskFinder final : public JsonHandler {
       if (end - start > bytes) {
         found_.left_out = name;
       } else if (!find_field(kept, name)) {
-        kept.push_back({name, std::string{transcript_.between(start, end)}, true});
+        kept.push_back({name, std::string{recorder_.between(start, end)}, true});
         bytes -= end - start;
       }
     }
@@ -325,15 +286,15 @@ class MaskFinder final : public JsonHandler {
   void add_record(std::string& list) {
     const Level& record = open_.back();
     list += list.empty() ? '[' : ',';
-    const std::string_view json = transcript_.between(record.start.size, transcript_.mark().size);
-    if (transcript_.is_whole_since(record.start) && json.size() <= max_record_bytes) {
+    const std::string_view json = recorder_.between(record.start.size, recorder_.mark().size);
+    if (recorder_.is_whole_since(record.start) && json.size() <= max_record_bytes) {
       list += json;
     } else {
       Fields members = unpack_fields(record.fields);
       std::ranges::move(members_of(record, max_record_bytes), std::back_inserter(members));
       list += json_object(members, "");
     }
-    transcript_.drop_since(record.start);
+    recorder_.drop_since(record.start);
   }
 
   // NaN and Infinity count as null.
@@ -346,7 +307,7 @@ class MaskFinder final : public JsonHandler {
     }
     if (!owner.listed_field.empty()) owner.listed.emplace_back();
     if (owner.is_array) owner.nulls.push_back(owner.elements - 1);
-    transcript_.add(text);
+    recorder_.add(text);
     add_member(owner);
   }
 
@@ -354,7 +315,7 @@ class MaskFinder final : public JsonHandler {
   Level& add_element(uint64_t number = not_a_count) {
     if (open_.empty()) refuse_line(file_.line(), "a COCO file is an object or a list");
     Level& owner = open_.back();
-    if (++owner.elements > 1 && owner.is_array && polygons_depth_ == 0) transcript_.add(",");
+    if (++owner.elements > 1 && owner.is_array && polygons_depth_ == 0) recorder_.add(",");
     if (owner.under <= Key::counts) owner.numbers.push_back(number);
     return owner;
   }
@@ -535,7 +496,7 @@ class MaskFinder final : public JsonHandler {
   }
 
   JsonFile file_;
-  Transcript transcript_;
+  JsonRecorder recorder_{max_document_bytes};
   std::array<std::string, record_lists.size()> records_;  // As JSON, without the last bracket.
   bool has_document_ = false;
   bool keeps_polygons_;

@@ -11,7 +11,7 @@ inline constexpr std::string_view masklets_key = "masklet";
 inline constexpr std::string_view masklet_ids_key = "masklet_id";
 inline constexpr std::string_view masklet_scores_key = "masklet_stability_score";
 
-// Whether a key tells what kind of thing its value is, and so is no name for it.
+// Whether a key says what kind of thing its value is, and so is no name for it.
 bool is_structural(std::string_view key);
 
 // The field that a list under this key may hold for each mask beside it, as detectors write them. Else empty.

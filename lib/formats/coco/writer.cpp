@@ -194,14 +194,14 @@ class CocoWriter final : public MaskWriter {
 
   bool is_passed_on(std::string_view name) const {
     if (name == "score") return annotates_;
-    return name != "id" && name != "image_id" && name != "category_id" && is_written(name);
+    return name != "id" && name != "image_id" && name != "category_id" && is_kept_field(name);
   }
 
   // Whether the writer has a value of its own for this name. A result has no area and bbox, which may be stale.
   bool is_taken(std::string_view name, const Mask& mask) const {
     static const auto own = text::words("area bbox id image_id category_id");
     return std::ranges::count(own, name) > 0 || name == (annotates_ ? "iscrowd" : "score") ||
-           (find_field(mask.fields, name) != nullptr && is_written(name));
+           (find_field(mask.fields, name) != nullptr && is_kept_field(name));
   }
 
   Field given_or_one(const Mask& mask, std::string_view name) {

@@ -23,7 +23,7 @@ struct CsvColumns {
   bool has_corners = false;         // Such as x and y.
 };
 
-// By the names in a header. Titles above that are passed over.
+// By the names in a header. Titles above that are skipped.
 std::optional<CsvColumns> find_named_columns(CsvText& text);
 
 // By the title, if one is given. Else by names, or else by the cells that hold pairs.

@@ -219,7 +219,7 @@ class CsvParser final : public MaskParser {
     return shape;
   }
 
-  std::string doubt_about_shape() const {
+  std::string ambiguous_shape_warning() const {
     return fmt::format("its height and width are taken for the image's, but may be a box's; {} HxW gives the image's",
                        shape_option_);
   }
@@ -227,15 +227,15 @@ class CsvParser final : public MaskParser {
   void add_row(const CsvRow& row) {
     const Shape shape = shape_of(row);
     const std::string_view id = text_of_cell(cell_of(row, columns_.id));
-    const bool has_doubt = columns_.has_corners && given_shape_.empty();
-    if (has_doubt && arrays.empty()) warnings.push_back(doubt_about_shape());
+    const bool is_shape_ambiguous = columns_.has_corners && given_shape_.empty();
+    if (is_shape_ambiguous && arrays.empty()) warnings.push_back(ambiguous_shape_warning());
     for (const size_t column : columns_.runs) {
       if (is_empty_mask(row.cells[column]) && text::lower_case(id) == "total")
         warn_once(warnings, "the row named Total is taken for an empty mask");
       try {
         add_mask(shape[0], shape[1], counts_in(row.cells[column], shape), std::string{id});
       } catch (const Error& error) {
-        if (has_doubt) fail(error.code(), "{}; {}", error.what(), doubt_about_shape());
+        if (is_shape_ambiguous) fail(error.code(), "{}; {}", error.what(), ambiguous_shape_warning());
         throw;
       }
     }
@@ -247,15 +247,15 @@ class CsvParser final : public MaskParser {
     if (has_offsets_) return counts_to_string(counts_of_offsets(runs_, shape[0], shape[1]));
     std::erase_if(runs_, [](const Run& run) { return run.length == 0; });
     if (std::ranges::is_sorted(runs_)) return counts_to_string(counts_of(runs_, shape[0], shape[1]));
-    const std::string doubt = fmt::format(
+    const std::string warning = fmt::format(
         "its starts are out of order; they are taken for places, but {} takes each for the gap after the run before",
         offsets_option_);
-    warn_once(warnings, doubt);
+    warn_once(warnings, warning);
     std::ranges::sort(runs_);
     try {
       return counts_to_string(counts_of(runs_, shape[0], shape[1]));
     } catch (const Error& error) {
-      fail(error.code(), "{}; {}", error.what(), doubt);
+      fail(error.code(), "{}; {}", error.what(), warning);
     }
   }
 
@@ -264,7 +264,7 @@ class CsvParser final : public MaskParser {
     for (KeptColumn& kept : kept_) {
       std::string text{text_of_cell(cell_of(row, kept.column))};
       kept.is_empty = kept.is_empty && is_empty_mask(text);
-      if (text.size() > max_field_bytes && kept.column != columns_.id && is_written(kept.name))
+      if (text.size() > max_field_bytes && kept.column != columns_.id && is_kept_field(kept.name))
         warn_once(warnings, fmt::format("cells of over {} bytes are left out of the fields", max_field_bytes));
       if (kept.column == columns_.score) text = is_empty_mask(text) && !is_json_number(text) ? "" : score_in(text);
       if (kept.column == columns_.category) text = class_in(text);

@@ -4,8 +4,8 @@
 
 namespace streak::formats {
 
-// A table's text, of which it holds a part. A file is read again to go back; of a pipe, all is held until told
-// otherwise. Marks that do not show become spaces.
+// A table's text, of which it holds a part. A file is read again to go back; of a pipe, all is held until it is
+// released. Marks that do not show become spaces.
 class CsvText {
  public:
   explicit CsvText(ByteReader& in) : in_{&in}, reader_{in}, forgets_{in.can_rewind()} {}

@@ -50,7 +50,7 @@ class CsvWriter final : public MaskWriter {
  private:
   bool lacks_column(const Field& field, const Fields& all) const {
     const bool is_image_id = field.name == "image_id" || (field.name == "id" && find_field(all, "image_id") == nullptr);
-    return !is_image_id && std::ranges::find(columns_, field.name) == columns_.end() && is_written(field.name);
+    return !is_image_id && std::ranges::find(columns_, field.name) == columns_.end() && is_kept_field(field.name);
   }
 
   void add_columns(const Fields& fields) {

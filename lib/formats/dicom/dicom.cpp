@@ -136,7 +136,7 @@ class DicomParser final : public Parser {
       fail(ErrorCode::corrupt, "RLE cannot hold {}x{} pixels of {} samples of {} bits", image_.rows, image_.columns,
            image_.samples, image_.bits_allocated);
     }
-    gather_frames(read_fragments(in), in.offset());
+    group_fragments(read_fragments(in), in.offset());
     Shape shape{image_.rows, image_.columns};
     if (frames_.size() > 1) shape.insert(shape.begin(), frames_.size());
     ArraySpec& spec = arrays.emplace_back(spec_of_width(sample_bytes_, shape));
@@ -166,7 +166,7 @@ class DicomParser final : public Parser {
 
  private:
   // A frame should be one fragment. Where they are more, one that starts with a header starts a frame.
-  void gather_frames(std::vector<Fragment> fragments, uint64_t end) {
+  void group_fragments(std::vector<Fragment> fragments, uint64_t end) {
     const bool one_each = fragments.size() == image_.frames;
     for (Fragment& fragment : fragments) {
       const SegmentTable header = fragment.header();

@@ -219,7 +219,7 @@ bool holds_attributes(const DicomElement& element) {
 
 }  // namespace
 
-// Whether the value representation is there is otherwise told element by element: some writers leave it out.
+// Whether the value representation is there is otherwise detected element by element: some writers leave it out.
 DicomElement read_dicom_element(ByteReader& in, bool is_implicit) {
   const uint32_t group = in.little_endian<uint16_t>(what);
   const uint32_t tag = group << 16 | in.little_endian<uint16_t>(what);
@@ -243,7 +243,7 @@ bool has_dicom_signature(ByteView start) {
 DicomImage read_dicom_header(ByteReader& in) {
   skip_preamble(in);
   DicomImage image;
-  // What lies in any other sequence, such as an icon with pixels of its own, is passed over.
+  // What lies in any other sequence, such as an icon with pixels of its own, is skipped.
   for (bool enters_items = false; !in.at_end();) {
     const DicomElement element = read_dicom_element(in);
     enters_items = enters_items || holds_attributes(element);

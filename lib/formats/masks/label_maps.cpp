@@ -6,7 +6,7 @@
 #include <queue>
 #include <unordered_map>
 
-#include "array/ops/transpose.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/masks/mask.hpp"
 #include "formats/text/json.hpp"
 #include "support/text.hpp"

@@ -36,7 +36,7 @@ class MaskParser : public Parser {
   Fields all_fields() const final { return all_fields_; }
   void test(Pass& pass) final;
 
-  // A writer of masks takes them so, without their becoming runs and attributes on the way.
+  // Gives the counts directly, so that a writer of masks skips the conversion to runs and attributes.
   Mask mask(size_t index) const;
   bool add_more(FrameBuilder& out) final;
 
@@ -56,7 +56,7 @@ class MaskParser : public Parser {
   std::vector<std::string> stored_;
   size_t next_mask_ = 0;
   Transposer transposer_;
-  Counts counts_;  // Those of a mask that needs none.
+  Counts counts_;  // The current mask's, if it needs no transposing.
   size_t next_run_ = 0;
 };
 

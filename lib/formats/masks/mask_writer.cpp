@@ -1,4 +1,4 @@
-#include "array/ops/transpose.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/masks/label_sorter.hpp"
 #include "formats/masks/mask.hpp"
 #include "formats/masks/pixels.hpp"

@@ -46,7 +46,7 @@ class BackgroundFinder {
 
   size_t colour_size() const { return colour_size_; }
 
-  // Throws where the background is in doubt.
+  // Throws where the background is ambiguous.
   template <class Put>
   void read(RunSource& source, const Put& put) {
     const size_t width = source.spec.value_size();
@@ -108,7 +108,7 @@ class BackgroundFinder {
   bool is_mask_;
   bool has_alpha_;
   size_t colour_size_;
-  Attribute::Palette palette_;  // These two only if they tell the background.
+  Attribute::Palette palette_;  // These two only if they identify the background.
   std::vector<std::byte> clear_pixel_;
   PutPixels put_;
   std::vector<std::byte> alpha_;         // Of the pixels that show.
@@ -116,7 +116,7 @@ class BackgroundFinder {
   bool has_clear_colours_ = false;       // Several.
   bool has_black_ = false;
   bool has_colour_ = false;
-  uint64_t leading_black_ = 0;  // Held back until a pixel of another kind tells what it is.
+  uint64_t leading_black_ = 0;  // Held back until a pixel of another kind shows what it is.
 };
 
 void check_pixels(const ArraySpec& spec) {

@@ -1,5 +1,5 @@
 // Netpbm's PBM, PGM and PPM files. Several pictures follow each other, each with its header.
-#include "array/ops/convert_items.hpp"
+#include "array/sources/convert_items.hpp"
 #include "formats/file_reader.hpp"
 #include "formats/picture/samples.hpp"
 #include "support/text.hpp"

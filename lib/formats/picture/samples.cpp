@@ -1,7 +1,7 @@
 #include "formats/picture/samples.hpp"
 
-#include "array/ops/convert_items.hpp"
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
+#include "array/sources/convert_items.hpp"
 #include "spec/values.hpp"
 #include "support/text.hpp"
 
@@ -14,7 +14,7 @@ void check_colour_space(const ArraySpec& spec, std::string_view file) {
 }
 
 HeldArray::HeldArray(RunSourcePtr source)
-    : spec_{source->spec}, array_{array::hold(std::move(source), {.threads = 1})} {}
+    : spec_{source->spec}, array_{array::encode_for_rereading(std::move(source), {.threads = 1})} {}
 
 std::optional<Scalar> HeldArray::first_non_sample() const {
   const Dtype sample{"u2"};

@@ -90,7 +90,8 @@ class RowReader {
     refuse(self.size_ - self.rest_.size(), "cannot read the PNG data: {}", message);
   }
 
-  // Of the faults that libpng forgives, these put the pixels in doubt. A wrong checksum is forgiven after the last row.
+  // Of the faults that libpng forgives, these may have changed the pixels. A wrong checksum is forgiven after the last
+  // row.
   static void on_warning(png_structp png, png_const_charp message) {
     for (const std::string_view fault : {"Too much image data", "incorrect data check", "ADLER32"}) {
       if (std::string_view{message}.find(fault) != std::string_view::npos) on_error(png, message);

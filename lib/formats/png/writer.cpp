@@ -1,6 +1,6 @@
 #include <png.h>
 
-#include "array/ops/transpose.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/picture/samples.hpp"
 #include "formats/png/png.hpp"
 

@@ -104,7 +104,7 @@ void use_coco_names(Fields& fields) {
   rename_likeliest(fields, "score", scores);
 }
 
-bool names_or_scores(std::string_view name) {
+bool is_id_class_or_score(std::string_view name) {
   static const auto parts = text::words(
       "class cls categ label type kind organ tissue defect species structure object score conf prob iou name file path "
       "token frame slice crowd ignore column");
@@ -113,7 +113,7 @@ bool names_or_scores(std::string_view name) {
          std::ranges::any_of(parts, [&](std::string_view part) { return bare.find(part) != std::string::npos; });
 }
 
-bool is_written(std::string_view name) {
+bool is_kept_field(std::string_view name) {
   if (name == "image_id" || name == "category_id" || name == "score" || name == "id" || name == "iscrowd") return true;
   if (name == "area") return false;
   static const auto names = text::words(
@@ -123,7 +123,7 @@ bool is_written(std::string_view name) {
   const std::string bare = bare_name(name);
   if (std::ranges::find(names, bare) != names.end()) return false;
   return std::ranges::none_of(parts, [&](std::string_view part) { return bare.find(part) != std::string::npos; }) ||
-         names_or_scores(name);
+         is_id_class_or_score(name);
 }
 
 std::string numbers_text(std::span<const double> numbers, std::string_view separator) {

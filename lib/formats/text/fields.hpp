@@ -39,9 +39,9 @@ std::string bare_name(std::string_view name);
 // Gives image_id, category_id and score to the likeliest fields, where no field has that name.
 void use_coco_names(Fields& fields);
 // Whether the name suggests an id, a class or a score.
-bool names_or_scores(std::string_view name);
-// Any field may be one, so all are written but those of geometry, which a reader would take for the mask's own.
-bool is_written(std::string_view name);
+bool is_id_class_or_score(std::string_view name);
+// Whether writers copy this field. All are, except geometry, which a reader would mistake for the mask's own.
+bool is_kept_field(std::string_view name);
 
 // Each with as many digits as it takes to read it back exactly.
 std::string numbers_text(std::span<const double> numbers, std::string_view separator);

@@ -2,7 +2,7 @@
 
 #include "support/text.hpp"
 
-// Its lengths would have 32 bits. So changed, it must not meet a program's own copy.
+// RapidJSON's sizes are widened from 32 bits. So it needs its own namespace, apart from a program's copy.
 #define RAPIDJSON_NAMESPACE streak_rapidjson
 #define RAPIDJSON_NO_SIZETYPEDEFINE
 namespace streak_rapidjson {
@@ -84,7 +84,7 @@ using Reader = rapidjson::GenericReader<Utf8, Utf8, Allocator>;
 constexpr unsigned flags = rapidjson::kParseValidateEncodingFlag | rapidjson::kParseStopWhenDoneFlag |
                            rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
 
-// And holds no control code, as none does that a finder has made.
+// Whether it is valid JSON without control characters.
 bool is_json(std::string_view text) {
   if (is_json_number(text)) return true;
   rapidjson::MemoryStream stream{text.data(), text.size()};

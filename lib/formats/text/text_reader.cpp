@@ -46,7 +46,7 @@ bool TextReader::append_piece(std::string& text) {
     char* from = const_cast<char*>(piece.data());  // iconv does not write there.
     char* to = text.data() + text.size() - room;
     left = piece.size();
-    // It stops before a character that is cut or wrong. The next piece starts there, and tells which.
+    // It stops before a character that is cut or wrong. The next piece starts there, and shows which.
     std::ignore = iconv(from_utf16_.get(), &from, &left, &to, &room);
     text.resize(text.size() - room);
     if (left == piece.size()) refuse(in_->offset(), "this is not UTF-16");

@@ -6,8 +6,8 @@
 
 namespace streak::formats {
 
-// A row of tiles, on its way from tiles to rows or back: pieces of one size, which are then read across. Those of a
-// slide or a continent are held as runs.
+// A row of tiles, on its way from tiles to rows or back: pieces of one size, which are then read across. A very large
+// band is held as runs.
 class Band {
  public:
   // `width` is that of a pixel.

@@ -13,7 +13,7 @@ struct Series {
   std::string unit = {};
   std::vector<uint64_t> order = {};  // The pages in the array's order, if that is another.
   bool is_contiguous = false;        // Only the first page is listed, and the others' pixels follow its own.
-  bool has_more = false;             // The description also tells of pixels that the pages do not list.
+  bool has_more = false;             // The description also lists pixels that the pages do not list.
   bool is_stated = true;             // Else the description says something else of the pages.
 };
 

@@ -35,7 +35,7 @@ template <bool IsError>
 std::atomic<TIFFErrorHandler> other_handler = nullptr;
 
 // With these warnings it goes on, although strips are missing or a strip's pixels are wrong.
-bool puts_pixels_in_doubt(std::string_view module, std::string_view warning) {
+bool signals_corrupt_pixels(std::string_view module, std::string_view warning) {
   const auto has = [](std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
   };
@@ -60,14 +60,14 @@ void Tiff::on_message(const char* module, const char* format, va_list arguments)
   }
   std::array<char, 256> message{};
   std::ignore = std::vsnprintf(message.data(), message.size(), format, arguments);
-  std::string& kept = IsError ? listener->error_ : listener->doubt_;
-  if (kept.empty() && (IsError || puts_pixels_in_doubt(module != nullptr ? module : "", message.data())))
+  std::string& kept = IsError ? listener->error_ : listener->corruption_warning_;
+  if (kept.empty() && (IsError || signals_corrupt_pixels(module != nullptr ? module : "", message.data())))
     kept = text::trimmed(message.data(), ": ");
 }
 
 Tiff::Listening::Listening(Tiff* file) {
   file->error_.clear();
-  file->doubt_.clear();
+  file->corruption_warning_.clear();
   listener = file;
 }
 

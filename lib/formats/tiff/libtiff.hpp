@@ -47,8 +47,8 @@ class Tiff {
   // After a call: throws libtiff's message if it has failed, or has made up pixels and only warned.
   template <std::invocable MakeAction>
   void check(bool has_worked, const MakeAction& action) const {
-    if (has_worked && doubt_.empty()) return;
-    const std::string cause = error_.empty() ? doubt_ : error_;  // Before `action` makes other calls.
+    if (has_worked && corruption_warning_.empty()) return;
+    const std::string cause = error_.empty() ? corruption_warning_ : error_;  // Before `action` makes other calls.
     refuse(action(), cause);
   }
   void check(bool has_worked, const char* action) const {
@@ -85,7 +85,7 @@ class Tiff {
   TIFF* handle_ = nullptr;
   // Of the last call.
   std::string error_;
-  std::string doubt_;
+  std::string corruption_warning_;
 };
 
 }  // namespace streak::formats

@@ -58,7 +58,7 @@ constexpr auto tags = std::to_array<Tag>({
     {50844, "RPCCoefficient", TIFF_DOUBLE, true, Use::place},
 });
 
-// How libtiff passes a tag depends on who has told it of that tag: nobody, itself, GDAL or we.
+// How libtiff passes a tag depends on who has registered that tag: nobody, libtiff, GDAL or streak.
 struct Field {
   Field(Tiff& file, const Tag& tag) {
     const TIFFField* field = file.call(&Libtiff::TIFFFindField, tag.number, TIFF_ANY);

@@ -50,7 +50,7 @@ class TiffParser final : public Parser {
   }
 
  private:
-  // Thumbnails, masks and the smaller levels of a pyramid are passed over.
+  // Thumbnails, masks and the smaller levels of a pyramid are skipped.
   void list_pages() {
     size_t unmarked_levels = 0;
     bool is_tiled = false;

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "array/ops/convert_items.hpp"
-#include "array/ops/transpose.hpp"
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
+#include "array/sources/convert_items.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/picture/samples.hpp"
 #include "formats/tiff/band.hpp"
 #include "formats/tiff/description.hpp"
@@ -247,7 +247,7 @@ void write_tiff(RunSourcePtr array, Destination& file) {
   std::optional<Array> held;  // Its values decide whether fewer bits do.
   std::optional<Pass> second_pass;
   if (const uint16_t bits = wanted_bits(spec, compression); bits > 0) {
-    held = array::hold(std::move(array), options);
+    held = array::encode_for_rereading(std::move(array), options);
     if (fits_bits(*held, bits)) pages.page.bits = bits;
     array = array::StoredArray::of(*held).items(second_pass.emplace(array::host_options(options)));
   }

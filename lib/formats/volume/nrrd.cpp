@@ -7,6 +7,7 @@
 #include "formats/volume/header.hpp"
 #include "formats/volume/voxels.hpp"
 #include "spec/place.hpp"
+#include "spec/scalar.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -14,15 +15,15 @@ namespace {
 
 constexpr std::string_view magic = "NRRD000";
 
-// The attribute with the fields that only come back. They hold while the array has the same `sizes`.
+// The attribute with the fields that are not interpreted, but are written back while `sizes` is unchanged.
 constexpr const char* own_fields_name = "nrrd_fields";
-// All the fields, as they are written. Those up to `first_used` are of that kind.
+// All the fields, as they are written. The first few are of that kind.
 constexpr auto field_names = std::to_array<std::string_view>(
     {"content",           "kinds",     "labels",    "units",     "thicknesses", "centerings",      "sample units",
      "measurement frame", "space",     "sizes",     "type",      "dimension",   "space dimension", "space directions",
      "space origin",      "spacings",  "axis mins", "axis maxs", "space units", "endian",          "encoding",
      "data file",         "line skip", "byte skip"});
-constexpr size_t first_used = 10;
+constexpr size_t own_field_count = 10;
 
 // Each row is a dtype, and then its names without their blanks. The first name is written.
 constexpr auto type_names = std::to_array<std::string_view>({
@@ -174,7 +175,7 @@ class HeaderParser {
     const Dtype dtype{row->substr(0, 2)};
     if (dtype.size() == 1 || encoding == Encoding::text) return dtype;
     if (!is_one_of(fields_.required("endian"), "little big")) fields_.refuse_value("endian", "little or big");
-    return bare(text_of("endian")) == "big" ? Dtype{'>' + dtype.str().substr(1)} : dtype;
+    return with_byte_order(dtype, bare(text_of("endian")) == "big");
   }
 
   // Such as "none (1, 0) (0, 1)". `none` is an empty one, and so is one of NaNs.
@@ -258,7 +259,7 @@ class HeaderParser {
 
   void keep_own_fields(Attributes& attributes) const {
     Attributes own;
-    for (const std::string_view name : std::span{field_names}.first(first_used)) {
+    for (const std::string_view name : std::span{field_names}.first(own_field_count)) {
       if (const std::string* value = fields_.find(std::string{name})) own.push_back({std::string{name}, *value});
     }
     if (text_of("space directions").empty()) erase_attribute(own, "units");  // An axis cannot have both.
@@ -271,12 +272,12 @@ class HeaderParser {
 
 class HeaderWriter {
  public:
-  explicit HeaderWriter(const VoxelWriter& voxels) : spec_{&voxels.spec()}, has_layers_{voxels.has_layers()} {
+  HeaderWriter(const VoxelWriter& voxels, Destination& file) : spec_{&voxels.spec()}, has_layers_{voxels.has_layers()} {
     own_ = attribute_or_empty<Attributes>(spec_->attributes, own_fields_name);
     const auto kinds = text::words(own("kinds"));
     has_layers_first = has_layers_ && (kinds.size() != spec_->shape.size() || is_layer_kind(kinds.front()));
     const std::string sizes = for_each_axis(voxels.lengths(), spec_->shape.back());
-    if (bare(sizes) != bare(own("sizes"))) own_.clear();
+    if (text::words(sizes) != text::words(own("sizes"))) own_.clear();
 
     const Dtype dtype = spec_->dtype;
     add("type", text::words(*std::ranges::find(type_names, dtype.str().substr(1),
@@ -296,7 +297,11 @@ class HeaderWriter {
     if (dtype.size() > 1) add("endian", dtype.is_big_endian() ? "big" : "little");
     add("encoding", voxels.is_compressed() ? "gzip" : "raw");
     for (const auto& [name, value] : keys_of(*spec_)) {
-      if (can_be_key(name)) text += fmt::format("{}:={}\n", escaped(name), escaped(value));
+      if (can_be_key(name)) {
+        text += fmt::format("{}:={}\n", escaped(name), escaped(value));
+      } else {
+        file.warn(fmt::format("the key {} is left out: an NRRD header cannot hold it", text::quoted(name)));
+      }
     }
   }
 
@@ -336,7 +341,7 @@ class HeaderWriter {
   }
 
   void add_own_fields() {
-    for (const std::string_view name : std::span{field_names}.first(first_used)) {
+    for (const std::string_view name : std::span{field_names}.first(own_field_count)) {
       const std::string& value = own(name);
       if (!value.empty() && name != "space" && name != "sizes" && value.find_first_of("\r\n") == std::string::npos)
         add(name, value);
@@ -356,7 +361,7 @@ std::unique_ptr<FormatReader> open(ByteReader& in, const FormatOptions& options)
 
 void write(RunSourcePtr array, Destination& file) {
   VoxelWriter voxels{std::move(array), file, "NRRD"};
-  HeaderWriter header{voxels};
+  HeaderWriter header{voxels, file};
   if (file.suffix == ".nhdr") header.add("data file", voxels.detach(voxels.is_compressed() ? ".raw.gz" : ".raw"));
   file.out.text(header.text + '\n');
   voxels.write(Wrapper::gzip, header.has_layers_first);

@@ -1,8 +1,8 @@
 #include "formats/volume/voxels.hpp"
 
-#include "array/ops/convert_items.hpp"
-#include "array/ops/transpose.hpp"
-#include "array/stored_array.hpp"
+#include "array/encode.hpp"
+#include "array/sources/convert_items.hpp"
+#include "array/sources/transpose.hpp"
 #include "formats/file_reader.hpp"
 #include "io/file_kinds.hpp"
 #include "support/text.hpp"
@@ -49,7 +49,7 @@ std::shared_ptr<io::Source> open_data_file(const std::string& name, const Format
     fail(ErrorCode::invalid_argument, "only a header that is opened by its name has a folder");
   return options.open_data_file(name);
 } catch (const Error& error) {
-  throw Error{error.code(), fmt::format("its data file {}: {}", text::printable(name), error.what()), error.cause()};
+  throw with_subject("its data file " + text::printable(name), error);
 }
 
 class VoxelParser final : public Parser {
@@ -115,7 +115,7 @@ class VoxelParser final : public Parser {
     const ArraySpec table = as_table(layout_.spec, Order::c);
     Pass& pass = pass_ ? *pass_ : pass_.emplace(Options{.threads = 1, .max_output = io::no_limit});
     if (count * width <= max_width) {
-      if (!voxels_) voxels_ = array::hold(source_of(table, next_piece), pass.options());
+      if (!voxels_) voxels_ = array::encode_for_rereading(source_of(table, next_piece), pass.options());
       layers_ = one_layer(array::StoredArray::of(*voxels_).items(pass), layers_done_++);
     } else {
       layers_ = array::in_order(source_of(table, next_piece), Order::fortran, pass.options());
@@ -172,7 +172,7 @@ class VoxelParser final : public Parser {
     return *item;
   }
 
-  // It also has the checksum compared. Other tools pass over what follows raw voxels.
+  // It also has the checksum compared. Other tools ignore what follows raw voxels.
   void check_end() {
     std::array<std::byte, 1> more{};
     if (inflater_ ? inflater_->read(more) > 0 : layout_.encoding == Encoding::text && !next_word().empty())

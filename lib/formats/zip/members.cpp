@@ -4,7 +4,7 @@
 #include <unzip.h>
 
 #include "formats/zip/callbacks.hpp"
-#include "io/spool.hpp"
+#include "io/temporary_file.hpp"
 #include "support/text.hpp"
 
 namespace streak::formats {
@@ -30,7 +30,7 @@ constexpr size_t piece_bytes = 256 * KiB;
 
 [[noreturn]] void refuse_zip(uint64_t offset) { refuse(offset, "the zip file is damaged"); }
 
-// minizip tells no member's offset, and before zlib 1.2.12 it passes over the Zip64 field on 64-bit systems.
+// minizip gives no member's offset, and before zlib 1.2.12 it ignores the Zip64 field on 64-bit systems.
 void read_place(ZipMember& member, ByteView entry, ByteView extra_fields, uint64_t offset) {
   constexpr uint16_t zip64_field = 1;
   ByteView wide;

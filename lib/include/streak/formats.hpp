@@ -97,7 +97,7 @@ class EntryReader {
   // From now on the file is this part of its array: NumPy's indices, such as "10:74,:,5".
   void crop(std::string_view box, const Options& options = {});
   // From now on each of its arrays or masks is what the function makes of it, such as `fill_holes<Array>`. `size` and
-  // `describe` still tell of the file's own.
+  // `describe` still describe the file's own.
   void transform(std::function<Array(const Array&)> function, const Options& options = {});
 
   // From now on a file of masks is a label map for each image, whose values are the classes. Where masks overlap, the
@@ -113,7 +113,7 @@ class EntryReader {
   // That of a .strk file is read where it lies, so the reader must outlive it.
   Array array(const Options& options = {});
 
-  // What was skipped, or is in doubt. More may come as it is read.
+  // What was skipped, or is ambiguous. More may come as it is read.
   std::vector<std::string> warnings() const;
 
  private:

@@ -57,7 +57,7 @@ struct Request {
   Range range = {};
   bool salvage = false;  // Decode every intact frame of damaged input, and zeros for the rest.
   bool profile = false;  // Time the stages.
-  // Is told of each further number of plain bytes that are done, by one thread at a time. It may throw, to cancel.
+  // Is called with each further number of plain bytes that are done, by one thread at a time. It may throw, to cancel.
   std::function<void(std::uint64_t)> progress = nullptr;
 };
 

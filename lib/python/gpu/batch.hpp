@@ -15,7 +15,7 @@ class Batch {
   Batch(const nb::list& arrays, bool is_stacked, bool is_output);
 
   // Nothing unless there are some, and all are on one GPU, aligned, contiguous, of NumPy's dtypes, and writable if they
-  // are outputs. Python then takes them one by one, and tells what is wrong.
+  // are outputs. Python then takes them one by one, and reports what is wrong.
   std::optional<int> gpu() const { return is_usable_ ? gpu_ : std::nullopt; }
   // Or throws.
   int usable_gpu() const;

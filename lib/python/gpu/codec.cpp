@@ -27,7 +27,10 @@ class Lease {
       workspace_ = &own_.emplace();
       return;
     }
-    lock_ = without_gil([] { return std::unique_lock{mutex}; });
+    lock_ = without_gil([] {
+      cudart::current_device();  // In a forked child, this throws before the mutex can be found taken.
+      return std::unique_lock{mutex};
+    });
     // Never destroyed: at the exit, CUDA may end first.
     if (shared == nullptr) shared = without_gil([] { return new Workspace; });
     workspace_ = shared;

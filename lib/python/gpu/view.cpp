@@ -47,7 +47,7 @@ View import_capsule(const nb::ndarray<nb::ro>& array, bool is_writable) {
   return view;
 }
 
-// Memory that consumers have let go of. Their work on it may still be queued, on streams that we were never told of:
+// Memory that consumers have let go of. Their work on it may still be queued, on streams that we do not know:
 // torch's record_stream reaches only its own memory. So it is freed after a wait for the whole GPU, which many share.
 class ReleasedMemory {
  public:

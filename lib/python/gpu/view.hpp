@@ -14,7 +14,7 @@ inline cudaStream_t to_stream(uintptr_t handle) {
   return reinterpret_cast<cudaStream_t>(handle);  // NOLINT(performance-no-int-to-ptr)
 }
 
-// Keeps an array's memory alive, and tells how it lies there.
+// Keeps an array's memory alive, and describes its layout.
 struct View {
   int gpu() const { return array.device_id(); }
   // Only those that Python has found to be outputs may be written.

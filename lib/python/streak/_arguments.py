@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -133,3 +134,9 @@ def gpu_batch(arrays: Any, are_outputs: bool) -> tuple[Framework, _core.Batch, i
 
 def device_name(gpu: int | None) -> str:
     return "cpu" if gpu is None else f"cuda:{gpu}"
+
+
+def checked_index(what: str, number: Any, end: int = 1 << 63) -> int:
+    if not 0 <= (whole := operator.index(number)) < end:
+        raise ArgumentError(f"{what} is {whole}, which is out of range")
+    return whole

@@ -14,7 +14,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from streak import _core, _picture, _stored
-from streak._arguments import check_numeric, device_name, gpu_output, host_output, memory_of, to_host, to_own_byte_order
+from streak._arguments import (
+    check_numeric,
+    checked_index,
+    device_name,
+    gpu_output,
+    host_output,
+    memory_of,
+    to_host,
+    to_own_byte_order,
+)
 from streak._errors import ArgumentError, naming
 from streak._frameworks import NUMPY, Framework, Shape, framework_of, refuse_capture, require_cuda
 from streak._indexing import has_ellipsis, to_box
@@ -121,6 +130,8 @@ class Array:
     def _apply(self, op: _core.Operator, other: Any) -> Array:
         if other is None or isinstance(other, str):
             return cast(Array, NotImplemented)
+        if type(other) is int and self.dtype.kind != "f" and not -(1 << 63) <= other < 1 << 64:
+            other = math.inf if other > 0 else -math.inf  # Rounded to a float, it might equal an item.
         with naming_all(self, other):
             return self._derived(self._located.apply(op, self._operand(other)))
 
@@ -129,7 +140,7 @@ class Array:
             return self._stored.core.encoded(), self._stored.options, self._gpu, self.dtype == bool
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        blob, options, gpu, *is_bool = state  # A stored pickle may lack the last.
+        blob, options, gpu, *is_bool = state  # Pickles of earlier releases lack the last.
         self._place(Stored.from_bytes(blob, options, *is_bool), gpu)
 
     @property
@@ -335,9 +346,7 @@ class Array:
 
     def locate(self, label: Any, k: int) -> tuple[int, ...]:
         """The indices of a label's k-th item, from 0 in the stored order: to sample by class."""
-        k = operator.index(k)
-        if not 0 <= k < 1 << 63:
-            raise ArgumentError(f"k is {k}, not from 0 to the label's count")
+        k = checked_index("k", k)
         with naming(self._stored.name):
             return tuple(self._located.locate(label, k))
 
@@ -377,9 +386,7 @@ def naming_all(*operands: object) -> naming:
 
 def set_cache_size(bytes: int) -> int:
     """Sets how much memory this process keeps for the unpacked frames of all Arrays, and returns the old size."""
-    if not 0 <= (size := operator.index(bytes)) < 1 << 64:
-        raise ArgumentError(f"the cache's size is {size}, which is out of range")
-    return _core.set_cache_size(size)
+    return _core.set_cache_size(checked_index("the cache's size", bytes, 1 << 64))
 
 
 def as_operand(array: Any, first: Array | None = None, options: Options | None = None) -> Array:
@@ -392,6 +399,6 @@ def as_operand(array: Any, first: Array | None = None, options: Options | None =
         if framework.gpu_of(array) is None:
             array = Array._of(_stored.encode_host(framework, array, options, _core.find_runs_of), options, None)
         else:
-            array = Array.on_gpu(array)
+            array = Array.on_gpu(array, **options)
     found: Array = array
     return found if first is None or first._gpu == found._gpu else found.to(first.device)

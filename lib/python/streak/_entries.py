@@ -1,11 +1,10 @@
-"""Other people's files, as lists of entries."""
+"""Files in other formats, as lists of entries."""
 
 from __future__ import annotations
 
 import dataclasses
 import json
 import math
-import operator
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from streak import _core
-from streak._arguments import blob_of, memory_of
+from streak._arguments import blob_of, checked_index, memory_of
 from streak._errors import ArgumentError, naming, warn_of
 
 if TYPE_CHECKING:
@@ -62,12 +61,6 @@ def _entry(parts: EntryParts) -> Entry:
     )
 
 
-def _whole(number: int, name: str) -> int:
-    if not 0 <= operator.index(number) < 1 << 63:
-        raise ArgumentError(f"{name} cannot hold {number}")
-    return operator.index(number)
-
-
 def entries(
     source: Any,
     *,
@@ -85,13 +78,13 @@ def entries(
     """The masks, pictures or array of a file, as runs. `source` is its path, or its bytes.
 
     It reads COCO, CSV, DICOM, PNG, NIfTI, .npy and the rest of streak-formats(7), which describes the keywords. What is
-    skipped or in doubt gives a UserWarning.
+    skipped or in message gives a UserWarning.
     """
     if count_type not in _COUNT_TYPES:
         raise ArgumentError(f"count_type is one of {', '.join(_COUNT_TYPES)}, not {count_type!r}")
     options = {
         "format": "" if format is None else str(format),
-        "shape": [_whole(length, "shape") for length in shape],
+        "shape": [checked_index("a length of shape", length) for length in shape],
         "dtype": None if dtype is None else np.dtype(dtype).str,
         "by_rows": bool(by_rows),
         "column": str(column),
@@ -99,12 +92,12 @@ def entries(
         "polygons": bool(polygons),
         "count_type": _COUNT_TYPES.index(count_type),
         "value_first": bool(value_first),
-        "count_bias": _whole(count_bias, "count_bias"),
+        "count_bias": checked_index("count_bias", count_bias),
     }
     name = os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
     with naming(name):
-        found, doubts = (
+        found, messages = (
             _core.read_entries(source, options) if name is not None else _core.read_entries_in(blob_of(source), options)
         )
-    warn_of(doubts, name, depth=1)
+    warn_of(messages, name, depth=1)
     return [_entry(parts) for parts in found]

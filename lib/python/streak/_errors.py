@@ -25,10 +25,10 @@ def from_library(kind: type[Error], message: bytes, refusal: int) -> Error:
     return error
 
 
-def warn_of(doubts: list[str], subject: str | None = None, depth: int = 2) -> None:
+def warn_of(messages: list[str], subject: str | None = None, depth: int = 2) -> None:
     """`depth` counts the calls between the user's and this."""
-    for doubt in doubts:
-        warnings.warn(doubt if subject is None else f"{subject}: {doubt}", stacklevel=depth + 2)
+    for message in messages:
+        warnings.warn(message if subject is None else f"{subject}: {message}", stacklevel=depth + 2)
 
 
 class naming:

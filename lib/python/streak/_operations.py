@@ -6,16 +6,14 @@ first one's kind. Value 0 is the background.
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streak._arguments import to_host
+from streak._arguments import checked_index, to_host
 from streak._array import Array, Core, as_operand, naming_all
-from streak._errors import ArgumentError
 from streak._frameworks import framework_of
 
 # The library's struct Scores.
@@ -33,14 +31,8 @@ def _transformed(a: Any, call: Callable[[Array], Core], *others: Any) -> Any:
     return result if isinstance(a, Array) else result._expanded(framework_of(a))
 
 
-def _checked(what: str, number: Any, end: int = 1 << 63) -> int:
-    if not 0 <= (whole := operator.index(number)) < end:
-        raise ArgumentError(f"{what} is {whole}, which is out of range")
-    return whole
-
-
 def _connectivity(connectivity: int | None) -> int | None:
-    return None if connectivity is None else _checked("the connectivity", connectivity, 1 << 31)
+    return None if connectivity is None else checked_index("the connectivity", connectivity, 1 << 31)
 
 
 def _values(words: NDArray[np.uint64], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -107,7 +99,7 @@ def keep_largest(a: Any, connectivity: int | None = None) -> Any:
 
 def remove_small(a: Any, min_size: int, connectivity: int | None = None) -> Any:
     """Components of fewer than `min_size` items become 0."""
-    size = _checked("min_size", min_size)
+    size = checked_index("min_size", min_size)
     return _transformed(a, lambda first: first._located.remove_small(size, _connectivity(connectivity)))
 
 
@@ -118,7 +110,7 @@ def fill_holes(a: Any) -> Any:
 
 def resize(a: Any, shape: Sequence[int] | int) -> Any:
     """Takes the nearest items: index i of m takes index floor((i + 0.5) n / m) of n."""
-    lengths = tuple(_checked("a length", length) for length in (shape if isinstance(shape, Iterable) else [shape]))
+    lengths = tuple(checked_index("a length", length) for length in (shape if isinstance(shape, Iterable) else [shape]))
     return _transformed(a, lambda first: first._located.resize(lengths))
 
 

@@ -79,10 +79,10 @@ def load_values(path: Path, options: Options) -> NDArray[Any] | None:
 
     name = os.fsdecode(path)
     with naming(name):
-        doubts = _core.load_values(path, options, allocate)
-    if doubts is None:
+        messages = _core.load_values(path, options, allocate)
+    if messages is None:
         return None
-    warn_of(doubts, name)
+    warn_of(messages, name)
     return made[0]
 
 
@@ -110,15 +110,15 @@ class Stored:
     def open(cls, path: Path, options: Options) -> Stored:
         name = os.fsdecode(path)
         with naming(name):
-            core, doubts = _core.open_file(path, options)
-        warn_of(doubts, name)
+            core, messages = _core.open_file(path, options)
+        warn_of(messages, name)
         return cls(core, options, name)
 
     @classmethod
     def from_bytes(cls, blob: bytes, options: Options, is_bool: bool = False) -> Stored:
         """A mask under a NIfTI header is stored as uint8, and `is_bool` makes it a mask again."""
-        core, doubts = _core.open_bytes(blob, options)
-        warn_of(doubts)
+        core, messages = _core.open_bytes(blob, options)
+        warn_of(messages)
         stored = cls(core, options)
         return cls(stored.core.mask(1), options) if is_bool and stored.dtype != bool else stored
 

@@ -14,7 +14,7 @@
 
 namespace streak::device::detail {
 
-// What a tile has told the others. `Sum` is a struct of two uint64_t, the second below 2^60.
+// What a tile has published. `Sum` is a struct of two uint64_t, the second below 2^60.
 //
 // Both words carry the status, so a reader can tell a torn pair from a whole one. That needs no fence, and no 16-byte
 // atomics. Each state has a sector to itself, or a store to one would slow down the polling of its neighbour.

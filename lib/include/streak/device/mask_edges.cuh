@@ -88,7 +88,7 @@ struct PixelReader {
     }
   }
 
-  // Each byte's top bit is made to tell, and the product gathers those four.
+  // Each byte's top bit is set if the byte is not 0, and the product gathers those four.
   __device__ static uint32_t nonzero_bytes(uint32_t word) {
     return ((((word & 0x7F7F7F7FU) + 0x7F7F7F7FU) | word) & 0x80808080U) * 0x00204081U >> 28;
   }

@@ -1,4 +1,4 @@
-// From masks to counts: a prefix sum over the cells of edges tells each where its counts go.
+// From masks to counts: a prefix sum over the cells of edges gives each the place of its counts.
 #pragma once
 
 #include <limits>

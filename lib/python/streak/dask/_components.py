@@ -123,8 +123,11 @@ def _renumber(labelled: tuple[bytes, _Faces], numbering: _Numbering, number: int
             f"there are {numbering.count} components, and {dtype} cannot number them: give dtype='int64'"
         )
     found = Array(labelled[0], **OPTIONS)
-    found = found if dtype == found.dtype else found.astype(dtype)
-    return np.asarray(found.remap(dict(enumerate(numbering.of_block(number).tolist(), 1))))
+    # A block may have more components than the whole has, since some of them meet in other blocks.
+    wide = dtype if np.can_cast(found.dtype, dtype) else np.dtype(np.int64)
+    found = found if wide == found.dtype else found.astype(wide)
+    found = found.remap(dict(enumerate(numbering.of_block(number).tolist(), 1)))
+    return np.asarray(found if wide == dtype else found.astype(dtype))
 
 
 def components(x: Any, connectivity: int | None = None, *, dtype: DTypeLike = np.int32, device: Device = "cpu") -> Any:

@@ -1,4 +1,4 @@
-#include "array/ops/map_values.hpp"
+#include "array/sources/map_values.hpp"
 
 #include <numeric>
 

@@ -1,8 +1,9 @@
-#include "array/ops/transpose.hpp"
+#include "array/sources/transpose.hpp"
 
 #include "array/box.hpp"
-#include "array/ops/crop.hpp"
+#include "array/encode.hpp"
 #include "array/slabs.hpp"
+#include "array/sources/crop.hpp"
 #include "array/strided_copy.hpp"
 #include "runs/items.hpp"
 #include "runs/kernels.hpp"
@@ -12,7 +13,7 @@
 namespace streak::array {
 namespace {
 
-// Matrices that follow each other, each turned. The first comes as a table, or else all come from a source.
+// Matrices that follow each other, each transposed. The first comes as a table, or else all come from a source.
 class TransposedRuns final : public RunGenerator {
  public:
   struct Matrix {
@@ -85,9 +86,10 @@ class TransposedItems final : public RunSource {
 };
 
 // Reads a source as runs for as long as they are few, and then as items.
-class Intake {
+class TransposeInput {
  public:
-  explicit Intake(RunSource& source) : source_{&source}, table_{source.spec.dtype.size()}, cursor_{table_.width} {}
+  explicit TransposeInput(RunSource& source)
+      : source_{&source}, table_{source.spec.dtype.size()}, cursor_{table_.width} {}
 
   // Null if the runs are so short that their items are quicker to move, or so many that they would take much memory.
   RunSourcePtr transposed_runs(const ArraySpec& spec, Shape lengths) {
@@ -96,12 +98,12 @@ class Intake {
     if (spec.dtype.size() > sizeof(uint64_t) || std::max(width, lengths.back()) > UINT32_MAX) return nullptr;
     if (!read_runs(std::min(size / 128, std::max<uint64_t>(size / 256, 2 * MiB)))) return nullptr;
     // Each step makes the fastest axis the slowest of those that are left.
-    auto turned = std::make_unique<TransposedRuns>(spec, TransposedRuns::Matrix{lengths.back(), width}, table_);
+    auto transposed = std::make_unique<TransposedRuns>(spec, TransposedRuns::Matrix{lengths.back(), width}, table_);
     for (lengths.pop_back(); lengths.size() > 1; lengths.pop_back()) {
       const TransposedRuns::Matrix matrix{lengths.back(), width /= lengths.back()};
-      turned = std::make_unique<TransposedRuns>(std::move(turned), matrix);
+      transposed = std::make_unique<TransposedRuns>(std::move(transposed), matrix);
     }
-    return turned;
+    return transposed;
   }
 
   // Once that has failed.
@@ -144,18 +146,20 @@ class Intake {
 class TransposedLargeArray final : public RunSource {
  public:
   TransposedLargeArray(ArraySpec array, RunSourcePtr source, const Shape& lengths, const Options& options)
-      : RunSource{std::move(array)}, held_{hold(std::move(source), options)}, pass_{host_options(options)} {
+      : RunSource{std::move(array)},
+        held_{encode_for_rereading(std::move(source), options)},
+        pass_{host_options(options)} {
     const StoredArray& stored = StoredArray::of(held_);
-    turned_ = Intake{*stored.items(pass_)}.transposed_runs(spec, lengths);
-    if (!turned_) turned_ = crop(stored, {.slices = whole_box(spec.shape)}, spec, pass_);
+    transposed_ = TransposeInput{*stored.items(pass_)}.transposed_runs(spec, lengths);
+    if (!transposed_) transposed_ = crop(stored, {.slices = whole_box(spec.shape)}, spec, pass_);
   }
 
-  std::optional<Frame> next() override { return turned_->next(); }
+  std::optional<Frame> next() override { return transposed_->next(); }
 
  private:
   Array held_;
   pipeline::Pass pass_;
-  RunSourcePtr turned_;
+  RunSourcePtr transposed_;
 };
 
 }  // namespace
@@ -175,8 +179,8 @@ RunSourcePtr in_order(RunSourcePtr source, Order order, const Options& options) 
   constexpr uint64_t most_plain_bytes = 256 * MiB;
   if (spec.items_size() > most_plain_bytes)
     return std::make_unique<TransposedLargeArray>(std::move(spec), std::move(source), lengths, options);
-  Intake intake{*source};
-  if (RunSourcePtr turned = intake.transposed_runs(spec, lengths)) return turned;
+  TransposeInput intake{*source};
+  if (RunSourcePtr transposed = intake.transposed_runs(spec, lengths)) return transposed;
   return std::make_unique<TransposedItems>(std::move(spec), intake.items());
 }
 

@@ -1,11 +1,23 @@
+// Sinks that keep their bytes in a nameless file in TMPDIR.
 #pragma once
+
+#include <memory>
 
 #include "io/file_sink.hpp"
 
 namespace streak::io {
 
-// A nameless one in TMPDIR.
-FileSink make_temporary_file();
+// Bytes that are written now and read later. Past a few MiB they lie in a nameless file in TMPDIR.
+class Spool final : public Sink {
+ public:
+  void write(ByteView bytes) override;
+  // After the last write.
+  std::unique_ptr<Source> finish();
+
+ private:
+  std::vector<std::byte> memory_;
+  std::optional<FileSink> file_;
+};
 
 // For a file some of whose bytes are known only later. Unless the sink is a new file, the bytes go by way of a nameless
 // one in TMPDIR.

@@ -1,8 +1,8 @@
-#include "array/ops/crop.hpp"
+#include "array/sources/crop.hpp"
 
 #include "array/box.hpp"
-#include "array/ops/transpose.hpp"
 #include "array/slabs.hpp"
+#include "array/sources/transpose.hpp"
 #include "spec/nifti.hpp"
 
 namespace streak::array {

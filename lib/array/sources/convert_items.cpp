@@ -1,6 +1,6 @@
-#include "array/ops/convert_items.hpp"
+#include "array/sources/convert_items.hpp"
 
-#include "array/ops/transpose.hpp"
+#include "array/sources/transpose.hpp"
 #include "runs/item_cursor.hpp"
 #include "runs/kernels.hpp"
 #include "spec/nifti.hpp"
@@ -102,7 +102,7 @@ RunSourcePtr with_bools_as_numbers(RunSourcePtr source) {
 RunSourcePtr in_byte_order(RunSourcePtr source, bool is_big_endian) {
   const Dtype old = source->spec.dtype;
   if (old.size() == 1 || old.is_big_endian() == is_big_endian) return source;
-  ArraySpec swapped = with_dtype(source->spec, Dtype{(is_big_endian ? '>' : '<') + old.str().substr(1)});
+  ArraySpec swapped = with_dtype(source->spec, with_byte_order(old, is_big_endian));
   return converted(std::move(source), std::move(swapped),
                    [old](ByteView items, std::span<std::byte> values) { swap_bytes(old, items, values); });
 }
