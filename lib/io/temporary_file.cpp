@@ -3,7 +3,6 @@
 #include "io/new_file.hpp"
 
 namespace streak::io {
-namespace {
 
 FileSink make_temporary_file() {
   std::error_code error;
@@ -11,8 +10,6 @@ FileSink make_temporary_file() {
   if (error) throw_system_error(error, "make a temporary file in TMPDIR");
   return NewFile::scratch_in(folder).make_sink("a temporary file in " + folder.string());
 }
-
-}  // namespace
 
 void Spool::write(ByteView bytes) {
   constexpr size_t most_in_memory = 16 * MiB;

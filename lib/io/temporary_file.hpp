@@ -1,4 +1,4 @@
-// Sinks that keep their bytes in a nameless file in TMPDIR.
+// Nameless files in TMPDIR, and sinks that keep their bytes there.
 #pragma once
 
 #include <memory>
@@ -6,6 +6,8 @@
 #include "io/file_sink.hpp"
 
 namespace streak::io {
+
+FileSink make_temporary_file();
 
 // Bytes that are written now and read later. Past a few MiB they lie in a nameless file in TMPDIR.
 class Spool final : public Sink {
