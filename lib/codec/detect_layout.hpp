@@ -1,4 +1,4 @@
-// Tells from small samples how a frame's bytes divide into items. The answer depends on nothing but the arguments.
+// Detects from small samples how a frame's bytes divide into items. The answer depends on nothing but the arguments.
 #pragma once
 
 #include "codec/layout_rules.hpp"

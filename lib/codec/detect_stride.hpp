@@ -1,4 +1,4 @@
-// Tells from a frame's runs whether its items form rows, and its rows slices.
+// Detects from a frame's runs whether its items form rows, and its rows slices.
 #pragma once
 
 #include "runs/frame.hpp"

@@ -115,7 +115,8 @@ class Xxh3 {
   template <class PlaceOf, class Visit>
   __device__ void visit_any_stripes(uint32_t block, uint32_t first_stripe, const PlaceOf& place_of,
                                     const Visit& visit) const {
-    // The loads come first, so that they are under way together. Those that might pass an end are then made good.
+    // The loads come first, so that they are under way together. Those near either end are then loaded again, with
+    // bounds checks.
     constexpr uint32_t at_once = 4;
     const auto last_safe = static_cast<uint32_t>(bytes_.size() - 2 * sizeof(uint4));
 #pragma unroll 1

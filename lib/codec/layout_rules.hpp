@@ -26,11 +26,11 @@ class SamplePlaces {
   explicit constexpr SamplePlaces(size_t frame_size)
       : usable_{frame_size - min_of(frame_size, max_width)}, spacing_{usable_ / max_samples} {}
 
-  constexpr size_t samples() const { return is_whole() ? min_of(blocks_each(), 1) : max_samples; }
-  constexpr size_t blocks_each() const { return is_whole() ? usable_ / block_bytes : sample_blocks; }
+  constexpr size_t samples() const { return is_one_sample() ? min_of(blocks_each(), 1) : max_samples; }
+  constexpr size_t blocks_each() const { return is_one_sample() ? usable_ / block_bytes : sample_blocks; }
   // Of a sample's first block.
   constexpr size_t start(size_t sample) const {
-    if (is_whole()) return max_width;
+    if (is_one_sample()) return max_width;
     // Uneven, or the samples of a raster could all fall in one column.
     return max_width + sample * spacing_ + (sample * sample * 0x9E3779B1U >> 8) % (spacing_ - sample_bytes);
   }
@@ -38,13 +38,13 @@ class SamplePlaces {
  private:
   static constexpr size_t sample_bytes = sample_blocks * block_bytes;
 
-  constexpr bool is_whole() const { return spacing_ <= sample_bytes; }
+  constexpr bool is_one_sample() const { return spacing_ <= sample_bytes; }
 
   size_t usable_;
   size_t spacing_;
 };
 
-// To refine a guess, a block is taken round the end of every so-manieth run but the last.
+// To refine a guess, a block is sampled around the end of every n-th run, except the last.
 inline constexpr size_t fewest_runs_to_refine = 3;
 constexpr size_t runs_per_boundary_sample(size_t runs) { return runs / max_samples + 1; }
 constexpr size_t block_around(size_t boundary, size_t frame_size) {
@@ -72,12 +72,12 @@ STREAK_HOST_DEVICE size_t choose_width(size_t unit, const CountChanges& changes)
 // Grey pixels on white, with an alpha that never changes, have fewer changes as bytes. But as pixels they have fewer
 // runs. `changes_by_byte` counts, for each byte of four, how often it differs from the one four before.
 constexpr bool has_constant_alpha(const std::array<uint32_t, 4>& changes_by_byte) {
-  constexpr uint32_t telling = 16;
+  constexpr uint32_t min_changes = 16;
   uint32_t constant = 0;
   uint32_t changing = 0;
   for (const uint32_t changes : changes_by_byte) {
     constant += changes == 0 ? 1 : 0;
-    changing += changes >= telling ? 1 : 0;
+    changing += changes >= min_changes ? 1 : 0;
   }
   return constant == 1 && changing == 3;
 }
@@ -95,9 +95,10 @@ struct PixelCounts {
   }
 
   constexpr bool suit_pixels() const {
-    constexpr uint32_t telling = 24;
+    constexpr uint32_t min_changes = 24;
     const uint32_t changes = of[0] + of[1] + of[2];
-    return changes >= telling && max_of(max_of(of[0], of[1]), of[2]) >= changes - changes / 16 && 3 * of[3] < changes;
+    return changes >= min_changes && max_of(max_of(of[0], of[1]), of[2]) >= changes - changes / 16 &&
+           3 * of[3] < changes;
   }
 
   std::array<uint32_t, kinds> of;  // The changes at each byte of three; and the runs of three bytes.

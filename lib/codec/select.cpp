@@ -6,7 +6,7 @@
 #include "codec/frame_class.hpp"
 #include "codec/sparse.hpp"
 #include "codec/trials.hpp"
-#include "runs/items.hpp"
+#include "runs/kernels.hpp"
 
 namespace streak::codec {
 namespace {
@@ -205,29 +205,24 @@ class Selector {
 };
 
 // Its check is of the payload.
-PackedFrame plain_frame(FrameHeader header, ByteView payload) {
+PackedFrame with_payload_check(FrameHeader header, ByteView payload) {
   header.payload_size = static_cast<uint32_t>(payload.size());
   header.content_check = CheckedPieces{header.coding, payload}.checksum();
   return {header, payload};
 }
 
-PackedFrame stored(ByteView plain) { return plain_frame({.coding = Coding::stored, .size = plain.size()}, plain); }
+PackedFrame stored(ByteView plain) {
+  return with_payload_check({.coding = Coding::stored, .size = plain.size()}, plain);
+}
 
 PackedFrame bitpack_or_store(const Runs& runs, Payload& payload, Workspace& workspace) {
   if (bitpacked::pack(runs, workspace, payload)) {
     const auto count = static_cast<uint32_t>(runs.list.count());
-    return plain_frame({.coding = Coding::bitpacked, .layout = runs.layout(), .size = runs.size, .runs = count},
-                       payload);
+    return with_payload_check({.coding = Coding::bitpacked, .layout = runs.layout(), .size = runs.size, .runs = count},
+                              payload);
   }
   payload.resize(runs.size);
-  std::byte* out = std::ranges::copy(runs.head, payload.data()).out;
-  by_width(runs.list.width, [&](auto width) {
-    for (size_t run = 0; run < runs.list.count(); ++run) {
-      for (uint32_t left = runs.list.lengths[run]; left > 0; --left, out += width)
-        std::memcpy(out, &runs.list.values[run * width], width);
-    }
-  });
-  std::ranges::copy(runs.tail, out);
+  expand_frame(runs, payload, best_simd_kernels());
   return stored(payload);
 }
 
@@ -235,8 +230,8 @@ PackedFrame bitpack_or_store(const Runs& runs, Payload& payload, Workspace& work
 
 PackedFrame pack(const Fill& fill) {
   const ByteView pattern = fill.pattern();
-  return plain_frame({.coding = Coding::fill, .layout = {.width = pattern.size()}, .size = fill.size(), .runs = 1},
-                     pattern);
+  return with_payload_check(
+      {.coding = Coding::fill, .layout = {.width = pattern.size()}, .size = fill.size(), .runs = 1}, pattern);
 }
 
 PackedFrame pack(const Bytes& bytes, const Level& level, Payload& payload, Workspace& workspace) {

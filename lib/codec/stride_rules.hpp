@@ -21,10 +21,10 @@ constexpr size_t widest_window(size_t runs) { return max_of(runs / 8, 4096); }
 constexpr size_t stride_scratch_bytes(size_t runs) { return 20 * widest_window(runs) + 1 * KiB; }
 
 struct StrideFit {
-  static constexpr uint32_t whole = 1 << 16;
+  static constexpr uint32_t full_score = 1 << 16;
 
   uint32_t stride = 0;
-  uint32_t share = 0;  // Of the `whole` of the boundaries, those at most one item from one a stride earlier.
+  uint32_t score = 0;  // The fraction of boundaries within one item of a boundary one stride earlier.
   bool is_sure = false;
 };
 
@@ -56,20 +56,21 @@ class StrideFinder {
 
   // Items per row: the distance at which run boundaries come again. 0 if there is none.
   STREAK_HOST_DEVICE StrideFit find(const CandidateFits* fitted = nullptr) {
-    constexpr uint32_t convincing = whole * 30 / 100;
-    constexpr uint32_t useful = whole * 12 / 100;
+    constexpr uint32_t convincing = full_score * 30 / 100;
+    constexpr uint32_t useful = full_score * 12 / 100;
     if (runs_ < fewest_runs) return {};
     if (fitted == nullptr) look_first();
     StrideFit best = best_fit(fitted);
-    if (best.share < convincing && runs_ > most_probes_) {
+    if (best.score < convincing && runs_ > most_probes_) {
       // A row may hold more runs than a window.
       look(1, static_cast<uint32_t>(widest_window(runs_)), most_windows * window_size);
-      if (const StrideFit fit = best_fit(nullptr); fit.share > best.share) best = fit;
+      if (const StrideFit fit = best_fit(nullptr); fit.score > best.score) best = fit;
     }
-    if (best.share < useful) return {};
+    if (best.score < useful) return {};
     // Black letters on white also come again at short distances, though less well than rows do; and slices at long
     // ones.
-    const bool may_be_letters = runs_ >= 2 * KiB && best.stride < 128 && 2 * best.share < whole && has_two_values();
+    const bool may_be_letters =
+        runs_ >= 2 * KiB && best.stride < 128 && 2 * best.score < full_score && has_two_values();
     best.is_sure = !may_be_letters && best.stride < 128 * KiB;
     return best;
   }
@@ -78,7 +79,7 @@ class StrideFinder {
   static constexpr uint32_t fewest_runs = 16;
   static constexpr uint32_t window_size = 512;
   static constexpr uint32_t most_windows = 8;
-  static constexpr uint32_t whole = StrideFit::whole;
+  static constexpr uint32_t full_score = StrideFit::full_score;
   // A counter holds a distance less one, and below it the votes. So there are fewer votes than this.
   static constexpr uint32_t vote_limit = 4096;
 
@@ -113,9 +114,9 @@ class StrideFinder {
     for (uint32_t at = 0; at < leaders_.size() && leaders_[at] > 0; ++at) {
       // A longer distance is some multiple of a row, unless it is clearly better.
       const bool longer = leaders_[at] > best.stride;
-      if (longer && 5 * best.share > 3 * whole) continue;
+      if (longer && 5 * best.score > 3 * full_score) continue;
       const StrideFit fit = fitted != nullptr ? (*fitted)[at] : fit_near(leaders_[at]);
-      if (longer ? 5 * fit.share > 7 * best.share : 7 * fit.share > 5 * best.share) best = fit;
+      if (longer ? 5 * fit.score > 7 * best.score : 7 * fit.score > 5 * best.score) best = fit;
     }
     return best;
   }
@@ -227,7 +228,7 @@ class StrideFinder {
     if (stride < 2 || stride > max_stride || hits[best] < 4) return {};
     // At a short distance, boundaries are one item off by chance.
     const uint32_t close = hits[best] + (stride >= 16 ? hits[best - 1] + hits[best + 1] : 0);
-    return {.stride = stride, .share = close * whole / probes};
+    return {.stride = stride, .score = close * full_score / probes};
   }
 
   uint32_t runs_;

@@ -15,7 +15,7 @@ struct LabelTable {
 };
 
 // What one thread needs to pack and unpack frames. Each part is made at its first use, and kept: page faults can take
-// longer than the work. No result lies in it.
+// longer than the work. No packed or unpacked frame points into it.
 struct Workspace {
   Level level = levels[0];  // Of the frame that is being packed.
   Compressor compressor;

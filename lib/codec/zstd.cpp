@@ -36,7 +36,8 @@ ByteView Compressor::compress(ByteView plain, int level, bool search, Buffer& bu
   const auto set = [&](ZSTD_cParameter name, int value) {
     checked(ZSTD_CCtx_setParameter(context_.get(), name, value));
   };
-  // The stable interface cannot turn the search off, but it can leave it next to blind. 0 is the level's own choice.
+  // The stable interface cannot turn the search off, but a tiny hash table and a long minimum match nearly do. 0 is the
+  // level's own choice.
   set(ZSTD_c_compressionLevel, search ? level : 1);
   set(ZSTD_c_hashLog, search ? 0 : 6);
   set(ZSTD_c_minMatch, search ? 0 : 7);

@@ -49,7 +49,7 @@ void copy_and_wait(void* to, const void* from, size_t size, CUstream_st* stream)
   wait_for(stream);
 }
 
-void check_launch(int device, ByteView output, CUstream_st* stream) {
+void check_device_and_output(int device, ByteView output, CUstream_st* stream) {
   if (const int current = current_device(); current != device) {
     fail(ErrorCode::invalid_argument, "it lies on device {}, but the current device is {}", device, current);
   }

@@ -89,6 +89,6 @@ class PinnedLookup {
 };
 
 // Throws unless the device is current, as for the stream, and a kernel there can write the output.
-void check_launch(int device, ByteView output, CUstream_st* stream);
+void check_device_and_output(int device, ByteView output, CUstream_st* stream);
 
 }  // namespace streak::cudart

@@ -6,7 +6,7 @@ namespace streak::engine {
 
 std::unique_ptr<Engine> make_gpu_engine(int /*device*/, Memory /*usual_memory*/) { cudart::absent(); }
 
-std::unique_ptr<PlannedDecode> plan_decode(int /*device*/, std::span<const ResidentFrame> /*frames*/) {
+std::unique_ptr<PlannedDecode> plan_decode(int /*device*/, std::span<const DeviceFrame> /*frames*/) {
   cudart::absent();
 }
 

@@ -47,8 +47,8 @@ struct EncodeBatch {
   codec::EncodeParams params;
   bool packs = true;  // If not, it has one task.
   bool verify = false;
-  // A trial is a whole job at once, on the guess that a GPU can do it alone. The GPU's worker declines it if that
-  // leaves work for several threads, or if a stream may start with an array's header.
+  // A speculative batch is a whole job at once, on the guess that a GPU can do it alone. The GPU's worker declines it
+  // if that leaves work for several threads, or if a stream may start with an array's header.
   bool is_speculative = false;
 };
 
@@ -90,8 +90,8 @@ class Worker {
   virtual void gather(std::span<const ByteView> pieces, std::byte* out) {
     for (const ByteView piece : pieces) out = std::ranges::copy(piece, out).out;
   }
-  // After a batch: sends payloads from the device to pinned memory, while the next batch may begin. A copy from a
-  // place to itself names bytes between two payloads, which may then go as one.
+  // After a batch: sends payloads from the device to pinned memory, while the next batch may begin. A copy with
+  // `from.data() == to` marks the bytes between two payloads, so that all three can go in one transfer.
   virtual void start_downloads(std::span<const DeferredCopy> /*copies*/) {}
   virtual void finish_downloads() {}
   // Waits out a batch that will never be finished.

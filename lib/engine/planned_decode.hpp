@@ -8,7 +8,7 @@
 
 namespace streak::engine {
 
-struct ResidentFrame {
+struct DeviceFrame {
   codec::PackedFrame frame;    // With its payload on the host, without an XOR key.
   const std::byte* on_device;  // The same bytes, in a stream of frames; or null.
 };
@@ -24,6 +24,6 @@ class PlannedDecode {
   virtual void check(CUstream_st* stream) const = 0;
 };
 
-std::unique_ptr<PlannedDecode> plan_decode(int device, std::span<const ResidentFrame> frames);
+std::unique_ptr<PlannedDecode> plan_decode(int device, std::span<const DeviceFrame> frames);
 
 }  // namespace streak::engine

@@ -1,6 +1,6 @@
 #include "engine/verifier.hpp"
 
-#include "engine/host.hpp"
+#include "runs/kernels.hpp"
 #include "support/error.hpp"
 
 namespace streak::engine {

@@ -1,8 +1,9 @@
 // Reader -> writer. Runs are expanded only for a writer that packs, and only to join or cut frames, or where
 // new ones may be better.
-#include "engine/host.hpp"
+#include "engine/steps.hpp"
 #include "pipeline/job.hpp"
 #include "runs/items.hpp"
+#include "runs/kernels.hpp"
 #include "support/error.hpp"
 
 namespace streak::pipeline {

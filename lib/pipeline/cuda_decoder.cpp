@@ -23,7 +23,7 @@ CudaDecoder::CudaDecoder(const void* encoded, size_t size, CUstream_st* stream) 
 
   io::MemorySource source{on_host};
   container::Scanner scanner{source};
-  std::vector<engine::ResidentFrame> frames;
+  std::vector<engine::DeviceFrame> frames;
   for (Buffer unused; auto frame = scanner.next(unused);) {
     const size_t at = frame->position + codec::header_bytes;
     const std::byte* payload_on_device = frame->header.xor_key == 0 ? on_device.data() + at : nullptr;
@@ -45,14 +45,14 @@ uint64_t CudaDecoder::size() const { return state_->size; }
 void CudaDecoder::decode_into(void* plain, size_t capacity, CUstream_st* stream) {
   const engine::PlannedDecode& planned = cudart::unless_forked(state_->planned);
   io::check_fit(0, size(), capacity);
-  cudart::check_launch(state_->device, {static_cast<const std::byte*>(plain), size()}, stream);
+  cudart::check_device_and_output(state_->device, {static_cast<const std::byte*>(plain), size()}, stream);
   cudart::keep_for_graph(state_, stream);
   planned.launch(static_cast<std::byte*>(plain), stream);
 }
 
 void CudaDecoder::check(CUstream_st* stream) const {
   const engine::PlannedDecode& planned = cudart::unless_forked(state_->planned);
-  cudart::check_launch(state_->device, {}, stream);
+  cudart::check_device_and_output(state_->device, {}, stream);
   cudart::refuse_capture(stream);
   planned.check(stream);
 }

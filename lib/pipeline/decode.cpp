@@ -1,5 +1,5 @@
 // Reader -> engine -> plain bytes.
-#include "engine/host.hpp"
+#include "engine/steps.hpp"
 #include "io/sink.hpp"
 #include "pipeline/job.hpp"
 #include "pipeline/range_reader.hpp"

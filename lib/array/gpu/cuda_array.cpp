@@ -80,7 +80,7 @@ struct CudaArray::State : std::enable_shared_from_this<State> {
   void read(array::Boxes& boxes, void* out, size_t size, CUstream_st* stream) const {
     const DeviceRunTable& runs = cudart::unless_forked(table);
     boxes.out = {static_cast<std::byte*>(out), size};
-    cudart::check_launch(runs.device(), boxes.out, stream);
+    cudart::check_device_and_output(runs.device(), boxes.out, stream);
     if (size == 0) return;
     check_alignment("output", out, std::min(spec.dtype.size(), sizeof(uint64_t)));
     cudart::keep_for_graph(shared_from_this(), stream);

@@ -24,11 +24,11 @@ class TileReader {
     for (uint32_t column = 0; column < column_count(width_); ++column) words += __popc(kept_planes(column));
     const auto sums = scan_groups(words);
     const uint32_t words_start = words_at(runs_, width_);
-    is_whole_ = words_start + sizeof(uint32_t) * sums.total == tile_.size && field(0, 1) < predictor_count;
+    is_intact_ = words_start + sizeof(uint32_t) * sums.total == tile_.size && field(0, 1) < predictor_count;
     next_ = tile_.bytes + words_start + sizeof(uint32_t) * sums.before;
   }
 
-  __device__ bool is_whole() const { return is_whole_; }
+  __device__ bool is_intact() const { return is_intact_; }
   __device__ uint32_t runs() const { return runs_; }
   __device__ uint32_t first_item() const { return items_.first; }
 
@@ -40,7 +40,7 @@ class TileReader {
       ends[at] = (at > 0 ? ends[at - 1] : 0) + (is_inside ? ends[at] + 1 : 0);
     });
     const auto sums = ThreadBlock::scan(uint64_t{ends.back()});
-    is_whole_ = items_.first + sums.total == items_.last;
+    is_intact_ = items_.first + sums.total == items_.last;
     unrolled<runs_per_thread>([&](uint32_t at) { ends[at] += items_.first + static_cast<uint32_t>(sums.before); });
     return ends;
   }
@@ -88,7 +88,7 @@ class TileReader {
     return lengths;
   }
 
-  bool is_whole_ = false;
+  bool is_intact_ = false;
   uint32_t runs_ = 0;
   uint32_t width_ = 0;
   IndexRange items_{};

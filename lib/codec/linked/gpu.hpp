@@ -28,7 +28,7 @@ constexpr uint32_t tile_count(uint32_t runs) { return (runs + tile_runs - 1) / t
 
 // What a frame's tiles add up.
 struct alignas(16) UnpackTotals {
-  constexpr bool is_whole() const { return check == 0 && faults == 0; }
+  constexpr bool is_intact() const { return check == 0 && faults == 0; }
 
   uint64_t check;  // Less the one that the frame states.
   uint32_t faults;
@@ -47,7 +47,7 @@ struct UnpackMemory {
       : totals{scratch.take<UnpackTotals>(1)},
         runs{scratch.take<TaggedRun>(size_t{tile_count(run_count)} * tile_runs + 2 * margin) + margin},
         tags{scratch.take<uint32_t>(size_t{tile_count(run_count)} * tile_runs)},
-        is_lane_whole{scratch.take<bool>(lane_count(run_count))},
+        is_lane_intact{scratch.take<bool>(lane_count(run_count))},
         tile_sums{scratch.take<uint64_t>(tile_count(run_count))},
         tile_steps{scratch.take<uint32_t>(tile_count(run_count))},
         keys{scratch.take<uint64_t>(labels)},
@@ -65,7 +65,7 @@ struct UnpackMemory {
   UnpackTotals* totals;
   TaggedRun* runs;  // Whole tiles of them, with `margin` more on either side.
   uint32_t* tags;
-  bool* is_lane_whole;
+  bool* is_lane_intact;
   uint64_t* tile_sums;
   uint32_t* tile_steps;
   uint64_t* keys;

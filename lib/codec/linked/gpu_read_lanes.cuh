@@ -127,15 +127,15 @@ __device__ inline void read_span(BitSource source, const Outline& outline, uint3
   if (own >= count) return;
   const uint32_t lane = span.first + own;
   const bool is_last = lane == lane_count(runs) - 1;
-  bool is_whole =
+  bool is_intact =
       has_tables && is_lane(source, bounds[own], bounds[own + 1]) && (!is_last || bounds[own + 1] == source.size);
-  if (is_whole) {
+  if (is_intact) {
     LaneReader<DeviceRansReader> reader{tables, source.bytes, bounds[own + 1]};
     const NumberCounts counts = reader.read_tokens(min_of(runs - lane * lane_runs, lane_runs), memory.tokens_of(lane));
     reader.read_numbers(counts, memory.numbers_of(lane));
-    is_whole = reader.ends_well(bounds[own]);
+    is_intact = reader.ends_well(bounds[own]);
   }
-  memory.is_lane_whole[lane] = is_whole;
+  memory.is_lane_intact[lane] = is_intact;
 }
 
 }  // namespace streak::codec::linked

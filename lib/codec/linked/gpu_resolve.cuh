@@ -99,10 +99,10 @@ class TileResolver {
     const uint32_t run = first_in_row();
     uint32_t word = TokenMeaning::filler * 0x01010101;
     if (run < header_->runs) {
-      const bool is_whole = memory_->is_lane_whole[run / lane_runs];
-      refuse_if(!is_whole);
+      const bool is_intact = memory_->is_lane_intact[run / lane_runs];
+      refuse_if(!is_intact);
       const uint32_t kept = __funnelshift_lc(UINT32_MAX, 0, 8 * min_of(header_->runs - run, runs_per_thread));
-      if (is_whole) word = (word & ~kept) | (memory_->tokens_of(run / lane_runs)[run % lane_runs / 4] & kept);
+      if (is_intact) word = (word & ~kept) | (memory_->tokens_of(run / lane_runs)[run % lane_runs / 4] & kept);
     }
     PerRun<TokenMeaning> tokens;
     unrolled<runs_per_thread>([&](uint32_t at) { tokens[at] = token_meanings[word >> 8 * at & UINT8_MAX]; });
@@ -233,7 +233,7 @@ class TileResolver {
       bounds[1 + place_in_tile(at)] = ends[at].sum;
     });
     if (ThreadBlock::rank() == 0) {
-      std::array start{index_ > 0 ? EndLink::to(first() - 1, 0) : EndLink{0, 0}};
+      std::array start{index_ > 0 ? EndLink::to(first() - 1) : EndLink{0, 0}};
       jump_to_ends(start, reinterpret_cast<EndLink*>(memory_->runs), [](uint32_t /*at*/) {});
       bounds[0] = start[0].sum;
     }

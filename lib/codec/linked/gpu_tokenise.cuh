@@ -110,7 +110,7 @@ class Tokeniser {
         const auto parent = static_cast<uint32_t>(match.parent);
         memory_.matches[run] = PackedMatch::of(match.kind, parent);
         memory_.directions[run] =
-            match.move != 0 || is_root(match.kind) ? TagLink{match.move < 0 ? 1U : 0U} : TagLink::to(parent, false);
+            match.move != 0 || is_root(match.kind) ? TagLink{match.move < 0 ? 1U : 0U} : TagLink::to(parent);
       }
       note_group(index, match);
     }

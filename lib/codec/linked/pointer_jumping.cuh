@@ -12,7 +12,7 @@ inline constexpr uint32_t is_link = 1U << 30;
 
 // A run's tag; or another run, and whether the edge has turned since.
 struct TagLink {
-  static constexpr TagLink to(uint32_t run, bool turns) { return {is_link | run | (turns ? TaggedRun::goes_left : 0)}; }
+  static constexpr TagLink to(uint32_t run) { return {is_link | run}; }
   constexpr uint32_t target() const { return word % TaggedRun::goes_left; }
   __device__ TagLink shuffled(uint32_t thread) const { return {ThreadBlock::shuffle(word, thread)}; }
   constexpr void follow(TagLink next) { word = next.word ^ (word & TaggedRun::goes_left); }
@@ -22,7 +22,7 @@ struct TagLink {
 
 // A TaggedRun; or another run, and how much later this one ends.
 struct alignas(8) EndLink {
-  static constexpr EndLink to(uint32_t run, uint32_t distance) { return {distance, is_link | run}; }
+  static constexpr EndLink to(uint32_t run) { return {0, is_link | run}; }
   constexpr uint32_t target() const { return other; }
   __device__ EndLink shuffled(uint32_t thread) const {
     return {ThreadBlock::shuffle(sum, thread), ThreadBlock::shuffle(other, thread)};

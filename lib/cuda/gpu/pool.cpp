@@ -8,7 +8,7 @@
 namespace streak::cudart {
 namespace {
 
-// A pool is known by what it keeps from the application. Without any, each call would wait for the driver to map
+// Each pool's release threshold, which is also its key. With 0, each call would wait for the driver to map
 // memory.
 constexpr uint64_t kept_for_scratch = 512 * MiB;
 constexpr uint64_t kept_for_results = 128 * MiB;

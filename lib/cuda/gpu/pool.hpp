@@ -1,4 +1,4 @@
-// Memory for the length of one call, from pools that the process keeps.
+// Scratch, result and pinned memory, from pools that the process keeps.
 #pragma once
 
 #include "cuda/gpu/runtime.hpp"

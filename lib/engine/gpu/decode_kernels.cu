@@ -62,9 +62,9 @@ class UnpackedFrame {
     using namespace codec::bitpacked;
     __shared__ std::array<uint32_t, 4 + tile_runs> bounds;  // From 3 on, so that the threads store aligned vectors.
     TileReader reader{header(), job_->data, index};
-    if (!reader.is_whole()) return false;
+    if (!reader.is_intact()) return false;
     const Numbers ends = reader.read_ends();
-    if (!reader.is_whole()) return false;
+    if (!reader.is_intact()) return false;
     const uint32_t own = ThreadBlock::rank() * runs_per_thread;
     if (own == 0) bounds[3] = reader.first_item();
     unrolled<runs_per_thread>([&](uint32_t at) { bounds[4 + own + at] = ends[at]; });
@@ -302,7 +302,7 @@ __global__ void __launch_bounds__(ThreadBlock::size)
   copy.load(launch.jobs[blockIdx.x]);
   const DecodeJob& job = copy.get();
   const UnpackedFrame frame{job, launch};
-  if (!frame.totals()->is_whole()) return;
+  if (!frame.totals()->is_intact()) return;
   for (uint32_t run = blockIdx.y * ThreadBlock::size + ThreadBlock::rank(); run < job.header.runs;
        run += gridDim.y * ThreadBlock::size) {
     frame.list_run(run, places[blockIdx.x], out);

@@ -1,6 +1,6 @@
 #include "engine/gpu/decoder.hpp"
 
-#include "engine/host.hpp"
+#include "engine/steps.hpp"
 #include "support/error.hpp"
 
 namespace streak::engine::gpu {

@@ -46,6 +46,7 @@ void gather_pieces(Queue& queue, std::span<const ByteView> pieces, std::byte* ou
       copies[count] = {pieces[count], queue.pinned().for_kernels(staging.data() + size)};
       size += pieces[count].size();
     }
+    if (count == 0) throw std::logic_error{"a piece is larger than the staging buffer"};
     launch(queue, copies.first(count));
     queue.wait();
     out = std::ranges::copy(staging.first(size), out).out;

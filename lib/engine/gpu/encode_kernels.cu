@@ -37,9 +37,9 @@ __device__ bool starts_sync_word(uint32_t word, const NextWord& next_word) {
   unrolled<4>([&](uint32_t byte) { is_begun |= matches(byte, 0, UINT32_MAX >> 8 * byte); });
   if (!is_begun) return false;
   const uint32_t next = next_word();
-  bool is_whole = false;
-  unrolled<4>([&](uint32_t byte) { is_whole |= matches(byte, next, UINT32_MAX); });
-  return is_whole;
+  bool is_match = false;
+  unrolled<4>([&](uint32_t byte) { is_match |= matches(byte, next, UINT32_MAX); });
+  return is_match;
 }
 
 // For a frame that is not a fill, and needs no further turn. One thread calls it.

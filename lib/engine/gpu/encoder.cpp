@@ -1,6 +1,6 @@
 #include "engine/gpu/encoder.hpp"
 
-#include "engine/host.hpp"
+#include "engine/steps.hpp"
 #include "support/error.hpp"
 #include "support/simd.hpp"
 
@@ -45,7 +45,7 @@ Runs listed_runs(const EncodeResult& result, size_t plain_size, ByteView data) {
           .tail = odd_bytes.subspan(phase)};
 }
 
-bool has_failed_trial(std::span<const EncodeJob> jobs) {
+bool should_decline(std::span<const EncodeJob> jobs) {
   // In runs. The host packs so many while the GPU would do its part again.
   constexpr size_t worth_threads = 16 * KiB;
   size_t host_work = 0;
@@ -83,7 +83,7 @@ bool Encoder::encode(const EncodeBatch& batch, size_t step, ThreadState& thread)
     start(batch, thread);
   } else {
     thread.timer.time(Stage::wait, [&] { queue_->wait(); });
-    if (batch.is_speculative && has_failed_trial(jobs_)) {
+    if (batch.is_speculative && should_decline(jobs_)) {
       for (EncodeTask& task : batch.tasks) task.is_declined = true;
       return false;
     }

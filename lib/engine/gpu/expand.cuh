@@ -106,10 +106,10 @@ class TileExpander {
         boundaries_{tile.end_runs[1] - tile.end_runs[0]} {}
 
   __device__ void run() const {
-    const bool is_whole = codec::linked::UnpackTotals{*tile_.totals}.is_whole();
+    const bool is_intact = codec::linked::UnpackTotals{*tile_.totals}.is_intact();
     if (tile_.status != nullptr && ThreadBlock::rank() == 0)
-      *tile_.status = is_whole ? DecodeStatus::decoded : DecodeStatus::damaged;
-    if (!is_whole || tile_.from >= tile_.to) return;
+      *tile_.status = is_intact ? DecodeStatus::decoded : DecodeStatus::damaged;
+    if (!is_intact || tile_.from >= tile_.to) return;
     if (tile_.runs == nullptr) {
       copy_bytes({static_cast<const std::byte*>(tile_.values), tile_.to - tile_.from}, tile_.vectors + tile_.from,
                  {0, 1});

@@ -59,7 +59,7 @@ struct EncodeJob {
   uint32_t has_sync_word;
 };
 
-// Enough for runs of 32 bytes.
+// Enough if runs average 32 bytes or more.
 constexpr size_t usual_encode_scratch(size_t plain_size) { return plain_size / 8 * 7 + 192 * KiB; }
 
 // For the state of a frame that the kernels of one launch share.
@@ -82,7 +82,7 @@ struct EncodeLaunch {
   std::span<std::byte> spare_scratch;  // For the frames that turn out to need more.
   codec::Level level;
   EncodeCard card;
-  bool is_alone;  // It is its job's only launch, so it may hold blocks that only save time.
+  bool is_alone;  // The call's only launch, so it may use extra blocks to cut latency.
 };
 
 // Finds each frame's layout and runs and, if the level allows, packs them.

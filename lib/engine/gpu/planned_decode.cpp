@@ -12,12 +12,12 @@ constexpr size_t most_scratch_bytes = 256 * MiB;
 
 class GpuPlannedDecode final : public PlannedDecode {
  public:
-  GpuPlannedDecode(int device, std::span<const ResidentFrame> frames) : device_{device} {
+  GpuPlannedDecode(int device, std::span<const DeviceFrame> frames) : device_{device} {
     const cudart::DeviceScope scope{device_};
     cudart::check_loaded(load_decode_kernels());
     // A plan grows with the output, of which a few bytes of input can claim any amount.
     uint64_t size = 0;
-    for (const ResidentFrame& each : frames) size += each.frame.header.size;
+    for (const DeviceFrame& each : frames) size += each.frame.header.size;
     if (const size_t total = cudart::card_memory().total; size > total) {
       fail(ErrorCode::limit_exceeded, "the output takes {} bytes, and the GPU has only {}", size, total);
     }
@@ -51,7 +51,7 @@ class GpuPlannedDecode final : public PlannedDecode {
 
  private:
   struct State {
-    explicit State(std::span<const ResidentFrame> frames) {
+    explicit State(std::span<const DeviceFrame> frames) {
       Timeline timeline;
       Queue queue{1 * MiB, 0, timeline};
       Uploader uploader{queue, queue.pinned_exchange(), 64 * KiB};
@@ -71,7 +71,7 @@ class GpuPlannedDecode final : public PlannedDecode {
     }
 
     // Returns the number of jobs.
-    size_t make_plans(std::span<const ResidentFrame> frames, Uploader& uploader) {
+    size_t make_plans(std::span<const DeviceFrame> frames, Uploader& uploader) {
       ThreadState thread;
       size_t jobs_before = 0;
       uint64_t offset = 0;
@@ -107,7 +107,7 @@ class GpuPlannedDecode final : public PlannedDecode {
 }  // namespace
 }  // namespace gpu
 
-std::unique_ptr<PlannedDecode> plan_decode(int device, std::span<const ResidentFrame> frames) {
+std::unique_ptr<PlannedDecode> plan_decode(int device, std::span<const DeviceFrame> frames) {
   return std::make_unique<gpu::GpuPlannedDecode>(device, frames);
 }
 

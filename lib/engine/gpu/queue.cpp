@@ -25,6 +25,7 @@ void Timeline::add(Stage stage, cudaEvent_t begin, cudaEvent_t end) {
 }
 
 StageTimes Timeline::take_times() {
+  const std::scoped_lock lock{mutex_};
   std::ranges::sort(intervals_, {}, &Interval::begin);
   StageTimes busy{};
   StageTimes counted_until{};

@@ -27,7 +27,7 @@ class Array {
   // Encodes the items.
   Array(std::span<const std::byte> items, Dtype dtype, const std::vector<std::uint64_t>& shape, Order order = Order::c,
         const Options& options = {});
-  // These stand in for moving too, so that no array is ever empty.
+  // Moving copies, so a moved-from array stays valid.
   Array(const Array&) = default;
   Array& operator=(const Array&) = default;
 

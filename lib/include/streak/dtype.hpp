@@ -1,4 +1,4 @@
-// How an array's items are stored, and what they are worth. See streak(3).
+// An array's dtype, order and slices, and the value of one item. See streak-arrays(3).
 #pragma once
 
 #include <cstddef>

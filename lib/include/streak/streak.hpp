@@ -87,7 +87,7 @@ class Reader {
   explicit Reader(const std::filesystem::path& encoded, const Options& options = {});
   // The source has a size, and must outlive the reader.
   explicit Reader(io::Source& encoded, const Options& options = {});
-  // These stand in for moving too, so that no reader is ever empty.
+  // Moving copies, so a moved-from reader stays valid.
   Reader(const Reader&) = default;
   Reader& operator=(const Reader&) = default;
 

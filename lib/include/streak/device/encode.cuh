@@ -1,4 +1,4 @@
-// The kernel behind encode and chunk_by. streak(3) explains the algorithm.
+// The kernel behind encode and chunk_by. streak-kernels(7) explains the algorithm.
 #pragma once
 
 #include <cub/util_ptx.cuh>

@@ -1,4 +1,4 @@
-// The kernel behind decode and expand. streak(3) explains the algorithm.
+// The kernel behind decode and expand. streak-kernels(7) explains the algorithm.
 // A run costs about 50 instructions, which bound the rate for short ones. A share also costs a search and a scan.
 //
 // A `Writer` says what becomes of each position: see ValueWriter and CallWriter. It stages what it needs to know of
