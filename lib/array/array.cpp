@@ -144,7 +144,7 @@ std::vector<uint64_t> Array::locate(Scalar label, uint64_t k) const {
   // One item is found sooner by a search from the start. The locator takes two passes, and pays from the second call
   // on.
   if (stored.spec.tolerance == 0 && !state_->has_located.test_and_set()) {
-    if (const auto item = array::find_item(stored, 0, as_stored(dtype(), label).value_or(label), k))
+    if (const auto item = array::find_from_start(stored, as_stored(dtype(), label).value_or(label), k))
       return array::indices_of(stored.spec, *item);
   }
   const size_t rank = state_->statistics.rank_to_locate(stored.spec, label, k);

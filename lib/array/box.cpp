@@ -25,40 +25,61 @@ void check_output_size(const ArraySpec& spec, const Shape& shape, size_t out_siz
        "the output has {} bytes, but the shape {} of {} takes {}", out_size, shape_text(shape), dtype.str(), size);
 }
 
-// Splits the box along its slowest axis, into parts of a few frames each. False, with nothing done, unless that pays.
-bool read_on_threads(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out,
-                     const std::vector<int64_t>& out_strides) {
-  constexpr uint64_t part_bytes = 2 * default_frame_size;
-  const ArraySpec& spec = array.spec;
-  if (!array.input || array.options().threads == 1 || out.empty() || spec.items_size() <= part_bytes) return false;
-  if (row_bytes(spec, box) >= default_frame_size) return false;  // The pipeline's threads decode such rows.
-  const std::vector<int64_t> strides = strides_of(spec.shape, spec.order);
-  size_t slowest = 0;
-  uint64_t middle = 0;
-  for (const size_t axis : spec.axes_by_speed()) {
-    const auto [start, count, step] = box[axis];
-    if (count > 1) slowest = axis;
-    middle += (start + count / 2 * static_cast<uint64_t>(step)) * static_cast<uint64_t>(strides[axis]);
-  }
-  const Slice whole = box[slowest];
-  if (whole.count == 1) return false;
-  const uint64_t pitch = static_cast<uint64_t>(std::abs(whole.step * strides[slowest])) * spec.dtype.size();
-  const uint64_t part_length = divide_up(part_bytes, pitch);
-  const uint64_t parts = divide_up(whole.count, part_length);
-  // A small box comes from the cache in less time than a thread takes to start.
-  if (parts == 1 || (out.size() < part_bytes && array.input->is_cached(spec.header_size + middle * spec.dtype.size())))
-    return false;
+// Threads share a box in parts that span about so much of the array.
+constexpr uint64_t part_bytes = 2 * default_frame_size;
 
-  const size_t threads = std::min({parts, resolve_threads(array.options().threads), max_threads});
+// Where a box lies in the plain bytes.
+struct Footprint {
+  Footprint(const ArraySpec& spec, const std::vector<Slice>& box) : middle{spec.header_size} {
+    const std::vector<int64_t> strides = strides_of(spec.shape, spec.order);
+    for (const size_t axis : spec.axes_by_speed()) {
+      const auto [start, count, step] = box[axis];
+      const uint64_t stride = static_cast<uint64_t>(strides[axis]) * spec.dtype.size();
+      middle += (start + count / 2 * static_cast<uint64_t>(step)) * stride;
+      if (count == 1) continue;
+      inner_span += (box[slowest].count - 1) * pitch;
+      slowest = axis;
+      pitch = static_cast<uint64_t>(std::abs(step)) * stride;
+    }
+  }
+
+  uint64_t middle;
+  size_t slowest = 0;       // Of the axes on which it has several indices.
+  uint64_t pitch = 0;       // From one of those to the next.
+  uint64_t inner_span = 0;  // Of one of those.
+};
+
+// For a box in the stored order, which is not empty. Its slowest axis is split among the threads, if that pays.
+// NOLINTNEXTLINE(misc-no-recursion): by axes.
+void read_on_threads(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out,
+                     const std::vector<int64_t>& out_strides) {
+  const Footprint footprint{array.spec, box};
+  const Slice whole = box[footprint.slowest];
+  const uint64_t part_length = divide_up(part_bytes, std::max<uint64_t>(footprint.pitch, 1));
+  const uint64_t parts = divide_up(whole.count, part_length);
+  // The pipeline's own threads decode long rows. A small box comes from the cache before a thread has started.
+  if (parts == 1 || row_bytes(array.spec, box) >= default_frame_size ||
+      (out.size() < part_bytes && array.input->is_cached(footprint.middle))) {
+    BoxReader{array}.read(box, out.data(), out_strides);
+    return;
+  }
   const uint64_t out_pitch = out.size() / whole.count;
+  const auto part = [&](uint64_t number) {
+    std::vector<Slice> own = box;
+    own[footprint.slowest].start += number * part_length * static_cast<uint64_t>(whole.step);
+    own[footprint.slowest].count = std::min(part_length, whole.count - number * part_length);
+    return own;
+  };
+  // A helper cannot be interrupted, so it gets no long part.
+  if (footprint.inner_span > 16 * part_bytes) {
+    for (uint64_t index = 0; index < whole.count; ++index)
+      read_on_threads(array, part(index), out.subspan(index * out_pitch, out_pitch), out_strides);
+    return;
+  }
+  const size_t threads = std::min({parts, resolve_threads(array.options().threads), max_threads});
   ThreadPool{}.for_each(parts, threads, [&](size_t number, size_t thread) {
-    const uint64_t first = number * part_length;
-    std::vector<Slice> part = box;
-    part[slowest].start += first * static_cast<uint64_t>(whole.step);
-    part[slowest].count = std::min(part_length, whole.count - first);
-    BoxReader{array, thread != 0}.read(part, &out[first * out_pitch], out_strides);
+    BoxReader{array, thread != 0}.read(part(number), &out[number * part_length * out_pitch], out_strides);
   });
-  return true;
 }
 
 }  // namespace
@@ -117,8 +138,12 @@ uint64_t row_bytes(const ArraySpec& whole, const std::vector<Slice>& box) {
 void read_box(const StoredArray& array, const std::vector<Slice>& box, std::span<std::byte> out, Order order) {
   const std::vector<Slice> whole = whole_box(array.spec, box, out.size());
   const std::vector<int64_t> strides = strides_of(shape_of(whole), order);
-  if (order != array.spec.order || !read_on_threads(array, whole, out, strides))
+  const bool may_share = array.input && array.options().threads != 1 && array.spec.items_size() > part_bytes;
+  if (may_share && order == array.spec.order && !out.empty()) {
+    read_on_threads(array, whole, out, strides);
+  } else {
     BoxReader{array}.read(whole, out.data(), strides);
+  }
 }
 
 }  // namespace streak::array

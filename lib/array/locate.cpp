@@ -9,30 +9,65 @@ namespace {
 
 [[noreturn]] void refuse_change() { fail(ErrorCode::corrupt, "the file has changed since its labels were counted"); }
 
+// Finds the item that has a value, once so many others with it are passed. It is shown the frames from `item` on.
+class ItemSearch {
+ public:
+  ItemSearch(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass)
+      : labels_{array.spec},
+        cursor_{array.spec.dtype.size(), array.options().max_output},
+        item_{item},
+        value_{value},
+        to_pass_{to_pass} {}
+
+  void search(const Frame& frame, uint64_t start = 0) {
+    for (cursor_.start(frame, start); !found;) {
+      const auto runs = cursor_.next_runs();
+      if (!runs) return;
+      search(*runs);
+    }
+  }
+
+  std::optional<uint64_t> found;
+
+ private:
+  void search(const ItemRuns& runs) {
+    const auto labelled = labels_.label(runs.list);
+    matches_.resize(labels_.count());
+    for (size_t label = 0; label < labels_.count(); ++label)
+      matches_[label] = are_equal(labels_.value(label), value_) ? 1 : 0;
+    uint64_t item = item_;
+    uint64_t to_pass = to_pass_;
+    for (size_t run = 0; run < labelled.size(); item += runs.length(run++)) {
+      const uint64_t matching = matches_[labelled[run]] * runs.length(run);
+      if (to_pass < matching) {
+        found = item + to_pass;
+        return;
+      }
+      to_pass -= matching;
+    }
+    item_ = item;
+    to_pass_ = to_pass;
+  }
+
+  ValueNumbering labels_;
+  ItemCursor cursor_;
+  std::vector<uint8_t> matches_;  // For each label of a list.
+  uint64_t item_;
+  Scalar value_;
+  uint64_t to_pass_;
+};
+
 }  // namespace
 
-std::optional<uint64_t> find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass) {
-  const size_t width = array.spec.dtype.size();
-  ValueNumbering labels{array.spec};
-  std::vector<uint8_t> matches;
-  ItemCursor cursor{width, array.options().max_output};
-  for (uint64_t offset = array.spec.header_size + item * width;
-       offset < array.spec.header_size + array.spec.items_size();) {
-    const auto frame = array.frame_at(offset);
-    for (cursor.start(frame->frame(), offset - frame->offset()); const auto runs = cursor.next_runs();) {
-      const auto labelled = labels.label(runs->list);
-      matches.resize(labels.count());
-      for (size_t label = 0; label < labels.count(); ++label)
-        matches[label] = are_equal(labels.value(label), value) ? 1 : 0;
-      for (size_t run = 0; run < labelled.size(); item += runs->length(run++)) {
-        const uint64_t matching = matches[labelled[run]] * runs->length(run);
-        if (to_pass < matching) return item + to_pass;
-        to_pass -= matching;
-      }
-    }
-    offset = frame->end();
-  }
-  return std::nullopt;
+std::optional<uint64_t> find_from_start(const StoredArray& array, Scalar value, uint64_t k) {
+  pipeline::Pass pass{array.pass_options()};
+  const RunSourcePtr source = array.items(pass);
+  ItemSearch search{array, 0, value, k};
+  CallbackSink sink{[&](const Frame& frame) { search.search(frame); }};
+  // Longer and longer steps keep the threads busy, and pass the item by little.
+  for (uint64_t runs = 64 * KiB; !search.found && source->write_some(sink, runs);)
+    runs = std::min(runs + runs / 2, 16 * MiB);
+  return search.found;
 }
 
 Locator::Locator(const StoredArray& array, const std::vector<Scalar>& labels) : array_{&array}, labels_{&labels} {
@@ -63,9 +98,16 @@ Locator::Locator(const StoredArray& array, const std::vector<Scalar>& labels) : 
 uint64_t Locator::find(size_t rank, uint64_t k) const {
   const auto order = [](const Checkpoint& each) { return std::pair{each.rank, each.count_before}; };
   const Checkpoint& from = *std::prev(std::ranges::upper_bound(checkpoints_, std::pair{rank, k}, {}, order));
-  const auto item = find_item(*array_, from.item, (*labels_)[rank], k - from.count_before);
-  if (!item) refuse_change();
-  return *item;
+  const ArraySpec& spec = array_->spec;
+  ItemSearch search{*array_, from.item, (*labels_)[rank], k - from.count_before};
+  for (uint64_t offset = spec.header_size + from.item * spec.dtype.size();
+       offset < spec.header_size + spec.items_size();) {
+    const auto frame = array_->frame_at(offset);
+    search.search(frame->frame(), offset - frame->offset());
+    if (search.found) return *search.found;
+    offset = frame->end();
+  }
+  refuse_change();
 }
 
 std::vector<uint64_t> indices_of(const ArraySpec& spec, uint64_t item) {

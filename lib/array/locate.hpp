@@ -5,8 +5,8 @@
 
 namespace streak::array {
 
-// From `item` on: the number of the one that has this value, once so many others with it are passed.
-std::optional<uint64_t> find_item(const StoredArray& array, uint64_t item, Scalar value, uint64_t to_pass);
+// The item's number, without an index. Nothing if the value has no more than k.
+std::optional<uint64_t> find_from_start(const StoredArray& array, Scalar value, uint64_t k);
 
 // Knows where to start looking for each label's items. The array and its sorted labels must outlive it.
 class Locator {

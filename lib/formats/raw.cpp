@@ -35,14 +35,13 @@ void write(RunSourcePtr plain, Destination& file) {
   // Pixels alone are no kind of file, whatever they look like.
   if (!input.arrays.empty() && input.arrays[0].header_size == 0) io::check_suffix(file.name, "");
   const auto size = request.range == io::Range{} ? std::nullopt : input.plain_size();
-  // Damage may have taken the first bytes.
-  io::KindChecker checked{file.out.sink(), file.name, request.salvage ? suffix : io::inner_suffix_of(input.file_name)};
+  io::KindChecker checked{file.out.sink(), file.name, io::inner_suffix_of(input.file_name)};
+  if (request.salvage) checked.allow_lost_start();
   expand_to(*plain, checked);
   checked.finish();
   const io::Report& report = file.pass->report;
-  if (request.salvage && report.damage.empty() && report.lost.empty())
-    checked.check_again(io::inner_suffix_of(input.file_name));
-  check_range(file, suffix, size);
+  if (request.salvage && report.damage.empty() && report.lost.empty()) checked.check();
+  refuse_partial_file(file, suffix, size);
 }
 
 }  // namespace
@@ -58,7 +57,7 @@ std::string plain_suffix(const FormatReader& input) {
 }
 
 // A range from the middle of another kind of file, such as a disk's image, may be a whole file.
-void check_range(const Destination& file, const std::string& suffix, std::optional<uint64_t> input_size) {
+void refuse_partial_file(const Destination& file, const std::string& suffix, std::optional<uint64_t> input_size) {
   const io::Range range = file.pass->request.range;
   const std::string& input = file.input->file_name;
   const bool is_part = range.start == 0 ? file.pass->report.plain_size == range.length && input_size != range.length

@@ -9,6 +9,6 @@ namespace streak::formats {
 std::string plain_suffix(const FormatReader& input);
 
 // After a copy: throws if it took a range that is only a part of the kind of file which the suffix names.
-void check_range(const Destination& file, const std::string& suffix, std::optional<uint64_t> input_size);
+void refuse_partial_file(const Destination& file, const std::string& suffix, std::optional<uint64_t> input_size);
 
 }  // namespace streak::formats

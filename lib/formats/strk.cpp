@@ -138,7 +138,7 @@ void write_bytes(RunSource& plain, Destination& file) {
   const std::vector<std::byte> start = is_plain ? input.peek(signature_bytes) : std::vector<std::byte>{};
   const auto size = range == io::Range{} ? std::nullopt : input.plain_size();
   pipeline::pack(plain, range == io::Range{} ? plain.spec.attributes : Attributes{}, {}, file.out.sink(), pass);
-  check_range(file, suffix, size);
+  refuse_partial_file(file, suffix, size);
   if (std::string advice = is_plain ? advice_on(start, pass.report) : ""; !advice.empty())
     input.warnings.push_back(std::move(advice));
 }

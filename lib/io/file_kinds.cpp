@@ -198,7 +198,8 @@ bool KindChecker::write_repeated(ByteView pattern, uint64_t size) {
 }
 
 void KindChecker::finish() {
-  if (!std::exchange(is_checked_, true)) check_start(name_, suffix_of(name_), start_, original_suffix_);
+  const bool is_lost = allows_lost_start_ && is_all_zeros(ByteView{start_}.first(std::min<size_t>(start_.size(), 4)));
+  if (!std::exchange(is_checked_, true) && !is_lost) check();
 }
 
 }  // namespace streak::io

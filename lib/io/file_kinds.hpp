@@ -47,10 +47,9 @@ class KindChecker final : public Sink {
   bool write_repeated(ByteView pattern, uint64_t size) override;
   // After the last write.
   void finish();
-  // After that, for another original.
-  void check_again(std::string_view original_suffix) const {
-    check_start(name_, suffix_of(name_), start_, original_suffix);
-  }
+  // For salvage: a start of zeros then passes `finish`, but not a later `check`.
+  void allow_lost_start() { allows_lost_start_ = true; }
+  void check() const { check_start(name_, suffix_of(name_), start_, original_suffix_); }
 
  private:
   size_t wanted_bytes() const;
@@ -59,6 +58,7 @@ class KindChecker final : public Sink {
   std::string name_;
   std::string original_suffix_;
   bool is_checked_;
+  bool allows_lost_start_ = false;
   std::vector<std::byte> start_;
 };
 

@@ -11,33 +11,46 @@ namespace {
 // The items, the dtype, the shape, and whether they are in Fortran order.
 using Items = std::tuple<Input, std::string, Shape, bool>;
 
-// Calls `work` with the index of each of the arrays of these sizes.
-void for_each_array(const std::vector<size_t>& sizes, const Options& options, const std::function<void(size_t)>& work) {
+// An array of up to this size starts no threads of its own.
+constexpr size_t bytes_worth_a_thread = 1 * MiB;
+
+// How many arrays of these sizes to work on at once.
+size_t threads_for(const std::vector<size_t>& sizes, const Options& options) {
   constexpr size_t least_cost = 64 * KiB;  // An array's fixed cost, as bytes.
-  constexpr size_t cost_worth_a_thread = 1 * MiB;
   size_t cost = 0;
   for (const size_t size : sizes) cost += std::max(size, least_cost);
-  size_t threads = std::min({cost / cost_worth_a_thread, sizes.size(), max_threads});
-  const bool shares = threads > 1 && std::ranges::max(sizes) <= default_frame_size && options.device != Device::gpu;
-  threads = shares ? std::min(threads, resolve_threads(options.threads)) : 1;
+  const size_t wanted = std::min({cost / bytes_worth_a_thread, sizes.size(), max_threads});
+  const bool shares = wanted > 1 && std::ranges::max(sizes) <= default_frame_size && options.device != Device::gpu;
+  return shares ? std::min(wanted, resolve_threads(options.threads)) : 1;
+}
+
+void for_each_array(size_t count, size_t threads, const std::function<void(size_t)>& work) {
   without_gil([&] {
-    ThreadPool{}.for_each(sizes.size(), threads, [&](size_t index, size_t /*thread*/) {
+    ThreadPool{}.for_each(count, threads, [&](size_t index, size_t /*thread*/) {
       poll_signals();
-      try {
-        work(index);
-      } catch (const Error& error) {
-        throw with_subject(fmt::format("array {}", index), error);
-      }
+      work(index);
     });
   });
 }
 
+void for_each_blob(size_t count, size_t threads, const std::function<void(size_t)>& work) {
+  for_each_array(count, threads, [&](size_t index) {
+    try {
+      work(index);
+    } catch (const Error& error) {
+      throw with_subject(fmt::format("array {}", index), error);
+    }
+  });
+}
+
 nb::list encode_all(const std::vector<Items>& arrays, const nb::dict& keywords) {
-  const Options options = to_options(keywords);
+  Options options = to_options(keywords);
   std::vector<size_t> sizes(arrays.size());
   std::ranges::transform(arrays, sizes.begin(), [](const Items& each) { return std::get<Input>(each).nbytes(); });
   std::vector<std::vector<std::byte>> encoded(arrays.size());
-  for_each_array(sizes, options, [&](size_t index) {
+  const size_t threads = threads_for(sizes, options);
+  if (threads > 1) options.threads = 1;
+  for_each_array(arrays.size(), threads, [&](size_t index) {
     const auto& [items, dtype, shape, is_fortran] = arrays[index];
     encoded[index] = Array{span_of(items), Dtype{dtype}, shape, to_order(is_fortran), options}.encoded();
   });
@@ -49,19 +62,25 @@ nb::list encode_all(const std::vector<Items>& arrays, const nb::dict& keywords) 
 nb::list open_all(const std::vector<Input>& blobs, const nb::dict& keywords) {
   const Options options = to_options(keywords);
   std::vector<std::unique_ptr<Array>> opened(blobs.size());
-  for_each_array(std::vector<size_t>(blobs.size()), options,
-                 [&](size_t index) { opened[index] = std::make_unique<Array>(Reader{span_of(blobs[index]), options}); });
+  for_each_blob(blobs.size(), threads_for(std::vector<size_t>(blobs.size()), options),
+                [&](size_t index) { opened[index] = std::make_unique<Array>(Reader{span_of(blobs[index]), options}); });
   nb::list arrays;
   for (size_t index = 0; index < blobs.size(); ++index) arrays.append(BoundArray{*opened[index], blobs[index]});
   return arrays;
 }
 
-// Each whole, and in its own order.
-void read_all(const std::vector<const BoundArray*>& arrays, const std::vector<Output>& outputs, const nb::dict& keywords) {
+// Of `open_all`. Each is read whole, and in its own order.
+void read_all(const std::vector<const BoundArray*>& arrays, const std::vector<Output>& outputs,
+              const nb::dict& keywords) {
   std::vector<size_t> sizes(outputs.size());
   std::ranges::transform(outputs, sizes.begin(), &Output::nbytes);
-  for_each_array(sizes, to_options(keywords), [&](size_t index) {
-    const Array& array = arrays.at(index)->array;
+  Options options = to_options(keywords);
+  const size_t threads = threads_for(sizes, options);
+  options.threads = 1;
+  for_each_blob(arrays.size(), threads, [&](size_t index) {
+    const BoundArray& opened = *arrays[index];
+    const bool may_start_threads = threads > 1 && sizes.at(index) > bytes_worth_a_thread;
+    const Array array = may_start_threads ? Array{Reader{span_of(opened.blob), options}} : opened.array;
     array.read({}, span_of(outputs[index]), array.order());
   });
 }

@@ -72,6 +72,9 @@ Options to_options(const nb::dict& keywords) {
 Scalar to_scalar(nb::handle number) {
   if (int64_t value = 0; nb::try_cast(number, value, false)) return static_cast<long double>(value);
   if (uint64_t value = 0; nb::try_cast(number, value, false)) return static_cast<long double>(value);
+  // As a double, one just past 64 bits would equal an item.
+  if (nb::isinstance<nb::int_>(number) && !nb::isinstance<nb::bool_>(number))
+    return std::stold(nb::str{nb::int_{number}}.c_str());
   // That of NumPy or torch is Python's own, which holds every integer exactly. A long double's is itself.
   if (nb::hasattr(number, "item")) {
     const nb::object item = number.attr("item")();

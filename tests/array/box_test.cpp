@@ -106,6 +106,24 @@ TEST_CASE("a box across many frames is the same on any number of threads, of whi
   CHECK(foreign_polls == 0);
 }
 
+TEST_CASE("threads share the next axis if the slowest one's slices are long") {
+  const auto frame = [](size_t number) { return Frame{Fill{std::array{static_cast<std::byte>(number)}, 16 * MiB}}; };
+  const Array array{Reader{write_frames(40, frame), {.threads = 3}}, Dtype{"u1"}, {2, 20, 16 * MiB}};
+  Data out(40);
+  array.read({{0, 2}, {19, 20, -1}, {7}}, out);
+  for (size_t at = 0; at < out.size(); ++at) CHECK(out[at] == static_cast<std::byte>(at / 20 * 20 + 19 - at % 20));
+}
+
+TEST_CASE("the first search for an item can be cancelled") {
+  static bool cancels = false;
+  const auto poll = [] {
+    if (cancels) throw Error{Error::Code::other, "cancelled"};
+  };
+  const Array array{Reader{encode(Data(1000)), {.poll = poll}}, Dtype{"u1"}, {1000}};
+  cancels = true;
+  CHECK(failure_of([&] { array.locate(0, 999); }) == "cancelled");
+}
+
 TEST_CASE("crops have the fill where they leave the array") {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     const ArraySample sample = random_array(seed, 6000);

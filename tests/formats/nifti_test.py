@@ -94,6 +94,9 @@ class NiftiTest(ArrayCase):
             self.refused(
                 ["decode", option, self.encode(file), "-o", "a.nii.gz"], b"", "would hold a NIfTI file, but its .nii.gz"
             )
+        damaged = self.write("damaged.strk", self.streak("encode", file)[:-1])
+        for name in ("a.nii.gz", "a.tif"):
+            self.refused(f"decode --salvage {damaged} -o {name}", b"", "would hold a NIfTI file")
         self.streak(["decode", "-f", self.encode(gzip.compress(file, mtime=1)), "-o", "a.nii.gz"])
         self.assertEqual((self.folder / "a.nii.gz").read_bytes(), gzip.compress(file, mtime=1))
         self.streak(["decode", "-f", "--rm", self.encode(file), "-o", "a.nii.gz"], warning="not removed")

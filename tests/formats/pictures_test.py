@@ -327,7 +327,7 @@ class ManualTest(Case):
         np.save(self.folder / "maps/a.npy", np.eye(3))
         np.save(self.folder / "masks.npy", np.arange(24).reshape(2, 3, 4) % 5 == 0)
         examples = re.findall(r"(?ms)^```sh\n(.*?)^```", (root / "man/streak-formats.7.md").read_text())
-        self.assertEqual(len(examples), 14)
+        self.assertEqual(len(examples), 12)
         subprocess.run(["bash", "-e", "-o", "pipefail", "-c", "".join(examples)], cwd=self.folder, check=True)
 
 

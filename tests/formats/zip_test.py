@@ -212,6 +212,8 @@ class LabelMapTest(ArrayCase):
         table = "ImageId,ClassId,EncodedPixels\na.jpg,2,1 2\na.jpg,4,2 2\n"
         self.streak("convert --labels --shape 2x2 --from csv -o a.npy", table)
         self.assertEqual(np.load(self.folder / "a.npy").tolist(), [[2, 4], [4, 0]])
+        classless = "ImageId,EncodedPixels\na.jpg,1 1\na.jpg,4 1\n"
+        self.streak("convert --labels --shape 2x2 --from csv -o c.npy", classless, warning="have no classes")
         self.refused(
             "convert --labels --shape 2x2 --from csv -o b.npy", table + "b.jpg,1,\n", "it has 2 images; -O DIR"
         )

@@ -352,6 +352,7 @@ def test_one_fraction_at_the_end_of_a_large_scaled_array_leaves_it_unrounded():
 def test_an_integer_past_64_bits_equals_no_item():
     top, bottom = streak.Array(np.array([2**64 - 1], "u8")), streak.Array(np.array([-(2**63)], "i8"))
     assert (top < 2**64).all() and not (top == 2**64).any() and (bottom > -(2**63) - 1).all()
+    assert not top.mask(2**64).any() and bottom.mask(-(2**63)).all() and not bottom.mask(-(2**63) - 1).any()
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

@@ -57,13 +57,21 @@ class TransposedRuns final : public RunGenerator {
   Transposer transposer_;
 };
 
+// A slab takes a few items from all over the array, so a thin one would waste most of each cache line.
+uint64_t slab_bytes(const ArraySpec& spec) {
+  constexpr uint64_t cache_line = 64;
+  const uint64_t size = spec.items_size();
+  const uint64_t slice = size / spec.shape[spec.axes_by_speed().back()];
+  const uint64_t whole_lines = round_up(std::max(2 * MiB, size / 32), slice * divide_up(cache_line, spec.dtype.size()));
+  return std::min(whole_lines, std::max(2 * MiB, size / 8));
+}
+
 class TransposedItems final : public RunSource {
  public:
   TransposedItems(ArraySpec array, Buffer items)
       : RunSource{std::move(array)},
         items_{std::move(items)},
-        // A slab takes a few items from all over the array, so a thin one would waste most of each cache line.
-        slabs_{whole_box(spec.shape), spec.order, spec.dtype.size(), std::max(2 * MiB, spec.items_size() / 32)} {}
+        slabs_{whole_box(spec.shape), spec.order, spec.dtype.size(), slab_bytes(spec)} {}
 
   std::optional<Frame> next() override {
     if (!slabs_.next()) return std::nullopt;

@@ -149,6 +149,9 @@ class LabelMapReader final : public FormatReader {
     if (labels.size() > 1 && labels.contains(""))
       fail(ErrorCode::invalid_argument,
            "some masks have a class and some have none, so those have no value in a label map");
+    const auto has_several = [](const Image& image) { return image.masks.size() > 1; };
+    if (labels.contains("") && std::ranges::any_of(images_, has_several))
+      warnings.emplace_back("the masks have no classes, so all of an image's get the value 1");
     // So that files with the same categories agree, whichever of them they use.
     for (const Field& record : split_json(labels.contains("") ? "" : listed("categories"))) {
       if (const std::string id = text_of(split_json(record.text), "id"); !id.empty()) labels.emplace(id, 0);

@@ -149,8 +149,8 @@ class PageWriter final : public io::Sink {
     if (page_.bits > 1) file_.set(TIFFTAG_SAMPLEFORMAT, static_cast<int>(kinds.find(page_.dtype.kind())));
     file_.set(TIFFTAG_PLANARCONFIG, page_.is_planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
     file_.set(TIFFTAG_COMPRESSION, compression_);
-    // zlib's default. libtiff would ask libdeflate for level 7, which takes up to twice as long.
-    if (compression_ == COMPRESSION_ADOBE_DEFLATE) file_.set(TIFFTAG_ZIPQUALITY, 6);
+    // From 6 on, libtiff asks libdeflate for one level more, which takes twice as long to save a fifth or less.
+    if (compression_ == COMPRESSION_ADOBE_DEFLATE) file_.set(TIFFTAG_ZIPQUALITY, 5);
     if (compression_ == COMPRESSION_WEBP) file_.set(TIFFTAG_WEBP_LOSSLESS, 1);
     file_.set(tile_columns_ > 0 ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, static_cast<uint32_t>(piece_rows_));
     if (tile_columns_ > 0) file_.set(TIFFTAG_TILEWIDTH, static_cast<uint32_t>(tile_columns_));

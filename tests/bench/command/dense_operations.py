@@ -86,6 +86,7 @@ class HostPeers(Peers):
         return self.cc3d.dust(a, min_size, connectivity=self.neighbours(a, a.ndim))
 
     def fill_holes(self, a: Any) -> Any:
+        a = a.view(f"u{a.itemsize}")  # Where crackle is installed it uses that, which takes no signed integers.
         return import_module("fastmorph").fill_holes_v2(a if a.ndim == 3 else a.T[..., None], parallel=1)
 
 
