@@ -9,7 +9,8 @@ namespace {
 bool is_one_byte_repeated(const std::byte* bytes) {
   const uint64_t repeated = std::to_integer<uint64_t>(bytes[0]) * (UINT64_MAX / UINT8_MAX);
   uint64_t differences = 0;
-  for (size_t at = 0; at < max_width + block_bytes; at += sizeof(uint64_t)) differences |= load_word(bytes + at) ^ repeated;
+  for (size_t at = 0; at < max_width + block_bytes; at += sizeof(uint64_t))
+    differences |= load_word(bytes + at) ^ repeated;
   return differences == 0;
 }
 

@@ -108,12 +108,14 @@ std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, co
   return warnings;
 }
 
-std::vector<std::string> save(const Array& array, const std::filesystem::path& file) {
-  const StoredArray& stored = StoredArray::of(array);
-  if (!saves_as_strk(file))
-    return save([&](Pass& pass) { return stored.described_items(pass); }, nullptr, file, stored.options());
-  array.save(file);
-  return {};
-}
-
 }  // namespace streak::formats
+
+std::vector<std::string> streak::save_array(const Array& array, const std::filesystem::path& file) {
+  if (formats::saves_as_strk(file)) {
+    array.save(file);
+    return {};
+  }
+  const array::StoredArray& stored = array::StoredArray::of(array);
+  const auto open = [&](pipeline::Pass& pass) { return stored.described_items(pass); };
+  return formats::save(open, nullptr, file, stored.options());
+}

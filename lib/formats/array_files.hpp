@@ -21,10 +21,8 @@ std::optional<std::vector<std::string>> load_values(
     const std::function<std::span<std::byte>(const ArraySpec&)>& allocate);
 
 bool saves_as_strk(const std::filesystem::path& file);
-// In the format that the suffix names, or else as .strk. The source gets the attributes of any `model`. Both return
-// the warnings. The second does not encode an array again.
+// As `save_array`, for a source. That gets the attributes of any `model`.
 std::vector<std::string> save(const std::function<RunSourcePtr(Pass&)>& open, const Array* model,
                               const std::filesystem::path& file, const Options& options);
-std::vector<std::string> save(const Array& array, const std::filesystem::path& file);
 
 }  // namespace streak::formats

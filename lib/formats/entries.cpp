@@ -141,7 +141,11 @@ Array EntryReader::array(const Options& options) {
   FormatReader& contents = reader.contents();
   if (!state_->options.labels || contents.arrays.empty() || contents.arrays[0].channels == 1) {
     contents.scan_attributes();
-    return contents.array(options);
+    Array opened = contents.array(options);
+    const array::StoredArray& stored = array::StoredArray::of(opened);
+    if (!stored.input || &stored.input->source() != state_->source.get()) return opened;
+    // It is read in place, so it shares the file.
+    return array::StoredArray::make(pipeline::SeekableInput::reader_of(state_->source, options), stored.spec);
   }
   Pass pass{array::host_options(options)};
   const RunSourcePtr colours = whole_array(contents, pass);

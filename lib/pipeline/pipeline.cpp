@@ -1,8 +1,8 @@
 #include "pipeline/pipeline.hpp"
 
 #include "support/error.hpp"
-#include "support/simd.hpp"
 #include "support/processors.hpp"
+#include "support/simd.hpp"
 
 namespace streak::pipeline {
 

@@ -99,7 +99,7 @@ BoundArray encode_pieces(Pieces& pieces, const nb::dict& keywords) {
 }
 
 nb::list save(const BoundArray& bound, const Path& path) {
-  return to_strs(without_gil([&] { return formats::save(bound.array, path); }));
+  return to_strs(without_gil([&] { return save_array(bound.array, path); }));
 }
 
 RunSourcePtr items_of(Pieces& pieces, formats::Pass& /*pass*/) { return pieces.source(); }

@@ -110,7 +110,7 @@ class EntryReader {
   io::Report test(Context& context, const io::Request& request = {});
   // Decodes no more than it takes to know the sizes. `visit` is shown the frames of .strk.
   io::FileInfo info(const std::function<void(const io::FrameInfo&)>& visit = nullptr);
-  // That of a .strk file is read where it lies, so the reader must outlive it.
+  // A .strk file is read in place, so a caller's bytes or source must outlive the array.
   Array array(const Options& options = {});
 
   // What was skipped, or is ambiguous. More may come as it is read.
@@ -125,6 +125,9 @@ class EntryReader {
 
   std::unique_ptr<State> state_;
 };
+
+// In the format that the suffix names, or else as .strk. The file appears only once it is whole. Returns any warnings.
+std::vector<std::string> save_array(const Array& array, const std::filesystem::path& file);
 
 // Writes a file of `options.format`. coco and csv take any number of entries, and the others one.
 class EntryWriter {

@@ -61,7 +61,8 @@ __device__ bool differ(Item a, Item b) {
 
 // One block looks at a short stretch in each of its equal parts of the items.
 template <class Item>
-__global__ void __launch_bounds__(ThreadBlock::size) estimate_runs_kernel(const Item* items, int64_t count, int64_t* runs) {
+__global__ void __launch_bounds__(ThreadBlock::size)
+    estimate_runs_kernel(const Item* items, int64_t count, int64_t* runs) {
   constexpr uint32_t parts = 4096;
   constexpr uint32_t stretch = least_items_to_estimate / parts - 1;
   const int64_t part_items = count / parts;
@@ -83,7 +84,8 @@ __global__ void __launch_bounds__(ThreadBlock::size) estimate_runs_kernel(const 
 
 cudaError_t launch_estimate_runs(DeviceSpan in, int64_t* runs, cudaStream_t stream) {
   return with_item(in.width, [&](auto item) {
-    estimate_runs_kernel<<<1, ThreadBlock::size, 0, stream>>>(static_cast<const decltype(item)*>(in.data), in.count, runs);
+    estimate_runs_kernel<<<1, ThreadBlock::size, 0, stream>>>(static_cast<const decltype(item)*>(in.data), in.count,
+                                                              runs);
     return cudaGetLastError();
   });
 }
