@@ -20,6 +20,13 @@ namespace {
 
 constexpr Options one_thread{.threads = 1, .max_output = io::no_limit};
 
+// An array that reads the file in place then keeps it open.
+Array sharing(const std::shared_ptr<io::Source>& file, const Array& opened) {
+  const array::StoredArray& stored = array::StoredArray::of(opened);
+  if (!stored.input || &stored.input->source() != file.get()) return opened;
+  return array::StoredArray::make(pipeline::SeekableInput::reader_of(file, stored.options()), stored.spec);
+}
+
 }  // namespace
 
 class EntryReader::State {
@@ -141,11 +148,7 @@ Array EntryReader::array(const Options& options) {
   FormatReader& contents = reader.contents();
   if (!state_->options.labels || contents.arrays.empty() || contents.arrays[0].channels == 1) {
     contents.scan_attributes();
-    Array opened = contents.array(options);
-    const array::StoredArray& stored = array::StoredArray::of(opened);
-    if (!stored.input || &stored.input->source() != state_->source.get()) return opened;
-    // It is read in place, so it shares the file.
-    return array::StoredArray::make(pipeline::SeekableInput::reader_of(state_->source, options), stored.spec);
+    return sharing(state_->source, contents.array(options));
   }
   Pass pass{array::host_options(options)};
   const RunSourcePtr colours = whole_array(contents, pass);

@@ -1,4 +1,4 @@
-// A TIFF page's tags as attributes, and back. streak-formats(7) lists them.
+// A TIFF page's tags as attributes, and back.
 #pragma once
 
 #include "formats/tiff/libtiff.hpp"
