@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/processors.hpp"
+#include "support/scheduler.hpp"
 #include "support/thread_pool.hpp"
 
 namespace streak::python {
@@ -10,9 +11,6 @@ namespace {
 
 // The items, the dtype, the shape, and whether they are in Fortran order.
 using Items = std::tuple<Input, std::string, Shape, bool>;
-
-// An array of up to this size starts no threads of its own.
-constexpr size_t bytes_worth_a_thread = 1 * MiB;
 
 // How many arrays of these sizes to work on at once.
 size_t threads_for(const std::vector<size_t>& sizes, const Options& options) {

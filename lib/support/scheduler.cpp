@@ -3,13 +3,9 @@
 #include <exception>
 #include <utility>
 
-#include "support/bytes.hpp"
-
 namespace streak {
 namespace {
 
-// Less work than this is done before a new thread has started.
-constexpr uint64_t bytes_worth_a_thread = 1 * MiB;
 // A `take` from memory is over long before a sleeper could be woken. One from slow storage is not worth spinning for.
 constexpr size_t most_spins = 256;
 

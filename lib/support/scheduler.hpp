@@ -45,6 +45,9 @@ class Job {
   virtual void interrupt() noexcept {}
 };
 
+// Less work than this is done before a new thread has started, so a job of up to this size starts none.
+inline constexpr uint64_t bytes_worth_a_thread = uint64_t{1} << 20;
+
 // Runs until the input ends, and returns the number of threads used. If steps throw, the earliest batch's exception is
 // thrown again here, once every batch before it has been emitted, and no later one. The calling thread calls
 // `poll` before it processes or emits a batch.

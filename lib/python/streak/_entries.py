@@ -77,8 +77,8 @@ def entries(
 ) -> list[Entry]:
     """The masks, pictures or array of a file, as runs. `source` is its path, or its bytes.
 
-    It reads COCO, CSV, DICOM, PNG, NIfTI, .npy and the rest of streak-formats(7); streak-formats(3) has the keywords. What is
-    skipped or ambiguous gives a UserWarning.
+    It reads COCO, CSV, DICOM, PNG, NIfTI, .npy and the rest of streak-formats(7); streak-formats(3) has the keywords.
+    What is skipped or ambiguous gives a UserWarning.
     """
     if count_type not in _COUNT_TYPES:
         raise ArgumentError(f"count_type is one of {', '.join(_COUNT_TYPES)}, not {count_type!r}")
