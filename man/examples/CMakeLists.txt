@@ -13,8 +13,8 @@ target_link_libraries(boxes PRIVATE streak::streak)
 add_executable(scores scores.cpp)
 target_link_libraries(scores PRIVATE streak::streak)
 
-add_executable(clean clean.cpp)
-target_link_libraries(clean PRIVATE streak::formats)
+add_executable(clean_up clean_up.cpp)
+target_link_libraries(clean_up PRIVATE streak::formats)
 
 add_executable(entries entries.cpp)
 target_link_libraries(entries PRIVATE streak::formats)

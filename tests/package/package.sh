@@ -33,7 +33,7 @@ c++ -std=c++20 -fsyntax-only -Wall -Wextra -Werror -I moved/include "$source/man
 check_flags examples
 [[ $(examples/mask) == "1000 pixels are set in row 1000" ]]
 [[ $(examples/boxes) == "900 items, in 3 rows" ]]
-examples/clean volume.npy.strk clean.nii.gz
+examples/clean_up volume.npy.strk clean.nii.gz
 [[ $(moved/bin/streak compare --json volume.npy.strk clean.nii.gz) == *'"both": 900'* ]]
 [[ $(examples/scores) == "label 1: Dice 0.983051, Hausdorff 1" ]]
 [[ $(examples/entries 2>/dev/null) == *'"image_id": "a.jpg", "category_id": 3,'*'"counts": "141"}}'$'\n]' ]]

@@ -1,4 +1,4 @@
-// clean IN OUT: cleans up a segmentation, from any format to any other, such as .nii.gz.
+// clean_up IN OUT: cleans up a segmentation, from any format to any other, such as .nii.gz.
 #include <iostream>
 
 #include <streak/formats.hpp>
