@@ -5,6 +5,7 @@
 #include "io/sink.hpp"
 #include "output.hpp"
 #include "spec/array_spec.hpp"
+#include "support/warnings.hpp"
 
 namespace streak::app {
 namespace {
@@ -127,9 +128,7 @@ class Transcoder {
       EntryWriter writer = make_writer(sink, name);
       writer.add(array);
       writer.finish();
-      for (const std::string& warning : writer.warnings()) {
-        if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
-      }
+      warn_once(result_.warnings, writer.warnings());
     }
     result_.report.encoded_size += sink.written();
   }

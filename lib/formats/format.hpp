@@ -8,6 +8,7 @@
 #include "formats/text/fields.hpp"
 #include "pipeline/frame_source.hpp"
 #include "runs/run_table.hpp"
+#include "support/warnings.hpp"
 
 namespace streak::formats {
 

@@ -6,6 +6,7 @@
 #include "formats/text/json.hpp"
 #include "masks/measures.hpp"
 #include "support/text.hpp"
+#include "support/warnings.hpp"
 
 namespace streak::formats {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "formats/csv/table.hpp"
 #include "support/text.hpp"
+#include "support/warnings.hpp"
 
 namespace streak::formats {
 namespace {

@@ -10,6 +10,7 @@
 #include "formats/masks/mask.hpp"
 #include "formats/text/json.hpp"
 #include "support/text.hpp"
+#include "support/warnings.hpp"
 
 namespace streak::formats {
 namespace {

@@ -6,6 +6,7 @@
 #include "runs/run_table.hpp"
 #include "spec/values.hpp"
 #include "support/error.hpp"
+#include "support/warnings.hpp"
 
 namespace streak::formats {
 namespace {

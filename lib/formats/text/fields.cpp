@@ -146,12 +146,4 @@ bool is_numeric_id(std::string_view text) {
   return number && *number >> 53 == 0 && (text[0] != '0' || text.size() == 1);
 }
 
-void warn_once(std::vector<std::string>& warnings, std::string_view warning) {
-  if (std::ranges::find(warnings, warning) == warnings.end()) warnings.emplace_back(warning);
-}
-
-void warn_once(std::vector<std::string>& warnings, std::span<const std::string> more) {
-  for (const std::string& warning : more) warn_once(warnings, warning);
-}
-
 }  // namespace streak::formats

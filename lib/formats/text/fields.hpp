@@ -50,7 +50,4 @@ bool is_json_number(std::string_view text);
 // Whether an id reads the same as a number, also in JavaScript.
 bool is_numeric_id(std::string_view text);
 
-void warn_once(std::vector<std::string>& warnings, std::string_view warning);
-void warn_once(std::vector<std::string>& warnings, std::span<const std::string> more);
-
 }  // namespace streak::formats
