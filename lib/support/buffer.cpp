@@ -13,7 +13,6 @@
 namespace streak {
 namespace {
 
-constexpr size_t cache_line = 64;
 constexpr size_t huge_page = 2 * MiB;
 
 // Lets AddressSanitizer catch an access that is past the reserved part, but inside the allocation.

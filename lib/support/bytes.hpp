@@ -16,6 +16,7 @@ using ByteView = std::span<const std::byte>;
 
 inline constexpr size_t KiB = size_t{1} << 10;
 inline constexpr size_t MiB = size_t{1} << 20;
+inline constexpr size_t cache_line = 64;
 
 constexpr size_t divide_up(size_t size, size_t unit) { return size / unit + (size % unit != 0 ? 1 : 0); }
 constexpr size_t round_up(size_t size, size_t unit) { return divide_up(size, unit) * unit; }

@@ -90,7 +90,6 @@ void decrement_to_bytes(std::span<const uint32_t> numbers, std::span<std::byte> 
 }
 
 void copy_non_temporal(ByteView from, std::byte* to) noexcept {
-  constexpr size_t cache_line = 64;
   constexpr size_t worth_a_fence = 4 * KiB;
   const size_t start = from.size() < worth_a_fence ? from.size() : -reinterpret_cast<uintptr_t>(to) % cache_line;
   const size_t end = start + (from.size() - start) / cache_line * cache_line;

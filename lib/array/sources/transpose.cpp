@@ -59,7 +59,6 @@ class TransposedRuns final : public RunGenerator {
 
 // A slab takes a few items from all over the array, so a thin one would waste most of each cache line.
 uint64_t slab_bytes(const ArraySpec& spec) {
-  constexpr uint64_t cache_line = 64;
   const uint64_t size = spec.items_size();
   const uint64_t slice = size / spec.shape[spec.axes_by_speed().back()];
   const uint64_t whole_lines = round_up(std::max(2 * MiB, size / 32), slice * divide_up(cache_line, spec.dtype.size()));
@@ -187,9 +186,9 @@ RunSourcePtr in_order(RunSourcePtr source, Order order, const Options& options) 
   constexpr uint64_t most_plain_bytes = 256 * MiB;
   if (spec.items_size() > most_plain_bytes)
     return std::make_unique<TransposedLargeArray>(std::move(spec), std::move(source), lengths, options);
-  TransposeInput intake{*source};
-  if (RunSourcePtr transposed = intake.transposed_runs(spec, lengths)) return transposed;
-  return std::make_unique<TransposedItems>(std::move(spec), intake.items());
+  TransposeInput input{*source};
+  if (RunSourcePtr transposed = input.transposed_runs(spec, lengths)) return transposed;
+  return std::make_unique<TransposedItems>(std::move(spec), input.items());
 }
 
 }  // namespace streak::array
