@@ -12,6 +12,14 @@ constexpr size_t size_at = version_at + 2;
 // Version 1 stores the dictionary's size in two bytes, and the others in four.
 size_t dictionary_offset(ByteView start) { return size_at + (start[version_at] == std::byte{1} ? 2 : 4); }
 
+// As far as these bytes show.
+size_t npy_header_size(ByteView start) {
+  uint32_t size = 0;
+  if (start.size() < size_at + sizeof size) return size_at + sizeof size;
+  std::memcpy(&size, &start[size_at], dictionary_offset(start) - size_at);
+  return dictionary_offset(start) + size;
+}
+
 // From the start of `key`'s value on. The dictionary is a Python literal.
 std::string_view after_key(std::string_view dictionary, std::string_view key) {
   for (const char quote : {'\'', '"'}) {
@@ -68,13 +76,6 @@ std::vector<std::byte> make_npy_header(Dtype dtype, const Shape& shape, Order or
                              static_cast<char>(dictionary.size() >> 8) + dictionary;
   const ByteView bytes = std::as_bytes(std::span{header});
   return {bytes.begin(), bytes.end()};
-}
-
-size_t npy_header_size(ByteView start) {
-  uint32_t size = 0;
-  if (start.size() < size_at + sizeof size) return size_at + sizeof size;
-  std::memcpy(&size, &start[size_at], dictionary_offset(start) - size_at);
-  return dictionary_offset(start) + size;
 }
 
 ArraySpec parse_npy_header(const ReadStart& read_start) {

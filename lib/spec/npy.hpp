@@ -16,7 +16,5 @@ inline std::vector<std::byte> make_npy_header(const ArraySpec& spec) {
 
 // Of a file that starts with the magic. It does not check the limits.
 ArraySpec parse_npy_header(const ReadStart& read_start);
-// How many bytes that reads, as far as these show.
-size_t npy_header_size(ByteView start);
 
 }  // namespace streak

@@ -5,17 +5,17 @@
 namespace streak {
 namespace {
 
-constinit std::mutex pool;
+constinit std::mutex shared_state;
 constinit std::mutex temporary_names;
 constinit uint64_t depth = 0;
 
 void lock_all() {
   temporary_names.lock();
-  pool.lock();
+  shared_state.lock();
 }
 
 void unlock_all() {
-  pool.unlock();
+  shared_state.unlock();
   temporary_names.unlock();
 }
 
@@ -29,7 +29,7 @@ void enter_child() {
 
 }  // namespace
 
-std::mutex& shared_state_mutex() { return pool; }
+std::mutex& shared_state_mutex() { return shared_state; }
 std::mutex& temporary_names_mutex() { return temporary_names; }
 uint64_t fork_depth() { return depth; }
 

@@ -20,8 +20,8 @@ cudaError_t launch_expand_runs(void* temp, size_t& temp_bytes, DeviceSpan values
                                int64_t* total, cudaStream_t stream);
 cudaError_t launch_find_runs(void* temp, size_t& temp_bytes, DeviceSpan in, DeviceSpan values, int64_t* counts,
                              int64_t* runs, cudaStream_t stream);
-// From a sample. It is usually within 5%, if the runs are short.
 inline constexpr int64_t least_items_to_estimate = 20480;
+// From a sample. It is usually within 5%, if the runs are short.
 cudaError_t launch_estimate_runs(DeviceSpan in, int64_t* runs, cudaStream_t stream);
 // From unsigned integers, or signed ones.
 cudaError_t launch_widen(DeviceSpan in, bool is_signed, int64_t* out, cudaStream_t stream);
